@@ -1,0 +1,85 @@
+/** The reasons that Intake gives. An application may add its own. */
+export const REASONS = [
+  "source_blocked",
+  "source_not_found",
+  "source_unreachable",
+  "source_rejected",
+  "fetch_refused",
+  "too_large",
+  "unsupported_content",
+  "file_unreadable",
+  "document_too_long",
+  "model_throttled",
+  "model_unavailable",
+  "model_quota_spent",
+  "model_rejected",
+  "unknown",
+  "timed_out",
+  "crashed",
+  "cancelled",
+  "expired",
+  "stalled",
+] as const;
+
+export type Reason = (typeof REASONS)[number] | (string & {});
+
+export const REASON_PATTERN = /^[a-z][a-z0-9_]{0,63}$/;
+
+/** What went wrong with an attempt. `message` is for users, and is stored. */
+export type Failure = { reason: Reason; message: string; permanent: boolean; notBefore?: Date };
+
+export type StepErrorOptions = ErrorOptions & {
+  /** No further attempt could succeed. */
+  permanent?: boolean;
+  /** The earliest time for the next attempt. It never shortens the backoff. */
+  notBefore?: Date;
+};
+
+/**
+ * An error that says why a step failed, in words fit for users, and whether to try again.
+ *
+ * @example
+ * throw new StepError("card_declined", "The bank declined the card.", { permanent: true });
+ * throw new StepError("bank_busy", "The bank asked us to wait.", { notBefore: new Date(Date.now() + 60_000) });
+ */
+export class StepError extends Error {
+  readonly notBefore: Date | undefined;
+
+  constructor(
+    readonly reason: Reason,
+    message: string,
+    { permanent = false, notBefore, ...options }: StepErrorOptions = {},
+  ) {
+    super(message, options);
+    if (!REASON_PATTERN.test(reason)) {
+      throw new TypeError(
+        `"${reason}" is not a valid reason: use up to 64 lower-case letters, digits and underscores.`,
+      );
+    }
+    // The engine keeps only an error's name and message, and the sweep must be able to read the verdict from them.
+    this.name = `${permanent ? "Permanent" : "Passing"}StepError:${reason}`;
+    this.notBefore = notBefore;
+  }
+}
+
+const STEP_ERROR_NAME = /^(Permanent|Passing)StepError:(\w+)$/;
+
+/** Says what an error means for its step. It also reads the `{ name, message }` that the engine keeps of one. */
+export function classifyFailure(error: unknown): Failure {
+  const { name, message, notBefore }: Record<string, unknown> = Object(error);
+  const [, verdict, reason] = STEP_ERROR_NAME.exec(String(name)) ?? [];
+  if (!reason) {
+    return {
+      reason: "unknown",
+      message: "Something went wrong on our side. The log has the details.",
+      permanent: name === "AbortTaskRunError",
+    };
+  }
+  const asksToWait = notBefore instanceof Date && Number.isFinite(notBefore.getTime());
+  return { reason, message: String(message), permanent: verdict === "Permanent", ...(asksToWait && { notBefore }) };
+}
+
+/** Whether another attempt would be wasted on this error. */
+export function isPermanentFailure(error: unknown): boolean {
+  return classifyFailure(error).permanent;
+}

@@ -1,0 +1,15 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["tests/**/*.test.ts"],
+    globalSetup: "tests/support/build.ts",
+    // Most tests start real processes. These bound a hang; no test passes or fails on speed.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    expect: { poll: { timeout: 60_000, interval: 25 } },
+    maxWorkers: 2,
+    // The SDK defaults to the cloud. Anything that a test forgets to point at its own server meets a closed port.
+    env: { TRIGGER_API_URL: "http://127.0.0.1:1", TRIGGER_SECRET_KEY: "", DATABASE_URL: "" },
+  },
+});
