@@ -1,0 +1,97 @@
+import type { IncomingHttpHeaders } from "node:http";
+import { StepError } from "../../lifecycle/failures.js";
+
+/** Intake itself declined to fetch something. Trying again would not help. */
+export class SafeFetchError extends StepError {
+  constructor(reason: "fetch_refused" | "too_large", message: string) {
+    super(reason, message, { permanent: true });
+  }
+}
+
+class NoAnswerError extends StepError {}
+
+/** Whether nothing at all was heard from the host, which is also what a machine without a connection sees. */
+export function gaveNoAnswer(error: unknown): boolean {
+  return error instanceof NoAnswerError;
+}
+
+export function connectTimeout(host: string): StepError {
+  return new NoAnswerError("source_unreachable", `${host} did not answer.`);
+}
+
+export function challenged(host: string): StepError {
+  return new StepError("source_blocked", `${host} showed a check for bots in place of the page.`, { permanent: true });
+}
+
+const LONGEST_WAIT_MS = 60 * 60 * 1000;
+
+/** What a status other than success or a redirect means. */
+export function statusFailure(host: string, status: number, headers: IncomingHttpHeaders): StepError {
+  const say = (what: string) => `${host} ${what} (HTTP ${status}).`;
+  const notBefore = retryAfter(headers);
+  if (status === 429) {
+    return new StepError("source_blocked", say("is limiting requests"), { permanent: !notBefore, notBefore });
+  }
+  if (status === 408 || (status >= 500 && status < 600)) {
+    return new StepError("source_unreachable", say("could not serve this link"), { notBefore });
+  }
+  if (status === 404 || status === 410) {
+    return new StepError("source_not_found", say("has nothing at this link"), { permanent: true });
+  }
+  // 999 is in no standard, but is what some large sites tell bots.
+  if ([401, 403, 451, 999].includes(status)) {
+    return new StepError("source_blocked", say(status === 401 ? "asks for a sign-in" : "denied access"), {
+      permanent: true,
+    });
+  }
+  return new StepError("source_rejected", say("rejected the request"), { permanent: true });
+}
+
+function retryAfter({ "retry-after": value = "", date = "" }: IncomingHttpHeaders): Date | undefined {
+  const now = Date.now();
+  const at = /^\d+(\.\d+)?$/.test(value)
+    ? now + Number(value) * 1000
+    : onOurClock(httpDate(value), httpDate(date), now);
+  return at - now <= LONGEST_WAIT_MS ? new Date(Math.max(at, now)) : undefined;
+}
+
+/** Corrects for a server whose clock is off by more than its Date header's rounding and the journey explain. */
+function onOurClock(time: number, serverNow: number, now: number): number {
+  return Math.abs(now - serverNow) > 5000 ? time + now - serverNow : time;
+}
+
+/** Date.parse alone finds a date in "-5", and reads the oldest of HTTP's three forms as local time. */
+function httpDate(value: string): number {
+  if (!/\d\d:\d\d:\d\d/.test(value)) return Number.NaN;
+  return Date.parse(/:\d\d \d{4}$/.test(value) ? `${value} GMT` : value);
+}
+
+const SILENT = /^(EAI_AGAIN|EAI_FAIL|ENETUNREACH|ENETDOWN|EHOSTUNREACH|EHOSTDOWN|EADDRNOTAVAIL|ETIMEDOUT)$/;
+const BAD_CERTIFICATE = /CERT|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$|^(HOSTNAME_MISMATCH|PATH_LENGTH_EXCEEDED)$/;
+
+/** What an error from the network means. Any other, such as running out of file handles, is ours and comes back as is. */
+export function networkFailure(host: string, cause: unknown): unknown {
+  // A host with several addresses fails once for each. A refusal from any of them is an answer.
+  const errors: NodeJS.ErrnoException[] = cause instanceof AggregateError ? cause.errors : [Object(cause)];
+  const { code = "", syscall } = errors.find((error) => error.code === "ECONNREFUSED") ?? errors[0] ?? {};
+  const passing = (what: string) => new StepError("source_unreachable", `${host} ${what}.`, { cause });
+  const rejected = (what: string) => new StepError("source_rejected", `${host} ${what}.`, { cause, permanent: true });
+
+  if (code === "ENOTFOUND") {
+    return new NoAnswerError("source_not_found", `There is no site called ${host}.`, { cause, permanent: true });
+  }
+  if (SILENT.test(code)) {
+    if (syscall === "read" || syscall === "write") return passing("stopped answering");
+    return new NoAnswerError("source_unreachable", `${host} could not be reached.`, { cause });
+  }
+  if (code === "ECONNREFUSED") return passing("refused the connection");
+  if (/^(ECONNRESET|ECONNABORTED|EPIPE|ERR_STREAM_PREMATURE_CLOSE|Z_BUF_ERROR)$/.test(code)) {
+    return passing("broke off before its answer was complete");
+  }
+  if (/^(HPE_|Z_DATA_ERROR|Z_NEED_DICT|ERR__ERROR_FORMAT)|BAD_RECORD_MAC/.test(code)) {
+    return passing("sent a damaged answer");
+  }
+  if (BAD_CERTIFICATE.test(code)) return rejected("has a security certificate that cannot be trusted");
+  if (/^(EPROTO$|ERR_SSL_)/.test(code)) return rejected("could not set up a secure connection");
+  return cause;
+}

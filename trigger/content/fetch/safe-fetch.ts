@@ -1,0 +1,129 @@
+import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
+import { StepError } from "../../lifecycle/failures.js";
+import { parseHtml } from "../pages/html.js";
+import { isChallenge, MAX_CHALLENGE_BYTES } from "./challenge.js";
+import { challenged, networkFailure, SafeFetchError, statusFailure } from "./errors.js";
+import { bodyOf, get } from "./request.js";
+import { Visit } from "./visit.js";
+
+export { SafeFetchError };
+
+export const MEGABYTE = 1024 * 1024;
+/** Enough to tell a file's type. */
+const HEAD_BYTES = 4100;
+/** A source that sends less than this has stalled, however much time is left. */
+const SLOWEST = { bytes: 16 * 1024, perMs: 30_000 };
+
+export type SafeFetchOptions = {
+  signal?: AbortSignal;
+  /** Counted after decompression. 20 MB by default. */
+  maxBytes?: number;
+  /** For everything, redirects included. 30 s by default. */
+  timeoutMs?: number;
+  accept?: string;
+  /** Is shown the first few kilobytes. If it says no, they are all that is read. */
+  wantsRest?: (head: Buffer) => Promise<boolean>;
+};
+
+export type Fetched = { url: string; headers: IncomingHttpHeaders; bytes: Buffer };
+
+/**
+ * Fetches a link that a stranger may have chosen: from public addresses only, in bounded time and memory.
+ * Whatever is wrong with the source is thrown as a StepError, ready for the failure hooks.
+ *
+ * @example
+ * const { bytes, url } = await safeFetch("https://example.com/feed.xml", { signal, maxBytes: 1_000_000 });
+ */
+export async function safeFetch(link: string | Visit, options: SafeFetchOptions = {}): Promise<Fetched> {
+  const { signal, timeoutMs = 30_000, accept = "*/*" } = options;
+  signal?.throwIfAborted();
+  const visit = typeof link === "string" ? new Visit(link) : link;
+  const connections = new AbortController();
+  const hangUp = () => connections.abort();
+  const giveUp = (what: string) =>
+    connections.abort(new StepError("source_unreachable", `${visit.url.hostname} ${what}.`));
+
+  const progress = { bytes: 0 };
+  const deadline = setTimeout(
+    () => giveUp(`took longer than ${timeoutMs / 1000} seconds`),
+    Math.max(0, visit.startedAt + timeoutMs - Date.now()),
+  );
+  const pace = setInterval(() => {
+    if (progress.bytes < SLOWEST.bytes) giveUp("was too slow to answer");
+    progress.bytes = 0;
+  }, SLOWEST.perMs);
+  signal?.addEventListener("abort", hangUp);
+
+  try {
+    for (;;) {
+      const response = await get(visit.url, { accept, ...visit.headers() }, connections.signal);
+      const { statusCode = 0, headers } = response;
+      visit.keepCookies(headers["set-cookie"]);
+      if (statusCode >= 300 && statusCode < 400) {
+        response.destroy();
+        // Node reads headers as Latin-1, and browsers read this one as UTF-8.
+        visit.follow(headers.location?.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`));
+        continue;
+      }
+      await expectSuccess(response, visit.url.hostname);
+      const bytes = await readBody(response, options, progress);
+      // Hanging up looks like the end of a body that has no stated length.
+      connections.signal.throwIfAborted();
+      return { url: visit.url.href, headers, bytes };
+    }
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (error instanceof StepError) throw error;
+    throw connections.signal.aborted ? connections.signal.reason : networkFailure(visit.url.hostname, error);
+  } finally {
+    clearTimeout(deadline);
+    clearInterval(pace);
+    signal?.removeEventListener("abort", hangUp);
+    hangUp();
+  }
+}
+
+async function expectSuccess(response: IncomingMessage, host: string): Promise<void> {
+  const { statusCode = 0, headers } = response;
+  if (headers["cf-mitigated"] === "challenge" || /challenge|captcha/.test(String(headers["x-amzn-waf-action"]))) {
+    throw challenged(host);
+  }
+  if (statusCode >= 200 && statusCode < 300) return;
+  if (statusCode === 503) {
+    // Only the page tells an outage from a challenge. If it cannot be read, the status stands.
+    const page = await readBody(response, { maxBytes: MAX_CHALLENGE_BYTES }).catch(() => "");
+    if (isChallenge(parseHtml(page.toString()))) throw challenged(host);
+  }
+  throw statusFailure(host, statusCode, headers);
+}
+
+async function readBody(
+  response: IncomingMessage,
+  { maxBytes = 20 * MEGABYTE, wantsRest }: SafeFetchOptions,
+  progress = { bytes: 0 },
+): Promise<Buffer> {
+  const expectWithinLimit = (size: number) => {
+    if (size <= maxBytes) return;
+    const limit = maxBytes % MEGABYTE ? `${maxBytes} bytes` : `${maxBytes / MEGABYTE} MB`;
+    throw new SafeFetchError("too_large", `What this link leads to is larger than the limit of ${limit}.`);
+  };
+  const announced = Number(response.headers["content-length"] ?? 0);
+  let undecided = wantsRest;
+  if (!undecided) expectWithinLimit(announced);
+
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of bodyOf(response)) {
+    chunks.push(chunk);
+    size += chunk.length;
+    progress.bytes += chunk.length;
+    if (undecided && size >= HEAD_BYTES) {
+      const head = Buffer.concat(chunks, HEAD_BYTES);
+      if (!(await undecided(head))) return head;
+      undecided = undefined;
+      expectWithinLimit(announced);
+    }
+    expectWithinLimit(size);
+  }
+  return Buffer.concat(chunks, size);
+}

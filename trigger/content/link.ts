@@ -1,0 +1,70 @@
+export const MAX_URL_BYTES = 8 * 1024;
+
+export type ParsedLink =
+  | {
+      ok: true;
+      url: string;
+      host: string;
+      /** Equal for two links to the same thing. When in doubt it differs: a false match would lose a link. */
+      key: string;
+    }
+  | { ok: false; why: string };
+
+const TOO_LONG = "The link is longer than the limit of 8 KB.";
+const NOT_A_LINK = "That is not a link. A link looks like https://example.com/page.";
+
+const INVISIBLE = /[\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]/g;
+const WRAPPED = /^(?:<(.*)>|"(.*)"|'(.*)'|“(.*)”|\((.*)\)|\[[^\]]*\]\((.*)\))$/s;
+// In "example.com:8080/page", what stands before the colon is a host.
+const SCHEME = /^([a-z][a-z\d+-]*):(?!\d+(?:[/?#]|$))/i;
+const NUMBER_LINK = /^(?:tel|sms|fax|geo|isbn):/i;
+// Stricter than the URL standard, to which "notes", "3.14" and "me@example.com" are all hosts.
+const BARE_HOST =
+  /^(?:(?:[^\s/?#@:.]+\.)+\p{L}[\p{L}\p{M}\d-]+\.?|localhost|\d+(?:\.\d+){3}|\[[\da-f:.]+\]|[a-z][\w-]*(?=:\d))(?::\d+)?(?:[/?#]|$)/iu;
+const TRACKING =
+  /^(?:utm_\w+|fbclid|gclid|gclsrc|dclid|gbraid|wbraid|msclkid|yclid|twclid|ttclid|igshid|mc_[ce]id|_hsenc|_hsmi|mkt_tok)(?:=|$)/i;
+
+/**
+ * Reads a link as people type or paste it.
+ *
+ * @example
+ * parseLink(" <Example.com/a?utm_source=mail> "); // url: "https://example.com/a?utm_source=mail", key: "https://example.com/a"
+ */
+export function parseLink(typed: string): ParsedLink {
+  const trimmed = typed.replace(INVISIBLE, "").trim();
+  if (trimmed.length > MAX_URL_BYTES) return { ok: false, why: TOO_LONG };
+  const text = WRAPPED.exec(trimmed)?.slice(1).join("").trim() ?? trimmed;
+  if (!text) return { ok: false, why: "The link is empty." };
+  if (/\shttps?:\/\//i.test(text)) return { ok: false, why: "That is more than a link. Give one link, by itself." };
+
+  const scheme = (SCHEME.exec(text)?.[1] ?? NUMBER_LINK.exec(text)?.[0].slice(0, -1))?.toLowerCase();
+  if (scheme && scheme !== "http" && scheme !== "https") {
+    return {
+      ok: false,
+      why: `Only http and https links can be saved, and this one starts with "${scheme.slice(0, 20)}:".`,
+    };
+  }
+  const url = scheme ? URL.parse(text) : withScheme(text.replace(/^\/\//, ""));
+  if (!url) return { ok: false, why: NOT_A_LINK };
+  if (url.href.length > MAX_URL_BYTES) return { ok: false, why: TOO_LONG };
+  return { ok: true, url: url.href, host: url.hostname, key: keyOf(url) };
+}
+
+/** Public sites speak https. A numeric address, a local name or a port of its own mostly means plain http. */
+function withScheme(text: string): URL | null {
+  const plain = BARE_HOST.test(text) ? URL.parse(`http://${text}`) : null;
+  if (!plain) return null;
+  const isNamed = /\.[a-z]/.test(plain.hostname);
+  const isSecure = plain.port ? plain.port.endsWith("443") : isNamed && !/^[^/?#]*:80(?!\d)/.test(text);
+  return isSecure ? URL.parse(`https://${text}`) : plain;
+}
+
+function keyOf({ protocol, username, host, pathname, search, hash }: URL): string {
+  const query = search
+    .slice(1)
+    .split("&")
+    .filter((pair) => pair && !TRACKING.test(pair))
+    .join("&");
+  const route = /^#[!/]./.test(hash) ? hash : "";
+  return `${protocol}//${username && `${username}@`}${host}${pathname}${query && `?${query}`}${route}`;
+}

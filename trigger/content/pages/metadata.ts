@@ -1,0 +1,167 @@
+import { closest, type Element, type Html, textOf } from "./html.js";
+import { isA, linkedThings, propertyOfEach, type Thing, textValue, thingsIn } from "./linked-data.js";
+import type { Page, PageKind, Price } from "./page.js";
+import { amount, imageUrl, isoDate, languageCode, line } from "./values.js";
+
+export type Metadata = Omit<Page, "text">;
+
+const SCHEMA_TYPES: Record<PageKind, RegExp> = {
+  book: /^(Book|Audiobook)$/,
+  product: /^(Individual)?Product(Group|Model)?$/,
+  article: /Article$|^(BlogPosting|LiveBlogPosting|Report|Recipe)$/,
+  video: /^(VideoObject|Movie|TVEpisode)$/,
+  webpage: /Page$|Posting$/,
+};
+
+/** What a page says about itself, in JSON-LD, Open Graph, microdata and plain tags. */
+export function readMetadata(html: Html, url: URL, forcedKind?: PageKind): Metadata {
+  const things = linkedThings(html);
+  const tagged = metaTags(html);
+  const meta = (...names: string[]) => names.flatMap((name) => tagged.get(name) ?? []);
+  const find = (matches: (element: Element) => unknown) => html.elements.find(matches);
+
+  const kind = forcedKind ?? kindOf(html, things, meta("og:type")[0]?.toLowerCase() ?? "");
+  const ofKind = (wanted: PageKind) => things.find((thing) => isA(thing, SCHEMA_TYPES[wanted]));
+  const subject = ofKind(kind) ?? ofKind("article") ?? ofKind("webpage") ?? {};
+  const namesIn = (value: unknown) => propertyOfEach(value, "name", things).map((name) => textValue(name));
+  const microdata = (property: string) =>
+    html.elements.filter(({ attributes }) => attributes.itemprop === property).slice(0, 5);
+
+  const host = url.hostname.replace(/^www\./, "");
+  const website = things.find((thing) => isA(thing, /^WebSite$/));
+  const publishers = kind === "book" ? [] : namesIn(subject.publisher);
+  const site = first(
+    [...meta("og:site_name"), textValue(website?.name), ...publishers, ...meta("application-name")],
+    line,
+  );
+  const h1 = find(({ tag }) => tag === "h1");
+  const heading = h1 ? line(textOf(h1)) : null;
+  const name = kind === "webpage" ? null : textValue(subject.headline ?? subject.name);
+  const shared = meta("og:title", "twitter:title", "citation_title").filter((title) => title !== site);
+  const isGoods = kind === "product" || kind === "book";
+  const title = first([isGoods ? name : null, ...shared, name, html.title, heading], line);
+
+  const base = URL.parse(find(({ tag }) => tag === "base")?.attributes.href ?? "", url.href) ?? url;
+  const images = [
+    ...meta("og:image", "og:image:secure_url", "og:image:url", "twitter:image", "twitter:image:src"),
+    ...propertyOfEach(subject.image ?? subject.thumbnailUrl, "url", things),
+    find(({ attributes }) => attributes.rel === "image_src")?.attributes.href,
+    ...microdata("image").map(({ attributes }) => attributes.content ?? attributes.src),
+  ];
+  const authors = [
+    namesIn(subject.author ?? subject.creator),
+    meta("book:author", "books:author", "citation_author"),
+    ...meta("author", "article:author", "dc.creator", "parsely-author").map((author) => [author]),
+    microdata("author").slice(0, 1).map(itemValue),
+    [itemValue(find(({ tag, attributes }) => tag === "a" && attributes.rel === "author"))],
+  ];
+  const dates = [
+    subject.datePublished ?? subject.uploadDate,
+    ...meta("article:published_time", "book:release_date", "citation_publication_date", "citation_date"),
+    ...microdata("datePublished").map(itemValue),
+    ...meta("date", "pubdate", "dc.date", "dc.date.issued", "dcterms.created", "parsely-pub-date"),
+    find((element) => element.tag === "time" && closest(element, ({ tag }) => tag === "article"))?.attributes.datetime,
+  ];
+  const descriptions = [...meta("og:description", "description", "twitter:description"), subject.description];
+  const languages = [find(({ tag }) => tag === "html")?.attributes.lang, ...meta("content-language", "og:locale")];
+  const prices = [
+    ...offeredPrices([subject, ofKind("product") ?? {}]),
+    ...["product", "og"].map((prefix) => price(meta(`${prefix}:price:amount`)[0], meta(`${prefix}:price:currency`)[0])),
+    price(itemValue(microdata("price")[0]), itemValue(microdata("priceCurrency")[0])),
+  ];
+
+  return {
+    kind,
+    title: title && withoutSiteName(title, heading, site ?? host),
+    author: first(authors, joinNames),
+    publishedAt: first(dates, isoDate),
+    site: site ?? host,
+    description: first(descriptions, (value) => textValue(value, 2000)),
+    imageUrl: first(images, (value) => imageUrl(value, base)),
+    declaredLanguage: first([...languages, subject.inLanguage], languageCode),
+    price: isGoods ? (prices.find(Boolean) ?? null) : null,
+  };
+}
+
+function first<From>(candidates: From[], clean: (candidate: From) => string | null): string | null {
+  for (const candidate of candidates) {
+    const value = clean(candidate);
+    if (value) return value;
+  }
+  return null;
+}
+
+function metaTags({ elements }: Html): Map<string, string[]> {
+  const values = new Map<string, string[]>();
+  for (const { tag, attributes } of elements) {
+    const content = tag === "meta" && attributes.content?.trim();
+    if (!content) continue;
+    for (const name of [attributes.property, attributes.name, attributes["http-equiv"]]) {
+      const key = name?.toLowerCase();
+      if (key) values.set(key, [...(values.get(key) ?? []), content].slice(0, 50));
+    }
+  }
+  return values;
+}
+
+function itemValue(element: Element | undefined): string | null {
+  if (!element) return null;
+  const name = element.children.find((child) => typeof child !== "string" && child.attributes.itemprop === "name");
+  if (typeof name === "object") return itemValue(name);
+  return element.attributes.content ?? element.attributes.datetime ?? textOf(element);
+}
+
+/** A review mentions a product and a news story embeds a video, so being an article comes before both. */
+function kindOf({ elements }: Html, things: Thing[], openGraphType: string): PageKind {
+  const itemTypes = elements
+    .filter(({ attributes }) => attributes.itemtype && (!attributes.itemprop || attributes.itemprop === "mainEntity"))
+    .map(({ attributes }) => ({ "@type": attributes.itemtype }));
+  const declares = (kind: PageKind, most = 2) => {
+    const count = (list: Thing[]) => list.filter((thing) => isA(thing, SCHEMA_TYPES[kind])).length;
+    // A page with many of a kind is a list of them.
+    const found = count(things) || count(itemTypes);
+    return found > 0 && found <= most;
+  };
+  if (/^books?(\.book)?$/.test(openGraphType)) return "book";
+  if (/^(og:)?product(\.item)?$/.test(openGraphType)) return declares("book") ? "book" : "product";
+  if (openGraphType.startsWith("video")) return "video";
+  if (declares("article", 5)) return "article";
+  const declared = (["book", "product"] as const).find((kind) => declares(kind));
+  if (declared) return declared;
+  if (openGraphType === "article") return "article";
+  return declares("video") && openGraphType !== "website" ? "video" : "webpage";
+}
+
+function offeredPrices(subjects: Thing[]): (Price | null)[] {
+  return subjects
+    .flatMap((subject) => [subject, ...thingsIn(subject.hasVariant), ...thingsIn(subject.workExample)])
+    .flatMap((goods) => thingsIn(goods.offers))
+    .flatMap((offer) => [offer, ...thingsIn(offer.priceSpecification), ...thingsIn(offer.offers)])
+    .map((offer) => price(offer.price ?? offer.lowPrice, offer.priceCurrency));
+}
+
+function price(value: unknown, currency: unknown): Price | null {
+  const figure = amount(value);
+  return figure
+    ? { amount: figure, currency: /^[A-Z]{3}$/.exec(line(currency)?.toUpperCase() ?? "")?.[0] ?? null }
+    : null;
+}
+
+function joinNames(candidates: (string | null)[]): string | null {
+  const names = candidates.map((name) => line(name)?.replace(/^by:? /i, "") ?? "");
+  return line([...new Set(names.filter((name) => name && name.length <= 150 && !/^https?:/.test(name)))].join(", "));
+}
+
+const SEPARATOR = / (?:[|–—·•»-]|::) /g;
+
+/** "Spring among the hives | The Valley Post" is called "Spring among the hives". */
+function withoutSiteName(title: string, heading: string | null, site: string): string {
+  const letters = (text: string) => text.toLowerCase().replace(/\.[a-z.]{2,6}$|[^\p{L}\p{N}]/gu, "");
+  for (const { index, 0: separator } of title.matchAll(SEPARATOR)) {
+    const [before, after] = [title.slice(0, index), title.slice(index + separator.length)];
+    if (letters(after) === letters(site)) return before;
+    if (letters(before) === letters(site)) return after;
+    if (before === heading && before.length > after.length) return before;
+  }
+  return title;
+}

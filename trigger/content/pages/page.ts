@@ -1,0 +1,26 @@
+export type PageKind = "article" | "product" | "book" | "video" | "webpage";
+
+export type Price = { amount: string; currency: string | null };
+
+export type Page = {
+  kind: PageKind;
+  title: string | null;
+  /** The main text, with an empty line between paragraphs. */
+  text: string;
+  /** Several are joined by commas. */
+  author: string | null;
+  /** ISO 8601. */
+  publishedAt: string | null;
+  site: string | null;
+  description: string | null;
+  /** Absolute, and http or https. */
+  imageUrl: string | null;
+  /** ISO 639-1. What the page says of itself, which is often only its template's default. */
+  declaredLanguage: string | null;
+  price: Price | null;
+};
+
+/** Drops control characters and mends broken Unicode, neither of which a database will store. */
+export function storable(text: string): string {
+  return text.replace(/[^\P{Cc}\t\n]|[\u00ad\ufeff]/gu, "").toWellFormed();
+}

@@ -1,0 +1,84 @@
+import { BLOCKS, type Element, oneLine, UNREAD } from "./html.js";
+
+export type Paragraph = {
+  text: string;
+  /** The block element that it stands in. */
+  element: Element;
+  /** Its length, evened out between writing systems. */
+  size: number;
+  /** The part of it, from 0 to 1, that is the text of links. */
+  linked: number;
+};
+
+const DENSE_SCRIPT = /[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]/g;
+
+/** The text below an element, cut where a browser would start a new block. */
+export function paragraphsOf(root: Element, skip: (element: Element) => boolean): Paragraph[] {
+  const paragraphs: Paragraph[] = [];
+  let lines = [""];
+  let linkText = "";
+
+  const finish = (element: Element) => {
+    if (lines.length === 1 && !lines[0]) return;
+    const text =
+      element.tag === "pre"
+        ? lines
+            .join("\n")
+            .replace(/\r|^\n+/g, "")
+            .trimEnd()
+        : joined(lines);
+    if (text) {
+      const size = text.length + 2 * (text.length - text.replace(DENSE_SCRIPT, "").length);
+      paragraphs.push({ text, element, size, linked: Math.min(1, oneLine(linkText).length / text.length) });
+    }
+    lines = [""];
+    linkText = "";
+  };
+
+  const walk = (element: Element, block: Element, inLink: boolean) => {
+    for (const child of element.children) {
+      if (typeof child === "string") {
+        lines[lines.length - 1] += child;
+        if (inLink) linkText += child;
+      } else if (child.tag === "br") {
+        lines.push("");
+      } else if (UNREAD.has(child.tag) || skip(child)) {
+        if (BLOCKS.has(child.tag)) finish(block);
+      } else if (startsBlock(child) && block.tag !== "pre") {
+        finish(block);
+        walk(child, child, inLink);
+        finish(child);
+      } else {
+        walk(child, block, inLink || isLink(child));
+        if (isCell(child)) lines[lines.length - 1] += " ";
+        else if (BLOCKS.has(child.tag)) lines.push("");
+      }
+    }
+  };
+
+  walk(root, root, false);
+  finish(root);
+  return paragraphs;
+}
+
+function joined(lines: string[]): string {
+  return lines
+    .map(oneLine)
+    .join("\n")
+    .replace(/\n{3,}/g, "\n\n")
+    .trim();
+}
+
+const isCell = ({ tag }: Element) => tag === "td" || tag === "th";
+
+/** A row of data reads as one line, while a cell that lays out a page is a block of its own. */
+function startsBlock(element: Element): boolean {
+  return BLOCKS.has(element.tag) || (isCell(element) && element.children.length > 4);
+}
+
+/** A heading's link to itself, or an address that is spelled out, is content and not navigation. */
+function isLink({ tag, attributes: { href }, children: [label], parent }: Element): boolean {
+  if (tag !== "a" || href === undefined) return false;
+  if (href.includes("#") && /^h\d$/.test(parent?.tag ?? "")) return false;
+  return !(typeof label === "string" && /^(https?:|www\.)/.test(label));
+}
