@@ -1,9 +1,9 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   test: {
     include: ["tests/**/*.test.ts"],
-    globalSetup: "tests/support/build.ts",
+    globalSetup: ["tests/support/build.ts", ...(mode === "postgres" ? ["tests/support/postgres-mode.ts"] : [])],
     // Most tests start real processes. These bound a hang; no test passes or fails on speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,
@@ -12,4 +12,4 @@ export default defineConfig({
     // The SDK defaults to the cloud. Anything that a test forgets to point at its own server meets a closed port.
     env: { TRIGGER_API_URL: "http://127.0.0.1:1", TRIGGER_SECRET_KEY: "", DATABASE_URL: "" },
   },
-});
+}));

@@ -1,0 +1,47 @@
+// The database's process. start.ts launches it with the socket's folder and, unless it is in memory, the data folder.
+import { once } from "node:events";
+import { mkdirSync, rmSync } from "node:fs";
+import { Worker } from "node:worker_threads";
+import { Bridge } from "./bridge.js";
+import { takeLock } from "./lock.js";
+import { maintain } from "./maintenance.js";
+import { openPGlite } from "./open.js";
+import { Session } from "./session.js";
+import { socketIn } from "./socket.js";
+import type { Report } from "./start.js";
+
+const [socketDir = "", dataDir] = process.argv.slice(2);
+
+// Ctrl-C and service managers signal every process at once, and the parent still has its last writes to make.
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => {});
+new Worker(new URL("./watchdog.js", import.meta.url));
+
+const report = (what: Report) => process.send?.(what, () => {});
+
+function fail(message: string): never {
+  report({ type: "failed", message });
+  process.exit(1);
+}
+
+try {
+  mkdirSync(socketDir, { recursive: true, mode: 0o700 });
+  const lock = await takeLock(socketDir);
+  if (!lock) fail(`Another Intake is already using the data folder ${dataDir}. Stop it, or use another folder.`);
+
+  const pglite = await openPGlite(dataDir, (cause) => fail(`The embedded database crashed (${cause}).`));
+  const session = new Session(pglite);
+  const bridge = new Bridge(session);
+  const stopMaintenance = maintain(session, (message) => report({ type: "problem", message }));
+  rmSync(socketIn(socketDir), { force: true });
+  await once(bridge.server.listen(socketIn(socketDir)), "listening");
+  report({ type: "ready" });
+
+  await once(process, "message");
+  stopMaintenance();
+  bridge.close();
+  await session.borrow(() => pglite.close());
+  lock.close();
+  process.exit(0);
+} catch (error) {
+  fail(error instanceof Error ? error.message : String(error));
+}

@@ -1,0 +1,126 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { rmSync } from "node:fs";
+import { createRequire } from "node:module";
+import { resolve } from "node:path";
+import { prepareDataDir, socketDirIn } from "./data-dir.js";
+import { isListening, pruneScratchDir, scratchSocketDir, shortPath, socketIn, urlOf } from "./socket.js";
+
+export interface EmbeddedDatabase {
+  /** For `postgres(url, { prepare: false })` in any process of this user. It outlasts restarts of the database. */
+  url: string;
+  /** The database's current process. */
+  readonly pid: number;
+  stop(): Promise<void>;
+}
+
+/** What the database's process tells its parent. After `failed` it exits. */
+export type Report = { type: "ready" } | { type: "problem" | "failed"; message: string };
+
+const FIRST_RESTART_DELAY_MS = 100;
+const LONGEST_RESTART_DELAY_MS = 10_000;
+/** A process that served this long was healthy, so the back-off starts over. */
+const HEALTHY_AFTER_MS = 10_000;
+/** A statement cannot be interrupted. Killing the process loses no commit, and only slows the next start. */
+const STOP_TIMEOUT_MS = 5_000;
+
+/**
+ * Starts PGlite in a process of its own, and starts it again whenever it dies. Without `dataDir` it lives in memory.
+ *
+ * @example
+ * const database = await startEmbeddedDatabase({ dataDir: "data", onProblem: console.error });
+ * const sql = postgres(database.url, { prepare: false });
+ */
+export async function startEmbeddedDatabase(
+  options: { dataDir?: string; onProblem?: (message: string) => void } = {},
+): Promise<EmbeddedDatabase> {
+  const { onProblem = () => {} } = options;
+  const dataDir = options.dataDir === undefined ? undefined : resolve(options.dataDir);
+  if (dataDir) prepareDataDir(dataDir);
+  await pruneScratchDir();
+  const socketDir = dataDir ? shortPath(socketDirIn(dataDir)) : scratchSocketDir();
+
+  let current = launch(socketDir, dataDir, onProblem);
+  let stopped = false;
+  let restart: NodeJS.Timeout | undefined;
+
+  async function supervise(delay: number) {
+    const startedAt = performance.now();
+    const cause = await current.ended;
+    if (stopped) return;
+    const wait = current.serving && performance.now() - startedAt > HEALTHY_AFTER_MS ? FIRST_RESTART_DELAY_MS : delay;
+    restart = setTimeout(() => {
+      current = launch(socketDir, dataDir, onProblem);
+      void supervise(Math.min(wait * 2, LONGEST_RESTART_DELAY_MS));
+    }, wait);
+    onProblem(`${cause} Starting it again in ${wait / 1000} s${dataDir ? "" : ", empty: it was in memory"}.`);
+  }
+
+  const failure = await Promise.race([current.ready, current.ended]);
+  if (failure) {
+    if (!dataDir) rmSync(socketDir, { recursive: true, force: true });
+    throw new Error(failure);
+  }
+  void supervise(FIRST_RESTART_DELAY_MS);
+
+  return {
+    url: urlOf(socketDir),
+    get pid() {
+      return current.child.pid ?? Number.NaN;
+    },
+    async stop() {
+      stopped = true;
+      clearTimeout(restart);
+      const { child, serving, ended } = current;
+      const kill = setTimeout(() => child.kill("SIGKILL"), serving ? STOP_TIMEOUT_MS : 0);
+      // Sending fails only when the process has already gone.
+      child.send("stop", () => {});
+      await ended;
+      clearTimeout(kill);
+      if (!dataDir) rmSync(socketDir, { recursive: true, force: true });
+    },
+  };
+}
+
+/** The URL of the embedded database that another process is running on this folder, if any. */
+export async function findEmbeddedDatabase(dataDir: string): Promise<string | undefined> {
+  const socketDir = shortPath(socketDirIn(resolve(dataDir)));
+  return (await isListening(socketIn(socketDir))) ? urlOf(socketDir) : undefined;
+}
+
+interface Launch {
+  child: ChildProcess;
+  serving: boolean;
+  ready: Promise<void>;
+  /** Why the process ended, in a sentence. */
+  ended: Promise<string>;
+}
+
+function launch(socketDir: string, dataDir: string | undefined, onProblem: (message: string) => void): Launch {
+  const entry = createRequire(import.meta.url).resolve("#dist/db/embedded/main.js");
+  const child = fork(entry, dataDir ? [socketDir, dataDir] : [socketDir], {
+    execArgv: [],
+    // Nothing is written to its stdin: the pipe's closing tells it that this process is gone.
+    stdio: ["pipe", "ignore", "inherit", "ipc"],
+  });
+  let failure: string | undefined;
+  const launched: Launch = {
+    child,
+    serving: false,
+    ready: new Promise((ready) => {
+      child.on("message", (report: Report) => {
+        if (report.type === "ready") {
+          launched.serving = true;
+          ready();
+        } else if (report.type === "problem") onProblem(report.message);
+        else failure = report.message;
+      });
+    }),
+    ended: new Promise((ended) => {
+      child.on("error", (error) => ended(`The embedded database could not start: ${error.message}.`));
+      child.on("close", (code, signal) =>
+        ended(failure ?? `The embedded database's process ended (${signal ?? `exit code ${code}`}).`),
+      );
+    }),
+  };
+  return launched;
+}
