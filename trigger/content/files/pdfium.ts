@@ -1,0 +1,70 @@
+import { readFile } from "node:fs/promises";
+import type { WrappedPdfiumModule } from "@embedpdf/pdfium";
+import { StepError } from "../../lifecycle/failures.js";
+import { requireExternal } from "../external-packages.js";
+
+export type Pdfium = WrappedPdfiumModule;
+
+/** An open document. `handle` is its address in the memory of `pdfium`. */
+export type PdfDocument = { pdfium: Pdfium; handle: number; pageCount: number };
+
+const FPDF_ERR_PASSWORD = 4;
+const FPDF_ERR_SECURITY = 5;
+
+let compiled: WebAssembly.Module | undefined;
+
+/**
+ * Opens a document in a PDFium of its own, which needs no closing: the garbage collector takes both. A shared one
+ * would keep the memory of the largest file it ever saw, and whatever harm a broken file did to it.
+ */
+export async function openPdf(bytes: Uint8Array): Promise<PdfDocument> {
+  const pdfium = await startPdfium();
+  const address = allocate(pdfium, bytes.length);
+  pdfium.pdfium.HEAPU8.set(bytes, address);
+  const handle = pdfium.FPDF_LoadMemDocument(address, bytes.length, "");
+  if (handle) return { pdfium, handle, pageCount: pdfium.FPDF_GetPageCount(handle) };
+
+  switch (pdfium.FPDF_GetLastError()) {
+    case FPDF_ERR_PASSWORD:
+      throw unreadablePdf("This PDF is protected by a password. Save a copy without one and add that.");
+    case FPDF_ERR_SECURITY:
+      throw unreadablePdf("This PDF is locked by a certificate or rights management. Add an unlocked copy.");
+    default:
+      throw unreadablePdf();
+  }
+}
+
+export function unreadablePdf(message = "This PDF is damaged or incomplete."): StepError {
+  return new StepError("file_unreadable", message, { permanent: true });
+}
+
+/** Lends `size` bytes of PDFium's memory to a call that answers through a pointer, and returns a copy of them. */
+export function readOutput(pdfium: Pdfium, size: number, call: (address: number) => unknown): Buffer {
+  const address = allocate(pdfium, size);
+  pdfium.pdfium.HEAPU8.fill(0, address, address + size);
+  call(address);
+  const output = Buffer.from(pdfium.pdfium.HEAPU8.subarray(address, address + size));
+  pdfium.pdfium.wasmExports.free(address);
+  return output;
+}
+
+function allocate({ pdfium }: Pdfium, size: number): number {
+  const address = pdfium.wasmExports.malloc(size);
+  if (!address) throw new RangeError(`PDFium has no memory left for ${size} bytes.`);
+  return address;
+}
+
+async function startPdfium(): Promise<Pdfium> {
+  const { init } = await import("@embedpdf/pdfium");
+  compiled ??= await WebAssembly.compile(await readFile(requireExternal.resolve("@embedpdf/pdfium/pdfium.wasm")));
+  const code = compiled;
+  const pdfium = await init({
+    instantiateWasm(imports, receive) {
+      const instance = new WebAssembly.Instance(code, imports);
+      receive(instance);
+      return instance.exports;
+    },
+  });
+  pdfium.PDFiumExt_Init();
+  return pdfium;
+}

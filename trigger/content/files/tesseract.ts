@@ -1,0 +1,81 @@
+import { addAbortListener } from "node:events";
+import { copyFile, mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import type { Worker as Thread } from "node:worker_threads";
+import type { Paragraph, Worker } from "tesseract.js";
+import { readOcrLanguages } from "./ocr-languages.js";
+import type { Pixels } from "./pixels.js";
+
+// tesseract.js exposes its thread, but leaves it out of its types.
+type Tesseract = Worker & { worker: Thread };
+
+// Long enough for the next pages of a scan to arrive. An idle Tesseract holds far more memory than its start is worth.
+const LINGER_MS = 3000;
+
+const idle = new Map<Tesseract, NodeJS.Timeout>();
+
+/** Runs Tesseract on grey pixels, in a thread that the signal ends at once. */
+export async function recognize({ data, width, height }: Pixels, signal: AbortSignal): Promise<Paragraph[]> {
+  signal.throwIfAborted();
+  const tesseract = takeIdle() ?? (await startTesseract());
+  // PGM is a header and the pixels as they are, so nothing is compressed only to be unpacked again.
+  const image = Buffer.concat([Buffer.from(`P5 ${width} ${height} 255\n`), data]);
+  let aborts: Disposable | undefined;
+  try {
+    const paragraphs = await new Promise<Paragraph[]>((resolve, reject) => {
+      aborts = addAbortListener(signal, () => reject(signal.reason));
+      tesseract.worker.removeAllListeners("error").on("error", reject);
+      tesseract.recognize(image, {}, { text: false, blocks: true }).then(
+        ({ data }) => resolve(data.blocks?.flatMap((block) => block.paragraphs) ?? []),
+        (reason) => reject(new Error(`Tesseract failed: ${reason}`)),
+      );
+    });
+    linger(tesseract);
+    return paragraphs;
+  } catch (error) {
+    await tesseract.worker.terminate();
+    throw error;
+  } finally {
+    aborts?.[Symbol.dispose]();
+  }
+}
+
+function takeIdle(): Tesseract | undefined {
+  const [tesseract] = idle.keys();
+  if (!tesseract) return undefined;
+  clearTimeout(idle.get(tesseract));
+  idle.delete(tesseract);
+  tesseract.worker.ref();
+  return tesseract;
+}
+
+function linger(tesseract: Tesseract): void {
+  const timer = setTimeout(() => {
+    idle.delete(tesseract);
+    void tesseract.worker.terminate();
+  }, LINGER_MS);
+  idle.set(tesseract, timer.unref());
+  tesseract.worker.unref();
+}
+
+async function startTesseract(): Promise<Tesseract> {
+  const { createWorker, OEM, PSM } = (await import("tesseract.js")).default;
+  const languages = readOcrLanguages();
+  // tesseract.js reads all languages from one folder, and would download them if it were given none.
+  const langPath = await mkdtemp(join(tmpdir(), "intake-ocr-"));
+  try {
+    for (const { dataFile } of languages) await copyFile(dataFile, join(langPath, basename(dataFile)));
+    const tesseract = await new Promise<Worker>((resolve, reject) => {
+      // When a language fails to load, only this handler hears of it: createWorker never settles.
+      const errorHandler = (reason: unknown) => reject(new Error(`Tesseract did not start: ${reason}`));
+      const codes = languages.map(({ code }) => code);
+      createWorker(codes, OEM.LSTM_ONLY, { langPath, cacheMethod: "none", errorHandler }).then(resolve, errorHandler);
+    });
+    // The default mode takes any picture for a block of text, and finds words in foliage.
+    await tesseract.setParameters({ tessedit_pageseg_mode: PSM.AUTO, debug_file: "/dev/null" });
+    return tesseract as Tesseract;
+  } finally {
+    await rm(langPath, { recursive: true });
+  }
+}

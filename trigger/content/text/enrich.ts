@@ -1,0 +1,46 @@
+import { excerpts } from "./excerpts.js";
+import { chooseTags, rankKeywords } from "./keywords.js";
+import { detectLanguage } from "./language.js";
+import { askModel } from "./model.js";
+import { readModelSettings } from "./model-settings.js";
+import { splitSentences } from "./sentences.js";
+import { summarize } from "./summary.js";
+import { findTerms } from "./terms.js";
+
+export type Content = { title: string | null; text: string; declaredLanguage?: string | null };
+
+/** `language` is an ISO 639-1 code. */
+export type Enrichment = { language: string | null; tags: string[]; summary: string | null };
+
+// An article is read whole. A book costs no more: it is judged by excerpts from all through it.
+const EXCERPTS = 4;
+const EXCERPT_LENGTH = 5000;
+const TITLE_LENGTH = 500;
+
+/**
+ * Finds a text's language, tags and summary. A model writes the last two if INTAKE_MODEL_URL names one.
+ *
+ * @example
+ * const { language, tags, summary } = await enrich({ title, text }, { signal });
+ */
+export async function enrich(content: Content, { signal }: { signal: AbortSignal }): Promise<Enrichment> {
+  const title = content.title?.slice(0, TITLE_LENGTH) ?? "";
+  const text = sample(content.text).trim();
+  const language = await detectLanguage(`${title}\n${text}`, content.declaredLanguage);
+
+  const model = readModelSettings();
+  // Given no text, a model would make up a summary from the title.
+  if (model && text) return { language, ...(await askModel(model, { title, text }, signal)) };
+
+  const sentences = splitSentences(text).map((sentence) => ({ text: sentence, terms: findTerms(sentence, language) }));
+  const keywords = rankKeywords(
+    findTerms(title, language),
+    sentences.flatMap(({ terms }) => terms),
+  );
+  return { language, tags: chooseTags(keywords), summary: summarize(sentences, keywords) };
+}
+
+function sample(text: string): string {
+  if (text.length <= EXCERPTS * EXCERPT_LENGTH) return text;
+  return excerpts(text, EXCERPTS, EXCERPT_LENGTH).join("\n\n").toWellFormed();
+}
