@@ -1,0 +1,81 @@
+import type { TaskRunExecution, TaskRunExecutionResult, TaskRunInternalError } from "@trigger.dev/core/v3";
+import pidusage from "pidusage";
+import { setAlarm } from "./alarm.js";
+import { memoryAllowance } from "./machines.js";
+import type { Interruption } from "./run.js";
+import type { WorkerProcess } from "./worker-process.js";
+
+/** Most attempts are over before the first look, and so cost none. */
+const MEMORY_CHECK_MS = 200;
+/** Trigger.dev's patience with a worker that sends no heartbeat. */
+const STALL_MS = 5 * 60_000;
+/** Time for a cancelled task to heed its signal and for its onCancel hooks. */
+const CANCEL_GRACE_MS = 2_000;
+
+const INTERRUPTION_CODES = { crash: "TASK_PROCESS_MAYBE_OOM_KILLED", timeout: "MAX_DURATION_EXCEEDED" } as const;
+
+export type Attempt = {
+  /** Never rejects: a worker's death is a failed result. */
+  result: Promise<TaskRunExecutionResult>;
+  cancel(): void;
+  interrupt(how: Interruption): void;
+};
+
+/** Hands an attempt to a worker and keeps its limits from outside, where a frozen worker cannot escape them. */
+export function startAttempt(worker: WorkerProcess, execution: TaskRunExecution, interruption?: Interruption): Attempt {
+  let phase: "starting" | "begun" | "over" = "starting";
+  let grace: NodeJS.Timeout | undefined;
+
+  function kill(code: TaskRunInternalError["code"]) {
+    if (phase !== "over") worker.kill({ type: "INTERNAL_ERROR", code });
+  }
+
+  function interruptOnceBegun() {
+    if (interruption && phase === "begun") kill(INTERRUPTION_CODES[interruption]);
+  }
+
+  const mostMemory = worker.rss + memoryAllowance(execution.machine.name);
+  function checkMemory() {
+    if (worker.pid === undefined) return;
+    pidusage(worker.pid, (error, usage) => {
+      if (!error && usage?.memory > mostMemory) kill("TASK_PROCESS_OOM_KILLED");
+    });
+  }
+
+  const deadline = Date.now() + (execution.run.maxDuration ?? Infinity) * 1000;
+  const clearDeadline = setAlarm(deadline, () => kill("MAX_DURATION_EXCEEDED"));
+  const stall = setTimeout(kill, STALL_MS, "TASK_RUN_STALLED_EXECUTING");
+  const memoryChecks = setInterval(checkMemory, MEMORY_CHECK_MS);
+
+  const result = new Promise<TaskRunExecutionResult>((resolve) => {
+    function end(result: TaskRunExecutionResult) {
+      phase = "over";
+      worker.onMessage = worker.onDeath = undefined;
+      clearDeadline();
+      for (const timer of [stall, memoryChecks, grace]) clearTimeout(timer);
+      resolve(result);
+    }
+    worker.onDeath = (error) => end({ ok: false, id: execution.run.id, error });
+    worker.onMessage = (message) => {
+      if (message.type === "ended") end(message.result);
+      if (message.type === "heartbeat") stall.refresh();
+      if (message.type === "begun") {
+        phase = "begun";
+        interruptOnceBegun();
+      }
+    };
+  });
+  worker.send({ type: "execute", execution, hold: interruption !== undefined });
+
+  return {
+    result,
+    cancel() {
+      worker.send({ type: "cancel" });
+      grace = setTimeout(kill, CANCEL_GRACE_MS, "TASK_RUN_CANCELLED");
+    },
+    interrupt(how) {
+      interruption = how;
+      interruptOnceBegun();
+    },
+  };
+}

@@ -1,0 +1,128 @@
+import type { TaskRunError } from "@trigger.dev/core/v3";
+import type { Capacity } from "./machines.js";
+import type { Manifest } from "./protocol.js";
+import { WorkerProcess } from "./worker-process.js";
+
+const MB = 2 ** 20;
+/** A worker that has grown by this much since it started is replaced after its attempt. */
+const BLOATED = 500 * MB;
+/** The one worker that stays warm is replaced if it has grown by this much. Libraries rarely give memory back. */
+const TOO_BIG_TO_KEEP = 150 * MB;
+const IDLE_MS = 10_000;
+const START_WITHIN_MS = 120_000;
+const PAUSE_AFTER_FAILED_START_MS = 2_000;
+
+type PoolOptions = {
+  entry: string;
+  env: NodeJS.ProcessEnv;
+  capacity: Capacity;
+  onProblem(message: string, error?: unknown): void;
+};
+
+/** Worker processes, started on demand and retired when idle, all but one. */
+export class WorkerPool {
+  /** Called when a worker is ready or has left room for another. */
+  onChange?: () => void;
+
+  readonly #options: PoolOptions;
+  readonly #workers = new Set<WorkerProcess>();
+  /** Taken from the end, so that light traffic stays on one worker and the others can retire. */
+  #idle: { worker: WorkerProcess; retirement: NodeJS.Timeout }[] = [];
+  #starting = 0;
+  #freshRss = 0;
+  #pause?: NodeJS.Timeout;
+  #stopped = false;
+
+  constructor(options: PoolOptions) {
+    this.#options = options;
+  }
+
+  /** Starts a worker and resolves with what it found in the project, or rejects with why it could not load it. */
+  async start(): Promise<Manifest> {
+    const worker = new WorkerProcess(this.#options.entry, this.#options.env);
+    this.#workers.add(worker);
+    void worker.death.then((cause) => this.#bury(worker, cause));
+    this.#starting++;
+    const manifest = await untilReady(worker).finally(() => this.#starting--);
+    this.#freshRss = worker.rss;
+    this.giveBack(worker);
+    this.onChange?.();
+    return manifest;
+  }
+
+  take(): WorkerProcess | undefined {
+    const idle = this.#idle.at(-1)?.worker.isAlive ? this.#idle.pop() : undefined;
+    clearTimeout(idle?.retirement);
+    return idle?.worker;
+  }
+
+  giveBack(worker: WorkerProcess): void {
+    if (worker.rss - this.#freshRss > BLOATED) worker.kill();
+    if (worker.isAlive) this.#idle.push({ worker, retirement: setTimeout(() => this.#retire(worker), IDLE_MS) });
+  }
+
+  /** Starts workers for this many waiting runs. Starting is all computation, so more than one a core gains nothing. */
+  grow(waiting: number): void {
+    const { workers, cores } = this.#options.capacity;
+    if (this.#stopped || this.#pause) return;
+    const wanted = Math.min(Math.min(waiting, cores) - this.#starting, workers - this.#workers.size);
+    for (let count = 0; count < wanted; count++) this.start().catch((error) => this.#pauseAfter(error));
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    clearTimeout(this.#pause);
+    for (const { retirement } of this.#idle.splice(0)) clearTimeout(retirement);
+    for (const worker of this.#workers) worker.kill({ type: "INTERNAL_ERROR", code: "TASK_EXECUTION_ABORTED" });
+    await Promise.all([...this.#workers].map((worker) => worker.death));
+  }
+
+  #retire(worker: WorkerProcess): void {
+    if (this.#idle.length === 1 && worker.rss - this.#freshRss <= TOO_BIG_TO_KEEP) return;
+    this.#leaveIdle(worker);
+    worker.kill();
+  }
+
+  #leaveIdle(worker: WorkerProcess): boolean {
+    const idle = this.#idle.find((idle) => idle.worker === worker);
+    clearTimeout(idle?.retirement);
+    this.#idle = this.#idle.filter((other) => other !== idle);
+    return idle !== undefined;
+  }
+
+  #bury(worker: WorkerProcess, cause: TaskRunError): void {
+    this.#workers.delete(worker);
+    if (this.#leaveIdle(worker)) this.#options.onProblem("An idle worker died.", new Error(describe(cause)));
+    // Deferred, so that a failed start has paused the pool by then.
+    setImmediate(() => this.#refill());
+  }
+
+  #refill(): void {
+    if (this.#stopped) return;
+    if (this.#workers.size === 0 && this.onChange) this.grow(1);
+    this.onChange?.();
+  }
+
+  #pauseAfter(error: unknown): void {
+    if (this.#stopped) return;
+    this.#options.onProblem("A worker could not start.", error);
+    this.#pause ??= setTimeout(() => {
+      this.#pause = undefined;
+      this.#refill();
+    }, PAUSE_AFTER_FAILED_START_MS);
+  }
+}
+
+function untilReady(worker: WorkerProcess): Promise<Manifest> {
+  const giveUp = (raw: string) => worker.kill({ type: "STRING_ERROR", raw });
+  const timer = setTimeout(giveUp, START_WITHIN_MS, `The task files did not load within ${START_WITHIN_MS / 1000} s.`);
+  return new Promise<Manifest>((resolve, reject) => {
+    worker.onDeath = (cause) => reject(new Error(describe(cause)));
+    worker.onMessage = (message) => {
+      if (message.type === "ready") resolve(message.manifest);
+      if (message.type === "unloadable") giveUp(message.message);
+    };
+  }).finally(() => clearTimeout(timer));
+}
+
+const describe = (cause: TaskRunError) => ("raw" in cause ? cause.raw : cause.message);

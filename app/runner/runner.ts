@@ -1,0 +1,100 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import type { RunStatus, TaskManifest } from "@trigger.dev/core/v3";
+import { createApi } from "./api.js";
+import { createBundle } from "./bundle/bundle.js";
+import { Engine } from "./engine.js";
+import { capacityOfThisMachine } from "./machines.js";
+import { WorkerPool } from "./pool.js";
+import type { Interruption } from "./run.js";
+import { startSchedule } from "./schedules.js";
+
+export type RunnerOptions = {
+  /** The absolute path of a trigger.config.ts. */
+  configFile: string;
+  /** The most worker processes at once. */
+  workers: number;
+  /** Added to this process's environment for the config and the workers. */
+  env: Record<string, string>;
+  /** Called for every final status, once `runs.retrieve` shows it. */
+  onRunEnded?: (run: { id: string; status: RunStatus }) => void;
+  /** For the operator's log: a refused call, a worker that cannot start. */
+  onProblem?: (message: string, error?: unknown) => void;
+  /** For tests: retry delays and `delay` take no time. */
+  skipWaits?: boolean;
+};
+
+export type Runner = {
+  url: string;
+  secretKey: string;
+  /** With the config's defaults filled in. */
+  tasks: TaskManifest[];
+  /**
+   * For tests: ends the run's current attempt, or else its next, as a SIGKILL or maxDuration would. It strikes
+   * after the attempt's start hooks. Throws if the run is over.
+   */
+  interrupt(runId: string, how: Interruption): void;
+  /** Kills the workers at once, so that no hook fires and no run ends, and waits until they are gone. */
+  stop(): Promise<void>;
+};
+
+/**
+ * Starts a stand-in for Trigger.dev on loopback, which runs a project's tasks and keeps its runs in memory.
+ *
+ * @example
+ * const runner = await startRunner({ configFile: resolve("trigger.config.ts"), workers: 4, env: {} });
+ * const client = new TriggerClient({ baseURL: runner.url, accessToken: runner.secretKey });
+ * await client.tasks.trigger("send-invoice", { invoiceId });
+ */
+export async function startRunner(options: RunnerOptions): Promise<Runner> {
+  const { configFile, workers, onProblem = () => {}, skipWaits = false } = options;
+  if (!Number.isInteger(workers) || workers < 1) {
+    throw new RangeError(`The runner needs a whole number of workers, at least 1, not ${workers}.`);
+  }
+
+  const stops: (() => unknown)[] = [];
+  let stopping: Promise<unknown> | undefined;
+  async function stop() {
+    // All begin in one tick, so that no task lives to see the API go away.
+    stopping ??= Promise.all(stops.map((stopPart) => stopPart()));
+    await stopping;
+  }
+
+  async function onRunEnded({ id, status }: { id: string; status: RunStatus }) {
+    try {
+      await options.onRunEnded?.({ id, status });
+    } catch (error) {
+      onProblem(`The end of run ${id} could not be reported.`, error);
+    }
+  }
+
+  try {
+    // Clients close idle connections. If the server did too, a call could meet a closing one and be repeated.
+    const server = createServer({ keepAliveTimeout: 0 }).listen(0, "127.0.0.1");
+    stops.push(() => server.close().closeAllConnections());
+    await once(server, "listening");
+    const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    const secretKey = `tr_embedded_${randomBytes(24).toString("hex")}`;
+    const env = { ...process.env, ...options.env, TRIGGER_API_URL: url, TRIGGER_SECRET_KEY: secretKey };
+
+    const bundle = await createBundle(configFile, env);
+    const capacity = capacityOfThisMachine(workers);
+    const pool = new WorkerPool({ entry: bundle.entry, env, capacity, onProblem });
+    stops.push(() => pool.stop().then(bundle.remove));
+    const manifest = await pool.start();
+
+    const engine = new Engine({ manifest, pool, capacity, skipWaits, onRunEnded });
+    stops.push(() => engine.stop());
+    server.on("request", createApi(engine, secretKey, onProblem));
+    for (const task of manifest.tasks) {
+      const schedule = startSchedule(task, engine);
+      stops.push(() => schedule?.stop());
+    }
+    return { url, secretKey, tasks: manifest.tasks, interrupt: (runId, how) => engine.interrupt(runId, how), stop };
+  } catch (error) {
+    await stop();
+    throw new Error(`Cannot run the tasks of ${configFile}. ${error instanceof Error ? error.message : error}`);
+  }
+}
