@@ -1,3 +1,4 @@
+import { readArabicLayer } from "./pdf-arabic.js";
 import { type PdfPage, renderThumbnail } from "./pdf-page.js";
 import { readOutput } from "./pdfium.js";
 
@@ -15,6 +16,9 @@ const OUTLINED_TEXT_PATHS = 300;
 const NOT_TEXT = /[^\P{Cc}\t\n\r]|[\p{Co}\uFFFD]/gu;
 // Ligatures, Arabic presentation forms and Kangxi radicals: what fonts draw, but not what people type in a search.
 const GLYPH_VARIANTS = /[\u2E80-\u2FDF\uFB00-\uFDFF\uFE70-\uFEFC]+/g;
+// Chinese and Japanese lines wrap inside words, and PDFium may give each character of a column a line of its own.
+const CJK = "[\\p{scx=Han}\\p{scx=Hira}\\p{scx=Kana}]";
+const UNSPACED_BREAK = new RegExp(`\\n(?<=(?:^|.{19})${CJK}\\n)(?=${CJK})`, "gmu");
 
 /** A page's text: "" if the page is blank, and null if only OCR can read it. */
 export function readPageText(page: PdfPage): string | null {
@@ -43,8 +47,9 @@ export function readTextLayer({ pdfium, handle }: PdfPage): string {
   const unmapped = [0.1, 0.3, 0.5, 0.7, 0.9].filter(
     (place) => pdfium.FPDFText_HasUnicodeMapError(layer, Math.floor(count * place)) === 1,
   );
+  const ordered = /\p{sc=Arabic}/u.test(text) ? readArabicLayer(pdfium, layer) : text;
   pdfium.FPDFText_ClosePage(layer);
-  return oddShare > (unmapped.length >= 3 ? 0.08 : 0.5) ? "" : tidyPdfText(text);
+  return oddShare > (unmapped.length >= 3 ? 0.08 : 0.5) ? "" : tidyPdfText(ordered);
 }
 
 export function tidyPdfText(text: string): string {
@@ -55,6 +60,7 @@ export function tidyPdfText(text: string): string {
       // U+FFFE stands where a word was hyphenated at the end of a line.
       .replace(/[\r\uFFFE\uFFFF]/g, "")
       .replace(GLYPH_VARIANTS, (glyphs) => glyphs.normalize("NFKC"))
+      .replace(UNSPACED_BREAK, "")
       .normalize("NFC")
       .trim()
   );

@@ -66,15 +66,20 @@ async function startTesseract(): Promise<Tesseract> {
   const langPath = await mkdtemp(join(tmpdir(), "intake-ocr-"));
   try {
     for (const { dataFile } of languages) await copyFile(dataFile, join(langPath, basename(dataFile)));
-    const tesseract = await new Promise<Worker>((resolve, reject) => {
+    const tesseract = await new Promise<Tesseract>((resolve, reject) => {
       // When a language fails to load, only this handler hears of it: createWorker never settles.
       const errorHandler = (reason: unknown) => reject(new Error(`Tesseract did not start: ${reason}`));
       const codes = languages.map(({ code }) => code);
-      createWorker(codes, OEM.LSTM_ONLY, { langPath, cacheMethod: "none", errorHandler }).then(resolve, errorHandler);
+      createWorker(codes, OEM.LSTM_ONLY, { langPath, cacheMethod: "none", errorHandler }).then(
+        (worker) => resolve(worker as Tesseract),
+        errorHandler,
+      );
     });
     // The default mode takes any picture for a block of text, and finds words in foliage.
     await tesseract.setParameters({ tessedit_pageseg_mode: PSM.AUTO, debug_file: "/dev/null" });
-    return tesseract as Tesseract;
+    // Its image library reports every odd shape in a photo as an "Error", which would alarm whoever reads the log.
+    tesseract.worker.stderr.unpipe().resume();
+    return tesseract;
   } finally {
     await rm(langPath, { recursive: true });
   }

@@ -29,7 +29,9 @@ export async function detectLanguage(text: string, declaredLanguage?: string | n
     const letters = excerpt.replace(/https?:\S+|[^\p{L}\p{M}'’]+/gu, " ").trim();
     if (Buffer.byteLength(letters) < MIN_BYTES) continue;
     const result = eld.detect(letters);
-    if (result.isReliable()) votes.set(result.language, (votes.get(result.language) ?? 0) + letters.length);
+    // A list of names or figures gives only a doubtful guess. For a long one, that is better than no language at all.
+    const weight = result.isReliable() ? letters.length : Number(!declared && letters.length > 200);
+    if (weight) votes.set(result.language, (votes.get(result.language) ?? 0) + weight);
   }
   const [detected] = [...votes].sort(([, a], [, b]) => b - a)[0] ?? [];
   return !detected || (declared && MISTAKEN_FOR[declared] === detected) ? declared : detected;

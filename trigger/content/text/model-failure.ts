@@ -13,7 +13,7 @@ export function modelFailure({ ok, status, headers }: Response, body: string): S
   const passing = { cause, notBefore: requestedTime(headers.get("retry-after") ?? "") };
   const permanent = { cause, permanent: true };
 
-  if (status === 402 || QUOTA_SPENT.test(body)) {
+  if (status === 402 || (!ok && QUOTA_SPENT.test(body))) {
     const message = "The account at the model provider has no quota or credit left. Top it up, then retry.";
     return new StepError("model_quota_spent", message, permanent);
   }

@@ -7,7 +7,7 @@ const WRAP = /\n(?<!\n\n)(?=\p{Ll})|\n(?<=[^\n]{55}[^\n.!?:"”。！？]\n)(?!\
 
 // Intl.Segmenter would end a sentence at every "Dr." and initial, and is many times slower.
 const BOUNDARY =
-  /\n+| (?<=[.!?؟।]["'”’»)]? )(?<!(?:^|[ .(])(?:\p{L}|\p{Lu}\p{Ll}|Mrs|Prof|Sen|Rep|Gov|Gen|Fig|vs|\d\d?)\. )(?!\p{Ll})|(?<=[。！？])(?![」』”）])/u;
+  /\n+| (?<=[.!?؟।]["'”’»)]? )(?<!(?:^|[\s.(])(?:\p{L}|\p{Lu}\p{Ll}|Mrs|Prof|Sen|Rep|Gov|Gen|Fig|vs|\d\d?)\. )(?!\p{Ll})|(?<=[。！？])(?![」』”）])/u;
 
 /** Splits a text into its sentences. A heading or a list entry counts as one. */
 export function splitSentences(text: string): string[] {

@@ -16,6 +16,8 @@ const GRAMMAR = /\p{sc=Hira}|[가-힣](?:다|하는|하고|했고|하여)$/u;
 
 // The English list was made for search engines, and drops words that are good subjects.
 const SUBJECTS = ["computer", "fire", "home", "html", "http", "microsoft", "research", "test", "web", "ai"];
+// What is left of a title such as "IMG_2034.jpg".
+const FILE_NAME_PARTS = ["img", "dsc", "pxl", "jpg", "jpeg", "png", "heic", "pdf"];
 
 const segmenter = new Intl.Segmenter("und", { granularity: "word" });
 const stopwordsByLanguage = new Map<string, Set<string>>();
@@ -76,7 +78,7 @@ function stopwordsOf(language: string): Set<string> {
     const lists: Record<string, string[]> = requireExternal("stopwords-iso");
     // English turns up in the menus, quotations and code of every language.
     const english = lists.en?.filter((word) => !SUBJECTS.includes(word)) ?? [];
-    stopwords = new Set([...english, ...(lists[/^n[bn]$/.test(language) ? "no" : language] ?? [])]);
+    stopwords = new Set([...english, ...FILE_NAME_PARTS, ...(lists[/^n[bn]$/.test(language) ? "no" : language] ?? [])]);
     stopwordsByLanguage.set(language, stopwords);
   }
   return stopwords;

@@ -1,0 +1,113 @@
+import { createHash } from "node:crypto";
+import sharp from "sharp";
+import { renderPage, withPage } from "../../trigger/content/files/pdf-page.js";
+import { openPdf } from "../../trigger/content/files/pdfium.js";
+
+export type Page = {
+  /** Set in Helvetica, which PDFium has built in. Other characters than ASCII are in the text layer but look wrong. */
+  text?: string;
+  /** A JPEG that fills the page. */
+  picture?: { jpeg: Buffer; width: number; height: number };
+  /** PDF drawing operators. */
+  drawing?: string;
+  /** In points. */
+  size?: [width: number, height: number];
+};
+
+export type PdfOptions = {
+  title?: string;
+  author?: string;
+  locked?: boolean;
+  /** What the font says a character's glyph means, where that is not the character itself. */
+  glyphs?: Record<string, string>;
+};
+
+const hex = (text: string) => Buffer.from(text, "utf16le").swap16().toString("hex");
+const stream = (content: string, entries = "") =>
+  `<<${entries}/Length ${content.length}>>\nstream\n${content}\nendstream`;
+
+/** A PDF of these pages. A string is a page of text, with a line for each of its lines. */
+export function pdf(pages: (string | Page)[], { title, author, locked, glyphs }: PdfOptions = {}): Buffer {
+  const specs = pages.map((page) => (typeof page === "string" ? { text: page } : page));
+  const objects = ["<</Type/Catalog/Pages 2 0 R>>", "the page tree, once its pages are known"];
+  const add = (object: string) => `${objects.push(object)} 0 R`;
+
+  // ASCII keeps its codes, and up to 128 other characters take the rest.
+  const others = [...new Set(specs.flatMap(({ text = "" }) => text.match(/\P{ASCII}/gu) ?? []))];
+  const code = (character: string) =>
+    (others.includes(character) ? 128 + others.indexOf(character) : character.charCodeAt(0))
+      .toString(16)
+      .padStart(2, "0");
+  const mapping = others.map(
+    (character) => `1 beginbfchar <${code(character)}> <${hex(glyphs?.[character] ?? character)}> endbfchar`,
+  );
+  const toUnicode = add(stream(`1 beginbfrange <20> <7e> <0020> endbfrange ${mapping.join(" ")}`));
+  const widths = others.length > 0 ? `/FirstChar 0/LastChar 255/Widths[${"600 ".repeat(256)}]` : "";
+  const font = add(`<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode ${toUnicode}${widths}>>`);
+
+  const kids = specs.map(({ text = "", picture, drawing = "", size: [width, height] = [595, 842] }) => {
+    const lines = text.split("\n").map((line) => `<${[...line].map(code).join("")}> Tj T*`);
+    let content = `${drawing} BT /F 14 Tf 20 TL 30 ${height - 40} Td ${lines.join(" ")} ET`;
+    let resources = `/Font<</F ${font}>>`;
+    if (picture) {
+      const entries = `/Subtype/Image/Width ${picture.width}/Height ${picture.height}/ColorSpace/DeviceRGB/BitsPerComponent 8/Filter/DCTDecode`;
+      resources += `/XObject<</P ${add(stream(picture.jpeg.toString("latin1"), entries))}>>`;
+      content = `q ${width} 0 0 ${height} 0 0 cm /P Do Q ${content}`;
+    }
+    const contents = add(stream(content));
+    return add(
+      `<</Type/Page/Parent 2 0 R/MediaBox[0 0 ${width} ${height}]/Resources<<${resources}>>/Contents ${contents}>>`,
+    );
+  });
+  objects[1] = `<</Type/Pages/Count ${kids.length}/Kids[${kids.join(" ")}]>>`;
+
+  let trailer = `/Root 1 0 R/Info ${add(`<</Title<feff${hex(title ?? "")}>/Author<feff${hex(author ?? "")}>>>`)}`;
+  // No password gives these hashes, the empty one included.
+  const hash = `<${"5a".repeat(32)}>`;
+  if (locked) trailer += `/ID[<00><00>]/Encrypt ${add(`<</Filter/Standard/V 1/R 2/P -4/O${hash}/U${hash}>>`)}`;
+
+  let file = "%PDF-1.7\n";
+  let xref = `xref\n0 ${objects.length + 1}\n0000000000 65535 f \n`;
+  for (const [index, object] of objects.entries()) {
+    xref += `${String(file.length).padStart(10, "0")} 00000 n \n`;
+    file += `${index + 1} 0 obj\n${object}\nendobj\n`;
+  }
+  const end = `trailer\n<</Size ${objects.length + 1}${trailer}>>\nstartxref\n${file.length}\n%%EOF\n`;
+  return Buffer.from(file + xref + end, "latin1");
+}
+
+/** A PNG of black ASCII text on white, about 50 characters to a line. */
+export async function imageWithText(text: string): Promise<Buffer> {
+  const document = await openPdf(pdf([{ text, size: [420, 60 + 20 * text.split("\n").length] }]));
+  const pixels = withPage(document, 1, (page) => renderPage(page, 3));
+  if (!pixels) throw new Error("The generated page did not open.");
+  const { data, ...raw } = pixels;
+  return sharp(data, { raw }).removeAlpha().png().toBuffer();
+}
+
+/** A page for `pdf` that shows this text as a picture only. It is small, so that OCR is quick. */
+export async function scannedPage(text: string): Promise<Page> {
+  const { data, info } = await sharp(await imageWithText(text))
+    .jpeg()
+    .toBuffer({ resolveWithObject: true });
+  return { picture: { jpeg: data, width: info.width, height: info.height }, size: [info.width / 3, info.height / 3] };
+}
+
+/** A PDF whose pages each say "The word on this page is …". All are scans but those in `textPages`, counted from 1. */
+export async function scannedPdf(words: string[], { textPages = [] as number[] } = {}): Promise<Buffer> {
+  const pages = [];
+  for (const [index, word] of words.entries()) {
+    const text = `The word on this page is ${word}`;
+    pages.push(textPages.includes(index + 1) ? text : await scannedPage(text));
+  }
+  return pdf(pages);
+}
+
+/** A JPEG of coloured blotches with no text. Each seed gives another file. */
+export function photo({ width = 640, height = 480, seed = 1 } = {}): Promise<Buffer> {
+  const raw = { width: 32, height: 24, channels: 3 } as const;
+  const noise = createHash("shake256", { outputLength: raw.width * raw.height * 3 })
+    .update(String(seed))
+    .digest();
+  return sharp(noise, { raw }).resize(width, height, { fit: "fill" }).jpeg().toBuffer();
+}

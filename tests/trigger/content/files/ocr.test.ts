@@ -1,0 +1,84 @@
+import { readFileSync } from "node:fs";
+import sharp from "sharp";
+import { expect, test } from "vitest";
+import { readTextInImage, readTextInPages } from "../../../../trigger/content/files/ocr.js";
+import { readOcrLanguages } from "../../../../trigger/content/files/ocr-languages.js";
+import { readPdf } from "../../../../trigger/content/files/pdf.js";
+import { imageWithText, pdf, photo, scannedPage, scannedPdf } from "../../../support/files.js";
+
+const options = { signal: new AbortController().signal };
+const NOTE =
+  "The keeper climbed the tower every morning\nand wrote the weather in his notebook.\nStorms came mostly from the west.";
+
+test.each([0, 90, 180, 270])("text turned by %i degrees is read", async (angle) => {
+  const image = await sharp(await imageWithText(NOTE))
+    .rotate(angle)
+    .toBuffer();
+  expect(await readTextInImage(image, options)).toBe(NOTE);
+});
+
+test("black text on a transparent ground is read", async () => {
+  const image = await sharp(await imageWithText(NOTE))
+    .unflatten()
+    .linear([0, 0, 0, 1], [0, 0, 0, 0])
+    .png()
+    .toBuffer();
+  expect(await readTextInImage(image, options)).toContain("notebook");
+});
+
+test("a photo without text yields none", async () => {
+  for (const seed of [1, 2, 3]) expect(await readTextInImage(await photo({ seed }), options)).toBe("");
+  expect(await readTextInImage(await photo({ width: 1, height: 1 }), options)).toBe("");
+});
+
+test("every page of a TIFF is read", async () => {
+  const pages = await Promise.all(["The first sheet", "The second sheet"].map(imageWithText));
+  const tiff = await sharp(pages, { join: { animated: true } })
+    .tiff()
+    .toBuffer();
+  expect(await readTextInImage(tiff, options)).toBe("The first sheet\n\nThe second sheet");
+});
+
+test("the scanned pages of a mixed PDF are read by number", async () => {
+  const bytes = await scannedPdf(["harbour", "lantern", "meadow"], { textPages: [2] });
+  expect((await readPdf(bytes)).pages).toEqual([null, "The word on this page is lantern", null]);
+  expect(await readTextInPages(bytes, [1, 3], options)).toEqual([
+    { number: 1, text: "The word on this page is harbour" },
+    { number: 3, text: "The word on this page is meadow" },
+  ]);
+  await expect(readTextInPages(bytes, [4], options)).rejects.toThrow("no page 4");
+});
+
+test("words that a pictured page has as text are kept, though OCR cannot read them", async () => {
+  const [page] = await readTextInPages(pdf([{ ...(await scannedPage(NOTE)), text: "灯台" }]), [1], options);
+  expect(page.text).toMatch(/notebook.*灯台/s);
+});
+
+test("an abort ends the reading, and the next one works", async () => {
+  const controller = new AbortController();
+  const image = await imageWithText(NOTE);
+  await readTextInImage(image, options);
+  // Tesseract is at work once it listens to the signal.
+  const { signal } = controller;
+  const listen = signal.addEventListener.bind(signal);
+  signal.addEventListener = (...args) => {
+    listen(...args);
+    setImmediate(() => controller.abort(new Error("Cancelled")));
+  };
+  await expect(readTextInImage(image, { signal })).rejects.toThrow("Cancelled");
+  expect(await readTextInImage(image, options)).toBe(NOTE);
+});
+
+test.each([undefined, "", " ENG, eng+eng "])("INTAKE_OCR_LANGUAGES=%j means English", (INTAKE_OCR_LANGUAGES) => {
+  const languages = readOcrLanguages({ INTAKE_OCR_LANGUAGES });
+  expect(languages).toMatchObject([{ code: "eng", packageName: "@tesseract.js-data/eng" }]);
+  expect(readFileSync(languages[0].dataFile).length).toBeGreaterThan(0);
+});
+
+test.each([
+  ["eng,chi_tra_vert", "npm install @tesseract.js-data/chi_tra_vert"],
+  ["de", "not a Tesseract language code"],
+  ["../eng", "not a Tesseract language code"],
+])("INTAKE_OCR_LANGUAGES=%s is refused", (INTAKE_OCR_LANGUAGES, message) => {
+  expect(() => readOcrLanguages({ INTAKE_OCR_LANGUAGES })).toThrow(message);
+});
