@@ -7,9 +7,12 @@ import { startRunner } from "../../../app/runner/runner.js";
 
 export const PROBE_CONFIG = join(import.meta.dirname, "project/trigger.config.ts");
 
+/** An orphan that was killed stays a zombie until init collects it, which in a container may be never. */
 export function isAlive(pid) {
   try {
-    return process.kill(pid, 0);
+    return process.platform === "linux"
+      ? !readFileSync(`/proc/${pid}/stat`, "utf8").includes(") Z ")
+      : process.kill(pid, 0);
   } catch {
     return false;
   }
