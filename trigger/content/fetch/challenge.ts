@@ -14,8 +14,7 @@ const WAITING_TITLE =
 const DEMAND =
   /enable javascript and cookies to continue|enable js and disable any ad blocker|checking (if the site connection is secure|your browser before)|(verify(ing)?|confirm|prove|make sure)( that)? you( are|.re) (a human|human|not a (ro)?bot)|complete the security check|unusual traffic from your|request unsuccessful\. \w+ incident|you don.t have permission to access|you have been blocked/i;
 /** Code that runs only on a challenge, unlike the sensors and form widgets that the same vendors put on any page. */
-const INTERSTITIAL =
-  /_cf_chl_opt|\/orchestrate\/(chl_page|managed|jsch|captcha)|captcha-delivery\.com|px-captcha|gokuProps/;
+const INTERSTITIAL = /_cf_chl_opt|\/orchestrate\/(chl_page|managed|jsch|captcha)|captcha-delivery\.com\/[ci]|gokuProps/;
 const WIDGET = /captcha|challenge|turnstile/i;
 
 /** Whether a page is a check for bots that stands in place of the content. */
@@ -25,14 +24,14 @@ export function isChallenge({ root, elements, title }: Html): boolean {
   const code = elements.map(codeOf).join(" ");
   const notices = elements.filter(({ tag }) => tag === "noscript").map(textOf);
   const demands = DEMAND.test([text, ...notices].join(" "));
-  const isBare = text.length < 200;
+  const isBare = text.length < 80;
+  if (!isBare && elements.some(({ tag }) => tag === "article")) return false;
 
-  if (INTERSTITIAL.test(code)) return isBare || demands || WAITING_TITLE.test(title) || TITLE.test(title);
   if (TITLE.test(title)) return isBare || demands || WIDGET.test(code);
-  if (WAITING_TITLE.test(title)) return demands || WIDGET.test(code);
-  return (
-    demands && !elements.some(({ tag }) => tag === "article" || tag === "textarea") && (!title || text.length < 100)
-  );
+  if (WAITING_TITLE.test(title)) return demands || WIDGET.test(code) || INTERSTITIAL.test(code);
+  if (INTERSTITIAL.test(code)) return isBare || demands;
+  // A contact form asks for the same proof, but has more to it.
+  return demands && (isBare || !title) && !elements.some(({ tag }) => tag === "textarea");
 }
 
 function codeOf({ tag, attributes, source }: Element): string {

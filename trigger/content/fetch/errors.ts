@@ -77,7 +77,7 @@ export function networkFailure(host: string, cause: unknown): unknown {
   const passing = (what: string) => new StepError("source_unreachable", `${host} ${what}.`, { cause });
   const rejected = (what: string) => new StepError("source_rejected", `${host} ${what}.`, { cause, permanent: true });
 
-  if (code === "ENOTFOUND") {
+  if (code === "ENOTFOUND" || (code === "EINVAL" && syscall === "getaddrinfo")) {
     return new NoAnswerError("source_not_found", `There is no site called ${host}.`, { cause, permanent: true });
   }
   if (SILENT.test(code)) {

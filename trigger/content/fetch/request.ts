@@ -1,6 +1,6 @@
 import { type IncomingMessage, type OutgoingHttpHeaders, request } from "node:http";
 import { isIP } from "node:net";
-import { pipeline, Readable, type Transform } from "node:stream";
+import { addAbortSignal, pipeline, Readable, type Transform } from "node:stream";
 import { connect as connectSecurely } from "node:tls";
 import { createBrotliDecompress, createGunzip, createInflate, createInflateRaw } from "node:zlib";
 import { guardedConnect, socketHost } from "./connection.js";
@@ -19,6 +19,8 @@ export async function get(url: URL, headers: OutgoingHttpHeaders, signal: AbortS
   const plain = await guardedConnect(url, signal);
   const servername = isIP(host) ? undefined : host.replace(/\.$/, "");
   const socket = url.protocol === "https:" ? connectSecurely({ socket: plain, host, servername }) : plain;
+  // This also listens for the socket's errors, so a reset after the response cannot bring the process down.
+  addAbortSignal(signal, socket);
   return new Promise((resolve, reject) => {
     const outgoing = request({
       createConnection: () => socket,
@@ -27,14 +29,7 @@ export async function get(url: URL, headers: OutgoingHttpHeaders, signal: AbortS
       // Real sites pass Node's 16 KB with cookies and security policies alone.
       maxHeaderSize: 256 * 1024,
     });
-    const hangUp = () => {
-      reject(signal.reason);
-      outgoing.destroy();
-      socket.destroy();
-    };
     outgoing.on("response", resolve).on("upgrade", resolve).on("error", reject).end();
-    if (signal.aborted) hangUp();
-    else signal.addEventListener("abort", hangUp, { once: true });
   });
 }
 

@@ -1,47 +1,49 @@
-import { type Element, tags } from "./html.js";
+import { type Element, type Html, lineage } from "./html.js";
+import type { Paragraph } from "./paragraphs.js";
+import { type Suspicion, suspicionOf } from "./suspects.js";
+import { by, weigh } from "./weights.js";
 
-const CLUTTER_TAGS = tags("nav aside footer dialog menu button label figcaption");
-const CLUTTER_ROLES = tags(
-  "navigation banner contentinfo complementary dialog alertdialog search menu menubar toolbar tooltip",
-);
+/** What a page says it is. */
+export type Genre = "article" | "discussion" | "goods" | "unknown";
 
-/** Matches whole words within the names that `namesOf` returns. */
-const words = (list: string) => new RegExp(`(?:^|[ -])(?:${list.trim().replace(/\s+/g, "|")})(?![^ -])`);
+/** A page of which less than this share would remain is made of what looked like clutter. */
+const LEAST_REMAINDER = { afterComments: 0.3, afterCommentsOnArticle: 0.05, afterFurniture: 0.1 };
+/** Hidden text shorter than this, such as "Please enable JavaScript", is no content even on an empty page. */
+const NOTICE_SIZE = 300;
 
-const CLUTTER_NAMES = words(`
-  nav navbar navigation menu megamenu submenu breadcrumbs? pagination pager toolbar skip toc table-of-contents
-  footer masthead site-header topbar sidebar side-bar rail
-  ads? advert advertisement advertising adsense dfp sponsored promo cta
-  share sharing sharedaddy social newsletter subscribe subscription signup sign-up login
-  related relatedposts recommended recommendations popular trending more-stories read-next read-more
-  cookies? consent gdpr modal popup drawer
-  byline author bio meta tags timestamp caption credits? copyright disclaimer disclosure
-  sr-only screen-reader-text visually-hidden visuallyhidden nocontent noprint`);
-const COMMENT_NAMES = words("comments? commentlist disqus respond");
-/** Classes that describe a state or a subject, such as "has-sidebar" or "tag-social", and not what the element is. */
-const DESCRIPTIVE_CLASS = /(?:^| )(?:(?:has|with|no|is|tag|category|show|hide)-|[^ :[]*[:[])[^ ]*/g;
-
-function namesOf({ attributes }: Element): string {
-  return `${attributes.class ?? ""} ${attributes.id ?? ""}`
-    .slice(0, 1000)
-    .replace(/([a-z])([A-Z])/g, "$1-$2")
-    .toLowerCase()
-    .replace(/\s/g, " ")
-    .replaceAll("_", "-")
-    .replace(DESCRIPTIVE_CLASS, "");
+export function mainElement({ elements }: Html): Element | undefined {
+  return elements.find(({ tag, attributes }) => tag === "main" || attributes.role === "main");
 }
 
-export type Clutter = "hidden" | "marked" | "named" | "comments";
+/**
+ * The elements that are not content. A suspect that holds most of the text is let off: "sidebar" is as often the
+ * name of a layout as of a sidebar. Each round weighs what the last one left, so that a long cookie notice cannot
+ * make an article look small.
+ */
+export function findClutter(html: Html, paragraphs: Paragraph[], genre: Genre): ReadonlySet<Element> {
+  const { root, elements } = html;
+  const aroundMain = new Set(lineage(mainElement(html)));
+  const aroundHeading = new Set(lineage(elements.find(({ tag }) => tag === "h1")));
+  const suspicions = elements.map((element) => (aroundMain.has(element) ? null : suspicionOf(element)));
 
-/** Why an element seems not to be content, if it does. Its markup can mislead, so this is only a suspicion. */
-export function clutterOf(element: Element): Clutter | null {
-  const { tag, attributes } = element;
-  if (tag === "html" || tag === "body" || tag === "main") return null;
-  if (CLUTTER_TAGS.has(tag) || CLUTTER_ROLES.has(attributes.role ?? "")) return "marked";
-  if (attributes.hidden !== undefined || /display: ?none|visibility: ?hidden/.test(attributes.style ?? ""))
-    return "hidden";
-  if (!attributes.class && !attributes.id) return null;
-  const names = namesOf(element);
-  if (COMMENT_NAMES.test(names)) return "comments";
-  return CLUTTER_NAMES.test(names) ? "named" : null;
+  let clutter = new Set<Element>();
+  let weight = weigh(html, paragraphs, by.substance, clutter);
+  const share = (element: Element) => weight(element) / (weight(root) || 1);
+  const drop = (suspicion: Suspicion, isClutter: (suspect: Element) => boolean, leastRemainder = 0) => {
+    const found = elements.filter((element) => suspicions[element.index] === suspicion && isClutter(element));
+    const widened = new Set([...clutter, ...found]);
+    const remainder = weigh(html, paragraphs, by.substance, widened);
+    if (remainder(root) >= leastRemainder * weight(root)) [clutter, weight] = [widened, remainder];
+  };
+
+  drop("overlay", (suspect) => !aroundHeading.has(suspect) && share(suspect) < 0.95);
+  drop("hidden", (suspect) => weight(suspect) < NOTICE_SIZE || share(suspect) < 0.6);
+  if (genre !== "discussion") {
+    const least = genre === "article" ? LEAST_REMAINDER.afterCommentsOnArticle : LEAST_REMAINDER.afterComments;
+    drop("comments", (suspect) => !aroundHeading.has(suspect), least);
+  }
+  const isMinor = (suspect: Element) => share(suspect) <= (aroundHeading.has(suspect) ? 0.2 : 0.5);
+  drop("landmark", (suspect) => isMinor(suspect) || (suspect.tag === "nav" && !aroundHeading.has(suspect)));
+  drop("furniture", isMinor, LEAST_REMAINDER.afterFurniture);
+  return clutter;
 }

@@ -2,6 +2,8 @@ import { Parser } from "htmlparser2";
 
 export type Element = {
   tag: string;
+  /** Its place in `elements`. */
+  index: number;
   attributes: Record<string, string | undefined>;
   parent: Element | null;
   children: (Element | string)[];
@@ -19,9 +21,9 @@ const CHUNK_LENGTH = 2048;
 
 export const tags = (names: string): ReadonlySet<string> => new Set(names.split(" "));
 
-/** Elements whose content a reader does not see as text. */
+/** Elements whose content no reader sees as text. */
 export const UNREAD = tags(
-  "title script style template noscript svg iframe object canvas audio video select textarea rt rp annotation",
+  "title script style template svg iframe object canvas audio video select textarea rt rp annotation",
 );
 export const BLOCKS = tags(
   "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure footer form " +
@@ -30,13 +32,13 @@ export const BLOCKS = tags(
 
 /** Parses a page into a tree of plain objects, which is many times cheaper to build and walk than a DOM. */
 export function parseHtml(markup: string): Html {
-  const root: Element = { tag: "body", attributes: {}, parent: null, children: [] };
+  const root: Element = { tag: "body", index: 0, attributes: {}, parent: null, children: [] };
   const elements = [root];
   let open = root;
   let depth = 0;
   const parser = new Parser({
     onopentag(tag, attributes) {
-      const element: Element = { tag, attributes, parent: open, children: [] };
+      const element: Element = { tag, index: elements.length, attributes, parent: open, children: [] };
       open.children.push(element);
       elements.push(element);
       open = element;
@@ -59,7 +61,7 @@ export function parseHtml(markup: string): Html {
     const end = nextTag < 0 ? markup.length : nextTag;
     parser.write(markup.slice(start, end));
     start = end;
-    if (depth > MAX_DEPTH && !UNREAD.has(open.tag)) {
+    if (depth > MAX_DEPTH) {
       // Closing everything keeps the rest of the text, and loses only its nesting.
       parser.end();
       parser.reset();
@@ -67,14 +69,19 @@ export function parseHtml(markup: string): Html {
   }
   parser.end();
 
-  const title = elements.find(({ tag, parent }) => tag === "title" && !closest(parent, (above) => above.tag === "svg"));
+  const title = elements.find((element) => element.tag === "title" && !isInside(element, "svg"));
   return { root, elements, title: title ? textOf(title) : "" };
 }
 
-export function closest(from: Element | null, matches: (element: Element) => boolean): Element | null {
-  let element = from;
-  while (element && !matches(element)) element = element.parent;
-  return element;
+export function isInside(element: Element, tag: string): boolean {
+  return lineage(element.parent).some((above) => above.tag === tag);
+}
+
+/** An element and all that contain it. */
+export function lineage(element: Element | null | undefined): Element[] {
+  const found: Element[] = [];
+  for (let at = element; at; at = at.parent) found.push(at);
+  return found;
 }
 
 /** What a reader sees of an element, on one line. */
@@ -83,7 +90,7 @@ export function textOf(element: Element): string {
   const collect = ({ children }: Element) => {
     for (const child of children) {
       if (typeof child === "string") parts.push(child);
-      else if (!UNREAD.has(child.tag)) {
+      else if (!UNREAD.has(child.tag) && child.tag !== "noscript") {
         const gap = BLOCKS.has(child.tag) || child.tag === "br" ? " " : "";
         parts.push(gap);
         collect(child);

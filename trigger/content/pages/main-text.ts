@@ -1,45 +1,64 @@
-import { clutterOf } from "./clutter.js";
-import type { Element, Html } from "./html.js";
-import type { Metadata } from "./metadata.js";
+import { findClutter, type Genre, mainElement } from "./clutter.js";
+import { type Element, type Html, tags } from "./html.js";
 import { type Paragraph, paragraphsOf } from "./paragraphs.js";
+import { by, type Weights, weigh } from "./weights.js";
 
-const P = { comm: 0.9, guard: 0.5, a: 0.7, b: 0.85, link: 0.7, min: 30 };
+const HEADINGS = tags("h1 h2 h3 h4 h5 h6");
+/** One of these is a part of a text and never the whole, however long it is. */
+const TEXT_PARTS = tags("p ul ol dl pre blockquote h1 h2 h3 h4 h5 h6");
 
-export function mainText(html: Html, metadata: Metadata) {
-  const { root, elements } = html;
-  const all = totals(
-    html,
-    paragraphsOf(root, () => false),
-    prose,
-  );
-  const total = all(root);
-  const clutter = new Set(
-    elements.filter((e) => {
-      const c = clutterOf(e);
-      return c && all(e) <= total * (c === "comments" ? P.comm : P.guard);
-    }),
-  );
-  const paragraphs = paragraphsOf(root, (e) => clutter.has(e));
-  const weight = totals(html, paragraphs, prose);
-  const isArticle = metadata.kind === "article";
-  let container = root;
-  for (;;) {
-    const next = container.children.find(
-      (c) => typeof c !== "string" && c.tag !== "p" && weight(c) > weight(container) * (isArticle ? P.a : P.b),
-    );
-    if (typeof next !== "object") break;
-    container = next;
-  }
-  const kept = paragraphsOf(container, (e) => clutter.has(e)).filter((p) => p.linked < P.link);
-  return { text: kept.map((p) => p.text).join("\n\n"), readsAsArticle: false };
+/**
+ * Finds what a page is there to say: it sets the clutter aside, then descends to the element that holds most of
+ * the rest. An article is cut close to its prose. Any other page keeps its links, labels and figures.
+ *
+ * The shares here and in clutter.ts were chosen on labelled pages. Score a change with tests/bench/extraction.ts.
+ */
+export function mainText(html: Html, genre: Genre, title: string | null): { text: string; isArticle: boolean } {
+  const everything = paragraphsOf(html.root, () => false);
+  const clutter = findClutter(html, everything, genre);
+  const weights = (measure: (paragraph: Paragraph) => number) => weigh(html, everything, measure, clutter);
+  const [size, substance, passages] = [weights(by.size), weights(by.substance), weights(by.passages)];
+
+  const main = mainElement(html);
+  const start = main && substance(main) > 0.2 * substance(html.root) ? main : html.root;
+  const body = descend(start, weights(by.prose), 0.7);
+  const readsAsArticle = passages(body) > Math.max(600, 0.7 * size(body), 0.4 * size(start));
+  // Many sites call every page an article, so that claim needs at least some prose behind it.
+  const isArticle = genre === "article" ? passages(body) >= 0.1 * size(start) : genre === "unknown" && readsAsArticle;
+
+  const found = paragraphsOf(isArticle ? body : descend(start, substance, 0.75), (element) => clutter.has(element));
+  const kept = isArticle ? withoutLinkLists(found).filter(({ text }) => text !== title) : withoutRepeats(found);
+  // A heading at the very end has lost what it stood over.
+  const end = kept.findLastIndex(({ element }) => !HEADINGS.has(element.tag)) + 1 || kept.length;
+  const paragraphs = kept.slice(0, end).map(({ text }) => text);
+  return { text: paragraphs.join("\n\n"), isArticle };
 }
-function prose({ size, linked }: Paragraph) {
-  return linked > 0.5 ? 0 : Math.max(0, size * (1 - linked) - P.min);
+
+/** Goes down for as long as one child holds more than `share` of the weight, and no prose would be left behind. */
+function descend(from: Element, weight: Weights, share: number): Element {
+  const children = from.children.filter((child) => typeof child !== "string");
+  const heaviest = children.find((child) => !TEXT_PARTS.has(child.tag) && weight(child) > share * weight(from));
+  const ownProse = children.reduce((sum, child) => sum + (child.tag === "p" ? weight(child) : 0), 0);
+  return heaviest && ownProse <= 200 ? descend(heaviest, weight, share) : from;
 }
-function totals({ elements }: Html, paragraphs: Paragraph[], value: (p: Paragraph) => number) {
-  const sums = new Map<Element, number>();
-  const of = (e: Element) => sums.get(e) ?? 0;
-  for (const p of paragraphs) sums.set(p.element, of(p.element) + value(p));
-  for (const e of elements.toReversed()) if (e.parent && of(e)) sums.set(e.parent, of(e.parent) + of(e));
-  return of;
+
+/** Drops "Read also" lines and the like, unless links are what the article consists of. */
+function withoutLinkLists(paragraphs: Paragraph[]): Paragraph[] {
+  const headsProse = ({ element }: Paragraph, next?: Paragraph) =>
+    HEADINGS.has(element.tag) && next && next.linked < 0.5;
+  const kept = paragraphs.filter(
+    (paragraph, at) => paragraph.linked < 0.8 || headsProse(paragraph, paragraphs[at + 1]),
+  );
+  const total = (list: Paragraph[]) => list.reduce((sum, { size }) => sum + size, 0);
+  return total(kept) > total(paragraphs) / 2 ? kept : paragraphs;
+}
+
+/** Carousels and layouts for several screen sizes hold the same text more than once. */
+function withoutRepeats(paragraphs: Paragraph[]): Paragraph[] {
+  const seen = new Set<string>();
+  return paragraphs.filter(({ text, size, element }) => {
+    const isRepeat = size >= 40 && element.tag !== "pre" && seen.has(text);
+    seen.add(text);
+    return !isRepeat;
+  });
 }

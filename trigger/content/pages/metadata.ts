@@ -1,9 +1,9 @@
-import { closest, type Element, type Html, textOf } from "./html.js";
+import { type Element, type Html, isInside, textOf } from "./html.js";
 import { isA, linkedThings, propertyOfEach, type Thing, textValue, thingsIn } from "./linked-data.js";
 import type { Page, PageKind, Price } from "./page.js";
 import { amount, imageUrl, isoDate, languageCode, line } from "./values.js";
 
-export type Metadata = Omit<Page, "text">;
+export type Metadata = Omit<Page, "text"> & { isDiscussion: boolean };
 
 const SCHEMA_TYPES: Record<PageKind, RegExp> = {
   book: /^(Book|Audiobook)$/,
@@ -60,7 +60,7 @@ export function readMetadata(html: Html, url: URL, forcedKind?: PageKind): Metad
     ...meta("article:published_time", "book:release_date", "citation_publication_date", "citation_date"),
     ...microdata("datePublished").map(itemValue),
     ...meta("date", "pubdate", "dc.date", "dc.date.issued", "dcterms.created", "parsely-pub-date"),
-    find((element) => element.tag === "time" && closest(element, ({ tag }) => tag === "article"))?.attributes.datetime,
+    find((element) => element.tag === "time" && isInside(element, "article"))?.attributes.datetime,
   ];
   const descriptions = [...meta("og:description", "description", "twitter:description"), subject.description];
   const languages = [find(({ tag }) => tag === "html")?.attributes.lang, ...meta("content-language", "og:locale")];
@@ -72,6 +72,9 @@ export function readMetadata(html: Html, url: URL, forcedKind?: PageKind): Metad
 
   return {
     kind,
+    isDiscussion: [...things, ...microdataThings(html)].some((thing) =>
+      isA(thing, /^(DiscussionForumPosting|QAPage)$/),
+    ),
     title: title && withoutSiteName(title, heading, site ?? host),
     author: first(authors, joinNames),
     publishedAt: first(dates, isoDate),
@@ -111,11 +114,15 @@ function itemValue(element: Element | undefined): string | null {
   return element.attributes.content ?? element.attributes.datetime ?? textOf(element);
 }
 
-/** A review mentions a product and a news story embeds a video, so being an article comes before both. */
-function kindOf({ elements }: Html, things: Thing[], openGraphType: string): PageKind {
-  const itemTypes = elements
+function microdataThings({ elements }: Html): Thing[] {
+  return elements
     .filter(({ attributes }) => attributes.itemtype && (!attributes.itemprop || attributes.itemprop === "mainEntity"))
     .map(({ attributes }) => ({ "@type": attributes.itemtype }));
+}
+
+/** A review mentions a product and a news story embeds a video, so being an article comes before both. */
+function kindOf(html: Html, things: Thing[], openGraphType: string): PageKind {
+  const itemTypes = microdataThings(html);
   const declares = (kind: PageKind, most = 2) => {
     const count = (list: Thing[]) => list.filter((thing) => isA(thing, SCHEMA_TYPES[kind])).length;
     // A page with many of a kind is a list of them.
@@ -156,7 +163,7 @@ const SEPARATOR = / (?:[|–—·•»-]|::) /g;
 
 /** "Spring among the hives | The Valley Post" is called "Spring among the hives". */
 function withoutSiteName(title: string, heading: string | null, site: string): string {
-  const letters = (text: string) => text.toLowerCase().replace(/\.[a-z.]{2,6}$|[^\p{L}\p{N}]/gu, "");
+  const letters = (text: string) => text.toLowerCase().replace(/\.[a-z.]{2,}$|[^\p{L}\p{N}]/gu, "");
   for (const { index, 0: separator } of title.matchAll(SEPARATOR)) {
     const [before, after] = [title.slice(0, index), title.slice(index + separator.length)];
     if (letters(after) === letters(site)) return before;

@@ -21,12 +21,7 @@ export function paragraphsOf(root: Element, skip: (element: Element) => boolean)
   const finish = (element: Element) => {
     if (lines.length === 1 && !lines[0]) return;
     const text =
-      element.tag === "pre"
-        ? lines
-            .join("\n")
-            .replace(/\r|^\n+/g, "")
-            .trimEnd()
-        : joined(lines);
+      element.tag === "pre" ? lines.join("\n").replace(/\r\n?/g, "\n").replace(/^\n+/, "").trimEnd() : joined(lines);
     if (text) {
       const size = text.length + 2 * (text.length - text.replace(DENSE_SCRIPT, "").length);
       paragraphs.push({ text, element, size, linked: Math.min(1, oneLine(linkText).length / text.length) });
@@ -36,13 +31,13 @@ export function paragraphsOf(root: Element, skip: (element: Element) => boolean)
   };
 
   const walk = (element: Element, block: Element, inLink: boolean) => {
-    for (const child of element.children) {
+    for (const [index, child] of element.children.entries()) {
       if (typeof child === "string") {
         lines[lines.length - 1] += child;
         if (inLink) linkText += child;
       } else if (child.tag === "br") {
         lines.push("");
-      } else if (UNREAD.has(child.tag) || skip(child)) {
+      } else if (UNREAD.has(child.tag) || (block.tag !== "pre" && skip(child))) {
         if (BLOCKS.has(child.tag)) finish(block);
       } else if (startsBlock(child) && block.tag !== "pre") {
         finish(block);
@@ -50,7 +45,7 @@ export function paragraphsOf(root: Element, skip: (element: Element) => boolean)
         finish(child);
       } else {
         walk(child, block, inLink || isLink(child));
-        if (isCell(child)) lines[lines.length - 1] += " ";
+        if (isCell(child) || isInRow(child, element.children[index + 1])) lines[lines.length - 1] += " ";
         else if (BLOCKS.has(child.tag)) lines.push("");
       }
     }
@@ -70,6 +65,11 @@ function joined(lines: string[]): string {
 }
 
 const isCell = ({ tag }: Element) => tag === "td" || tag === "th";
+
+/** Links that follow each other with no space between them are set apart by a style sheet. */
+function isInRow({ tag, attributes }: Element, next: Element | string | undefined): boolean {
+  return tag === "a" && typeof next === "object" && next.tag === "a" && next.attributes.href !== attributes.href;
+}
 
 /** A row of data reads as one line, while a cell that lays out a page is a block of its own. */
 function startsBlock(element: Element): boolean {

@@ -4,7 +4,8 @@ import { isChallenge } from "../fetch/challenge.js";
 import { challenged } from "../fetch/errors.js";
 import { type Fetched, safeFetch } from "../fetch/safe-fetch.js";
 import { Visit } from "../fetch/visit.js";
-import { closest, type Html, parseHtml, textOf } from "./html.js";
+import { MAX_URL_BYTES } from "../link.js";
+import { type Html, isInside, parseHtml, textOf } from "./html.js";
 import type { Page, PageKind } from "./page.js";
 import { readPlainText } from "./plain-text.js";
 import { readPage } from "./read-page.js";
@@ -55,7 +56,7 @@ export async function readLink(
 function decode({ bytes, headers }: Fetched): string {
   const transportLayerEncodingLabel = /charset\s*=\s*["']?([\w:.-]+)/i.exec(headers["content-type"] ?? "")?.[1];
   const encoding = sniffEncoding(bytes, { transportLayerEncodingLabel, defaultEncoding: "UTF-8" });
-  return legacyHookDecode(bytes, encoding.toLowerCase());
+  return legacyHookDecode(bytes, encoding.toLowerCase()).replaceAll("\0", "");
 }
 
 /** Markdown often opens with a tag or two, so under a type that is not HTML it takes a whole document to count. */
@@ -70,10 +71,10 @@ function isMarkup(source: string, { headers }: Fetched): boolean {
 /** Where a page sends its reader on to. One that reloads itself, or forwards only readers without scripts, stays. */
 function refreshTarget({ root, elements }: Html, { url, headers }: Fetched): string | undefined {
   const meta = elements.find(({ attributes }) => attributes["http-equiv"]?.toLowerCase() === "refresh");
-  const order = (meta?.attributes.content ?? String(headers.refresh ?? "")).trim();
+  const order = (meta?.attributes.content ?? String(headers.refresh ?? "")).slice(0, MAX_URL_BYTES).trim();
   const [, seconds, target] = /^([\d.]+)[\s;,]+(?:url\s*=\s*)?["']?(.+?)["']?$/i.exec(order) ?? [];
   const next = target && Number(seconds) <= MAX_REFRESH_SECONDS ? URL.parse(target, url) : null;
   if (!next || !/^https?:$/.test(next.protocol) || next.href.split("#")[0] === url.split("#")[0]) return undefined;
-  const isFallback = meta && closest(meta, ({ tag }) => tag === "noscript") && textOf(root).length > 200;
+  const isFallback = meta && isInside(meta, "noscript") && textOf(root).length > 200;
   return isFallback ? undefined : next.href;
 }

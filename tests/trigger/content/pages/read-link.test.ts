@@ -1,0 +1,144 @@
+import { afterAll, expect, test, vi } from "vitest";
+import { downloadFile } from "../../../../trigger/content/fetch/download.js";
+import { readLink } from "../../../../trigger/content/pages/read-link.js";
+import { articleHtml, type Reply, reply, startSite } from "../../../support/site.js";
+
+vi.stubEnv("INTAKE_FETCH_ALLOW", "127.0.0.1/32");
+const site = await startSite();
+afterAll(() => site.close());
+
+const at = (body: string | Buffer, type = "text/html") => site.address(reply.body(body, type)).url;
+const latin1 = (text: string) => Buffer.from(text, "latin1");
+const PNG = latin1("\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x02\0\0\0\0\0\0\0\0\0\0\0IDAT");
+
+async function pageAt(url: string, options = {}) {
+  const found = await readLink(url, options);
+  if (found.type !== "page") throw new Error(`Expected a page, not ${found.type}.`);
+  return found.page;
+}
+
+test("an article takes one request, and a user may call it something else", async () => {
+  const { url, requests } = site.address(reply.article({ word: "quillwort" }));
+  expect(await pageAt(url)).toMatchObject({ kind: "article", text: expect.stringMatching(/^quillwort Beekeepers/) });
+  expect(requests).toHaveLength(1);
+  expect((await pageAt(url, { as: "webpage" })).kind).toBe("webpage");
+});
+
+test.each([
+  ["pdf", latin1("%PDF-1.7\n")],
+  ["pdf", latin1("\r\nNotice: a warning\n%PDF-1.4\n1 0 obj")],
+  ["image", PNG],
+])("a %s is known by its first bytes, whatever its stated type and size", async (type, head) => {
+  const endless: Reply = (response) =>
+    response.writeHead(200, { "content-type": "text/html", "content-length": 9e7 }).write(Buffer.concat([head], 5000));
+  const url = site.address(endless).url.replace("//", "//ada:secret@");
+  expect(await readLink(url)).toEqual({ type, url });
+});
+
+test("a page is a page, whatever its stated type", async () => {
+  for (const type of ["application/pdf", "image/png", "text/plain"]) {
+    expect((await pageAt(at(articleHtml(), type))).title).toBe("Spring among the hives");
+  }
+});
+
+test.each([
+  Buffer.concat([latin1("PK\x03\x04")], 200),
+  Buffer.from(Array.from({ length: 9000 }, (_, index) => index * 7)),
+  '<?xml version="1.0"?><svg></svg>',
+])("other files are unsupported (%#)", async (body) => {
+  await expect(readLink(at(body))).rejects.toMatchObject({ name: "PermanentStepError:unsupported_content" });
+});
+
+test.each([
+  ["東京", latin1('<meta charset="shift_jis"><title>\x93\x8c\x8b\x9e</title>'), "text/html"],
+  [
+    "北京",
+    latin1('<meta http-equiv=content-type content="text/html; charset=gb2312"><title>\xb1\xb1\xbe\xa9</title>'),
+    "text/html",
+  ],
+  ["서울", latin1("<title>\xbc\xad\xbf\xef</title>"), 'text/html; charset="EUC-KR"'],
+  ["“café”", latin1("<title>\x93caf\xe9\x94</title>"), "text/html; charset=iso-8859-1"],
+  ["Grüße", Buffer.from("<title>Grüße</title>"), "text/html; charset=nonsense"],
+  ["Grüße", Buffer.from("\ufeff<title>Grüße</title>", "utf16le"), "text/html"],
+])("%s is read in the page's own encoding", async (title, body, type) => {
+  expect((await pageAt(at(body, type))).title).toBe(title);
+});
+
+test("NUL bytes and broken Unicode are cleaned", async () => {
+  const head = String.raw`<script type="application/ld+json">{"@type":"Article","author":"A\u0000da \ud83d"}</script>`;
+  const page = await pageAt(at(articleHtml({ title: "Hi\0ves", word: "be\0fore", head })));
+  expect(page).toMatchObject({ title: "Hives", author: "Ada \ufffd", text: expect.stringMatching(/^before/) });
+});
+
+test("plain text keeps its lines and its angle brackets", async () => {
+  const page = await pageAt(at("BMW notes\r\n\r\nif a <b then\r\n  stop", "text/plain"));
+  expect(page).toMatchObject({ title: "BMW notes", text: "BMW notes\n\nif a <b then\n  stop" });
+});
+
+test("Markdown loses its marks but not its code", async () => {
+  const markdown =
+    '---\nauthor: Ada\n---\n<p align="center"></p>\n\n# Hives\n\nA **[guide](/a)**.\n\n```sh\n# count\n```\n';
+  const page = await pageAt(at(markdown, "text/markdown"));
+  expect(page).toMatchObject({ title: "Hives", author: "Ada", text: "Hives\n\nA guide.\n\n# count" });
+});
+
+test("an empty page completes with what it has", async () => {
+  expect(await pageAt(at(""))).toMatchObject({ kind: "webpage", title: null, text: "" });
+  const shell = '<title>App</title><meta name="description" content="Draw."><noscript>Enable JavaScript.</noscript>';
+  expect(await pageAt(at(shell))).toMatchObject({ title: "App", text: "Draw." });
+});
+
+const refresh = (order: string) => `<meta http-equiv="Refresh" content="${order}">`;
+
+test("a meta refresh is followed, and counts as a redirect", async () => {
+  let url = at(articleHtml());
+  for (let hop = 0; hop < 5; hop++) {
+    url = site.address(reply.status(301, { location: at(refresh(`0; URL='${url}'`)) })).url;
+  }
+  expect((await pageAt(url)).title).toBe("Spring among the hives");
+  await expect(readLink(at(refresh(`1;${url}`)))).rejects.toMatchObject({ reason: "fetch_refused" });
+});
+
+test.each([
+  refresh("5"),
+  refresh("0;url=#top"),
+  refresh("900;url=/bye"),
+  `<noscript>${refresh("0;url=/no")}</noscript>`,
+])("a page with %s is read where it is", async (head) => {
+  expect((await pageAt(at(articleHtml({ head })))).title).toBe("Spring among the hives");
+});
+
+const SCRIPT = '<script src="/cdn-cgi/challenge-platform/h/g/orchestrate/chl_page/v1"></script>';
+
+test.each([
+  `<title>Just a moment...</title>${SCRIPT}`,
+  "<title>Подождите</title><script>window._cf_chl_opt = {}</script>",
+  "<title>shop.example</title><p>Please enable JS and disable any ad blocker</p>",
+  '<title>Access to this page has been denied</title><div id="px-captcha"></div>',
+  "<title>Access Denied</title><p>You don't have permission to access this server.</p>",
+])("a challenge is a block under any status (%#)", async (body) => {
+  for (const status of [200, 403, 503]) {
+    const { url } = site.address((response) => response.writeHead(status, { "content-type": "text/html" }).end(body));
+    for (const fetch of [readLink, downloadFile]) {
+      await expect(fetch(url)).rejects.toMatchObject({ name: "PermanentStepError:source_blocked" });
+    }
+  }
+});
+
+test.each([
+  articleHtml({ title: "Just a moment...", word: "Verify you are human, says the captcha.", head: SCRIPT }),
+  `<title>Are you a robot?</title><article>${"Sites ask you to prove you are human. ".repeat(4)}</article>`,
+  '<title>App</title><script src="/cdn-cgi/challenge-platform/scripts/jsd/main.js"></script>',
+  '<title>Contact</title><textarea></textarea><p>Confirm you are human</p><div class="g-recaptcha"></div>',
+  "<title>Just a moment</title><p>A short poem about waiting.</p>",
+])("a page that only resembles a challenge is read (%#)", async (body) => {
+  expect((await readLink(at(body))).type).toBe("page");
+});
+
+test.each([
+  ["deep nesting", `${"<div><b>".repeat(50_000)}marker`],
+  ["19 MB of text", `${`<p>${"word ".repeat(999)}</p>`.repeat(3800)}<p>marker</p>`],
+  ["millions of elements", `<p>marker</p>${"<i></i>".repeat(2_700_000)}`],
+])("a page with %s is read", async (_, body) => {
+  expect((await pageAt(at(body))).text.includes("marker")).toBe(true);
+});
