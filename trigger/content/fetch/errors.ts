@@ -8,15 +8,16 @@ export class SafeFetchError extends StepError {
   }
 }
 
-class NoAnswerError extends StepError {}
+const unanswered = new WeakSet<StepError>();
 
-/** Whether nothing at all was heard from the host, which is also what a machine without a connection sees. */
+/** Whether a fetch failed with no byte of any response heard, which is also what a machine without a connection sees. */
 export function gaveNoAnswer(error: unknown): boolean {
-  return error instanceof NoAnswerError;
+  return error instanceof StepError && unanswered.has(error);
 }
 
-export function connectTimeout(host: string): StepError {
-  return new NoAnswerError("source_unreachable", `${host} did not answer.`);
+/** Notes a failure that came before any response. A TLS error does not count, because it takes a server to cause one. */
+export function noteNoAnswer(error: unknown): void {
+  if (error instanceof StepError && /^source_(unreachable|not_found)$/.test(error.reason)) unanswered.add(error);
 }
 
 export function challenged(host: string): StepError {
@@ -71,18 +72,17 @@ const BAD_CERTIFICATE = /CERT|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$|^(HOSTNAME_MISM
 
 /** What an error from the network means. Any other, such as running out of file handles, is ours and comes back as is. */
 export function networkFailure(host: string, cause: unknown): unknown {
-  // A host with several addresses fails once for each. A refusal from any of them is an answer.
+  // A host with several addresses fails once for each. A refusal says the most.
   const errors: NodeJS.ErrnoException[] = cause instanceof AggregateError ? cause.errors : [Object(cause)];
   const { code = "", syscall } = errors.find((error) => error.code === "ECONNREFUSED") ?? errors[0] ?? {};
   const passing = (what: string) => new StepError("source_unreachable", `${host} ${what}.`, { cause });
   const rejected = (what: string) => new StepError("source_rejected", `${host} ${what}.`, { cause, permanent: true });
 
   if (code === "ENOTFOUND" || (code === "EINVAL" && syscall === "getaddrinfo")) {
-    return new NoAnswerError("source_not_found", `There is no site called ${host}.`, { cause, permanent: true });
+    return new StepError("source_not_found", `There is no site called ${host}.`, { cause, permanent: true });
   }
   if (SILENT.test(code)) {
-    if (syscall === "read" || syscall === "write") return passing("stopped answering");
-    return new NoAnswerError("source_unreachable", `${host} could not be reached.`, { cause });
+    return passing(syscall === "read" || syscall === "write" ? "stopped answering" : "could not be reached");
   }
   if (code === "ECONNREFUSED") return passing("refused the connection");
   if (/^(ECONNRESET|ECONNABORTED|EPIPE|ERR_STREAM_PREMATURE_CLOSE|Z_BUF_ERROR)$/.test(code)) {

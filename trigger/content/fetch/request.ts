@@ -3,7 +3,7 @@ import { isIP } from "node:net";
 import { addAbortSignal, pipeline, Readable, type Transform } from "node:stream";
 import { connect as connectSecurely } from "node:tls";
 import { createBrotliDecompress, createGunzip, createInflate, createInflateRaw } from "node:zlib";
-import { guardedConnect, socketHost } from "./connection.js";
+import { guardedConnect, socketHost } from "./guard.js";
 
 const HEADERS = {
   "user-agent": "Mozilla/5.0 (compatible; Intake/1.0)",
@@ -13,17 +13,20 @@ const HEADERS = {
   connection: "keep-alive",
 };
 
-/** One GET on a connection of its own, which lasts until `signal` is aborted. */
-export async function get(url: URL, headers: OutgoingHttpHeaders, signal: AbortSignal): Promise<IncomingMessage> {
+type Request = { method: "GET" | "HEAD"; headers: OutgoingHttpHeaders; signal: AbortSignal; onFirstByte: () => void };
+
+/** One request on a connection of its own, which lasts until `signal` is aborted. */
+export async function send(url: URL, { method, headers, signal, onFirstByte }: Request): Promise<IncomingMessage> {
   const host = socketHost(url);
   const plain = await guardedConnect(url, signal);
   const servername = isIP(host) ? undefined : host.replace(/\.$/, "");
   const socket = url.protocol === "https:" ? connectSecurely({ socket: plain, host, servername }) : plain;
   // This also listens for the socket's errors, so a reset after the response cannot bring the process down.
-  addAbortSignal(signal, socket);
+  addAbortSignal(signal, socket).once("data", onFirstByte);
   return new Promise((resolve, reject) => {
     const outgoing = request({
       createConnection: () => socket,
+      method,
       path: url.pathname + url.search,
       headers: { host: url.host, ...HEADERS, ...headers },
       // Real sites pass Node's 16 KB with cookies and security policies alone.

@@ -2,8 +2,8 @@ import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { StepError } from "../../lifecycle/failures.js";
 import { parseHtml } from "../pages/html.js";
 import { isChallenge, MAX_CHALLENGE_BYTES } from "./challenge.js";
-import { challenged, networkFailure, SafeFetchError, statusFailure } from "./errors.js";
-import { bodyOf, get } from "./request.js";
+import { challenged, networkFailure, noteNoAnswer, SafeFetchError, statusFailure } from "./errors.js";
+import { bodyOf, send } from "./request.js";
 import { Visit } from "./visit.js";
 
 export { SafeFetchError };
@@ -21,6 +21,8 @@ export type SafeFetchOptions = {
   /** For everything, redirects included. 30 s by default. */
   timeoutMs?: number;
   accept?: string;
+  /** Sends a HEAD request and returns its response, whatever the status. */
+  probe?: boolean;
   /** Is shown the first few kilobytes. If it says no, they are all that is read. */
   wantsRest?: (head: Buffer) => Promise<boolean>;
 };
@@ -35,7 +37,7 @@ export type Fetched = { url: string; headers: IncomingHttpHeaders; bytes: Buffer
  * const { bytes, url } = await safeFetch("https://example.com/feed.xml", { signal, maxBytes: 1_000_000 });
  */
 export async function safeFetch(link: string | Visit, options: SafeFetchOptions = {}): Promise<Fetched> {
-  const { signal, timeoutMs = 30_000, accept = "*/*" } = options;
+  const { signal, timeoutMs = 30_000, accept = "*/*", probe } = options;
   signal?.throwIfAborted();
   const visit = typeof link === "string" ? new Visit(link) : link;
   const connections = new AbortController();
@@ -56,8 +58,16 @@ export async function safeFetch(link: string | Visit, options: SafeFetchOptions 
 
   try {
     for (;;) {
-      const response = await get(visit.url, { accept, ...visit.headers() }, connections.signal);
+      const response = await send(visit.url, {
+        method: probe ? "HEAD" : "GET",
+        headers: { accept, ...visit.headers() },
+        signal: connections.signal,
+        onFirstByte: () => {
+          visit.answered = true;
+        },
+      });
       const { statusCode = 0, headers } = response;
+      if (probe) return { url: visit.url.href, headers, bytes: Buffer.alloc(0) };
       visit.keepCookies(headers["set-cookie"]);
       if (statusCode >= 300 && statusCode < 400) {
         response.destroy();
@@ -73,8 +83,10 @@ export async function safeFetch(link: string | Visit, options: SafeFetchOptions 
     }
   } catch (error) {
     signal?.throwIfAborted();
-    if (error instanceof StepError) throw error;
-    throw connections.signal.aborted ? connections.signal.reason : networkFailure(visit.url.hostname, error);
+    const failure =
+      error instanceof StepError ? error : (connections.signal.reason ?? networkFailure(visit.url.hostname, error));
+    if (!visit.answered) noteNoAnswer(failure);
+    throw failure;
   } finally {
     clearTimeout(deadline);
     clearInterval(pace);

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { gaveNoAnswer, networkFailure, statusFailure } from "../../../../trigger/content/fetch/errors.js";
+import { gaveNoAnswer, networkFailure, noteNoAnswer, statusFailure } from "../../../../trigger/content/fetch/errors.js";
 import { classifyFailure } from "../../../../trigger/lifecycle/failures.js";
 
 const NOW = Date.parse("2030-01-01T12:00:00Z");
@@ -43,18 +43,19 @@ test.each([
   ["ENOTFOUND", "source_not_found", true],
   ["EAI_AGAIN", "source_unreachable", true],
   ["ENETUNREACH", "source_unreachable", true],
-  ["ECONNREFUSED", "source_unreachable", false],
-  ["ECONNRESET", "source_unreachable", false],
+  ["ECONNREFUSED", "source_unreachable", true],
+  ["ECONNRESET", "source_unreachable", true],
   ["CERT_HAS_EXPIRED", "source_rejected", false],
   ["ERR_TLS_CERT_ALTNAME_INVALID", "source_rejected", false],
 ])("%s is %s", (code, reason, silent) => {
   const error = networkFailure("example.com", systemError(code));
+  noteNoAnswer(error);
   expect([classifyFailure(error).reason, gaveNoAnswer(error)]).toEqual([reason, silent]);
 });
 
-test("a refusal from one of a host's addresses is an answer", () => {
+test("a refusal from one of a host's addresses is what is reported", () => {
   const error = networkFailure("example.com", new AggregateError(["ENETUNREACH", "ECONNREFUSED"].map(systemError)));
-  expect([classifyFailure(error).reason, gaveNoAnswer(error)]).toEqual(["source_unreachable", false]);
+  expect(classifyFailure(error).message).toBe("example.com refused the connection.");
 });
 
 test("our own faults are not blamed on the source", () => {

@@ -178,13 +178,6 @@ test("a site that does not speak TLS is rejected for good", async () => {
   await expect(safeFetch(site.origin.replace("http", "https"))).rejects.toMatchObject(permanent("source_rejected"));
 });
 
-test("a host answers whether it accepts or refuses the connection", async () => {
-  const brief = await startSite();
-  expect(await answers(brief.origin)).toBe(true);
-  brief.close();
-  expect(await answers(brief.origin)).toBe(true);
-});
-
 test.each([
   ['attachment; filename="annual report.pdf"', "annual report.pdf"],
   ["attachment; filename=a.pdf; filename*=UTF-8''%C3%A9t%C3%A9%00.pdf", "été.pdf"],
