@@ -4,7 +4,7 @@ import type { Run, Trigger } from "./run.js";
 
 /** Long enough for any sweep to learn how a run ended, and bounded so that memory stays flat. */
 const KEEP_ENDED_MS = 15 * 60_000;
-const MOST_ENDED = 20_000;
+const MOST_ENDED = 5_000;
 
 const FREES_ITS_KEY: RunStatus[] = ["FAILED", "CRASHED", "SYSTEM_FAILURE", "TIMED_OUT", "EXPIRED"];
 

@@ -70,6 +70,8 @@ export class Bridge {
         for (let message = reader.next(greeted); message; message = reader.next(greeted)) {
           if (!greeted) receiveFirst(message);
           else if (message[0] === wire.TERMINATE) socket.end();
+          else if (copiesFromClient(message))
+            return client.dismiss("0A000", "the embedded database has no COPY FROM STDIN");
           else client.inbox.push(message);
         }
       } catch (error) {
@@ -90,4 +92,10 @@ export class Bridge {
     const client = this.#clients.get(key);
     if (client && this.#session.isWaiting(client)) client.dismiss("57014", "canceling statement due to user request");
   }
+}
+
+/** PGlite cannot wait for input in mid-statement: it would take the pause for a lost connection, and exit. */
+function copiesFromClient(message: Buffer): boolean {
+  if (message[0] !== wire.QUERY && message[0] !== wire.PARSE) return false;
+  return /^\0?\s*copy\s[^;']*\bfrom\s+stdin\b/i.test(message.toString("latin1", 5, 2048));
 }

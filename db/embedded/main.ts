@@ -35,6 +35,8 @@ try {
   rmSync(socketIn(socketDir), { force: true });
   await once(bridge.server.listen(socketIn(socketDir)), "listening");
   report({ type: "ready" });
+  // Opening leaves large buffers behind, and an idle process would never collect them.
+  globalThis.gc?.();
 
   await once(process, "message");
   stopMaintenance();

@@ -84,7 +84,8 @@ export function maintain(session: Session, onProblem: (message: string) => void)
     if (position === settledAt) return;
     checkpoint ??= position;
     if (position - checkpoint >= CHECKPOINT_BYTES) await takeCheckpoint();
-    else nextCheckpoint ??= setTimeout(() => takeCheckpoint().catch(report), CHECKPOINT_INTERVAL_MS);
+    else if (position > checkpoint)
+      nextCheckpoint ??= setTimeout(() => takeCheckpoint().catch(report), CHECKPOINT_INTERVAL_MS);
     if (await tidyTables()) settledAt = position;
     else scheduleRound();
   }

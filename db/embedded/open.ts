@@ -15,6 +15,8 @@ const SETTINGS = [
   "max_wal_size=64MB",
   // Every client waits while ANALYZE runs. This samples 7,500 rows where the default takes 30,000.
   "default_statistics_target=25",
+  // Postgres sees only the small part of each call that WASM keeps in its own memory.
+  "max_stack_depth=256kB",
   "log_min_messages=fatal",
   "log_min_error_statement=panic",
   "log_line_prefix=",

@@ -98,7 +98,10 @@ interface Launch {
 function launch(socketDir: string, dataDir: string | undefined, onProblem: (message: string) => void): Launch {
   const entry = createRequire(import.meta.url).resolve("#dist/db/embedded/main.js");
   const child = fork(entry, dataDir ? [socketDir, dataDir] : [socketDir], {
-    execArgv: [],
+    // The stack must outlast Postgres's max_stack_depth, or deeply nested input is a crash and not an error.
+    execArgv: ["--stack-size=6000", "--expose-gc"],
+    // Otherwise glibc keeps what the WASM compiler and initdb have freed.
+    env: { MALLOC_MMAP_THRESHOLD_: "131072", ...process.env },
     // Nothing is written to its stdin: the pipe's closing tells it that this process is gone.
     stdio: ["pipe", "ignore", "inherit", "ipc"],
   });

@@ -1,6 +1,7 @@
 // The little of Postgres's wire protocol that the bridge needs: postgresql.org/docs/current/protocol-message-formats.html
 
 export const QUERY = "Q".charCodeAt(0);
+export const PARSE = "P".charCodeAt(0);
 export const SYNC = "S".charCodeAt(0);
 export const TERMINATE = "X".charCodeAt(0);
 

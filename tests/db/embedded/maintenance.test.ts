@@ -1,0 +1,64 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { maintain } from "../../../db/embedded/maintenance.js";
+import { openPGlite } from "../../../db/embedded/open.js";
+import { Session } from "../../../db/embedded/session.js";
+import { connect, start, temporaryFolder } from "./fixtures.js";
+
+const statsOf = async (sql, table) =>
+  (
+    await sql`
+      select reltuples::int as rows, analyze_count::int as analyzes, vacuum_count::int as vacuums
+      from pg_class join pg_stat_all_tables on relid = oid where oid = ${table}::regclass`
+  )[0];
+
+test("a bulk import gets statistics and a checkpoint, and tables that did not change are left alone", async () => {
+  const database = await start();
+  const sql = connect(database.url);
+  await sql`create table quiet as select 1 as id`;
+  const [{ before }] = await sql`select pg_current_wal_insert_lsn()::text as before`;
+  await sql`create table items as select id, repeat('x', 400) as body from generate_series(1, 100000) id`;
+
+  await expect.poll(() => sql`select from pg_stats where tablename = 'items'`).toHaveLength(2);
+  expect((await statsOf(sql, "items")).rows).toBeCloseTo(100_000, -3);
+  expect(await sql`select from pg_control_checkpoint() where redo_lsn > ${before}::pg_lsn`).toHaveLength(1);
+  expect(await statsOf(sql, "quiet")).toMatchObject({ analyzes: 0, vacuums: 0 });
+  expect(database.problems).toEqual([]);
+});
+
+test("the space of a churning queue and of deleted files is given back", async () => {
+  const sql = connect((await start()).url);
+  await sql`
+    create table queue as select generate_series(1, 5000) as id;
+    create table files (bytes text storage external);
+    insert into files values (repeat('x', 5000000))`.simple();
+  await sql`update queue set id = id + 1; delete from queue; delete from files`.simple();
+  const size = async () => (await sql`select (pg_table_size('queue') + pg_table_size('files'))::int as size`)[0].size;
+  await expect.poll(size).toBeLessThan(200_000);
+});
+
+test("a table that grew just before a crash is analyzed after it", async () => {
+  const database = await start(temporaryFolder());
+  const sql = connect(database.url);
+  // The open transaction keeps maintenance out until the kill.
+  const holder = await connect(database.url).reserve();
+  await holder`create table items as select generate_series(1, 20000) as id; commit; begin`.simple();
+  process.kill(database.pid, "SIGKILL");
+  await expect.poll(() => statsOf(sql, "items")).toMatchObject({ rows: 20_000 });
+});
+
+test("a small change is checkpointed within a minute, and then reads alone cause no more", async () => {
+  const pglite = await openPGlite(undefined, expect.unreachable);
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const session = new Session(pglite);
+  const query = vi.spyOn(pglite, "query");
+  maintain(session, expect.unreachable);
+  await session.borrow(() => pglite.exec("create table notes (id int)"));
+  session.onUsed();
+
+  await vi.advanceTimersByTimeAsync(62_000);
+  await vi.waitFor(() => expect(query).toHaveBeenCalledWith("checkpoint", []), 60_000);
+  session.onUsed();
+  await vi.advanceTimersByTimeAsync(2_000);
+  expect(vi.getTimerCount()).toBe(0);
+});
