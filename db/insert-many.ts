@@ -1,0 +1,17 @@
+import { getTableColumns, type SQL, sql } from "drizzle-orm";
+import type { PgTable } from "drizzle-orm/pg-core";
+
+/**
+ * An INSERT of any number of rows as one JSON parameter. drizzle's builder sends a parameter a value, which is
+ * several times slower on an import and stops at 65,535. A column that no row names keeps its default.
+ */
+export function insertMany<Table extends PgTable>(table: Table, rows: Table["$inferInsert"][]): SQL {
+  const values: Record<string, unknown>[] = rows;
+  const columns = Object.entries(getTableColumns(table)).filter(([key]) =>
+    values.some((row) => row[key] !== undefined),
+  );
+  const records = values.map((row) => Object.fromEntries(columns.map(([key, { name }]) => [name, row[key]])));
+  const names = sql.raw(columns.map(([, { name }]) => `"${name}"`).join(", "));
+  return sql`insert into ${table} (${names})
+    select ${names} from json_populate_recordset(null::${table}, ${JSON.stringify(records)}::json)`;
+}

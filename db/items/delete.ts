@@ -1,0 +1,20 @@
+import { and, inArray } from "drizzle-orm";
+import { oweCancellations } from "../outbox/cancellations.js";
+import { items } from "../schema/items.js";
+import { steps } from "../schema/steps.js";
+import { isOpen, isWindowed } from "../steps/guards.js";
+import type { Transition } from "../transition.js";
+
+/** Deletes items with all that refers to them, and cancels their runs. Deliveries that are owed stay. */
+export async function deleteItems(t: Transition, itemIds: string[]): Promise<string[]> {
+  const open = await t.tx
+    .select({ state: steps.state, runId: steps.runId, bulk: steps.bulk, parentId: steps.parentId })
+    .from(steps)
+    .where(and(inArray(steps.itemId, itemIds), isOpen))
+    .for("update");
+  await oweCancellations(t, open);
+  t.windowMoved ||= open.some(isWindowed);
+
+  const deleted = await t.tx.delete(items).where(inArray(items.id, itemIds)).returning({ id: items.id });
+  return deleted.map(({ id }) => id);
+}

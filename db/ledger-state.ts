@@ -1,0 +1,78 @@
+import { isDeepStrictEqual } from "node:util";
+import { isNull, sql } from "drizzle-orm";
+import type { Queryable } from "./connect.js";
+import type { EngineId } from "./engine-id.js";
+import { isMissingTable } from "./errors.js";
+import { ledger, settings } from "./schema/control.js";
+import { observers, type Subscription } from "./schema/outbox.js";
+import { SCHEMA_VERSION, schemaMismatch } from "./schema-version.js";
+import { type StoredSettings, settingsFor, type TaskSettings } from "./settings.js";
+
+/** The process behind a transition. One with no engine leaves its steps for another to dispatch. */
+export type Caller = { engine: EngineId | undefined; subscriptions: Subscription[] };
+
+export type LedgerState = {
+  /** Postgres's time. No other clock is ever written to the ledger. */
+  now: Date;
+  engine: EngineId | null;
+  settings: StoredSettings;
+  subscriptions: Subscription[];
+};
+
+/** A frozen process loses its locks after 10 s, which is before anyone gives up waiting for them. */
+const TIMEOUTS = sql`set_config('idle_in_transaction_session_timeout', '10s', true) || set_config('lock_timeout', '20s', true)`;
+
+/** Reads all that a transition must know in one statement, and makes the caller's engine and observers known. */
+export async function readLedgerState(
+  tx: Queryable,
+  caller: Caller,
+  { ownTransaction }: { ownTransaction: boolean },
+): Promise<LedgerState> {
+  const [row] = await tx
+    .select({
+      timeouts: ownTransaction ? TIMEOUTS : sql`null`,
+      now: sql`clock_timestamp()`.mapWith(ledger.sweptAt),
+      schemaVersion: ledger.schemaVersion,
+      engine: ledger.engine,
+      settings: sql<StoredSettings>`(select coalesce(json_object_agg(scope, value), '{}') from ${settings})`,
+      subscriptions: sql<Subscription[]>`(
+        select coalesce(json_agg(json_build_object('name', name, 'eventTypes', event_types, 'task', task)), '[]')
+        from ${observers})`,
+    })
+    .from(ledger)
+    .catch((error: unknown) => {
+      throw isMissingTable(error) ? schemaMismatch(0) : error;
+    });
+  if (row?.schemaVersion !== SCHEMA_VERSION) throw schemaMismatch(row?.schemaVersion ?? 0);
+
+  return {
+    now: row.now,
+    engine: row.engine ?? (caller.engine && ownTransaction ? await bindEngine(tx, caller.engine) : null),
+    settings: row.settings,
+    subscriptions: await subscribe(tx, row.subscriptions, caller.subscriptions),
+  };
+}
+
+/** The first process that can dispatch gives the ledger its engine. Returns the winner's. */
+async function bindEngine(tx: Queryable, engine: EngineId): Promise<EngineId | null> {
+  await tx.update(ledger).set({ engine }).where(isNull(ledger.engine));
+  const [row] = await tx.select({ engine: ledger.engine }).from(ledger);
+  return row?.engine ?? null;
+}
+
+async function subscribe(tx: Queryable, stored: Subscription[], own: Subscription[]): Promise<Subscription[]> {
+  for (const subscription of own) {
+    if (stored.some((other) => isDeepStrictEqual(other, subscription))) continue;
+    await tx.insert(observers).values(subscription).onConflictDoUpdate({ target: observers.name, set: subscription });
+  }
+  return [...stored.filter(({ name }) => !own.some((other) => other.name === name)), ...own];
+}
+
+/** The settings that a step of this task would be dispatched with now. */
+export function currentSettings(state: LedgerState, task: string): TaskSettings {
+  return settingsFor(
+    task,
+    state.settings,
+    state.subscriptions.map(({ name }) => name),
+  );
+}

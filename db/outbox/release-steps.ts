@@ -1,0 +1,64 @@
+import { sql } from "drizzle-orm";
+import { lockKey } from "../locks.js";
+import { listOf } from "../schema/columns.js";
+import { EVERY_HOST, holds } from "../schema/control.js";
+import { RUN_STATES, steps } from "../schema/steps.js";
+import type { Transition } from "../transition.js";
+import { isNotPaused } from "./paused.js";
+
+/** Steps of one task in the window. Each task has its own queue on Trigger.dev, which holds 500 runs in dev. */
+export const WINDOW_PER_TASK = 100;
+/** Steps on one host in the window, and so requests to it at a time. It also keeps a slow host from filling it. */
+export const WINDOW_PER_HOST = 2;
+
+const OUTSIDE = sql.raw("state = 'pending' and not released");
+const LANE = sql.raw("coalesce(host, '')");
+
+/**
+ * Lets bulk steps and children into the window while it has room, and returns how many.
+ *
+ * The waiting steps of one task and host form a lane. The recursive queries hop from lane to lane along an index
+ * and stop when the window is full, so the cost does not grow with the number of steps that wait.
+ */
+export async function releaseIntoWindow(t: Transition): Promise<number> {
+  await t.tx.execute(sql`select pg_advisory_xact_lock(${lockKey("window")})`);
+  const released = await t.tx.execute(sql`
+    with recursive
+      inside as materialized (
+        select task, host, state from ${steps}
+        where released and (bulk or parent_id is not null) and state in ${listOf(["pending", ...RUN_STATES])}),
+      held as materialized (select host from ${holds} where until > clock_timestamp()),
+      tasks (name) as (
+        select min(task) from ${steps} where ${OUTSIDE}
+        union all
+        select (select min(task) from ${steps} where ${OUTSIDE} and task > name) from tasks where name is not null),
+      rooms as materialized (
+        -- A step that waits for its retry keeps its turn on its host, but leaves room for other hosts.
+        select name, ${WINDOW_PER_TASK}::int - (select count(*) from inside where task = name and state <> 'retry_wait') as room
+        from tasks where name is not null and ${isNotPaused(t, sql`name`)}),
+      candidates as (
+        select candidate.* from rooms, lateral (
+          with recursive lanes (lane) as (
+            select min(${LANE}) from ${steps} where ${OUTSIDE} and task = name
+            union all
+            select (select min(${LANE}) from ${steps} where ${OUTSIDE} and task = name and ${LANE} > lane)
+            from lanes where lane is not null and not exists (select from held where host = ${EVERY_HOST}))
+          select head.*, turns
+          from lanes,
+            lateral (select case
+              when lane = '' then room
+              when exists (select from held where host in (lane, ${EVERY_HOST})) then 0
+              else ${WINDOW_PER_HOST}::int - (select count(*) from inside where host = lane) end as turns offset 0) allowance,
+            lateral (
+              select id, host, bulk, seq from ${steps} where ${OUTSIDE} and task = name and ${LANE} = lane
+              order by bulk, seq limit greatest(turns, 0)) head
+          limit greatest(room, 0)) candidate),
+      -- Lanes of different tasks may share a host.
+      ranked as (select *, row_number() over (partition by host order by bulk, seq) as turn from candidates)
+    update ${steps} set released = true
+    where id = any (array(
+      select id from ${steps}
+      where id = any (array(select id from ranked where host is null or turn <= turns))
+      for no key update skip locked)) and state = 'pending'`);
+  return released.count;
+}

@@ -1,0 +1,32 @@
+import { and, eq, type SQL } from "drizzle-orm";
+import type { Queryable } from "../connect.js";
+import { type ItemEvent, toEvent } from "../event.js";
+import { events } from "../schema/events.js";
+import { type Item, items } from "../schema/items.js";
+import { type Step, steps } from "../schema/steps.js";
+
+/** With an owner, another owner's item is treated as one that does not exist. */
+export type Scope = { owner?: string };
+
+export type ItemWithSteps = Item & { steps: Step[] };
+
+export const inScope = ({ owner }: Scope): SQL | undefined =>
+  owner === undefined ? undefined : eq(items.owner, owner);
+
+/** An item and its steps, oldest first. They agree only if `snapshot` is a repeatable-read transaction. */
+export async function readItem(snapshot: Queryable, id: string, scope: Scope): Promise<ItemWithSteps | undefined> {
+  const [item] = await snapshot
+    .select()
+    .from(items)
+    .where(and(eq(items.id, id), inScope(scope)));
+  return item && { ...item, steps: await snapshot.select().from(steps).where(eq(steps.itemId, id)).orderBy(steps.seq) };
+}
+
+export async function readEvents(db: Queryable, itemId: string, { owner }: Scope): Promise<ItemEvent[]> {
+  const rows = await db
+    .select()
+    .from(events)
+    .where(and(eq(events.itemId, itemId), owner === undefined ? undefined : eq(events.owner, owner)))
+    .orderBy(events.seq);
+  return rows.map(toEvent);
+}

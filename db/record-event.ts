@@ -1,0 +1,73 @@
+import { randomUUID } from "node:crypto";
+import type { Queryable } from "./connect.js";
+import type { ItemEvent } from "./event.js";
+import { insertMany } from "./insert-many.js";
+import { currentSettings } from "./ledger-state.js";
+import { type EventType, events } from "./schema/events.js";
+import { DEFAULT_OWNER } from "./schema/items.js";
+import { deliveries } from "./schema/outbox.js";
+import type { Step } from "./schema/steps.js";
+import { policyOf } from "./settings.js";
+import { cleanText, hideUrlPasswords } from "./text.js";
+import type { Transition } from "./transition.js";
+
+const MAX_MESSAGE_LENGTH = 1000;
+
+/** An event, and the observers that must hear of it. */
+export type Routed = { event: ItemEvent; observers: string[] };
+
+type Subject = Pick<Step, "id" | "itemId" | "task" | "info" | "policy"> & Partial<Step>;
+type Details = Pick<ItemEvent, "attempt" | "durationMs" | "reason" | "message" | "disposition">;
+
+/** A message as it may be stored and shown. */
+export function storableMessage(message: string): string {
+  return cleanText(hideUrlPasswords(message).slice(0, MAX_MESSAGE_LENGTH));
+}
+
+/** The number and duration of the attempt that ends now. */
+export function endOfAttempt(t: { now: Date }, step: Pick<Step, "attempts" | "startedAt">): Details {
+  if (!step.startedAt) return {};
+  // The column is a 32-bit integer, which a step that waited for 25 days would overflow.
+  return { attempt: step.attempts, durationMs: Math.min(t.now.getTime() - step.startedAt.getTime(), 2 ** 31 - 1) };
+}
+
+/** Adds an event to those that the transition writes when it ends. */
+export function recordEvent(t: Transition<Queryable>, step: Subject, type: EventType, details: Details = {}): void {
+  const item = t.items.get(step.itemId);
+  const event: ItemEvent = {
+    id: randomUUID(),
+    at: t.now.toISOString(),
+    type,
+    itemId: step.itemId,
+    owner: item?.owner ?? DEFAULT_OWNER,
+    host: step.host ?? item?.host ?? undefined,
+    info: step.info,
+    stepId: step.id,
+    task: step.task,
+    runId: step.runId ?? undefined,
+    ...details,
+    message: details.message && storableMessage(details.message),
+  };
+
+  const observers = t.subscriptions
+    .filter(({ eventTypes, task }) => eventTypes.includes(type) && (task ?? step.task) === step.task)
+    .map(({ name }) => name)
+    .filter((name) => {
+      const chosen = policyOf({
+        policy: step.policy,
+        settings: step.settings ?? currentSettings(t, step.task),
+      }).observers;
+      return chosen?.includes(name) ?? true;
+    });
+  t.events.push({ event, observers });
+}
+
+export async function writeEvents(t: Transition<Queryable>): Promise<void> {
+  const rows = t.events.map(({ event }) => ({ ...event, at: new Date(event.at) }));
+  if (rows.length > 0) await t.tx.execute(insertMany(events, rows));
+
+  const owed = t.events.flatMap(({ event, observers }) =>
+    observers.map((observer) => ({ observer, event, dueAt: t.now })),
+  );
+  if (owed.length > 0) await t.tx.execute(insertMany(deliveries, owed));
+}

@@ -1,0 +1,13 @@
+import { LedgerMismatchError } from "./errors.js";
+
+/** The number of files in db/migrations. Workers are bundled without that folder, so they cannot count them. */
+export const SCHEMA_VERSION = 1;
+
+export function schemaMismatch(found: number): LedgerMismatchError {
+  const versions = `(version ${found}; this code uses version ${SCHEMA_VERSION})`;
+  return new LedgerMismatchError(
+    found > SCHEMA_VERSION
+      ? `The database's schema is newer than this Intake can use ${versions}. Upgrade Intake, or deploy the tasks again.`
+      : `The database's schema is older than this Intake can use ${versions}. Run \`intake migrate\`.`,
+  );
+}

@@ -1,0 +1,14 @@
+import { type SQL, sql } from "drizzle-orm";
+import { bigint, pgSchema, timestamp } from "drizzle-orm/pg-core";
+
+export const intake = pgSchema("intake");
+
+/** Whole milliseconds, so that a time survives a trip through a JavaScript `Date`. */
+export const time = (name: string) => timestamp(name, { withTimezone: true, precision: 3 });
+
+/** The order of insertion, which times cannot give: rows written together share theirs. */
+export const sequence = () => bigint("seq", { mode: "number" }).generatedByDefaultAsIdentity();
+
+/** Constants as a literal list, for constraints, and for queries that a partial index must match. */
+export const listOf = (values: readonly string[]): SQL =>
+  sql.raw(`(${values.map((value) => `'${value}'`).join(", ")})`);

@@ -1,0 +1,26 @@
+import { and, sql } from "drizzle-orm";
+import type { Database } from "../connect.js";
+import type { EngineId } from "../engine-id.js";
+import { ledger } from "../schema/control.js";
+import { cancellations } from "../schema/outbox.js";
+import { type Step, steps } from "../schema/steps.js";
+import { hasRun } from "../steps/guards.js";
+import type { Transition } from "../transition.js";
+
+export async function rebindLedger(t: Transition, engine: EngineId): Promise<void> {
+  await t.tx.update(ledger).set({ engine, engineProblem: null });
+  // Those runs are the old engine's, which this process cannot reach.
+  await t.tx.delete(cancellations);
+}
+
+export function listStepsWithRuns(db: Database): Promise<Step[]> {
+  return db.select().from(steps).where(hasRun).orderBy(steps.seq);
+}
+
+/** Ends the leases and back-offs of dispatchers whose engine is gone. */
+export async function makePendingStepsDue(db: Database): Promise<void> {
+  await db
+    .update(steps)
+    .set({ dispatchAt: steps.createdAt, dispatchFailures: 0 })
+    .where(and(sql`${steps.state} = 'pending' and ${steps.released}`, sql`${steps.dispatchAt} > now()`));
+}

@@ -1,0 +1,106 @@
+import { inArray, sql } from "drizzle-orm";
+import type { Database, Queryable, Transaction } from "./connect.js";
+import { engineMismatch } from "./engine-id.js";
+import type { ItemEvent } from "./event.js";
+import { type Caller, type LedgerState, readLedgerState } from "./ledger-state.js";
+import { type Claim, claimDueSteps } from "./outbox/claim-steps.js";
+import { releaseIntoWindow } from "./outbox/release-steps.js";
+import { type Routed, writeEvents } from "./record-event.js";
+import { type Item, items } from "./schema/items.js";
+
+const { id, owner, status, host, concurrencyKey, info } = items;
+const lockedColumns = { id, owner, status, host, concurrencyKey, info };
+
+export type LockedItem = Pick<Item, keyof typeof lockedColumns>;
+
+/** One transaction on the ledger: what it holds, what it knows, and what it has done so far. */
+export type Transition<Tx extends Queryable = Transaction> = LedgerState & {
+  tx: Tx;
+  /** The items that it has locked or created. One that does not exist is absent. */
+  items: Map<string, LockedItem>;
+  events: Routed[];
+  /** A step may have become ready to dispatch. */
+  stepsAreReady: boolean;
+  /** A step has joined the line for the window, or left room in it. */
+  windowMoved: boolean;
+  runsWereCancelled: boolean;
+};
+
+/** What to tell the engine, the observers and the log, once the transaction has committed. */
+export type News = {
+  claims: Claim[];
+  runsWereCancelled: boolean;
+  /** The observers that have new deliveries. */
+  observers: string[];
+  warnings: ItemEvent[];
+  /** Why this process claimed nothing, if the ledger belongs to another engine. */
+  mismatch: string | undefined;
+};
+
+function begin<Tx extends Queryable>(tx: Tx, state: LedgerState): Transition<Tx> {
+  return {
+    ...state,
+    tx,
+    items: new Map(),
+    events: [],
+    stepsAreReady: false,
+    windowMoved: false,
+    runsWereCancelled: false,
+  };
+}
+
+async function lockItems(t: Transition, ids: string[]): Promise<void> {
+  // In id order, so that two transitions on several items cannot deadlock.
+  const locked = t.tx
+    .select(lockedColumns)
+    .from(items)
+    .where(inArray(items.id, ids))
+    .orderBy(items.id)
+    .for("no key update")
+    .as("locked");
+  // Outside the subquery, the clock is read after any wait for the lock.
+  const now = sql`clock_timestamp()`.mapWith(items.createdAt);
+  for (const row of await t.tx.select({ item: locked._.selectedFields, now }).from(locked)) {
+    t.items.set(row.item.id, row.item);
+    t.now = row.now;
+  }
+}
+
+/**
+ * Runs `body` with the items' rows locked, then writes its events. Steps that became ready are claimed for dispatch
+ * in the same transaction, which saves one. The caller passes the news on; if it dies first, the claims lapse.
+ */
+export function transition<Result>(
+  db: Database,
+  caller: Caller,
+  itemIds: string[],
+  body: (t: Transition) => Promise<Result>,
+): Promise<{ result: Result; news: News }> {
+  return db.transaction(async (tx) => {
+    const t = begin(tx, await readLedgerState(tx, caller, { ownTransaction: true }));
+    if (itemIds.length > 0) await lockItems(t, itemIds);
+    const result = await body(t);
+    await writeEvents(t);
+
+    const mismatch = caller.engine && engineMismatch(t.engine, caller.engine);
+    const dispatches = caller.engine && !mismatch;
+    const released = dispatches && t.windowMoved ? await releaseIntoWindow(t) : 0;
+    const claims = dispatches && (t.stepsAreReady || released > 0) ? await claimDueSteps(t) : [];
+
+    const observers = [...new Set(t.events.flatMap((routed) => routed.observers))];
+    const warnings = t.events.map(({ event }) => event).filter((event) => event.type === "warning");
+    return { result, news: { claims, runsWereCancelled: t.runsWereCancelled, observers, warnings, mismatch } };
+  });
+}
+
+/** Creates rows inside a transaction that belongs to someone else. It claims nothing: that may yet roll back. */
+export async function transitionWithin<Result>(
+  tx: Queryable,
+  caller: Caller,
+  body: (t: Transition<Queryable>) => Promise<Result>,
+): Promise<Result> {
+  const t = begin(tx, await readLedgerState(tx, caller, { ownTransaction: false }));
+  const result = await body(t);
+  await writeEvents(t);
+  return result;
+}
