@@ -1,3 +1,5 @@
+import { REASON_PATTERN } from "../../db/reason.js";
+
 /** The reasons that Intake gives. An application may add its own. */
 export const REASONS = [
   "source_blocked",
@@ -22,8 +24,6 @@ export const REASONS = [
 ] as const;
 
 export type Reason = (typeof REASONS)[number] | (string & {});
-
-export const REASON_PATTERN = /^[a-z][a-z0-9_]{0,63}$/;
 
 /** What went wrong with an attempt. `message` is for users, and is stored. */
 export type Failure = { reason: Reason; message: string; permanent: boolean; notBefore?: Date };

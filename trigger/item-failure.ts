@@ -1,0 +1,115 @@
+import { AbortTaskRunError, type Context, locals } from "@trigger.dev/sdk";
+import { engineMismatch } from "../db/engine-id.js";
+import { LedgerMismatchError } from "../db/errors.js";
+import { backoffMs, whyNoRetry } from "../db/policy.js";
+import { policyOf } from "../db/settings.js";
+import { failStep } from "../db/steps/fail.js";
+import { heldBy } from "../db/steps/guards.js";
+import { scheduleRetry } from "../db/steps/schedule-retry.js";
+import { startAttempt } from "../db/steps/start-attempt.js";
+import { finishStep } from "../db/steps/succeed.js";
+import { ATTEMPT, type Attempt, commitForRun } from "./lifecycle/attempt.js";
+import type { Payload } from "./lifecycle/define-step.js";
+import { classifyFailure } from "./lifecycle/failures.js";
+import { log } from "./lifecycle/log.js";
+import { caller } from "./lifecycle/transact.js";
+
+type Hook = { payload: Payload; ctx: Context; signal: AbortSignal };
+type Retry = { skipRetrying: true } | { retryDelayInMs: number } | undefined;
+
+const STOP = { skipRetrying: true } as const;
+
+/** The attempt whose outcome a hook may still decide. */
+function undecidedAttempt(): Attempt | undefined {
+  const attempt = locals.get(ATTEMPT);
+  return attempt?.isSettled || attempt?.signal.aborted ? undefined : attempt;
+}
+
+function judge({ step }: Attempt, error: unknown) {
+  const { notBefore, ...failure } = classifyFailure(error);
+  const requestedWaitMs = notBefore && Math.max(0, Math.ceil(notBefore.getTime() - Date.now()));
+  return { cause: { ...failure, requestedWaitMs }, whyNoRetry: whyNoRetry(policyOf(step), step.attempts, failure) };
+}
+
+async function onStartAttempt({ payload, ctx, signal }: Hook): Promise<void> {
+  locals.set(ATTEMPT, undefined);
+  const run = { ...payload, task: ctx.task.id, runId: ctx.run.id, runAttempt: ctx.attempt.number };
+  const step = await commitForRun(payload.itemId, signal, async (t) => {
+    const { engine } = caller();
+    const mismatch = engine && engineMismatch(t.engine, engine);
+    if (mismatch) throw new LedgerMismatchError(mismatch);
+    return startAttempt(t, run);
+  });
+  if (!step) throw new AbortTaskRunError("This run does not hold its step, so it has done nothing.");
+  locals.set(ATTEMPT, {
+    step,
+    holder: { ...payload, runId: run.runId, attempt: step.attempts },
+    signal,
+    isSettled: false,
+  });
+}
+
+/** It must never throw, nor return a delay on the engine's last attempt: either would skip `onFailure`. */
+async function catchError({
+  payload,
+  error,
+  signal,
+  retryDelayInMs,
+}: Hook & { error: unknown; retryDelayInMs?: number }): Promise<Retry> {
+  if (!locals.get(ATTEMPT) && !signal.aborted) {
+    // The ledger has counted nothing, so the engine may try again by its own policy, and after that the sweep.
+    log.warn({ err: error, ...payload }, "A run could not take its step.");
+    return undefined;
+  }
+  const attempt = undecidedAttempt();
+  if (!attempt) return STOP;
+
+  const { step, holder } = attempt;
+  const { cause, whyNoRetry } = judge(attempt, error);
+  log[cause.reason === "unknown" ? "warn" : "debug"]({ err: error, ...holder, task: step.task }, "An attempt threw.");
+  if (whyNoRetry) return STOP;
+
+  // The ledger's budget is what counts. If the engine's ends first, the next attempt gets a new run.
+  const inNewRun = retryDelayInMs === undefined;
+  attempt.isSettled = true;
+  try {
+    let decidedAt = 0;
+    const delayMs = await commitForRun(step.itemId, signal, (t) => {
+      decidedAt = performance.now();
+      return scheduleRetry(t, holder, cause, { inNewRun });
+    });
+    if (delayMs === undefined || inNewRun) return STOP;
+    return { retryDelayInMs: Math.max(1, Math.ceil(delayMs - (performance.now() - decidedAt))) };
+  } catch (err) {
+    log.warn({ err, ...holder }, "A retry could not be recorded. The next attempt or the sweep will note this one.");
+    if (inNewRun || signal.aborted) return STOP;
+    return { retryDelayInMs: Math.max(backoffMs(policyOf(step), step.attempts), cause.requestedWaitMs ?? 0) };
+  }
+}
+
+async function onFailure({ error, signal }: Hook & { error: unknown }): Promise<void> {
+  const attempt = undecidedAttempt();
+  if (!attempt) return;
+  // With budget left, this is an error that bypassed `catchError`, and that the engine will not retry.
+  const { cause, whyNoRetry: why = "non_retryable" } = judge(attempt, error);
+  await commitForRun(attempt.step.itemId, signal, (t) => failStep(t, heldBy(attempt.holder), cause, { why }));
+}
+
+async function onSuccess({ signal }: Hook): Promise<void> {
+  const attempt = undecidedAttempt();
+  if (attempt) await commitForRun(attempt.step.itemId, signal, (t) => finishStep(t, heldBy(attempt.holder)));
+}
+
+/**
+ * All the failure handling that an item task needs. What a hook cannot record, the sweep reads from the engine.
+ *
+ * @example
+ * export const sendInvoiceTask = schemaTask({
+ *   ...sendInvoice.task,
+ *   ...itemFailureHooks,
+ *   run: async (_payload, { signal }) => {
+ *     await mail(sendInvoice.current().input.to, { signal });
+ *   },
+ * });
+ */
+export const itemFailureHooks = { onStartAttempt, catchError, onFailure, onSuccess };

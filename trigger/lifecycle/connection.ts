@@ -1,0 +1,89 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Database, openDatabase } from "../../db/connect.js";
+import { Engine, type EngineConfig } from "./engine.js";
+import { log } from "./log.js";
+
+export type ConnectOptions = {
+  /** The default is `DATABASE_URL`. */
+  databaseUrl?: string;
+  /** The default is `TRIGGER_SECRET_KEY` and `TRIGGER_API_URL`. With none, another process dispatches the steps. */
+  engine?: EngineConfig | null;
+  /** The default is 2, because hundreds of workers may share the database. */
+  poolSize?: number;
+  /** This process will be here later, so a call returns on commit, and the engine and observers are told after it. */
+  longLived?: boolean;
+};
+
+type Connection = { db: Database; engine: Engine | undefined; longLived: boolean; unfinished: Set<Promise<void>> };
+
+let current: Connection | undefined;
+
+export function engineFromEnvironment(): EngineConfig | null {
+  const { TRIGGER_SECRET_KEY: secretKey, TRIGGER_API_URL: url } = process.env;
+  return secretKey ? { secretKey, url: url || undefined } : null;
+}
+
+function open(options: ConnectOptions): Connection {
+  const {
+    databaseUrl = process.env.DATABASE_URL,
+    engine = engineFromEnvironment(),
+    poolSize = 2,
+    longLived = false,
+  } = options;
+  if (!databaseUrl) throw new Error("Intake has no database: set DATABASE_URL, or call connect({ databaseUrl }).");
+  return {
+    db: openDatabase(databaseUrl, poolSize),
+    engine: engine ? new Engine(engine) : undefined,
+    longLived,
+    unfinished: new Set(),
+  };
+}
+
+/**
+ * Sets this process's database and engine. Without it, the first call connects as the environment says.
+ *
+ * @example
+ * connect({ databaseUrl: process.env.LEDGER_URL, poolSize: 10, longLived: true });
+ */
+export function connect(options: ConnectOptions = {}): void {
+  if (current)
+    throw new Error("Intake is already connected. Call connect() before anything else, or disconnect() first.");
+  current = open(options);
+}
+
+export function connection(): Connection {
+  current ??= open({});
+  return current;
+}
+
+/** The drizzle database that holds the ledger, for queries of your own. */
+export function database(): Database {
+  return connection().db;
+}
+
+function atMost(ms: number, work: Promise<unknown>): Promise<unknown> {
+  const done = new AbortController();
+  return Promise.race([work, sleep(ms, undefined, done)]).finally(() => done.abort());
+}
+
+/**
+ * Lets work that follows a commit go on by itself, and waits a little for it in a process that may soon end.
+ * It never throws: the ledger remembers whatever is left undone.
+ */
+export async function followUp(what: string, work: Promise<unknown>, patienceMs: number): Promise<void> {
+  const { unfinished, longLived } = connection();
+  const settled: Promise<void> = work
+    .catch((err: unknown) => log.warn({ err }, `Could not ${what}. It will be tried again.`))
+    .then(() => void unfinished.delete(settled));
+  unfinished.add(settled);
+  if (!longLived) await atMost(patienceMs, settled);
+}
+
+/** Gives what is still being told a moment to finish, and closes the pool. */
+export async function disconnect(): Promise<void> {
+  if (!current) return;
+  const { db, unfinished } = current;
+  await atMost(2000, Promise.all(unfinished));
+  current = undefined;
+  await db.$client.end({ timeout: 2 });
+}

@@ -1,0 +1,97 @@
+import { createHash } from "node:crypto";
+import { taskContext } from "@trigger.dev/core/v3";
+import { ApiError, idempotencyKeys, RateLimitError, TriggerClient } from "@trigger.dev/sdk";
+import type { EngineId } from "../../db/engine-id.js";
+import type { Claim } from "../../db/outbox/claim-steps.js";
+import { policyOf } from "../../db/settings.js";
+import { hideSecrets } from "./log.js";
+
+export type EngineConfig = { secretKey: string; url?: string };
+
+type Run = Awaited<ReturnType<TriggerClient["runs"]["retrieve"]>>;
+
+/** What the engine says of a run. `NOT_FOUND` is an answer; `NO_ANSWER` is the lack of one. */
+export type RunReport =
+  Pick<Run, "status" | "error"> | { status: "NOT_FOUND" } | { status: "NO_ANSWER"; problem: string };
+
+/** The ledger repeats calls itself, after a back-off that every process shares. */
+const ONCE = { retry: { maxAttempts: 1 } };
+const CALL_TIMEOUT_MS = 10_000;
+/** A head start in seconds. Children get less than their parents, so that one long scan holds up no other save. */
+const PRIORITY = { user: 3600, child: 1800 };
+const MAX_TAG_LENGTH = 128;
+
+export function identifyEngine({ secretKey }: EngineConfig): EngineId {
+  const [, type] = /^tr_([a-z]+)_/.exec(secretKey) ?? [];
+  if (type === "embedded") return { kind: "embedded" };
+
+  const { ctx } = taskContext;
+  const branch = ctx?.environment.branchName ?? process.env.TRIGGER_PREVIEW_BRANCH;
+  return {
+    kind: "trigger.dev",
+    environment: type === "preview" ? `preview/${branch}` : type,
+    project: ctx?.project.ref ?? (process.env.TRIGGER_PROJECT_REF || undefined),
+    // A deployed worker is handed its key, which need not be the one that the servers have.
+    key: ctx && type !== "dev" ? undefined : createHash("sha256").update(secretKey).digest("hex").slice(0, 8),
+  };
+}
+
+/** The SDK takes no signal, so a call that hangs is abandoned and not aborted. */
+function inTime<Value>(call: Promise<Value>): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Error(`no answer in ${CALL_TIMEOUT_MS / 1000} s`)), CALL_TIMEOUT_MS);
+    call.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
+const isNotFound = (error: unknown) => error instanceof ApiError && error.status === 404;
+
+export function describeProblem(error: unknown): string {
+  return hideSecrets(error instanceof Error ? error.message : String(error)).slice(0, 200);
+}
+
+/** How long a rate limit asks to be left alone, within reason. */
+export function requestedWaitMs(error: unknown): number {
+  return error instanceof RateLimitError ? Math.min(error.millisecondsUntilReset || 0, 60_000) : 0;
+}
+
+/** The three calls that Intake makes. A client of its own sends no parent, so no run becomes another's child. */
+export class Engine {
+  readonly id: EngineId;
+  readonly #client: TriggerClient;
+
+  constructor(config: EngineConfig) {
+    this.id = identifyEngine(config);
+    this.#client = new TriggerClient({ accessToken: config.secretKey, baseURL: config.url });
+  }
+
+  /** Starts a run of the step, or finds the one that an earlier call started. Returns its id. */
+  async trigger(step: Claim): Promise<string> {
+    const { maxAttempts, maxDuration } = policyOf(step);
+    const options = {
+      idempotencyKey: await idempotencyKeys.create(`${step.id}:${step.dispatchCount}`, { scope: "global" }),
+      maxAttempts: Math.max(1, maxAttempts - step.attempts),
+      maxDuration,
+      priority: step.bulk ? undefined : PRIORITY[step.parentId ? "child" : "user"],
+      delay: step.delayMs > 0 ? new Date(Date.now() + step.delayMs) : undefined,
+      concurrencyKey: step.concurrencyKey ?? undefined,
+      tags: [`item_${step.itemId}`.slice(0, MAX_TAG_LENGTH)],
+    };
+    const payload = { itemId: step.itemId, stepId: step.id };
+    return (await inTime(this.#client.tasks.trigger(step.task, payload, options, ONCE))).id;
+  }
+
+  async lookUp(runId: string): Promise<RunReport> {
+    try {
+      const { status, error } = await inTime(this.#client.runs.retrieve(runId, ONCE));
+      return { status, error };
+    } catch (error) {
+      return isNotFound(error) ? { status: "NOT_FOUND" } : { status: "NO_ANSWER", problem: describeProblem(error) };
+    }
+  }
+
+  /** Returns whether the run is now certain not to go on. */
+  cancel(runId: string): Promise<boolean> {
+    return inTime(this.#client.runs.cancel(runId, ONCE)).then(() => true, isNotFound);
+  }
+}

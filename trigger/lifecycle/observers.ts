@@ -1,0 +1,62 @@
+import type { ItemEvent } from "../../db/event.js";
+import type { EventType } from "../../db/schema/events.js";
+import type { Subscription } from "../../db/schema/outbox.js";
+
+const EVENT_TYPE_OF = {
+  onEnqueued: "enqueued",
+  onSucceeded: "succeeded",
+  onRetryScheduled: "retry_scheduled",
+  onFailed: "failed",
+  onItemCompleted: "item_completed",
+  onItemFailed: "item_failed",
+} as const satisfies Record<string, EventType>;
+
+type HandlerName = keyof typeof EVENT_TYPE_OF;
+const HANDLER_NAMES = Object.keys(EVENT_TYPE_OF) as HandlerName[];
+
+/** `signal` aborts when the handler has had its 10 s. */
+export type Handler = (event: ItemEvent, options: { signal: AbortSignal }) => unknown;
+
+/** Hears of committed events, at least once each. One that throws is called again later. */
+export type Observer = { [Name in HandlerName]?: Handler } & {
+  /** Hear of this task's steps only. */
+  task?: string;
+};
+
+const registry = new Map<string, Observer>();
+
+/**
+ * Registers observers by name. Import the file that calls this wherever you define steps.
+ *
+ * @example
+ * registerObservers({
+ *   log: logObserver,
+ *   pager: { task: "charge-card", onFailed: (event) => page(`${event.itemId}: ${event.message}`) },
+ * });
+ */
+export function registerObservers(observers: Record<string, Observer>): void {
+  for (const [name, observer] of Object.entries(observers)) {
+    const stray = Object.keys(observer).find((key) => /^on[A-Z]/.test(key) && !(key in EVENT_TYPE_OF));
+    if (stray || !HANDLER_NAMES.some((handler) => observer[handler])) {
+      const problem = stray ? `has an unknown handler, ${stray}` : "has no handler";
+      throw new TypeError(`The observer "${name}" ${problem}. The handlers are ${HANDLER_NAMES.join(", ")}.`);
+    }
+    if (registry.has(name)) throw new TypeError(`An observer named "${name}" is already registered.`);
+    registry.set(name, observer);
+  }
+}
+
+export const ownObservers = (): string[] => [...registry.keys()];
+
+export function subscriptions(): Subscription[] {
+  return [...registry].map(([name, observer]) => ({
+    name,
+    eventTypes: HANDLER_NAMES.filter((handler) => observer[handler]).map((handler) => EVENT_TYPE_OF[handler]),
+    task: observer.task ?? null,
+  }));
+}
+
+export async function notify(name: string, event: ItemEvent, signal: AbortSignal): Promise<void> {
+  const handler = HANDLER_NAMES.find((candidate) => EVENT_TYPE_OF[candidate] === event.type);
+  if (handler) await registry.get(name)?.[handler]?.(event, { signal });
+}

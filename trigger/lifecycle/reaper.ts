@@ -1,0 +1,34 @@
+import { schedules } from "@trigger.dev/sdk";
+import { prune } from "./prune.js";
+import { sweep } from "./sweep.js";
+
+export type ReaperOptions = {
+  id?: string;
+  /** The default is hourly, which every Trigger.dev plan accepts. */
+  cron?: string;
+  /** When set, old history of completed items is pruned after each sweep. */
+  retentionDays?: number;
+};
+
+/**
+ * The scheduled task that settles the steps of runs that ended with no failure hook.
+ *
+ * @example
+ * export const reapStuckItems = createReaperTask({ cron: "0,30 * * * *" });
+ */
+export function createReaperTask({ id = "reap-stuck-items", cron = "0 * * * *", retentionDays }: ReaperOptions = {}) {
+  return schedules.task({
+    id,
+    cron,
+    machine: "small-1x",
+    maxDuration: 900,
+    // The next scheduled run is the retry.
+    retry: { maxAttempts: 1 },
+    concurrency: { total: 1 },
+    run: async () => {
+      // Ten minutes of the shared budget cover 2,400 open runs.
+      const report = await sweep({ waitMs: 600_000 });
+      return { ...report, pruned: retentionDays === undefined ? 0 : await prune({ days: retentionDays }) };
+    },
+  });
+}

@@ -1,0 +1,101 @@
+import { reprocessItems } from "../../db/items/reprocess.js";
+import { requeueSteps } from "../../db/items/requeue.js";
+import { readStatuses, type Selection, selectCompleted, selectFailures } from "../../db/reads/selection.js";
+import { commit } from "./commit.js";
+import { database } from "./connection.js";
+import type { StartOptions } from "./start-items.js";
+
+/** Small enough that no transaction keeps the embedded database, which is one session, from others for long. */
+const BATCH = 100;
+
+const WHY = {
+  missing: "There is no such item.",
+  processing: "It is being processed.",
+  completed: "It is completed, and no failed step of it matches.",
+  failed: "Its failure does not match.",
+  erased: "Its input was erased, because keepInput is false. Retry starts it from its first task.",
+  taken: "Another requeue, a Retry or a fresh start took it first.",
+  notCompleted: "It is not completed, or does not match.",
+  busy: "It is already being reprocessed.",
+};
+
+export type Skipped = { id: string; why: string };
+export type BulkOptions = Selection & {
+  /** Report what would be done, and do nothing. */
+  dryRun?: boolean;
+};
+
+async function inBatches<Row>(rows: Row[], take: (batch: Row[]) => Promise<string[]>): Promise<string[]> {
+  const taken: string[] = [];
+  for (let at = 0; at < rows.length; at += BATCH) taken.push(...(await take(rows.slice(at, at + BATCH))));
+  return taken;
+}
+
+const itemIdsOf = (rows: { itemId: string }[]) => [...new Set(rows.map(({ itemId }) => itemId))];
+
+/** The ids that were asked for by name and that the selection did not find, each with its item's status. */
+async function unmatched(selection: Selection, found: { itemId: string }[]) {
+  const matched = new Set(itemIdsOf(found));
+  const ids = [...new Set(selection.itemIds)].filter((id) => !matched.has(id));
+  const statuses = await readStatuses(database(), ids, selection);
+  return ids.map((id) => ({ id, status: statuses.get(id) ?? ("missing" as const) }));
+}
+
+/**
+ * Creates failed steps anew from their stored input, as bulk work. Failed background steps are taken too.
+ * The ids in the reply are items'.
+ *
+ * @example
+ * const { requeued, skipped } = await requeue({ reason: "model_unavailable", since: outageBegan });
+ */
+export async function requeue({
+  dryRun,
+  ...selection
+}: BulkOptions): Promise<{ requeued: string[]; skipped: Skipped[] }> {
+  const failures = await selectFailures(database(), selection);
+  const strangers = await unmatched(selection, failures);
+  const possible = failures.filter(({ hasInput }) => hasInput);
+
+  const requeued = new Set(
+    dryRun
+      ? itemIdsOf(possible)
+      : await inBatches(possible, async (batch) => {
+          const stepIds = batch.map(({ stepId }) => stepId);
+          return itemIdsOf(await commit(itemIdsOf(batch), (t) => requeueSteps(t, stepIds)));
+        }),
+  );
+
+  const skipped = new Map(strangers.map(({ id, status }) => [id, WHY[status]]));
+  for (const { itemId, hasInput } of failures) {
+    if (!requeued.has(itemId)) skipped.set(itemId, hasInput ? WHY.taken : WHY.erased);
+  }
+  return { requeued: [...requeued], skipped: [...skipped].map(([id, why]) => ({ id, why })) };
+}
+
+/** Runs completed items again from their first step, in the background, as bulk work. */
+export async function reprocess({
+  dryRun,
+  write,
+  ...selection
+}: BulkOptions & Pick<StartOptions, "write">): Promise<{ reprocessed: string[]; skipped: Skipped[] }> {
+  const completed = await selectCompleted(database(), selection);
+  const strangers = await unmatched(selection, completed);
+  const free = itemIdsOf(completed.filter(({ isBusy }) => !isBusy));
+
+  const reprocessed = dryRun
+    ? free
+    : await inBatches(free, (batch) =>
+        commit(batch, async (t) => {
+          const itemIds = await reprocessItems(t, batch, { bulk: true });
+          if (itemIds.length > 0) await write?.(t.tx, itemIds);
+          return itemIds;
+        }),
+      );
+
+  const taken = new Set(reprocessed);
+  const skipped = [
+    ...strangers.map(({ id, status }) => ({ id, why: status === "missing" ? WHY.missing : WHY.notCompleted })),
+    ...completed.filter(({ itemId }) => !taken.has(itemId)).map(({ itemId }) => ({ id: itemId, why: WHY.busy })),
+  ];
+  return { reprocessed, skipped };
+}
