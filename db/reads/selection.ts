@@ -1,4 +1,4 @@
-import { and, eq, exists, gte, lte, or, type SQL, sql } from "drizzle-orm";
+import { and, eq, exists, gte, isNull, lte, or, type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { items } from "../schema/items.js";
 import { steps } from "../schema/steps.js";
@@ -10,7 +10,8 @@ export type Selection = Scope & {
   itemIds?: string[];
   reason?: string;
   task?: string;
-  host?: string;
+  /** Null asks for items that have no host, such as uploads. */
+  host?: string | null;
   since?: Date;
   until?: Date;
 };
@@ -18,6 +19,9 @@ export type Selection = Scope & {
 // One JSON parameter, because a list of parameters ends at 65,535.
 const hasId = (ids: string[]): SQL =>
   sql`${items.id} in (select json_array_elements_text(${JSON.stringify(ids)}::json))`;
+
+const isFrom = (host: Selection["host"]): SQL | undefined =>
+  host === undefined ? undefined : host === null ? isNull(items.host) : eq(items.host, host);
 
 /** The failed root steps that match, background ones included. `since` and `until` bound the time of failure. */
 export function selectFailures(db: Queryable, { itemIds, reason, task, host, since, until, ...scope }: Selection) {
@@ -32,7 +36,7 @@ export function selectFailures(db: Queryable, { itemIds, reason, task, host, sin
         itemIds && hasId(itemIds),
         reason === undefined ? undefined : eq(steps.failureReason, reason),
         task === undefined ? undefined : eq(steps.task, task),
-        host === undefined ? undefined : or(eq(steps.host, host), eq(items.host, host)),
+        host ? or(eq(steps.host, host), eq(items.host, host)) : isFrom(host),
         since && gte(steps.closedAt, since),
         until && lte(steps.closedAt, until),
       ),
@@ -65,7 +69,7 @@ export function selectCompleted(db: Queryable, { itemIds, reason, task, host, si
         inScope(scope),
         itemIds && hasId(itemIds),
         history.some(Boolean) ? hasStep(...history) : undefined,
-        host === undefined ? undefined : eq(items.host, host),
+        isFrom(host),
         since && gte(items.statusChangedAt, since),
         until && lte(items.statusChangedAt, until),
       ),

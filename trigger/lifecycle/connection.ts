@@ -56,6 +56,11 @@ export function connection(): Connection {
   return current;
 }
 
+/** For a server whose embedded runner starts after it has connected, and stops before it disconnects. */
+export function setEngine(engine: EngineConfig | null): void {
+  connection().engine = engine ? new Engine(engine) : undefined;
+}
+
 /** The drizzle database that holds the ledger, for queries of your own. */
 export function database(): Database {
   return connection().db;

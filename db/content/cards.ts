@@ -1,0 +1,46 @@
+// A card is an item as a list shows it: its status with its labels and facts, and without its text.
+import { eq, inArray, type SQL, sql } from "drizzle-orm";
+import type { Queryable } from "../connect.js";
+import { contents, drafts } from "../schema/contents.js";
+import { type FileRole, files } from "../schema/files.js";
+import { items } from "../schema/items.js";
+import type { Facts } from "./facts.js";
+
+const fileIn = (role: FileRole) => sql<string | null>`(
+  select file.id from ${files} file where file.item_id = ${items.id} and file.role = ${role})`;
+
+const { id, seq, owner, status, failureReason, failureMessage, host, info, createdAt, statusChangedAt } = items;
+const { url, fileName, forcedKind, kind, ownTitle, ownTags, tags, note } = contents;
+
+const columns = {
+  ...{ id, seq, owner, status, failureReason, failureMessage, host, info, createdAt, statusChangedAt },
+  ...{ url, fileName, forcedKind, kind, ownTitle, ownTags, tags, note },
+  /** Until something is published, what has been found so far. */
+  facts: sql<Facts | null>`coalesce(${contents.facts}, ${drafts.facts})`,
+  coverId: sql<string | null>`coalesce(${fileIn("own_cover")}, ${fileIn("cover")})`,
+  originalId: fileIn("original"),
+};
+
+export type Card = Awaited<ReturnType<typeof selectCards>>[number];
+
+/** An application's own items have no content, and get a card all the same. */
+export function selectCards(db: Queryable, where: SQL | undefined) {
+  return db
+    .select(columns)
+    .from(items)
+    .leftJoin(contents, eq(contents.itemId, items.id))
+    .leftJoin(drafts, eq(drafts.itemId, items.id))
+    .where(where);
+}
+
+/** In the order of `ids`. */
+export async function readCards(db: Queryable, ids: string[]): Promise<Card[]> {
+  if (ids.length === 0) return [];
+  const cards = new Map((await selectCards(db, inArray(items.id, ids))).map((card) => [card.id, card]));
+  return ids.flatMap((id) => cards.get(id) ?? []);
+}
+
+export async function readText(db: Queryable, itemId: string): Promise<string | null> {
+  const [content] = await db.select({ text: contents.text }).from(contents).where(eq(contents.itemId, itemId));
+  return content?.text ?? null;
+}

@@ -1,0 +1,104 @@
+import { and, desc, eq, inArray, type SQL, sql } from "drizzle-orm";
+import type { Queryable } from "../connect.js";
+import { contents } from "../schema/contents.js";
+import { type ItemStatus, items } from "../schema/items.js";
+import type { Kind } from "./facts.js";
+import { joinQuery, type SearchQuery } from "./search-query.js";
+
+export type Filter = { ids?: string[]; status?: ItemStatus; reason?: string; host?: string; kind?: Kind; tag?: string };
+
+/** The ids on a page, and where the next begins. */
+export type Found<Place> = { ids: string[]; next: Place | null };
+
+/** An item's place among the newest: its `createdAt` in milliseconds, and its `seq`. */
+export type Age = [number, number];
+
+function matching({ ids, status, reason, host, kind, tag }: Filter): SQL | undefined {
+  return and(
+    ids && inArray(items.id, ids),
+    status && eq(items.status, status),
+    reason ? and(eq(items.status, "failed"), eq(items.failureReason, reason)) : undefined,
+    host ? eq(items.host, host) : undefined,
+    kind && eq(contents.kind, kind),
+    tag ? sql`${contents.tags} @> ${JSON.stringify([tag])}::jsonb` : undefined,
+  );
+}
+
+export async function findNewest(db: Queryable, filter: Filter, limit: number, after?: Age): Promise<Found<Age>> {
+  const isOlder = after && sql`(${items.createdAt}, ${items.seq}) < (${new Date(after[0]).toISOString()}, ${after[1]})`;
+  const rows = await db
+    .select({ id: items.id, createdAt: items.createdAt, seq: items.seq })
+    .from(items)
+    .leftJoin(contents, eq(contents.itemId, items.id))
+    .where(and(matching(filter), isOlder))
+    .orderBy(desc(items.createdAt), desc(items.seq))
+    .limit(limit + 1);
+  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  return { ids: rows.slice(0, limit).map(({ id }) => id), next: last ? [last.createdAt.getTime(), last.seq] : null };
+}
+
+/** Ranking reads a match's whole text, so it is done for this many at a time: label matches first, and the newest. */
+const RANKED_TOGETHER = 500;
+
+/** Call it in a transaction. Its place is a count of the matches before it. */
+export async function findMatches(
+  tx: Queryable,
+  query: SearchQuery,
+  filter: Filter,
+  limit: number,
+  offset = 0,
+): Promise<Found<number>> {
+  if (query.length === 0) return { ids: [], next: null };
+  const all = sql`${joinQuery(query, "&")}::tsquery`;
+  const terms = sql`(${contents.labelTerms} || ${contents.textTerms})`;
+  const rank = (wanted: SearchQuery) => sql`ts_rank(${terms}, ${joinQuery(wanted, "|")}::tsquery)`;
+  const wholeWords = query.map(({ term }) => ({ term, isPrefix: false }));
+
+  // The planner does not know that testing a row means reading its text from TOAST, which the index never does.
+  await tx.execute(sql`set local enable_seqscan = off`);
+  const matches = tx
+    .$with("matches", { id: sql<string>`id`.as("match_id"), inLabels: sql`in_labels`.as("in_labels") })
+    .as(
+      sql`select ${contents.itemId} as match_id, ${contents.labelTerms} @@ ${all} as in_labels from ${contents} where ${terms} @@ ${all} offset 0`,
+    );
+  const start = offset - (offset % RANKED_TOGETHER);
+  const batch = tx
+    .with(matches)
+    .select({ id: items.id, seq: items.seq })
+    .from(matches)
+    .innerJoin(items, eq(items.id, matches.id))
+    .leftJoin(contents, eq(contents.itemId, items.id))
+    .where(matching(filter))
+    .orderBy(desc(matches.inLabels), desc(items.seq))
+    .offset(start)
+    .limit(RANKED_TOGETHER)
+    .as("batch");
+  const ranked = await tx
+    .select({ id: batch.id })
+    .from(batch)
+    .innerJoin(contents, eq(contents.itemId, batch.id))
+    .orderBy(desc(sql`${rank(query)} + ${rank(wholeWords)}`), desc(batch.seq));
+
+  const ids = ranked.slice(offset - start, offset - start + limit).map(({ id }) => id);
+  const hasMore = offset + ids.length < start + ranked.length || ranked.length === RANKED_TOGETHER;
+  return { ids, next: hasMore ? offset + ids.length : null };
+}
+
+/** How much of a text's opening is looked through for a snippet. Beyond it, Postgres finds the term as it is spelt. */
+const OPENING = 20_000;
+
+/** The parts of each item's text in which a snippet for `term` may lie. */
+export async function readPassages(db: Queryable, ids: string[], term: string): Promise<Map<string, string>> {
+  const { text } = contents;
+  const later = sql`substr(${text}, greatest(strpos(lower(${text}), ${term}) - 100, ${OPENING + 1}), 500)`;
+  const rows = await db
+    .select({
+      id: contents.itemId,
+      passages: sql<
+        string | null
+      >`left(${text}, ${OPENING}) || case when octet_length(${text}) > ${OPENING} then ' ' || ${later} else '' end`,
+    })
+    .from(contents)
+    .where(inArray(contents.itemId, ids));
+  return new Map(rows.map(({ id, passages }) => [id, passages ?? ""]));
+}

@@ -1,0 +1,30 @@
+import { and, inArray, sql } from "drizzle-orm";
+import type { Queryable } from "../connect.js";
+import { ledger } from "../schema/control.js";
+import { events } from "../schema/events.js";
+
+const { seq, at, type, task, reason, durationMs } = events;
+
+export type AttemptEnd = Awaited<ReturnType<typeof listAttemptEnds>>[number];
+
+/** The events that end an attempt or a step, after the place given, oldest first. */
+export function listAttemptEnds(db: Queryable, after: { at: Date; seq: number }, limit: number) {
+  return db
+    .select({ seq, at, type, task, reason, durationMs })
+    .from(events)
+    .where(
+      and(
+        sql`${at} >= ${after.at.toISOString()} and (${at}, ${seq}) > (${after.at.toISOString()}, ${after.seq})`,
+        inArray(type, ["succeeded", "retry_scheduled", "failed"]),
+      ),
+    )
+    .orderBy(at, seq)
+    .limit(limit);
+}
+
+/** Postgres's time, by which events are dated. */
+export async function readClock(db: Queryable): Promise<Date> {
+  const [row] = await db.select({ now: sql`now()`.mapWith(at) }).from(ledger);
+  if (!row) throw new Error("The ledger's own row is missing.");
+  return row.now;
+}

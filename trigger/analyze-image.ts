@@ -1,0 +1,50 @@
+import { schemaTask } from "@trigger.dev/sdk";
+import { saveDraft } from "../db/content/drafts.js";
+import { downloadFile } from "./content/fetch/download.js";
+import { readImage } from "./content/files/image.js";
+import { readTextInImage } from "./content/files/ocr.js";
+import { itemFailureHooks, type RunningStep } from "./index.js";
+import { attachOriginal, loadFile, saveCover, stageOriginal } from "./pipeline/files.js";
+import { whileOnline } from "./pipeline/online.js";
+import { analyzeImage, enrichItem } from "./steps.js";
+
+/** Reads an image's size, cover and text. Of a product's or a book's picture, only the cover is wanted. */
+export const analyzeImageTask = schemaTask({
+  ...analyzeImage.task,
+  ...itemFailureHooks,
+  machine: "medium-1x",
+  concurrency: { total: 8 },
+  run: async (_payload, { signal }) => {
+    const step = analyzeImage.current();
+    const { input } = step;
+    if ("fileId" in input) return analyze(step, await loadFile(step, input.fileId), signal);
+
+    const download = await whileOnline(step, input.url, signal, downloadFile);
+    if (!download) return;
+    if (input.illustrates) {
+      const { cover } = await readImage(download.bytes);
+      await step.finish({ next: enrichItem.with({}), write: (tx) => saveCover(tx, step, cover) });
+      return;
+    }
+    // Kept first, so that the user has the original even if it cannot be read.
+    const original = await stageOriginal(step, download);
+    await step.write((tx) => attachOriginal(tx, step, original));
+    await analyze(step, { name: original.name, bytes: download.bytes }, signal);
+  },
+});
+
+async function analyze(
+  step: RunningStep<unknown>,
+  { name, bytes }: { name: string | null; bytes: Buffer },
+  signal: AbortSignal,
+): Promise<void> {
+  const { width, height, cover } = await readImage(bytes);
+  const text = await readTextInImage(bytes, { signal });
+  await step.finish({
+    next: enrichItem.with({}),
+    write: async (tx) => {
+      await saveDraft(tx, step.itemId, { facts: { kind: "image", title: name, width, height }, text });
+      await saveCover(tx, step, cover);
+    },
+  });
+}

@@ -1,0 +1,31 @@
+import { schemaTask } from "@trigger.dev/sdk";
+import { deleteFiles } from "../db/content/files.js";
+import { downloadFile } from "./content/fetch/download.js";
+import { readImage } from "./content/files/image.js";
+import { itemFailureHooks } from "./index.js";
+import { loadFile, saveCover } from "./pipeline/files.js";
+import { whileOnline } from "./pipeline/online.js";
+import { analyzeMediaCover } from "./steps.js";
+
+/** Makes a cover of a page's picture, or of one that the user chose. It is a background step, so it fails no item. */
+export const analyzeMediaCoverTask = schemaTask({
+  ...analyzeMediaCover.task,
+  ...itemFailureHooks,
+  machine: "small-2x",
+  concurrency: { total: 20 },
+  run: async (_payload, { signal }) => {
+    const step = analyzeMediaCover.current();
+    const { input } = step;
+    const isOwn = "fileId" in input;
+    const picture = await (isOwn ? loadFile(step, input.fileId) : whileOnline(step, input.url, signal, downloadFile));
+    if (!picture) return;
+
+    const { cover } = await readImage(picture.bytes);
+    await step.finish({
+      write: async (tx) => {
+        await saveCover(tx, step, cover, isOwn ? "own_cover" : "cover");
+        if (isOwn) await deleteFiles(tx, step.itemId, ["cover_upload"]);
+      },
+    });
+  },
+});

@@ -1,0 +1,25 @@
+import { schemaTask } from "@trigger.dev/sdk";
+import { downloadFile } from "./content/fetch/download.js";
+import { itemFailureHooks } from "./index.js";
+import { attachOriginal, stageOriginal } from "./pipeline/files.js";
+import { whileOnline } from "./pipeline/online.js";
+import { analyzeDocument, importPdf } from "./steps.js";
+
+/** Downloads a linked PDF and keeps it, so that no later step depends on its source. */
+export const importPdfTask = schemaTask({
+  ...importPdf.task,
+  ...itemFailureHooks,
+  machine: "small-2x",
+  concurrency: { total: 20 },
+  run: async (_payload, { signal }) => {
+    const step = importPdf.current();
+    const download = await whileOnline(step, step.input.url, signal, downloadFile);
+    if (!download) return;
+
+    const original = await stageOriginal(step, download);
+    await step.finish({
+      next: analyzeDocument.with({ fileId: original.id }),
+      write: (tx) => attachOriginal(tx, step, original),
+    });
+  },
+});

@@ -1,0 +1,57 @@
+// Each item task's id, input and policy. This file is light, so the server can enqueue without loading a task's code.
+import "./observers.js";
+import { z } from "zod";
+import { KINDS } from "../db/content/facts.js";
+import { defineStep } from "./index.js";
+
+const link = z.object({ url: z.url() });
+const storedFile = z.object({ fileId: z.uuid() });
+
+/** A download may take ten minutes by itself. */
+const WITH_DOWNLOAD = 900;
+
+export const classifyUrl = defineStep({
+  id: "classify-url",
+  input: link.extend({ forcedKind: z.enum(KINDS).optional() }),
+  policy: { maxDuration: 120 },
+});
+
+export const importPdf = defineStep({ id: "import-pdf", input: link, policy: { maxDuration: WITH_DOWNLOAD } });
+
+export const analyzeDocument = defineStep({ id: "analyze-document", input: storedFile, policy: { maxDuration: 600 } });
+
+export const PAGES_PER_CHILD = 4;
+
+export const ocrPages = defineStep({
+  id: "ocr-pages",
+  input: storedFile.extend({ pages: z.array(z.int().positive()).min(1).max(PAGES_PER_CHILD) }),
+  policy: { maxDuration: 600 },
+});
+
+export const analyzeImage = defineStep({
+  id: "analyze-image",
+  /** `illustrates` marks the picture of a product or a book, whose text comes from its page. */
+  input: z.union([storedFile, link.extend({ illustrates: z.boolean().optional() })]),
+  policy: { maxDuration: 2 * WITH_DOWNLOAD },
+});
+
+export const analyzeMediaCover = defineStep({
+  id: "analyze-media-cover",
+  input: z.union([storedFile, link]),
+  policy: { maxDuration: WITH_DOWNLOAD },
+});
+
+export const enrichItem = defineStep({
+  id: "enrich-item",
+  input: z.object({
+    /** The PDF whose pages are the text. */
+    pagesOf: z.uuid().optional(),
+    /** A re-run's cover, which may be fetched only once the re-run has succeeded. */
+    coverUrl: z.url().optional(),
+  }),
+});
+
+export const STEPS = [classifyUrl, importPdf, analyzeDocument, ocrPages, analyzeImage, analyzeMediaCover, enrichItem];
+
+/** The options of a step that fetches `url`. */
+export const fetching = (url: string) => ({ host: new URL(url).hostname });
