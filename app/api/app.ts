@@ -1,0 +1,84 @@
+import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
+import { z } from "zod";
+import { readClock } from "../../db/reports/attempts.js";
+import { database } from "../../trigger/index.js";
+import { Refusal } from "../refusal.js";
+import type { Config } from "../server/config.js";
+import { Metrics } from "../server/metrics.js";
+import { type Project, VERSION } from "../server/project.js";
+import { actionRoutes } from "./action-routes.js";
+import { replyWithError } from "./errors.js";
+import { failureRoutes } from "./failure-routes.js";
+import { fileRoutes } from "./file-routes.js";
+import { guard } from "./guard.js";
+import { expectJsonOrForm, safeHeaders } from "./middleware.js";
+import { operatingRoutes } from "./operating-routes.js";
+import { readRoutes } from "./read-routes.js";
+import { createRoutes, type Env, json, refused } from "./routing.js";
+import { saveRoutes } from "./save-routes.js";
+import { settingsRoutes } from "./settings-routes.js";
+import { requireToken } from "./sign-in.js";
+
+const healthRoute = createRoute({
+  method: "get",
+  path: "/healthz",
+  tags: ["Operating"],
+  summary: "Say whether items can be saved",
+  security: [],
+  responses: {
+    200: json(z.object({ ok: z.literal(true) }), "They can."),
+    503: refused("Intake is starting, or its database is down."),
+  },
+});
+
+const metricsRoute = createRoute({
+  method: "get",
+  path: "/metrics",
+  tags: ["Operating"],
+  summary: "Read Prometheus metrics",
+  responses: { 200: { description: "Prometheus text, also while the database is down." } },
+});
+
+/** Everything that the server answers. The order matters: each guard covers what comes after it. */
+export function createApp(config: Config, project: Project): OpenAPIHono<Env> {
+  const { token, publicUrl } = config;
+  const metrics = new Metrics();
+  const app = createRoutes();
+
+  app.use(safeHeaders, guard(config));
+  app.openapi(healthRoute, async (c) => {
+    await readClock(database());
+    return c.json({ ok: true as const }, 200);
+  });
+  if (token) app.route("/", requireToken(token, { secure: publicUrl?.protocol === "https:" }));
+
+  app.use(expectJsonOrForm);
+  app.route("/", saveRoutes(project));
+  app.route("/", readRoutes);
+  app.route("/", actionRoutes);
+  app.route("/", fileRoutes);
+  app.route("/", operatingRoutes(project, Boolean(token)));
+  app.route("/", failureRoutes);
+  app.route("/", settingsRoutes(project));
+  app.openapi(metricsRoute, async (c) => c.body(await metrics.scrape(), 200, { "content-type": metrics.contentType }));
+
+  app.openAPIRegistry.registerComponent("securitySchemes", "token", {
+    type: "http",
+    scheme: "bearer",
+    description: "INTAKE_TOKEN, if it is set.",
+  });
+  app.doc31("/openapi.json", {
+    openapi: "3.1.0",
+    info: { title: "Intake", version: VERSION },
+    security: [{ token: [] }, {}],
+  });
+
+  app.notFound((c) =>
+    replyWithError(
+      new Refusal(404, "not_found", `There is no ${c.req.method} ${c.req.path.slice(0, 200)}. See /openapi.json.`),
+      c,
+    ),
+  );
+  app.onError(replyWithError);
+  return app;
+}

@@ -1,0 +1,21 @@
+import type { Context } from "hono";
+import { HTTPException } from "hono/http-exception";
+import { InvalidSettingsError, isDatabaseOutage, LedgerMismatchError, log } from "../../trigger/index.js";
+import { Refusal } from "../refusal.js";
+
+function asRefusal(error: Error): Refusal {
+  if (error instanceof Refusal) return error;
+  if (error instanceof InvalidSettingsError) return new Refusal(400, "invalid_request", error.message);
+  if (error instanceof HTTPException)
+    return new Refusal(error.status, "invalid_request", error.message || "The request is invalid.");
+  if (error instanceof LedgerMismatchError) return new Refusal(503, "wrong_database", error.message);
+  if (isDatabaseOutage(error))
+    return new Refusal(503, "database_unavailable", "The database is not answering. Try again shortly.");
+  log.error({ err: error }, "A request failed.");
+  return new Refusal(500, "internal", "Something went wrong on our side. The server's log has the details.");
+}
+
+export function replyWithError(error: Error, c: Context): Response {
+  const { status, code, message } = asRefusal(error);
+  return c.json({ error: { code, message } }, status);
+}

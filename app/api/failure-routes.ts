@@ -1,0 +1,67 @@
+import { createRoute } from "@hono/zod-openapi";
+import { z } from "zod";
+import { countOutcomes, groupFailures, listBackgroundFailures } from "../../db/reports/failures.js";
+import { database } from "../../trigger/index.js";
+import { createRoutes, INVALID, json, moment } from "./routing.js";
+
+const time = z.iso.datetime();
+const cause = { task: z.string(), reason: z.string(), message: z.string() };
+
+export const failuresSchema = z.object({
+  groups: z.array(
+    z.object({
+      ...cause,
+      host: z.string().nullable(),
+      count: z.int(),
+      background: z.int().describe("How many of them are background steps, whose items do not show them."),
+      lastAt: time.nullable(),
+    }),
+  ),
+  background: z.array(
+    z.object({
+      ...cause,
+      itemId: z.string(),
+      title: z.string().nullable(),
+      stepId: z.string(),
+      failedAt: time.nullable(),
+    }),
+  ),
+});
+
+export const outcomesSchema = z.object({
+  intervals: z.array(z.object({ at: time, completed: z.int(), failed: z.int() })),
+});
+
+const failuresRoute = createRoute({
+  method: "get",
+  path: "/api/failures",
+  tags: ["Operating"],
+  summary: "Group the failures that nothing has retried yet",
+  request: { query: z.object({ since: moment.optional() }) },
+  responses: {
+    200: json(failuresSchema, "The 200 largest groups, and the latest 200 failed background steps."),
+    ...INVALID,
+  },
+});
+
+const outcomesRoute = createRoute({
+  method: "get",
+  path: "/api/outcomes",
+  tags: ["Operating"],
+  summary: "Count completions and failures over time",
+  request: { query: z.object({ since: moment, intervalSeconds: z.coerce.number().int().min(60).max(31_536_000) }) },
+  responses: { 200: json(outcomesSchema, "The intervals in which an item completed or failed."), ...INVALID },
+});
+
+export const failureRoutes = createRoutes()
+  .openapi(failuresRoute, async (c) => {
+    const { since } = c.req.valid("query");
+    return c.json(
+      { groups: await groupFailures(database(), since), background: await listBackgroundFailures(database(), since) },
+      200,
+    );
+  })
+  .openapi(outcomesRoute, async (c) => {
+    const { since, intervalSeconds } = c.req.valid("query");
+    return c.json({ intervals: await countOutcomes(database(), since, intervalSeconds) }, 200);
+  });

@@ -1,0 +1,83 @@
+import { finished } from "node:stream/promises";
+import { Busboy } from "@fastify/busboy";
+import type { Context } from "hono";
+import { Refusal } from "../refusal.js";
+import type { Env } from "./routing.js";
+
+const MAX_FILE_MEGABYTES = 100;
+const MAX_FILE_BYTES = MAX_FILE_MEGABYTES * 1024 * 1024;
+/** Room for the form's own lines and its other fields. */
+const FORM_BYTES = 1024 * 1024;
+
+/** A multipart body in the API's description. It is no zod schema, because validating one would hold the file in memory. */
+export const fileForm = (fields: Record<string, { type: "string"; description: string }> = {}) => ({
+  "multipart/form-data": {
+    schema: {
+      type: "object" as const,
+      required: ["file"],
+      properties: {
+        file: { type: "string", format: "binary", description: `At most ${MAX_FILE_MEGABYTES} MB.` } as const,
+        ...fields,
+      },
+    },
+  },
+});
+
+export const TOO_LARGE = () =>
+  new Refusal(413, "too_large", `The file is larger than the limit of ${MAX_FILE_MEGABYTES} MB.`);
+
+export const isMultipart = (c: Context): boolean => /^multipart\/form-data/i.test(c.req.header("content-type") ?? "");
+
+const malformed = (problem: string) =>
+  new Refusal(400, "invalid_request", `${problem} Send multipart/form-data, with one file in the field "file".`);
+
+/**
+ * Hands the form's file to `take` as it arrives. Resolves once the whole form has, with its other fields.
+ * If the form turns out to be broken after `take` has succeeded, `undo` gets what that returned.
+ */
+export async function receiveFile<Taken>(
+  c: Context<Env>,
+  take: (name: string, bytes: AsyncIterable<Uint8Array>) => Promise<Taken>,
+  undo: (taken: Taken) => unknown = () => {},
+): Promise<{ file: Taken; fields: URLSearchParams }> {
+  const { incoming } = c.env;
+  const contentType = c.req.header("content-type") ?? "";
+  if (!isMultipart(c) || !/boundary=./i.test(contentType)) throw malformed("The request is not a form.");
+  if (Number(incoming.headers["content-length"]) > MAX_FILE_BYTES + FORM_BYTES) throw TOO_LARGE();
+
+  const form = new Busboy({
+    headers: { "content-type": contentType },
+    limits: { fileSize: MAX_FILE_BYTES, fields: 200, fieldSize: 65_536 },
+  });
+  const fields = new URLSearchParams();
+  let taking: Promise<Taken> | undefined;
+  try {
+    const file = await new Promise<Taken>((resolve, reject) => {
+      let cutOff = (_: Error) => {};
+      const fail = (error: Error) => {
+        cutOff(error);
+        reject(error);
+      };
+      form.on("field", (name, value) => fields.append(name, value));
+      form.on("file", (field, stream, name = "") => {
+        // The error reaches `take` through its iterator, and the caller through `reject`.
+        stream.on("error", () => {});
+        if (field !== "file" || taking)
+          return fail(malformed(taking ? "The form has several files." : `The file is in the field "${field}".`));
+        cutOff = (error) => stream.destroy(error);
+        stream.on("limit", () => fail(TOO_LARGE()));
+        taking = take(name, stream);
+        taking.catch(reject);
+      });
+      form.on("error", () => fail(malformed("The form is cut short or broken.")));
+      form.on("finish", () => (taking ? resolve(taking) : reject(malformed("The form has no file."))));
+      finished(incoming).catch(() => fail(malformed("The upload was broken off.")));
+      incoming.pipe(form);
+    });
+    return { file, fields };
+  } catch (error) {
+    incoming.unpipe(form);
+    await taking?.then(undo, () => {});
+    throw error;
+  }
+}

@@ -1,0 +1,137 @@
+import { createRoute } from "@hono/zod-openapi";
+import { z } from "zod";
+import { KINDS } from "../../db/content/facts.js";
+import { listCommonTags } from "../../db/reports/counts.js";
+import { ITEM_STATUSES } from "../../db/schema/items.js";
+import {
+  CHILD_GROUPS,
+  countChildren,
+  database,
+  eventSchema,
+  getItem,
+  listChildren,
+  listEvents,
+} from "../../trigger/index.js";
+import { listItems } from "../items/read.js";
+import { cardSchema, itemSchema, stepSchema } from "../items/schemas.js";
+import { stepView } from "../items/views.js";
+import { Refusal } from "../refusal.js";
+import { existingItem } from "./existing-item.js";
+import { createRoutes, INVALID, itemParams, json, NO_SUCH_ITEM, noSuchItem, refused, text } from "./routing.js";
+
+const MAX_LIMIT = 200;
+
+/** A form sends a field that was left empty, and means the same as leaving it out. */
+const optional = <Schema extends z.ZodType>(schema: Schema) =>
+  z.preprocess((value) => (value === "" ? undefined : value), schema.optional());
+
+const limit = optional(z.coerce.number().int().min(1).max(MAX_LIMIT));
+
+const listRoute = createRoute({
+  method: "get",
+  path: "/api/items",
+  tags: ["Items"],
+  summary: "List items, the newest first, or search them",
+  request: {
+    query: z.object({
+      q: optional(text()).describe("Any text. Items that have all its words come back by rank."),
+      status: optional(z.enum(ITEM_STATUSES)),
+      reason: optional(text()),
+      kind: optional(z.enum(KINDS)),
+      tag: optional(text()),
+      host: optional(text()),
+      ids: optional(text()).describe("Only these items, separated by commas."),
+      limit,
+      cursor: optional(text()),
+    }),
+  },
+  responses: {
+    200: json(z.object({ items: z.array(cardSchema), nextCursor: z.string().nullable() }), "One page."),
+    ...INVALID,
+  },
+});
+
+const itemRoute = createRoute({
+  method: "get",
+  path: "/api/items/{id}",
+  tags: ["Items"],
+  summary: "Read an item, from one snapshot",
+  request: { params: itemParams },
+  responses: { 200: json(itemSchema, "The item."), ...NO_SUCH_ITEM },
+});
+
+const eventsRoute = createRoute({
+  method: "get",
+  path: "/api/items/{id}/events",
+  tags: ["Items"],
+  summary: "Read an item's history, oldest first",
+  request: { params: itemParams },
+  responses: { 200: json(z.object({ events: z.array(eventSchema) }), "The events."), ...NO_SUCH_ITEM },
+});
+
+const childrenRoute = createRoute({
+  method: "get",
+  path: "/api/items/{id}/steps/{stepId}/children",
+  tags: ["Items"],
+  summary: "Count a step's children by group, and list one group",
+  request: {
+    params: itemParams.extend({ stepId: z.string() }),
+    query: z.object({
+      group: optional(z.enum(CHILD_GROUPS)),
+      limit,
+      cursor: optional(z.coerce.number().int().nonnegative()),
+    }),
+  },
+  responses: {
+    200: json(
+      z.object({
+        counts: z.record(z.enum(CHILD_GROUPS), z.int()),
+        children: z.array(stepSchema),
+        nextCursor: z.string().nullable(),
+      }),
+      "The counts, and a page of the group if one was asked for.",
+    ),
+    ...INVALID,
+    404: refused("There is no such item or step."),
+  },
+});
+
+const tagsRoute = createRoute({
+  method: "get",
+  path: "/api/tags",
+  tags: ["Items"],
+  summary: "List the commonest tags of the newest 5,000 items",
+  responses: { 200: json(z.object({ tags: z.array(z.object({ tag: z.string(), items: z.int() })) }), "The tags.") },
+});
+
+export const readRoutes = createRoutes()
+  .openapi(listRoute, async (c) => {
+    const { ids, limit = 50, ...listing } = c.req.valid("query");
+    return c.json(await listItems({ ...listing, limit, ids: ids?.split(",") }), 200);
+  })
+  .openapi(itemRoute, async (c) => c.json(await existingItem(c.req.valid("param").id), 200))
+  .openapi(eventsRoute, async (c) => {
+    const { id } = c.req.valid("param");
+    const events = await listEvents(id);
+    // An item whose history has been pruned has no events either.
+    if (events.length === 0 && !(await getItem(id))) throw noSuchItem(id);
+    return c.json({ events }, 200);
+  })
+  .openapi(childrenRoute, async (c) => {
+    const { id, stepId } = c.req.valid("param");
+    const { group, ...page } = c.req.valid("query");
+    const item = await getItem(id);
+    if (!item) throw noSuchItem(id);
+    if (!item.steps.some((step) => step.id === stepId))
+      throw new Refusal(404, "not_found", "The item has no step with that id.");
+    const { children = [], nextCursor } = group ? await listChildren(stepId, group, page) : {};
+    return c.json(
+      {
+        counts: await countChildren(stepId),
+        children: children.map(stepView),
+        nextCursor: nextCursor?.toString() ?? null,
+      },
+      200,
+    );
+  })
+  .openapi(tagsRoute, async (c) => c.json({ tags: await listCommonTags(database(), MAX_LIMIT) }, 200));

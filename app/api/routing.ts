@@ -1,0 +1,62 @@
+// What every group of routes is declared with.
+import type { HttpBindings } from "@hono/node-server";
+import { OpenAPIHono } from "@hono/zod-openapi";
+import { z } from "zod";
+import { cleanText } from "../../db/text.js";
+import { Refusal } from "../refusal.js";
+
+export type Env = { Bindings: HttpBindings };
+
+/** Names each bad field, as in `limit: Too big: expected number to be <=200`. */
+function invalid({ issues }: z.ZodError): Refusal {
+  const problems = issues.map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message));
+  return new Refusal(400, "invalid_request", problems.slice(0, 10).join("; "));
+}
+
+export function createRoutes(): OpenAPIHono<Env> {
+  return new OpenAPIHono<Env>({
+    defaultHook: (result) => {
+      if (!result.success) throw invalid(result.error);
+    },
+  });
+}
+
+/** For a route that takes either JSON or a form, and so must choose the schema itself. */
+export function validated<Value>(schema: z.ZodType<Value>, given: unknown): Value {
+  const result = schema.safeParse(given);
+  if (!result.success) throw invalid(result.error);
+  return result.data;
+}
+
+/** Text from a user, without the NULs and broken Unicode that Postgres would refuse. */
+export const text = () => z.string().overwrite(cleanText);
+
+/** A time, or a date, which means its start in UTC. */
+export const moment = z
+  .union([z.iso.datetime({ offset: true }), z.iso.date()], { error: "expected a time such as 2026-03-01T12:00:00Z" })
+  .refine((time) => !time.startsWith("000"), "expected a later year")
+  .transform((time) => new Date(time));
+
+export const itemParams = z.object({ id: text() });
+
+export const errorSchema = z
+  .object({ error: z.object({ code: z.string(), message: z.string() }) })
+  .meta({ id: "Error" });
+
+export const json = <Schema extends z.ZodType>(schema: Schema, description: string) => ({
+  description,
+  content: { "application/json": { schema } },
+});
+
+export const jsonBody = <Schema extends z.ZodType>(schema: Schema) => ({
+  required: true,
+  content: { "application/json": { schema } },
+});
+
+export const refused = (description: string) => json(errorSchema, description);
+
+export const NO_SUCH_ITEM = { 404: refused("There is no such item.") };
+export const INVALID = { 400: refused("The request is invalid. The message says why.") };
+
+export const noSuchItem = (id: string) =>
+  new Refusal(404, "not_found", `There is no item with the id "${id.slice(0, 100)}".`);

@@ -1,0 +1,105 @@
+import { createRoute } from "@hono/zod-openapi";
+import type { Context } from "hono";
+import { z } from "zod";
+import { MAX_INFO_BYTES } from "../../db/step-spec.js";
+import { cleanText } from "../../db/text.js";
+import { parseLink } from "../../trigger/content/link.js";
+import { type Saved, saveFile, saveLink } from "../items/save.js";
+import { itemSchema } from "../items/schemas.js";
+import { releaseUpload, stageUpload } from "../items/upload.js";
+import { Refusal } from "../refusal.js";
+import { expectOwnTasks, type Project } from "../server/project.js";
+import { existingItem } from "./existing-item.js";
+import { fileForm, isMultipart, receiveFile } from "./multipart.js";
+import { createRoutes, type Env, INVALID, json, refused, text, validated } from "./routing.js";
+
+export const labelsSchema = z.strictObject({
+  title: text().max(2000).nullish(),
+  tags: z.array(text().max(200)).max(200).optional(),
+  note: text().max(20_000).nullish(),
+});
+
+const optionsSchema = labelsSchema.extend({
+  info: z
+    .record(z.string(), z.string())
+    .refine(
+      (info) => Buffer.byteLength(JSON.stringify(info)) <= MAX_INFO_BYTES,
+      `is over the limit of ${MAX_INFO_BYTES / 1024} KB`,
+    )
+    .optional()
+    .describe("Labels that travel with every event of the item."),
+  bulk: z.boolean().optional().describe("One of many, which waits behind users' own saves."),
+});
+
+const linkSchema = optionsSchema.extend({ url: z.string({ error: "expected the link to save, as a string" }) });
+
+/** The same options, as the text fields of a form. */
+const fieldsSchema = z.preprocess((fields: URLSearchParams) => {
+  const info = fields.get("info");
+  return {
+    title: fields.get("title"),
+    note: fields.get("note"),
+    tags: fields.getAll("tags").flatMap((tags) => tags.split(",")),
+    bulk: fields.get("bulk") === "true",
+    info: info ? parseJson(info) : undefined,
+  };
+}, optionsSchema);
+
+function parseJson(source: string): unknown {
+  try {
+    return JSON.parse(source);
+  } catch {
+    return source;
+  }
+}
+
+const saveRoute = createRoute({
+  method: "post",
+  path: "/api/items",
+  tags: ["Items"],
+  summary: "Save a link or a file",
+  request: {
+    body: {
+      content: {
+        "application/json": { schema: linkSchema },
+        ...fileForm({
+          title: { type: "string", description: "The item's own title." },
+          tags: { type: "string", description: "Separated by commas." },
+          note: { type: "string", description: "A note of your own." },
+          info: { type: "string", description: "A JSON object of strings." },
+          bulk: { type: "string", description: "`true` for one of many." },
+        }),
+      },
+    },
+  },
+  responses: {
+    201: json(itemSchema, "The new item."),
+    200: json(itemSchema, "It was already saved. If it had failed, it is being retried."),
+    ...INVALID,
+    413: refused("The file is too large."),
+  },
+});
+
+async function saveUpload(c: Context<Env>): Promise<Saved> {
+  const { file, fields } = await receiveFile(c, stageUpload, releaseUpload);
+  try {
+    return await saveFile(file, validated(fieldsSchema, fields));
+  } finally {
+    await releaseUpload(file);
+  }
+}
+
+async function saveTyped(c: Context<Env>): Promise<Saved> {
+  const { url, ...options } = validated(linkSchema, await c.req.json().catch(() => ({})));
+  const link = parseLink(cleanText(url));
+  if (!link.ok) throw new Refusal(400, "invalid_url", link.why);
+  return saveLink(link, options);
+}
+
+export const saveRoutes = (project: Project) =>
+  createRoutes().openapi(saveRoute, async (c) => {
+    expectOwnTasks(project);
+    const { id, isNew } = await (isMultipart(c) ? saveUpload(c) : saveTyped(c));
+    const item = await existingItem(id);
+    return isNew ? c.json(item, 201) : c.json(item, 200);
+  });

@@ -1,0 +1,108 @@
+// Items as the API gives them. The dashboard and the command line take their types from here.
+import { z } from "zod";
+import { factsSchema, KINDS } from "../../db/content/facts.js";
+import { snippetSchema } from "../../db/content/snippet.js";
+import { policySchema } from "../../db/policy.js";
+import { ITEM_STATUSES } from "../../db/schema/items.js";
+import { CHILD_POLICIES, STEP_ROLES, STEP_STATES } from "../../db/schema/steps.js";
+
+const time = z.iso.datetime();
+const failure = z.object({ reason: z.string(), message: z.string() });
+const info = z.record(z.string(), z.string());
+
+export const stepSchema = z
+  .object({
+    id: z.string(),
+    task: z.string(),
+    state: z.enum(STEP_STATES),
+    role: z.enum(STEP_ROLES),
+    background: z.boolean(),
+    bulk: z.boolean(),
+    input: z.unknown().describe("As first enqueued. Null once erased."),
+    info,
+    host: z.string().nullable(),
+    concurrencyKey: z.string().nullable(),
+    policy: policySchema.describe("The task's own, under the settings that the step was dispatched with."),
+    ownPolicy: policySchema,
+    fallback: z.string().nullable().describe("The task that starts if this step fails."),
+    successor: z.string().nullable().describe("The task that starts once the children are done."),
+    parentId: z.string().nullable(),
+    childKey: z.string().nullable(),
+    childPolicy: z.enum(CHILD_POLICIES).nullable(),
+    predecessorId: z.string().nullable(),
+    requeuedFrom: z.string().nullable(),
+    replaced: z.boolean().describe("Another step has taken its place."),
+    released: z.boolean().describe("False while it waits outside the window."),
+    dispatchAt: time,
+    dispatchedAt: time.nullable(),
+    dispatchCount: z.int(),
+    dispatchFailures: z.int(),
+    runId: z.string().nullable(),
+    runAttempt: z.int().nullable(),
+    attempts: z.int(),
+    recoveries: z.int(),
+    awaitingDeploy: z.boolean(),
+    result: z.unknown(),
+    failure: failure.nullable(),
+    createdAt: time,
+    startedAt: time.nullable(),
+    nextRunAt: time.nullable(),
+    checkedAt: time,
+    closedAt: time.nullable(),
+  })
+  .meta({ id: "Step" });
+
+const activitySchema = stepSchema
+  .pick({
+    task: true,
+    state: true,
+    background: true,
+    bulk: true,
+    attempts: true,
+    nextRunAt: true,
+    awaitingDeploy: true,
+  })
+  .extend({
+    maxAttempts: z.int(),
+    lastFailure: failure.nullable().describe("Why the step waits until `nextRunAt`."),
+    waitWasRequested: z.boolean().describe("The source asked for that time, with Retry-After."),
+  });
+
+export const cardSchema = z
+  .object({
+    id: z.string(),
+    url: z.string().nullable(),
+    fileName: z.string().nullable(),
+    host: z.string().nullable(),
+    owner: z.string(),
+    info,
+    createdAt: time,
+    status: z.enum(ITEM_STATUSES),
+    statusChangedAt: time,
+    failure: failure.nullable().describe("Set exactly when the item has failed."),
+    activity: activitySchema.nullable().describe("The open root step, while the item is processed or reprocessed."),
+    progress: z.object({ pagesRead: z.int(), pages: z.int() }).nullable().describe("While a scan is being read."),
+    hasContent: z.boolean().describe("False for an item of an application's own tasks."),
+    ...factsSchema.shape,
+    forcedKind: z.enum(KINDS).nullable(),
+    ownTitle: z.string().nullable(),
+    ownTags: z.array(z.string()),
+    note: z.string().nullable(),
+    coverUrl: z.string().nullable().describe("A path on this server."),
+    originalUrl: z.string().nullable(),
+    snippet: snippetSchema.nullable().describe("In a search, where the text matches."),
+  })
+  .meta({ id: "Card" });
+
+export const itemSchema = cardSchema
+  .extend({
+    text: z.string().nullable(),
+    concurrencyKey: z.string().nullable(),
+    firstStep: z.object({ task: z.string(), input: z.unknown() }),
+    steps: z.array(stepSchema),
+  })
+  .meta({ id: "Item" });
+
+export type StepView = z.infer<typeof stepSchema>;
+export type CardView = z.infer<typeof cardSchema>;
+export type ItemView = z.infer<typeof itemSchema>;

@@ -1,0 +1,66 @@
+import type { Card } from "../../db/content/cards.js";
+import { factsSchema } from "../../db/content/facts.js";
+import type { Activity } from "../../db/reports/activity.js";
+import { policyOf } from "../../db/settings.js";
+import type { Step } from "../../trigger/index.js";
+import type { CardView, StepView } from "./schemas.js";
+
+const iso = (time: Date | null) => time?.toISOString() ?? null;
+
+function failureOf({ failureReason: reason, failureMessage: message }: Pick<Step, "failureReason" | "failureMessage">) {
+  return reason === null || message === null ? null : { reason, message };
+}
+
+export function stepView(step: Step): StepView {
+  const { seq, itemId, settings, failureReason, failureMessage, ...plain } = step;
+  return {
+    ...plain,
+    background: step.role !== "foreground",
+    policy: policyOf(step),
+    ownPolicy: step.policy,
+    fallback: step.fallback?.task ?? null,
+    successor: step.successor?.task ?? null,
+    failure: failureOf(step),
+    dispatchAt: step.dispatchAt.toISOString(),
+    dispatchedAt: iso(step.dispatchedAt),
+    createdAt: step.createdAt.toISOString(),
+    startedAt: iso(step.startedAt),
+    nextRunAt: iso(step.nextRunAt),
+    checkedAt: step.checkedAt.toISOString(),
+    closedAt: iso(step.closedAt),
+  };
+}
+
+function activityView({ step, retry }: Activity): CardView["activity"] {
+  const { task, state, background, bulk, attempts, nextRunAt, awaitingDeploy, policy } = stepView(step);
+  return {
+    ...{ task, state, background, bulk, attempts, nextRunAt, awaitingDeploy },
+    maxAttempts: policy.maxAttempts,
+    lastFailure: failureOf({ failureReason: retry?.reason ?? null, failureMessage: retry?.message ?? null }),
+    waitWasRequested: retry?.disposition?.type === "retry_scheduled_at",
+  };
+}
+
+export function cardView(card: Card, activity: Activity | undefined): CardView {
+  const { seq, failureReason, failureMessage, facts, coverId, originalId, ...plain } = card;
+  const found = factsSchema.parse(facts ?? {});
+  const path = `/api/items/${encodeURIComponent(card.id)}`;
+  return {
+    ...plain,
+    ...found,
+    createdAt: card.createdAt.toISOString(),
+    statusChangedAt: card.statusChangedAt.toISOString(),
+    failure: failureOf(card),
+    activity: activity ? activityView(activity) : null,
+    progress: activity?.pages ? { pagesRead: activity.pages.read, pages: activity.pages.total } : null,
+    hasContent: card.tags !== null,
+    kind: card.kind ?? found.kind,
+    title: card.ownTitle ?? found.title ?? card.fileName,
+    tags: card.tags ?? [],
+    ownTags: card.ownTags ?? [],
+    // A new cover is a new file, so a browser may keep each address for good.
+    coverUrl: coverId && `${path}/cover?v=${coverId}`,
+    originalUrl: originalId && `${path}/file`,
+    snippet: null,
+  };
+}

@@ -1,0 +1,122 @@
+import { Counter, Gauge, Histogram, Registry } from "prom-client";
+import { later } from "../../db/disposition.js";
+import { type AttemptEnd, listAttemptEnds, readClock } from "../../db/reports/attempts.js";
+import { countByReason, countByStatus } from "../../db/reports/counts.js";
+import { database, getHealth, log } from "../../trigger/index.js";
+
+const PAGE = 2000;
+/** An event is dated before it commits, so it can turn up among older ones. No transaction lasts this long. */
+const LATE_MS = 60_000;
+
+/**
+ * Prometheus metrics. They are read from the ledger at each scrape, so they cover the work of every process.
+ * Counters start with the server.
+ */
+export class Metrics {
+  readonly #registry = new Registry();
+  readonly #startedAt = performance.now();
+  readonly #of = createMetrics(this.#registry);
+  /** Events from this time on may still turn up. `#counted` holds those of them that have. */
+  #openFrom: Date | undefined;
+  #counted = new Set<number>();
+  #refreshing: Promise<void> | undefined;
+
+  readonly contentType = this.#registry.contentType;
+
+  /** Never fails: with the database down it gives the counters as they last were, and says so. */
+  async scrape(): Promise<string> {
+    this.#refreshing ??= this.#refresh().finally(() => {
+      this.#refreshing = undefined;
+    });
+    await this.#refreshing;
+    return this.#registry.metrics();
+  }
+
+  async #refresh(): Promise<void> {
+    try {
+      await this.#readGauges();
+      await this.#countEvents();
+      this.#of.databaseUp.set(1);
+    } catch (err) {
+      log.warn({ err }, "The metrics could not be read from the database.");
+      this.#of.databaseUp.set(0);
+    }
+  }
+
+  async #readGauges(): Promise<void> {
+    const of = this.#of;
+    for (const [status, items] of Object.entries(await countByStatus(database()))) of.items.set({ status }, items);
+    const reasons = await countByReason(database());
+    of.failedItems.reset();
+    for (const { reason, items } of reasons) of.failedItems.set({ reason: reason ?? "unknown" }, items);
+
+    const health = await getHealth();
+    of.oldestWaiting.set(health.oldestWaitingSeconds ?? 0);
+    of.lastSweep.set(health.lastSweepAt ? Date.parse(health.lastSweepAt) / 1000 : 0);
+    of.engineUp.set(Number(health.reachable));
+    of.pickingUpWork.set(Number(health.pickingUpWork));
+    of.owed.reset();
+    for (const { name, owed } of health.observers) of.owed.set({ observer: name }, owed);
+  }
+
+  async #countEvents(): Promise<void> {
+    const now = await readClock(database());
+    const from = this.#openFrom ?? later(now, this.#startedAt - performance.now());
+    const openFrom = new Date(Math.max(from.getTime(), now.getTime() - LATE_MS));
+    const stillOpen = new Set<number>();
+    for (let after: { at: Date; seq: number } | undefined = { at: from, seq: 0 }; after; ) {
+      const page: AttemptEnd[] = await listAttemptEnds(database(), after, PAGE);
+      for (const event of page) {
+        if (!this.#counted.has(event.seq)) this.#count(event);
+        this.#counted.add(event.seq);
+        if (event.at >= openFrom) stillOpen.add(event.seq);
+      }
+      after = page[PAGE - 1];
+    }
+    this.#openFrom = openFrom;
+    this.#counted = stillOpen;
+  }
+
+  #count({ type, task, reason, durationMs }: AttemptEnd): void {
+    if (type === "failed") this.#of.failures.inc({ task, reason: reason ?? "unknown" });
+    // A step that was closed while it waited had no attempt under way.
+    if (durationMs === null) return;
+    this.#of.attempts.inc({ task, outcome: type });
+    this.#of.duration.observe({ task }, durationMs / 1000);
+  }
+}
+
+function createMetrics(registry: Registry) {
+  const named = (name: string, help: string, ...labelNames: string[]) => ({
+    name: `intake_${name}`,
+    help,
+    labelNames,
+    registers: [registry],
+  });
+  return {
+    databaseUp: new Gauge(
+      named("database_up", "Whether the database answered this scrape. If not, the other values are the last known."),
+    ),
+    engineUp: new Gauge(named("engine_up", "Whether the engine answers and takes steps.")),
+    pickingUpWork: new Gauge(named("engine_picking_up_work", "Whether steps that are ready get started.")),
+    items: new Gauge(named("items", "Items by status.", "status")),
+    failedItems: new Gauge(named("failed_items", "Items that are failed now, by reason.", "reason")),
+    attempts: new Counter(
+      named("attempts_total", "Attempts by task and outcome: succeeded, retry_scheduled or failed.", "task", "outcome"),
+    ),
+    failures: new Counter(named("failures_total", "Steps that failed for good, by task and reason.", "task", "reason")),
+    duration: new Histogram({
+      ...named(
+        "step_duration_seconds",
+        "How long attempts took. A parent's includes the wait for its children.",
+        "task",
+      ),
+      buckets: [0.01, 0.05, 0.25, 1, 5, 15, 60, 300, 1800],
+    }),
+    oldestWaiting: new Gauge(
+      named("oldest_waiting_step_age_seconds", "How long the oldest step that could run has waited."),
+    ),
+    lastSweep: new Gauge(named("last_sweep_timestamp_seconds", "When the last sweep ended, or 0.")),
+    owed: new Gauge(named("observer_events_owed", "Events that an observer has yet to get.", "observer")),
+  };
+}

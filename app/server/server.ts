@@ -1,0 +1,42 @@
+import { getRequestListener } from "@hono/node-server";
+import { log } from "../../trigger/index.js";
+import { createApp } from "../api/app.js";
+import type { Config } from "./config.js";
+import { listen } from "./listen.js";
+import { type OnStop, openLedger } from "./open-ledger.js";
+import { findProject, type Project } from "./project.js";
+import { startEngine } from "./start-engine.js";
+import { startUpkeep } from "./upkeep.js";
+
+export type Server = {
+  url: string;
+  project: Project;
+  /** Stops every part, and gives back the attempts that were running. */
+  stop(): Promise<void>;
+};
+
+/** Starts the database, the engine and the API. `onFatal` hears of anything after which the server must not go on. */
+export async function startServer(config: Config, onFatal: (error: Error) => void): Promise<Server> {
+  const stops: (() => unknown)[] = [];
+  const onStop: OnStop = (stop) => stops.unshift(stop);
+  async function stop(): Promise<void> {
+    for (const stopPart of stops.splice(0)) {
+      await Promise.resolve()
+        .then(stopPart)
+        .catch((err: unknown) => log.warn({ err }, "A part of Intake did not stop cleanly."));
+    }
+  }
+
+  const listener = await listen(config.host, config.port);
+  try {
+    const databaseUrl = await openLedger(config, onStop);
+    const project = await startEngine({ config, project: findProject(process.cwd()), databaseUrl, onStop, onFatal });
+    onStop(startUpkeep(config));
+    onStop(listener.close);
+    listener.answerWith(getRequestListener(createApp(config, project).fetch));
+    return { url: listener.url, project, stop };
+  } catch (error) {
+    await Promise.all([listener.close(), stop()]);
+    throw error;
+  }
+}

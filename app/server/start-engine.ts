@@ -1,0 +1,61 @@
+import { holdRunnerLock } from "../../db/runner-lock.js";
+import { log, migrate } from "../../trigger/index.js";
+import { setEngine } from "../../trigger/lifecycle/connection.js";
+import { takeBackSteps } from "../../trigger/lifecycle/engine-change.js";
+import { checkRun } from "../../trigger/lifecycle/sweep.js";
+import { STEPS } from "../../trigger/steps.js";
+import { startRunner } from "../runner/runner.js";
+import type { Config } from "./config.js";
+import type { OnStop } from "./open-ledger.js";
+import type { Project } from "./project.js";
+
+export type Setting = {
+  config: Config;
+  project: Project;
+  databaseUrl: string;
+  onStop: OnStop;
+  onFatal: (error: Error) => void;
+};
+
+const SECOND_RUNNER =
+  "Another Intake is already running its embedded runner on this database, and there can be only one. " +
+  "Stop it, or use Trigger.dev to run several servers.";
+
+/** Migrates the database and gives this process its engine. Returns the project with what the engine knows of its tasks. */
+export async function startEngine(setting: Setting): Promise<Project> {
+  const { config, project } = setting;
+  if (!config.triggerDev) return startEmbeddedRunner(setting);
+  await migrate();
+  setEngine(config.triggerDev);
+  return { ...project, taskIds: project.hasOwnTasks ? STEPS.map(({ id }) => id) : undefined };
+}
+
+async function startEmbeddedRunner({ config, project, databaseUrl, onStop, onFatal }: Setting): Promise<Project> {
+  // The embedded database has a lock of its own, on its folder.
+  if (config.databaseUrl) {
+    const release = await holdRunnerLock(databaseUrl, () => onFatal(new Error(SECOND_RUNNER)));
+    if (!release) throw new Error(SECOND_RUNNER);
+    onStop(release);
+  }
+  await migrate();
+  await takeBackSteps({ cleanShutdown: false });
+
+  const runner = await startRunner({
+    configFile: project.configFile,
+    workers: config.workers,
+    env: { DATABASE_URL: databaseUrl },
+    // If this fails, the next sweep does it.
+    onRunEnded: ({ id, status }) => (status === "COMPLETED" ? undefined : checkRun(id)),
+    onProblem: (message, err) => log.warn({ err }, message),
+  });
+  setEngine(runner);
+  onStop(async () => {
+    setEngine(null);
+    await runner.stop();
+    await takeBackSteps({ cleanShutdown: true });
+  });
+  return {
+    ...project,
+    taskIds: runner.tasks.filter(({ triggerSource }) => triggerSource !== "schedule").map(({ id }) => id),
+  };
+}

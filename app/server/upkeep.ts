@@ -1,0 +1,35 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { deleteAbandonedFiles } from "../../db/content/files.js";
+import { database, dispatch, log, prune, sweep } from "../../trigger/index.js";
+import { deliverSoon } from "../../trigger/lifecycle/deliver.js";
+import type { Config } from "./config.js";
+
+const HOUR_MS = 3_600_000;
+
+/** Starts the work that the server repeats, and returns the function that ends it. */
+export function startUpkeep({ retentionDays }: Config): () => void {
+  const stopped = new AbortController();
+  const { signal } = stopped;
+
+  async function repeat(what: string, everyMs: number, work: () => Promise<unknown>): Promise<void> {
+    let isFailing = false;
+    while (!signal.aborted) {
+      try {
+        await work();
+        isFailing = false;
+      } catch (err) {
+        // Once an outage, and not once a second.
+        if (!isFailing && !signal.aborted) log.warn({ err }, `Could not ${what}. It will be tried again.`);
+        isFailing = true;
+      }
+      await sleep(everyMs, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  // Whoever commits a step dispatches it. This is for those that became due by waiting, or by a setting edited in SQL.
+  void repeat("dispatch steps and deliver events", 1000, () => dispatch().then(() => deliverSoon()));
+  void repeat("sweep", 15_000, () => sweep());
+  void repeat("delete abandoned uploads", HOUR_MS, () => deleteAbandonedFiles(database()));
+  if (retentionDays) void repeat("prune old history", HOUR_MS, () => prune({ days: retentionDays }));
+  return () => stopped.abort();
+}
