@@ -15,7 +15,8 @@ const LATE_PDF_HEADER = /^.{1,1024}%PDF-\d\.\d\s*[\r\n%].*?\d\s+obj\b/s;
 /** Says what a file is from its first bytes; 4 KB are enough. Names and declared types are too often wrong. */
 export async function detectFile(head: Uint8Array): Promise<FileType> {
   const start = Buffer.from(head.subarray(0, 4096)).toString("latin1");
-  const type = await fileTypeFromBuffer(head);
+  // It throws when a format sends it past the end of what it was given.
+  const type = await fileTypeFromBuffer(head).catch(() => undefined);
   if (type?.ext === "pdf") return PDF;
   if (type) {
     return { kind: IMAGE_EXTENSIONS.has(type.ext) ? "image" : null, mediaType: type.mime, extension: type.ext };

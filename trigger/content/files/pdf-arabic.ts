@@ -13,6 +13,8 @@ export function readArabicLayer(pdfium: Pdfium, layer: number): string {
   const glyphs: { letters: string[]; origin?: Buffer }[] = [];
   for (let index = 0, count = pdfium.FPDFText_CountChars(layer); index < count; index++) {
     const letter = String.fromCodePoint(Math.min(pdfium.FPDFText_GetUnicode(layer, index) >>> 0, 0x10ffff));
+    // A glyph that its font maps to no letter comes out as its number, which reads as a letter of some other script.
+    if (letter > "\x7f" && pdfium.FPDFText_HasUnicodeMapError(layer, index) === 1) continue;
     const origin = ARABIC.test(letter)
       ? readOutput(pdfium, 16, (at) => pdfium.FPDFText_GetCharOrigin(layer, index, at, at + 8))
       : undefined;

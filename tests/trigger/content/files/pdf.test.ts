@@ -47,6 +47,10 @@ test("the letters of an Arabic ligature keep their order", async () => {
   expect(await pagesOf([drawn("س\uFEFCم")], { glyphs: { "\uFEFC": "لا" } })).toEqual(["سلام"]);
 });
 
+test("a glyph that maps to no letter is left out of Arabic text", async () => {
+  expect(await pagesOf([drawn("سéم")], { glyphs: { é: "" } })).toEqual(["سم"]);
+});
+
 test("control characters and broken Unicode are cleaned", async () => {
   const [text] = await pagesOf(["before é after ü"], { glyphs: { é: "\u0001", ü: "\ud83d" } });
   expect(text).toBe("before  after");
