@@ -7,7 +7,7 @@ import { by, weigh } from "./weights.js";
 export type Genre = "article" | "discussion" | "goods" | "unknown";
 
 /** A page of which less than this share would remain is made of what looked like clutter. */
-const LEAST_REMAINDER = { afterComments: 0.3, afterCommentsOnArticle: 0.05, afterFurniture: 0.1 };
+const LEAST_REMAINDER = { afterComments: 0.3, afterCommentsOnArticle: 0.05, afterFurniture: 0.1, afterForms: 0.6 };
 /** Hidden text shorter than this, such as "Please enable JavaScript", is no content even on an empty page. */
 const NOTICE_SIZE = 300;
 
@@ -31,6 +31,7 @@ export function findClutter(html: Html, paragraphs: Paragraph[], genre: Genre): 
   const share = (element: Element) => weight(element) / (weight(root) || 1);
   const drop = (suspicion: Suspicion, isClutter: (suspect: Element) => boolean, leastRemainder = 0) => {
     const found = elements.filter((element) => suspicions[element.index] === suspicion && isClutter(element));
+    if (found.length === 0) return;
     const widened = new Set([...clutter, ...found]);
     const remainder = weigh(html, paragraphs, by.substance, widened);
     if (remainder(root) >= leastRemainder * weight(root)) [clutter, weight] = [widened, remainder];
@@ -45,5 +46,7 @@ export function findClutter(html: Html, paragraphs: Paragraph[], genre: Genre): 
   const isMinor = (suspect: Element) => share(suspect) <= (aroundHeading.has(suspect) ? 0.2 : 0.5);
   drop("landmark", (suspect) => isMinor(suspect) || (suspect.tag === "nav" && !aroundHeading.has(suspect)));
   drop("furniture", isMinor, LEAST_REMAINDER.afterFurniture);
+  // Some forums wrap every post in a form.
+  drop("form", isMinor, LEAST_REMAINDER.afterForms);
   return clutter;
 }

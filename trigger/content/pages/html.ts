@@ -1,4 +1,4 @@
-import { Parser } from "htmlparser2";
+import { readMarkup } from "./markup.js";
 
 export type Element = {
   tag: string;
@@ -14,10 +14,8 @@ export type Element = {
 /** A parsed page. `elements` is in document order, so a parent comes before its children. */
 export type Html = { root: Element; elements: Element[]; title: string };
 
-// These two bound the time and memory that any page can cost. Real pages stay far below both.
-const MAX_ELEMENTS = 400_000;
-const MAX_DEPTH = 400;
-const CHUNK_LENGTH = 2048;
+// This bounds the memory that a page can cost. Past it, a page keeps its words and loses its structure.
+const MAX_ELEMENTS = 200_000;
 
 export const tags = (names: string): ReadonlySet<string> => new Set(names.split(" "));
 
@@ -29,52 +27,65 @@ export const BLOCKS = tags(
   "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure footer form " +
     "h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol p pre section summary table tbody tfoot thead tr ul",
 );
+const separatesWords = (tag: string) => BLOCKS.has(tag) || tag === "br" || tag === "td" || tag === "th";
 
 /** Parses a page into a tree of plain objects, which is many times cheaper to build and walk than a DOM. */
 export function parseHtml(markup: string): Html {
   const root: Element = { tag: "body", index: 0, attributes: {}, parent: null, children: [] };
   const elements = [root];
   let open = root;
-  let depth = 0;
-  const parser = new Parser({
-    onopentag(tag, attributes) {
-      const element: Element = { tag, index: elements.length, attributes, parent: open, children: [] };
-      open.children.push(element);
-      elements.push(element);
-      open = element;
-      depth++;
-    },
-    onclosetag() {
+  const enter = (tag: string, attributes = {}) => {
+    const element: Element = { tag, index: elements.length, attributes, parent: open, children: [] };
+    open.children.push(element);
+    elements.push(element);
+    open = element;
+  };
+  const rest = readMarkup(markup, {
+    open: enter,
+    close() {
       open = open.parent ?? root;
-      depth--;
     },
-    ontext(text) {
+    text(text) {
       const last = open.children.length - 1;
       if (open.tag === "script") open.source = (open.source ?? "") + text;
       else if (typeof open.children[last] === "string") open.children[last] += text;
       else open.children.push(text);
     },
+    hasEnough: () => elements.length >= MAX_ELEMENTS && open.tag !== "script" && open.tag !== "style",
   });
-
-  for (let start = 0; start < markup.length && elements.length < MAX_ELEMENTS; ) {
-    const nextTag = markup.indexOf("<", start + CHUNK_LENGTH);
-    const end = nextTag < 0 ? markup.length : nextTag;
-    parser.write(markup.slice(start, end));
-    start = end;
-    if (depth > MAX_DEPTH) {
-      // Closing everything keeps the rest of the text, and loses only its nesting.
-      parser.end();
-      parser.reset();
-    }
+  if (rest) {
+    enter("p");
+    open.children.push(bareText(rest));
   }
-  parser.end();
 
   const title = elements.find((element) => element.tag === "title" && !isInside(element, "svg"));
   return { root, elements, title: title ? textOf(title) : "" };
 }
 
-export function isInside(element: Element, tag: string): boolean {
-  return lineage(element.parent).some((above) => above.tag === tag);
+function bareText(markup: string): string {
+  let text = "";
+  const parts: string[] = [];
+  // Joined in batches, because millions of short strings cost many times their length.
+  const add = (part: string) => {
+    if (parts.push(part) === 4096) text += parts.splice(0).join("");
+  };
+  let unread = 0;
+  const pass = (tag: string, change: number) => {
+    if (UNREAD.has(tag)) unread += change;
+    if (separatesWords(tag) && parts.at(-1) !== " ") add(" ");
+  };
+  readMarkup(markup, {
+    open: (tag) => pass(tag, 1),
+    close: (tag) => pass(tag, -1),
+    text: (part) => unread || add(part),
+  });
+  return text + parts.join("");
+}
+
+export function isInside(element: Element, ...names: string[]): boolean {
+  let above = element.parent;
+  while (above && !names.includes(above.tag)) above = above.parent;
+  return above !== null;
 }
 
 /** An element and all that contain it. */
@@ -91,7 +102,7 @@ export function textOf(element: Element): string {
     for (const child of children) {
       if (typeof child === "string") parts.push(child);
       else if (!UNREAD.has(child.tag) && child.tag !== "noscript") {
-        const gap = BLOCKS.has(child.tag) || child.tag === "br" ? " " : "";
+        const gap = separatesWords(child.tag) ? " " : "";
         parts.push(gap);
         collect(child);
         parts.push(gap);

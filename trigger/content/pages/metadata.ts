@@ -3,7 +3,11 @@ import { isA, linkedThings, propertyOfEach, type Thing, textValue, thingsIn } fr
 import type { Page, PageKind, Price } from "./page.js";
 import { amount, imageUrl, isoDate, languageCode, line } from "./values.js";
 
-export type Metadata = Omit<Page, "text"> & { isDiscussion: boolean };
+export type Metadata = Omit<Page, "text"> & {
+  isDiscussion: boolean;
+  /** The whole description of a product or a book, which shops often show only by script. */
+  blurb: string | null;
+};
 
 const SCHEMA_TYPES: Record<PageKind, RegExp> = {
   book: /^(Book|Audiobook)$/,
@@ -75,6 +79,7 @@ export function readMetadata(html: Html, url: URL, forcedKind?: PageKind): Metad
     isDiscussion: [...things, ...microdataThings(html)].some((thing) =>
       isA(thing, /^(DiscussionForumPosting|QAPage)$/),
     ),
+    blurb: isGoods ? textValue(subject.description, 5000) : null,
     title: title && withoutSiteName(title, heading, site ?? host),
     author: first(authors, joinNames),
     publishedAt: first(dates, isoDate),

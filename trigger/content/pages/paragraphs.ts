@@ -45,7 +45,8 @@ export function paragraphsOf(root: Element, skip: (element: Element) => boolean)
         finish(child);
       } else {
         walk(child, block, inLink || isLink(child));
-        if (isCell(child) || isInRow(child, element.children[index + 1])) lines[lines.length - 1] += " ";
+        const next = element.children[index + 1];
+        if (isCell(child) || (block.tag !== "pre" && standsApart(child, next))) lines[lines.length - 1] += " ";
         else if (BLOCKS.has(child.tag)) lines.push("");
       }
     }
@@ -66,9 +67,13 @@ function joined(lines: string[]): string {
 
 const isCell = ({ tag }: Element) => tag === "td" || tag === "th";
 
-/** Links that follow each other with no space between them are set apart by a style sheet. */
-function isInRow({ tag, attributes }: Element, next: Element | string | undefined): boolean {
-  return tag === "a" && typeof next === "object" && next.tag === "a" && next.attributes.href !== attributes.href;
+/** Links or labels that follow each other with no space between them are set apart by a style sheet. */
+function standsApart({ tag, attributes, children }: Element, next: Element | string | undefined): boolean {
+  if (typeof next !== "object") return false;
+  if (tag === "a" && next.tag === "a") return next.attributes.href !== attributes.href;
+  const [end, start] = [children.at(-1), next.children[0]];
+  if (typeof end !== "string" || typeof start !== "string") return false;
+  return /^[\p{Ll}\d!?][\p{Lu}\p{Sc}]/u.test(end.slice(-1) + start.slice(0, 1));
 }
 
 /** A row of data reads as one line, while a cell that lays out a page is a block of its own. */

@@ -1,19 +1,24 @@
+import { stripVTControlCharacters } from "node:util";
 import { oneLine } from "./html.js";
 import { type Page, storable } from "./page.js";
 import { isoDate, line } from "./values.js";
 
 const MAX_TITLE_LENGTH = 120;
+/** Tidying costs memory for each mark that it takes out, so a longer file is kept as it is. */
+const MAX_TIDIED_LENGTH = 2_000_000;
 
 /** Reads a text or Markdown file as a page. */
 export function readPlainText(source: string, url: URL, contentType = ""): Page {
-  const whole = storable(source.replace(/\r\n?|\f/g, "\n"));
+  const lines = source.replace(/\r\n?|\f/g, "\n");
+  const isTidied = lines.length <= MAX_TIDIED_LENGTH;
+  const whole = storable(isTidied ? tidy(lines) : lines);
   const isMarkdown =
     /markdown/i.test(contentType) || /\.(md|markdown|mdx)$/i.test(url.pathname) || /^\s*(# \S|---\ntitle:)/.test(whole);
   const frontMatter = (isMarkdown && /^---\n[\w-]+:.{0,4000}?\n---\n/s.exec(whole)?.[0]) || "";
   const field = (name: string) => new RegExp(`^${name}: *["']?(.+?)["']?$`, "m").exec(frontMatter)?.[1];
   const body = whole.slice(frontMatter.length);
   const heading = isMarkdown ? /^# +(.+)/m.exec(body.slice(0, 4000))?.[1] : undefined;
-  const text = (isMarkdown ? withoutMarkdown(body) : body).trim();
+  const text = (isMarkdown && isTidied ? withoutMarkdown(body) : body).trim();
   const firstLine = oneLine(text.slice(0, 1000).split("\n", 1)[0] ?? "");
   const readsAsTitle = firstLine.length <= MAX_TITLE_LENGTH && /\p{L}/u.test(firstLine) && !/^[[{]/.test(firstLine);
 
@@ -31,6 +36,13 @@ export function readPlainText(source: string, url: URL, contentType = ""): Page 
   };
 }
 
+/** Removes what an editor or a terminal leaves unseen: colour codes, no-break spaces and spaces at a line's end. */
+function tidy(text: string): string {
+  return stripVTControlCharacters(text)
+    .replaceAll("\u00a0", " ")
+    .replace(/(?<![ \t])[ \t]+$/gm, "");
+}
+
 /** Removes the marks that would spoil a summary or a search snippet. Fenced code is kept as it is. */
 function withoutMarkdown(markdown: string): string {
   const prose = (text: string) =>
@@ -38,9 +50,9 @@ function withoutMarkdown(markdown: string): string {
       .replace(/!\[[^[\]\n]*\]\([^()\n]*\)|<\/?(?:a|p|br|div|img|h\d|details|summary|picture|source)\b[^<>\n]*>/g, "")
       .replace(/\[([^[\]\n]*)\]\([^()\n]*\)/g, "$1")
       .replace(/^(?:#{1,6} +|> ?|[=-]{3,}$)/gm, "")
-      .replace(/`([^`\n]+)`|\*\*([^*\n]+)\*\*|(?<![\w*])\*(\w[^*\n]*)\*(?!\w)/g, "$1$2$3");
+      .replace(/`([^`\n]+)`|\*\*([^*\n]+)\*\*|(?<![\w*])\*(\w[^*\n]*)\*(?!\w)|\b_([^_\n]+)_\b/g, "$1$2$3$4");
   return markdown
-    .split(/^```.*$/m)
+    .split(/^(?:```|~~~).*$/m)
     .map((part, index) => (index % 2 ? part : prose(part)))
     .join("")
     .replace(/\n{3,}/g, "\n\n");

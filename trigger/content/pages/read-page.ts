@@ -14,11 +14,17 @@ const GENRES: Record<PageKind, Genre> = {
 
 /** Everything that Intake keeps of a web page. */
 export function readPage(html: Html, url: URL, forcedKind?: PageKind): Page {
-  const { isDiscussion, ...metadata } = readMetadata(html, url, forcedKind);
+  const { isDiscussion, blurb, ...metadata } = readMetadata(html, url, forcedKind);
   const { text, isArticle } = mainText(html, isDiscussion ? "discussion" : GENRES[metadata.kind], metadata.title);
   return {
     ...metadata,
     kind: forcedKind ?? (metadata.kind === "webpage" && isArticle ? "article" : metadata.kind),
-    text: storable(text) || (metadata.description ?? ""),
+    text: withBlurb(storable(text), blurb) || (metadata.description ?? ""),
   };
+}
+
+function withBlurb(text: string, blurb: string | null): string {
+  if (!blurb) return text;
+  const letters = (words: string) => words.slice(0, 100_000).replace(/\P{L}+/gu, "");
+  return letters(text).includes(letters(blurb).slice(0, 60)) ? text : `${text}\n\n${blurb}`.trim();
 }

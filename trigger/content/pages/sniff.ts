@@ -1,6 +1,6 @@
 import { getBOMEncoding } from "@exodus/bytes/encoding.js";
-import { fileTypeFromBuffer } from "file-type";
 import { StepError } from "../../lifecycle/failures.js";
+import { detectFile } from "../files/file-type.js";
 
 /** What a link leads to, by its first bytes: servers often state the wrong type. Throws for other kinds of file. */
 export async function sniff(bytes: Buffer): Promise<"text" | "image" | "pdf"> {
@@ -15,9 +15,9 @@ export async function sniff(bytes: Buffer): Promise<"text" | "image" | "pdf"> {
   // Some signatures are two letters, which plain text can begin with too.
   const controls = head.filter((byte) => byte < 9 || (byte > 13 && byte < 32 && byte !== 27)).length;
   if (controls === 0) return "text";
-  const type = await fileTypeFromBuffer(head).catch(() => undefined);
-  if (type?.mime.startsWith("image/")) return "image";
-  if (type && type.ext !== "xml") throw unsupported(type.ext.toUpperCase());
+  const { kind, extension } = await detectFile(head);
+  if (kind) return kind === "image" ? "image" : "pdf";
+  if (extension !== "bin" && extension !== "xml") throw unsupported(extension.toUpperCase());
   if (controls > 2 + head.length / 20) throw unsupported("unknown");
   return "text";
 }

@@ -28,6 +28,7 @@ test.each([
   ["pdf", latin1("%PDF-1.7\n")],
   ["pdf", latin1("\r\nNotice: a warning\n%PDF-1.4\n1 0 obj")],
   ["image", PNG],
+  ["image", latin1("II*\0\0\0\x10\0")],
 ])("a %s is known by its first bytes, whatever its stated type and size", async (type, head) => {
   const endless: Reply = (response) =>
     response.writeHead(200, { "content-type": "text/html", "content-length": 9e7 }).write(Buffer.concat([head], 5000));
@@ -80,6 +81,17 @@ test("Markdown loses its marks but not its code", async () => {
     '---\nauthor: Ada\n---\n<p align="center"></p>\n\n# Hives\n\nA **[guide](/a)**.\n\n```sh\n# count\n```\n';
   const page = await pageAt(at(markdown, "text/markdown"));
   expect(page).toMatchObject({ title: "Hives", author: "Ada", text: "Hives\n\nA guide.\n\n# count" });
+});
+
+test("what an editor or a terminal leaves unseen makes no difference", async () => {
+  const clean = "---\ntitle: Hives\n---\nPale and _mild_ honey_dew.\n";
+  const saved = "\ufeff--- \r\ntitle: Hives \r\n--- \r\n\x1b[32mPale\u00a0and\x1b[0m _mild_ honey_dew. \r\n";
+  for (const source of [clean, saved]) {
+    expect(await pageAt(at(source, "text/markdown"))).toMatchObject({
+      title: "Hives",
+      text: "Pale and mild honey_dew.",
+    });
+  }
 });
 
 test("an empty page completes with what it has", async () => {
@@ -138,7 +150,8 @@ test.each([
 test.each([
   ["deep nesting", `${"<div><b>".repeat(50_000)}marker`],
   ["19 MB of text", `${`<p>${"word ".repeat(999)}</p>`.repeat(3800)}<p>marker</p>`],
-  ["millions of elements", `<p>marker</p>${"<i></i>".repeat(2_700_000)}`],
+  ["a million elements", `${"<i></i>".repeat(1_000_000)}<p>mar<script>code</script><b>ker</b></p>`],
+  ["100,000 attributes", `<p ${Array.from({ length: 100_000 }, (_, index) => `a${index}`).join(" ")}>marker`],
 ])("a page with %s is read", async (_, body) => {
   expect((await pageAt(at(body))).text.includes("marker")).toBe(true);
 });

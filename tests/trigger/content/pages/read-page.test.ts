@@ -35,6 +35,42 @@ describe("the main text", () => {
     });
   });
 
+  test.each([
+    "<header>Free shipping</header>",
+    "<form>Your address</form>",
+    '<a class="btn">Buy now</a>',
+    '<p aria-hidden="true">Star</p>',
+    '<p class="hidden">Thank you</p>',
+  ])("leaves out %s", (clutter) => {
+    expect(read(clutter + prose("Honey", "Wax")).text).toBe(passages("Honey", "Wax"));
+  });
+
+  test.each([
+    `<div role="tabpanel" hidden>${prose("Wax")}</div>`,
+    `<div class="hidden md:block">${prose("Wax")}</div>`,
+    `<section><header>${prose("Wax")}</header></section>`,
+  ])("keeps what only looks like clutter (%#)", (content) => {
+    expect(read(prose("Honey", "Pollen") + content).text).toBe(passages("Honey", "Pollen", "Wax"));
+  });
+
+  test("of a thread may stand in forms", () => {
+    const posts = ["Honey", "Wax", "Pollen"].map((word) => `<form>${prose(word)}</form>`).join("");
+    expect(read(prose("Question") + posts).text).toBe(passages("Question", "Honey", "Wax", "Pollen"));
+  });
+
+  test("of a product includes its description, once", () => {
+    const lamp = `${linked({ "@type": "Product", description: "Made of brass." })}<h1>Lamp</h1><p>In stock</p>`;
+    for (const markup of [lamp, `${lamp}<p>Made of brass.</p>`]) {
+      expect(read(markup).text).toBe("Lamp\n\nIn stock\n\nMade of brass.");
+    }
+  });
+
+  test("sets labels apart, but not the parts of a word", () => {
+    expect(read("<p><b>Oak stool</b><i>In stock</i><i>$12</i> <b>H</b><i>oney</i>").text).toBe(
+      "Oak stool In stock $12 Honey",
+    );
+  });
+
   test("keeps code, line breaks and table rows", () => {
     const code = '<pre>if (a) {\n  <span class="comment">// why</span>\n}</pre>';
     const { text } = read(`${code}<p>one<br>t<b>w</b>o &amp;\n three<table><tr><td>Size<td>12</table>`);
