@@ -2,7 +2,9 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig(({ mode }) => ({
   test: {
-    include: ["tests/**/*.test.ts"],
+    // System tests need more than Node: Chromium, nginx, pgbouncer or npm's registry.
+    include: [mode === "system" ? "tests/system/**/*.test.ts" : "tests/**/*.test.ts"],
+    exclude: ["**/node_modules/**", ...(mode === "system" ? [] : ["tests/system/**"])],
     globalSetup: ["tests/support/build.ts", ...(mode === "postgres" ? ["tests/support/postgres-mode.ts"] : [])],
     // Most tests start real processes. These bound a hang; no test passes or fails on speed.
     testTimeout: 120_000,
