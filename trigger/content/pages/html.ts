@@ -72,7 +72,7 @@ function bareText(markup: string): string {
   let unread = 0;
   const pass = (tag: string, change: number) => {
     if (UNREAD.has(tag)) unread += change;
-    if (separatesWords(tag) && parts.at(-1) !== " ") add(" ");
+    if (separatesWords(tag) && !parts.at(-1)?.endsWith(" ")) add(" ");
   };
   readMarkup(markup, {
     open: (tag) => pass(tag, 1),
