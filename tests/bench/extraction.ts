@@ -1,13 +1,20 @@
 // Scores main-text extraction against labelled pages:
 //
 //   npx esbuild tests/bench/extraction.ts --bundle --packages=external --platform=node --format=esm --outfile=dist/extraction.js
-//   node dist/extraction.js FOLDER
+//   node dist/extraction.js FOLDER [--baseline]
 //
-// FOLDER holds html/ID.html.gz, and a ground-truth.json that maps each ID to { articleBody } or { mainContent }.
+// FOLDER holds html/ID.html.gz, and a ground-truth.json that maps each ID to { url, articleBody } or
+// { url, mainContent }. With --baseline, Readability on jsdom is scored too.
+//
+// Sites are dealt into two halves. Choose a rule by the first, and only then look at the second.
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
-import { parseHtml } from "../../trigger/content/pages/html.js";
+import { Readability } from "@mozilla/readability";
+import { JSDOM, VirtualConsole } from "jsdom";
+import { parseHtml, textOf } from "../../trigger/content/pages/html.js";
 import { readPage } from "../../trigger/content/pages/read-page.js";
 
 const folder = process.argv[2];
@@ -33,29 +40,55 @@ function compare(found: string[], wanted: string[]) {
   return { shared, found: found.length, wanted: wanted.length };
 }
 
-const labels: Record<string, { articleBody?: string; mainContent?: string }> = JSON.parse(
+const labels: Record<string, { url: string; articleBody?: string; mainContent?: string }> = JSON.parse(
   readFileSync(join(folder, "ground-truth.json"), "utf8"),
 );
-const pages = Object.entries(labels).map(([id, label]) => {
-  const markup = gunzipSync(readFileSync(join(folder, "html", `${id}.html.gz`))).toString();
-  const before = process.cpuUsage();
-  const { text } = readPage(parseHtml(markup), new URL("https://example.com/"));
-  const { user, system } = process.cpuUsage(before);
-  const wanted = label.articleBody ?? label.mainContent ?? "";
+
+async function measure(extract: (markup: string) => string) {
+  const pages = [];
+  for (const [id, { url, articleBody, mainContent }] of Object.entries(labels)) {
+    const markup = gunzipSync(readFileSync(join(folder, "html", `${id}.html.gz`))).toString();
+    const before = process.cpuUsage();
+    const text = extract(markup);
+    const { user, system } = process.cpuUsage(before);
+    const wanted = articleBody ?? mainContent ?? "";
+    const site = URL.parse(url)?.hostname ?? id;
+    pages.push({
+      half: createHash("sha1").update(site).digest()[0] % 2,
+      cpuMs: (user + system) / 1000,
+      shingles: compare(runsOfFour(text), runsOfFour(wanted)),
+      words: compare(wordsOf(text.toLowerCase()), wordsOf(wanted.toLowerCase())),
+    });
+    // jsdom lets go of a window only once the event loop has turned.
+    await setImmediate();
+  }
+  return pages;
+}
+
+function score(pages: Awaited<ReturnType<typeof measure>>) {
+  const shingles = pages.map((page) => page.shingles);
+  const precision = average(shingles.filter(({ found }) => found).map(({ shared, found }) => shared / found));
+  const recall = average(shingles.filter(({ wanted }) => wanted).map(({ shared, wanted }) => shared / wanted));
+  const wordScores = pages.map(({ words: { shared, found, wanted } }) =>
+    found + wanted ? (2 * shared) / (found + wanted) : 1,
+  );
   return {
-    cpuMs: (user + system) / 1000,
-    shingles: compare(runsOfFour(text), runsOfFour(wanted)),
-    words: compare(wordsOf(text.toLowerCase()), wordsOf(wanted.toLowerCase())),
+    pages: pages.length,
+    "F1 over runs of four words": Number(((2 * precision * recall) / (precision + recall)).toFixed(4)),
+    "mean F1 over words": Number(average(wordScores).toFixed(4)),
+    "ms of CPU a page": Number(average(pages.map(({ cpuMs }) => cpuMs)).toFixed(1)),
   };
+}
+
+function readability(markup: string) {
+  const { document } = new JSDOM(markup, { virtualConsole: new VirtualConsole() }).window;
+  return textOf(parseHtml(new Readability(document).parse()?.content ?? "").root);
+}
+
+const pages = await measure((markup) => readPage(parseHtml(markup), new URL("https://example.com/")).text);
+console.table({
+  Intake: score(pages),
+  "first half": score(pages.filter(({ half }) => half === 0)),
+  "second half": score(pages.filter(({ half }) => half === 1)),
+  ...(process.argv.includes("--baseline") && { Readability: score(await measure(readability)) }),
 });
-
-const shingles = pages.map((page) => page.shingles);
-const precision = average(shingles.filter(({ found }) => found).map(({ shared, found }) => shared / found));
-const recall = average(shingles.filter(({ wanted }) => wanted).map(({ shared, wanted }) => shared / wanted));
-const wordScores = pages.map(({ words: { shared, found, wanted } }) =>
-  found + wanted ? (2 * shared) / (found + wanted) : 1,
-);
-
-console.log(`${pages.length} pages, ${average(pages.map(({ cpuMs }) => cpuMs)).toFixed(1)} ms of CPU each`);
-console.log(`F1 over runs of four words: ${((2 * precision * recall) / (precision + recall)).toFixed(4)}`);
-console.log(`Mean F1 over words: ${average(wordScores).toFixed(4)}`);
