@@ -1,8 +1,8 @@
 import type { TaskRunExecution, TaskRunExecutionResult, TaskRunInternalError } from "@trigger.dev/core/v3";
 import pidusage from "pidusage";
 import { setAlarm } from "./alarm.js";
+import type { Interruption } from "./interruptions.js";
 import { memoryAllowance } from "./machines.js";
-import type { Interruption } from "./run.js";
 import type { WorkerProcess } from "./worker-process.js";
 
 /** Most attempts are over before the first look, and so cost none. */
@@ -18,20 +18,15 @@ export type Attempt = {
   /** Never rejects: a worker's death is a failed result. */
   result: Promise<TaskRunExecutionResult>;
   cancel(): void;
-  interrupt(how: Interruption): void;
 };
 
 /** Hands an attempt to a worker and keeps its limits from outside, where a frozen worker cannot escape them. */
 export function startAttempt(worker: WorkerProcess, execution: TaskRunExecution, interruption?: Interruption): Attempt {
-  let phase: "starting" | "begun" | "over" = "starting";
+  let isOver = false;
   let grace: NodeJS.Timeout | undefined;
 
   function kill(code: TaskRunInternalError["code"]) {
-    if (phase !== "over") worker.kill({ type: "INTERNAL_ERROR", code });
-  }
-
-  function interruptOnceBegun() {
-    if (interruption && phase === "begun") kill(INTERRUPTION_CODES[interruption]);
+    if (!isOver) worker.kill({ type: "INTERNAL_ERROR", code });
   }
 
   const mostMemory = worker.rss + memoryAllowance(execution.machine.name);
@@ -49,7 +44,7 @@ export function startAttempt(worker: WorkerProcess, execution: TaskRunExecution,
 
   const result = new Promise<TaskRunExecutionResult>((resolve) => {
     function end(result: TaskRunExecutionResult) {
-      phase = "over";
+      isOver = true;
       worker.onMessage = worker.onDeath = undefined;
       clearDeadline();
       for (const timer of [stall, memoryChecks, grace]) clearTimeout(timer);
@@ -59,10 +54,7 @@ export function startAttempt(worker: WorkerProcess, execution: TaskRunExecution,
     worker.onMessage = (message) => {
       if (message.type === "ended") end(message.result);
       if (message.type === "heartbeat") stall.refresh();
-      if (message.type === "begun") {
-        phase = "begun";
-        interruptOnceBegun();
-      }
+      if (message.type === "begun" && interruption) kill(INTERRUPTION_CODES[interruption]);
     };
   });
   worker.send({ type: "execute", execution, hold: interruption !== undefined });
@@ -72,10 +64,6 @@ export function startAttempt(worker: WorkerProcess, execution: TaskRunExecution,
     cancel() {
       worker.send({ type: "cancel" });
       grace = setTimeout(kill, CANCEL_GRACE_MS, "TASK_RUN_CANCELLED");
-    },
-    interrupt(how) {
-      interruption = how;
-      interruptOnceBegun();
     },
   };
 }

@@ -2,12 +2,13 @@ import type { RunStatus, TaskManifest, TaskRunExecutionResult } from "@trigger.d
 import { setAlarm } from "./alarm.js";
 import { type Attempt, startAttempt } from "./attempt.js";
 import { delayEnd, durationMs } from "./duration.js";
+import { Interruptions } from "./interruptions.js";
 import { limitsOf } from "./limits.js";
 import { type Capacity, hasRoom } from "./machines.js";
 import type { WorkerPool } from "./pool.js";
 import type { Manifest } from "./protocol.js";
 import { RunQueue } from "./queue.js";
-import { createRun, executionOf, type Interruption, type Run, type Trigger } from "./run.js";
+import { createRun, executionOf, type Run, type Trigger } from "./run.js";
 import { RunStore } from "./run-store.js";
 import { verdictOn } from "./verdict.js";
 import type { WorkerProcess } from "./worker-process.js";
@@ -26,6 +27,7 @@ type EngineOptions = {
 /** Takes each run from its trigger to its final status, by Trigger.dev's rules. */
 export class Engine {
   readonly runs = new RunStore();
+  readonly interruptions = new Interruptions();
   readonly #options: EngineOptions;
   readonly #tasks: Map<string, TaskManifest>;
   readonly #queue = new RunQueue();
@@ -79,12 +81,10 @@ export class Engine {
     this.#startWhatFits();
   }
 
-  interrupt(runId: string, how: Interruption): void {
-    const run = this.runs.get(runId);
-    if (!run || run.finishedAt !== undefined) throw new Error(`Run ${runId} is unknown or over: nothing to interrupt.`);
-    const attempt = this.#executing.get(run);
-    if (attempt) attempt.interrupt(how);
-    else run.interruption = how;
+  /** A run whose task is missing will never start, so it does not count. */
+  get isBusy(): boolean {
+    const mayGoOn = (run: Run) => run.finishedAt === undefined && this.#tasks.has(run.taskId);
+    return !this.#stopped && (this.#executing.size > 0 || [...this.runs.all()].some(mayGoOn));
   }
 
   /** From here on no run starts or ends, whatever becomes of the workers. */
@@ -126,8 +126,7 @@ export class Engine {
     run.status = "EXECUTING";
     run.startedAt ??= startedAt;
     run.attempts++;
-    const attempt = startAttempt(worker, executionOf(run, this.#taskOf(run)), run.interruption);
-    run.interruption = undefined;
+    const attempt = startAttempt(worker, executionOf(run, this.#taskOf(run)), this.interruptions.take(run.taskId));
 
     this.#executing.set(run, attempt);
     const result = await attempt.result;

@@ -13,6 +13,7 @@ const keyOf = ({ taskId, options }: Trigger) =>
 
 /** Every live run and the recently ended ones, by id and by idempotency key. */
 export class RunStore {
+  added = 0;
   readonly #byId = new Map<string, Run>();
   readonly #byKey = new Map<string, { run: Run; expiresAt: number }>();
   /** In the order in which they ended. */
@@ -38,6 +39,7 @@ export class RunStore {
     const expiresAt = run.createdAt + (durationMs("idempotencyKeyTTL", run.options.idempotencyKeyTTL) ?? Infinity);
     if (key) this.#byKey.set(key, { run, expiresAt });
     this.#byId.set(run.id, run);
+    this.added++;
   }
 
   noteEnded(run: Run): void {

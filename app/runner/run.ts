@@ -12,7 +12,6 @@ import { MACHINES } from "./machines.js";
 
 export type TriggerOptions = NonNullable<TriggerTaskRequestBody["options"]>;
 export type Trigger = { taskId: string; payload: IOPacket; options: TriggerOptions; isReplay?: boolean };
-export type Interruption = "crash" | "timeout";
 
 /** Times are milliseconds since the epoch. */
 export type Run = Trigger & {
@@ -29,7 +28,6 @@ export type Run = Trigger & {
   output?: IOPacket;
   error?: TaskRunError;
   children?: Run[];
-  interruption?: Interruption;
   /** Calls off what the run is waiting for: its delay, its ttl or its retry. */
   clearAlarm?: () => void;
 };

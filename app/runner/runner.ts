@@ -6,9 +6,9 @@ import type { RunStatus, TaskManifest } from "@trigger.dev/core/v3";
 import { createApi } from "./api.js";
 import { createBundle } from "./bundle/bundle.js";
 import { Engine } from "./engine.js";
+import type { Interruption } from "./interruptions.js";
 import { capacityOfThisMachine } from "./machines.js";
 import { WorkerPool } from "./pool.js";
-import type { Interruption } from "./run.js";
 import { startSchedule } from "./schedules.js";
 
 export type RunnerOptions = {
@@ -24,6 +24,8 @@ export type RunnerOptions = {
   onProblem?: (message: string, error?: unknown) => void;
   /** For tests: retry delays and `delay` take no time. */
   skipWaits?: boolean;
+  /** For tests: a scheduled task runs only when it is triggered. */
+  skipSchedules?: boolean;
 };
 
 export type Runner = {
@@ -31,11 +33,10 @@ export type Runner = {
   secretKey: string;
   /** With the config's defaults filled in. */
   tasks: TaskManifest[];
-  /**
-   * For tests: ends the run's current attempt, or else its next, as a SIGKILL or maxDuration would. It strikes
-   * after the attempt's start hooks. Throws if the run is over.
-   */
-  interrupt(runId: string, how: Interruption): void;
+  /** For tests: ends a coming attempt of the task, after its start hooks, as a SIGKILL or maxDuration would. */
+  interruptNext(taskId: string, how: Interruption, options?: { skip?: number }): void;
+  /** For tests: whether any run is executing or still to execute, and how many there have been. */
+  activity(): { isBusy: boolean; triggered: number };
   /** Kills the workers at once, so that no hook fires and no run ends, and waits until they are gone. */
   stop(): Promise<void>;
 };
@@ -88,11 +89,18 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
     const engine = new Engine({ manifest, pool, capacity, skipWaits, onRunEnded });
     stops.push(() => engine.stop());
     server.on("request", createApi(engine, secretKey, onProblem));
-    for (const task of manifest.tasks) {
+    for (const task of options.skipSchedules ? [] : manifest.tasks) {
       const schedule = startSchedule(task, engine);
       stops.push(() => schedule?.stop());
     }
-    return { url, secretKey, tasks: manifest.tasks, interrupt: (runId, how) => engine.interrupt(runId, how), stop };
+    return {
+      url,
+      secretKey,
+      tasks: manifest.tasks,
+      interruptNext: (taskId, how, { skip = 0 } = {}) => engine.interruptions.plan(taskId, how, skip),
+      activity: () => ({ isBusy: engine.isBusy, triggered: engine.runs.added }),
+      stop,
+    };
   } catch (error) {
     await stop();
     throw new Error(`Cannot run the tasks of ${configFile}. ${error instanceof Error ? error.message : error}`);

@@ -128,19 +128,21 @@ describe("cancel", () => {
   });
 });
 
-describe("interrupt", () => {
-  test("crashes the current attempt", async () => {
-    const id = await probe.trigger({ act: "hang" });
-    probe.runner.interrupt(id, "crash");
-    expect(await probe.end(id)).toMatchObject({ status: "CRASHED", error: internal("TASK_PROCESS_MAYBE_OOM_KILLED") });
-    expect(probe.hooks(id)).toContain("onStartAttempt");
+describe("interruptNext", () => {
+  test("times out the next attempt after its start hooks, however quick the task", async () => {
+    probe.runner.interruptNext("own-queue", "timeout");
+    const run = await probe.run({}, { task: "own-queue" });
+    expect(run.status).toBe("TIMED_OUT");
+    expect(probe.hooks(run.id)).toEqual(["onStartAttempt"]);
   });
 
-  test("times out the next attempt after its start hooks, however quick the task", async () => {
-    const id = await probe.trigger({}, { delay: "1s" });
-    probe.runner.interrupt(id, "timeout");
-    expect((await probe.end(id)).status).toBe("TIMED_OUT");
-    expect(probe.hooks(id)).toEqual(["onStartAttempt"]);
-    expect(() => probe.runner.interrupt(id, "crash")).toThrow("unknown or over");
+  test("crashes the attempt after those that it was told to skip, and no other", async () => {
+    probe.runner.interruptNext("named-queue", "crash", { skip: 1 });
+    expect(await probe.run({ act: "throw" }, { task: "named-queue" })).toMatchObject({
+      status: "CRASHED",
+      attemptCount: 2,
+      error: internal("TASK_PROCESS_MAYBE_OOM_KILLED"),
+    });
+    expect((await probe.run({}, { task: "named-queue" })).status).toBe("COMPLETED");
   });
 });

@@ -1,0 +1,3 @@
+// The entry `intake/testing`. It depends on no test framework.
+export type { SettledItem, TestKit } from "./kit.js";
+export { startTestKit, type TestKitOptions } from "./start.js";

@@ -1,0 +1,90 @@
+import { resolve } from "node:path";
+import { startEmbeddedDatabase } from "../../db/embedded/start.js";
+import { engineMismatch } from "../../db/engine-id.js";
+import { inspectLedger } from "../../db/migrate.js";
+import { connect, database, disconnect, LedgerMismatchError, log, migrate } from "../../trigger/index.js";
+import { startRunner } from "../runner/runner.js";
+import { TestKit } from "./kit.js";
+
+export type TestKitOptions = {
+  /** The default is `trigger.config.ts` in the working directory. */
+  configFile?: string;
+  /** A PostgreSQL database that only tests use. The default is a new one in memory, and never `DATABASE_URL`. */
+  databaseUrl?: string;
+  /** Added to the environment of the tasks, which run in other processes. */
+  env?: Record<string, string>;
+  /** The most attempts at once. The default is 2. */
+  workers?: number;
+};
+
+let isRunning = false;
+
+/**
+ * Runs a project's tasks through Trigger.dev's own executor, offline and with no waiting for backoff. Until `stop()`,
+ * all of Intake's API in this process works on the kit's database.
+ *
+ * @example
+ * const kit = await startTestKit();
+ * afterAll(() => kit.stop());
+ *
+ * test("sends the invoice", async () => {
+ *   const item = await kit.run(sendInvoice.with({ to: "ada@example.com" }));
+ *   expect(item.status).toBe("completed");
+ * });
+ */
+export async function startTestKit(options: TestKitOptions = {}): Promise<TestKit> {
+  const { configFile = "trigger.config.ts", env, workers = 2 } = options;
+  if (isRunning) throw new Error("A test kit is already running in this process. Stop it before starting another.");
+  isRunning = true;
+
+  const stops: (() => unknown)[] = [() => (isRunning = false)];
+  async function stop(): Promise<void> {
+    for (const stopPart of stops.splice(0).reverse()) await stopPart();
+  }
+
+  try {
+    let { databaseUrl } = options;
+    if (!databaseUrl) {
+      const embedded = await startEmbeddedDatabase({ onProblem: (message) => log.error(message) });
+      stops.push(embedded.stop);
+      databaseUrl = embedded.url;
+    }
+    const runner = await startRunner({
+      configFile: resolve(configFile),
+      workers,
+      env: { DATABASE_URL: databaseUrl, ...env },
+      onProblem: (message, err) => log.warn({ err }, message),
+      skipWaits: true,
+      // The reaper's schedule would sweep at a moment that no test has chosen.
+      skipSchedules: true,
+    });
+    stops.push(runner.stop);
+
+    // Code under test may call the SDK or open a pool of its own, and must not reach the real ones.
+    const own = { DATABASE_URL: databaseUrl, TRIGGER_API_URL: runner.url, TRIGGER_SECRET_KEY: runner.secretKey };
+    stops.push(overrideEnvironment(own));
+    await disconnect();
+    connect({ databaseUrl, engine: runner, poolSize: 4 });
+    stops.push(disconnect);
+
+    const mismatch = engineMismatch((await inspectLedger(database())).engine, { kind: "embedded" });
+    if (mismatch) throw new LedgerMismatchError("The test kit needs a database that Trigger.dev does not use.");
+    await migrate();
+    return new TestKit(runner, databaseUrl, stop);
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+/** Returns the function that puts the variables back. */
+function overrideEnvironment(variables: Record<string, string>): () => void {
+  const before = { ...process.env };
+  Object.assign(process.env, variables);
+  return () => {
+    for (const name of Object.keys(variables)) {
+      if (name in before) process.env[name] = before[name];
+      else delete process.env[name];
+    }
+  };
+}

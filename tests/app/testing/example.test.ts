@@ -1,0 +1,27 @@
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { startTestKit } from "../../../app/testing/index.js";
+import { claimFailedRetry } from "../../../trigger/index.js";
+import { chargeCard } from "./project/trigger/charge-card.js";
+
+const kit = await startTestKit({ configFile: join(import.meta.dirname, "project/trigger.config.ts") });
+afterAll(() => kit.stop());
+
+test("a busy bank is tried as often as the settings allow", async () => {
+  const item = await kit.run(chargeCard.with({ card: "busy" }), { settings: { maxAttempts: 2 } });
+
+  expect(item).toMatchObject({ status: "failed", failureReason: "bank_busy" });
+  expect(item.events.filter(({ type }) => type === "started")).toHaveLength(2);
+});
+
+test("the reaper fails a crashed charge, and Retry completes it", async () => {
+  kit.crashNext(chargeCard);
+  const { id, status } = await kit.run(chargeCard.with({ card: "good" }));
+  expect(status).toBe("processing");
+
+  await kit.sweep();
+  expect(await kit.settle(id)).toMatchObject({ status: "failed", failureReason: "crashed" });
+
+  await claimFailedRetry(id);
+  expect(await kit.settle(id)).toMatchObject({ status: "completed" });
+});
