@@ -1,9 +1,10 @@
 import { schemaTask } from "@trigger.dev/sdk";
 import { saveDraft } from "../db/content/drafts.js";
 import { downloadFile } from "./content/fetch/download.js";
+import { detectFile } from "./content/files/file-type.js";
 import { readImage } from "./content/files/image.js";
 import { readTextInImage } from "./content/files/ocr.js";
-import { itemFailureHooks, type RunningStep } from "./index.js";
+import { itemFailureHooks, type RunningStep, StepError } from "./index.js";
 import { attachOriginal, loadFile, saveCover, stageOriginal } from "./pipeline/files.js";
 import { whileOnline } from "./pipeline/online.js";
 import { analyzeImage, enrichItem } from "./steps.js";
@@ -38,6 +39,12 @@ async function analyze(
   { name, bytes }: { name: string | null; bytes: Buffer },
   signal: AbortSignal,
 ): Promise<void> {
+  const { kind, extension } = await detectFile(bytes);
+  if (!kind) {
+    const what = extension === "bin" ? "This file" : `This ${extension.toUpperCase()} file`;
+    const message = `${what} cannot be read. Intake reads PDFs, and JPEG, PNG, WebP, GIF, AVIF, TIFF and HEIC images.`;
+    throw new StepError("unsupported_content", message, { permanent: true });
+  }
   const { width, height, cover } = await readImage(bytes);
   const text = await readTextInImage(bytes, { signal });
   await step.finish({

@@ -11,7 +11,7 @@ import { replyWithError } from "./errors.js";
 import { failureRoutes } from "./failure-routes.js";
 import { fileRoutes } from "./file-routes.js";
 import { guard } from "./guard.js";
-import { expectJsonOrForm, safeHeaders } from "./middleware.js";
+import { limitBody, safeHeaders } from "./middleware.js";
 import { operatingRoutes } from "./operating-routes.js";
 import { readRoutes } from "./read-routes.js";
 import { createRoutes, type Env, json, refused } from "./routing.js";
@@ -52,7 +52,7 @@ export function createApp(config: Config, project: Project): OpenAPIHono<Env> {
   });
   if (token) app.route("/", requireToken(token, { secure: publicUrl?.protocol === "https:" }));
 
-  app.use(expectJsonOrForm);
+  app.use(limitBody);
   app.route("/", saveRoutes(project));
   app.route("/", readRoutes);
   app.route("/", actionRoutes);

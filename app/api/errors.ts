@@ -2,10 +2,12 @@ import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { InvalidSettingsError, isDatabaseOutage, LedgerMismatchError, log } from "../../trigger/index.js";
 import { Refusal } from "../refusal.js";
+import { notJson } from "./routing.js";
 
 function asRefusal(error: Error): Refusal {
   if (error instanceof Refusal) return error;
   if (error instanceof InvalidSettingsError) return new Refusal(400, "invalid_request", error.message);
+  if (error instanceof HTTPException && error.status === 415) return notJson();
   if (error instanceof HTTPException)
     return new Refusal(error.status, "invalid_request", error.message || "The request is invalid.");
   if (error instanceof LedgerMismatchError) return new Refusal(503, "wrong_database", error.message);

@@ -31,11 +31,8 @@ const limitJson = bodyLimit({
   },
 });
 
-/** A body of any other type would be read as `{}`, which to a requeue means every failure. */
-export const expectJsonOrForm: MiddlewareHandler = async (c, next) => {
+/** A form is streamed, under a limit of its own. */
+export const limitBody: MiddlewareHandler = (c, next) => {
   const hasBody = Number(c.req.header("content-length")) > 0 || c.req.header("transfer-encoding");
-  if (!hasBody) return next();
-  if (/^application\/json\b/i.test(c.req.header("content-type") ?? "")) return limitJson(c, next);
-  if (isMultipart(c) && /^\/api\/(items|imports)\b/.test(c.req.path)) return next();
-  throw new Refusal(415, "unsupported_type", "Send the body as JSON, with the header Content-Type: application/json.");
+  return hasBody && !isMultipart(c) ? limitJson(c, next) : next();
 };

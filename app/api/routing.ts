@@ -13,9 +13,14 @@ function invalid({ issues }: z.ZodError): Refusal {
   return new Refusal(400, "invalid_request", problems.slice(0, 10).join("; "));
 }
 
+export const notJson = () =>
+  new Refusal(415, "unsupported_type", "Send a JSON body, with the header Content-Type: application/json.");
+
 export function createRoutes(): OpenAPIHono<Env> {
   return new OpenAPIHono<Env>({
-    defaultHook: (result) => {
+    defaultHook: (result, c) => {
+      // A missing body would be read as `{}`, which to a requeue means every failure.
+      if (result.target === "json" && !c.req.header("content-type")) throw notJson();
       if (!result.success) throw invalid(result.error);
     },
   });

@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, inArray, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { contents } from "../schema/contents.js";
 import { type ItemStatus, items } from "../schema/items.js";
@@ -37,10 +37,10 @@ export async function findNewest(db: Queryable, filter: Filter, limit: number, a
   return { ids: rows.slice(0, limit).map(({ id }) => id), next: last ? [last.createdAt.getTime(), last.seq] : null };
 }
 
-/** Ranking reads a match's whole text, so it is done for this many at a time: label matches first, and the newest. */
+/** A rank reads the whole text, so only this many matches get one at a time: those with the best labels, then the newest. */
 const RANKED_TOGETHER = 500;
 
-/** Call it in a transaction. Its place is a count of the matches before it. */
+/** Call it in a transaction. A place is the number of matches before it. */
 export async function findMatches(
   tx: Queryable,
   query: SearchQuery,
@@ -49,27 +49,20 @@ export async function findMatches(
   offset = 0,
 ): Promise<Found<number>> {
   if (query.length === 0) return { ids: [], next: null };
-  const all = sql`${joinQuery(query, "&")}::tsquery`;
   const terms = sql`(${contents.labelTerms} || ${contents.textTerms})`;
-  const rank = (wanted: SearchQuery) => sql`ts_rank(${terms}, ${joinQuery(wanted, "|")}::tsquery)`;
+  const rank = (of: SQLWrapper, wanted: SearchQuery) => sql`ts_rank(${of}, ${joinQuery(wanted, "|")}::tsquery)`;
   const wholeWords = query.map(({ term }) => ({ term, isPrefix: false }));
 
   // The planner does not know that testing a row means reading its text from TOAST, which the index never does.
   await tx.execute(sql`set local enable_seqscan = off`);
-  const matches = tx
-    .$with("matches", { id: sql<string>`id`.as("match_id"), inLabels: sql`in_labels`.as("in_labels") })
-    .as(
-      sql`select ${contents.itemId} as match_id, ${contents.labelTerms} @@ ${all} as in_labels from ${contents} where ${terms} @@ ${all} offset 0`,
-    );
+  const matches = sql`(select item_id from ${contents} where ${terms} @@ ${joinQuery(query, "&")}::tsquery offset 0)`;
   const start = offset - (offset % RANKED_TOGETHER);
   const batch = tx
-    .with(matches)
     .select({ id: items.id, seq: items.seq })
-    .from(matches)
-    .innerJoin(items, eq(items.id, matches.id))
-    .leftJoin(contents, eq(contents.itemId, items.id))
-    .where(matching(filter))
-    .orderBy(desc(matches.inLabels), desc(items.seq))
+    .from(items)
+    .innerJoin(contents, eq(contents.itemId, items.id))
+    .where(and(inArray(items.id, matches), matching(filter)))
+    .orderBy(desc(rank(contents.labelTerms, query)), desc(items.seq))
     .offset(start)
     .limit(RANKED_TOGETHER)
     .as("batch");
@@ -77,7 +70,7 @@ export async function findMatches(
     .select({ id: batch.id })
     .from(batch)
     .innerJoin(contents, eq(contents.itemId, batch.id))
-    .orderBy(desc(sql`${rank(query)} + ${rank(wholeWords)}`), desc(batch.seq));
+    .orderBy(desc(sql`${rank(terms, query)} + ${rank(terms, wholeWords)}`), desc(batch.seq));
 
   const ids = ranked.slice(offset - start, offset - start + limit).map(({ id }) => id);
   const hasMore = offset + ids.length < start + ranked.length || ranked.length === RANKED_TOGETHER;

@@ -1,9 +1,9 @@
-import { unescape as percentDecode } from "node:querystring";
 import { eq, getTableColumns } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { type Content, contents } from "../schema/contents.js";
 import { cleanJson, cleanText } from "../text.js";
 import { searchVector } from "./search-vector.js";
+import { withReadableLinks } from "./terms.js";
 
 const { text: _, textTerms: __, labelTerms: ___, ...labelColumns } = getTableColumns(contents);
 
@@ -38,15 +38,13 @@ export function derive(labels: Partial<Labels>): Pick<Content, "kind" | "tags" |
   const tags = tidyTags([...ownTags, ...(tagsAreEdited ? [] : (facts?.tags ?? []))]);
   const searched = (...parts: (string | null | undefined)[]) =>
     parts.map((part) => part?.slice(0, SEARCHED_LENGTH)).join(" ");
-  // Neither the scheme, which every link has, nor a password is something to find an item by.
-  const address = url && percentDecode(url.replace(/^https?:\/\/([^/]*@)?/, ""));
   return {
     kind: forcedKind ?? facts?.kind ?? labels.kind ?? null,
     tags,
     labelTerms: searchVector({
       A: searched(ownTitle, facts?.title),
       B: searched(tags.join(" ")),
-      C: searched(address, fileName, note, facts?.author, facts?.site, facts?.description),
+      C: searched(url && withReadableLinks(url), fileName, note, facts?.author, facts?.site, facts?.description),
     }),
   };
 }

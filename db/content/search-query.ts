@@ -1,4 +1,4 @@
-import { termsOf } from "./terms.js";
+import { termsOf, withReadableLinks } from "./terms.js";
 
 const MAX_QUERY_TERMS = 32;
 
@@ -9,7 +9,7 @@ export type SearchQuery = { term: string; isPrefix: boolean }[];
 export function parseQuery(typed: string): SearchQuery {
   const query = new Map<string, boolean>();
   let previousEnd = -1;
-  for (const { term, end, isPiece } of termsOf(typed)) {
+  for (const { term, end, isPiece } of termsOf(withReadableLinks(typed))) {
     // The last character of an unspaced run is already part of the piece before it.
     if (end !== previousEnd && query.size < MAX_QUERY_TERMS) query.set(term, isPiece || term.length > 1);
     previousEnd = end;

@@ -1,5 +1,6 @@
 // Postgres's own parser folds no accents without an extension, and cannot split Chinese or Japanese. So text is split
 // into terms here, and Postgres indexes, matches and ranks them.
+import { unescape as percentDecode } from "node:querystring";
 
 const SCRIPTS = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer", "Myanmar"];
 /** The scripts that are written without spaces, less the few accents that they share with Latin. */
@@ -56,4 +57,9 @@ export function* termsOf(text: string): Generator<Term> {
       start += character.length;
     }
   }
+}
+
+/** The text with each link as people read it. Neither its scheme nor its password is something to find an item by. */
+export function withReadableLinks(text: string): string {
+  return text.replace(/https?:\/\/(?:[^\s/]*@)?(\S*)/gi, (_, address: string) => percentDecode(address));
 }

@@ -63,7 +63,7 @@ export class Product {
       this.#dropDatabase = drop;
     }
     this.output = "";
-    // A group of its own, so that `kill` reaches its workers and its database too.
+    // A group of its own, as a terminal would give it.
     const child = spawn(process.execPath, [MAIN, "start"], {
       cwd: this.cwd ?? this.folder,
       env: cleanEnv(this.env),
@@ -86,7 +86,7 @@ export class Product {
     return this;
   }
 
-  /** Signals every process of the product, as a terminal does, and resolves to the server's exit code. */
+  /** Signals the server's group, waits until its children have gone too, and resolves to its exit code. */
   async kill(signal = "SIGKILL") {
     const child = this.process;
     if (child?.exitCode !== null || child.signalCode) return child?.exitCode;
