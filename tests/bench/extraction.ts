@@ -1,7 +1,6 @@
 // Scores main-text extraction against labelled pages:
 //
-//   npx esbuild tests/bench/extraction.ts --bundle --packages=external --platform=node --format=esm --outfile=dist/extraction.js
-//   node dist/extraction.js FOLDER [--baseline]
+//   node scripts/run.js tests/bench/extraction.ts FOLDER [--baseline]
 //
 // FOLDER holds html/ID.html.gz, and a ground-truth.json that maps each ID to { url, articleBody } or
 // { url, mainContent }. With --baseline, Readability on jsdom is scored too.
