@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Database, openDatabase } from "../../db/connect.js";
 import { Engine, type EngineConfig } from "./engine.js";
+import { keepWorkerFor } from "./keep-worker.js";
 import { log } from "./log.js";
 
 export type ConnectOptions = {
@@ -17,6 +18,8 @@ export type ConnectOptions = {
 type Connection = { db: Database; engine: Engine | undefined; longLived: boolean; unfinished: Set<Promise<void>> };
 
 let current: Connection | undefined;
+/** Work that outlives a `disconnect()` must not carry on in whatever database the environment names. */
+let wasDisconnected = false;
 
 export function engineFromEnvironment(): EngineConfig | null {
   const { TRIGGER_SECRET_KEY: secretKey, TRIGGER_API_URL: url } = process.env;
@@ -52,6 +55,7 @@ export function connect(options: ConnectOptions = {}): void {
 }
 
 export function connection(): Connection {
+  if (!current && wasDisconnected) throw new Error("Intake was disconnected. Call connect() to use it again.");
   current ??= open({});
   return current;
 }
@@ -76,19 +80,21 @@ function atMost(ms: number, work: Promise<unknown>): Promise<unknown> {
  * It never throws: the ledger remembers whatever is left undone.
  */
 export async function followUp(what: string, work: Promise<unknown>, patienceMs: number): Promise<void> {
-  const { unfinished, longLived } = connection();
+  const { unfinished, longLived, engine } = current ?? {};
   const settled: Promise<void> = work
     .catch((err: unknown) => log.warn({ err }, `Could not ${what}. It will be tried again.`))
-    .then(() => void unfinished.delete(settled));
-  unfinished.add(settled);
+    .then(() => void unfinished?.delete(settled));
+  unfinished?.add(settled);
+  if (engine?.id.kind === "trigger.dev") keepWorkerFor(settled);
   if (!longLived) await atMost(patienceMs, settled);
 }
 
-/** Gives what is still being told a moment to finish, and closes the pool. */
+/** Gives what is still being told a moment to finish, and closes the pool. Only `connect()` opens another. */
 export async function disconnect(): Promise<void> {
   if (!current) return;
   const { db, unfinished } = current;
   await atMost(2000, Promise.all(unfinished));
   current = undefined;
+  wasDisconnected = true;
   await db.$client.end({ timeout: 2 });
 }

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
-import { taskContext } from "@trigger.dev/core/v3";
-import { ApiError, idempotencyKeys, RateLimitError, TriggerClient } from "@trigger.dev/sdk";
+import { apiClientManager, taskContext } from "@trigger.dev/core/v3";
+import { sanitizeBranchName } from "@trigger.dev/core/v3/utils/gitBranch";
+import { ApiError, RateLimitError, TriggerClient } from "@trigger.dev/sdk";
 import type { EngineId } from "../../db/engine-id.js";
 import type { Claim } from "../../db/outbox/claim-steps.js";
 import { policyOf } from "../../db/settings.js";
@@ -21,18 +22,25 @@ const CALL_TIMEOUT_MS = 10_000;
 const PRIORITY = { user: 3600, child: 1800 };
 const MAX_TAG_LENGTH = 128;
 
+/**
+ * What `idempotencyKeys.create` returns for a global key. That call also remembers every key until its run ends,
+ * which in a server is never.
+ */
+const sha256 = (text: string) => createHash("sha256").update(text).digest("hex");
+
 export function identifyEngine({ secretKey }: EngineConfig): EngineId {
   const [, type] = /^tr_([a-z]+)_/.exec(secretKey) ?? [];
   if (type === "embedded") return { kind: "embedded" };
 
   const { ctx } = taskContext;
-  const branch = ctx?.environment.branchName ?? process.env.TRIGGER_PREVIEW_BRANCH;
+  // A branch shares its parent's keys, and has runs of its own.
+  const branch = (type === "preview" || type === "dev") && sanitizeBranchName(apiClientManager.branchName);
   return {
     kind: "trigger.dev",
-    environment: type === "preview" ? `preview/${branch}` : type,
+    environment: branch ? `${type}/${branch}` : type,
     project: ctx?.project.ref ?? (process.env.TRIGGER_PROJECT_REF || undefined),
-    // A deployed worker is handed its key, which need not be the one that the servers have.
-    key: ctx && type !== "dev" ? undefined : createHash("sha256").update(secretKey).digest("hex").slice(0, 8),
+    // An environment has many keys, and the one that a worker is handed need not be the servers'.
+    key: ctx ? undefined : sha256(secretKey).slice(0, 8),
   };
 }
 
@@ -57,19 +65,27 @@ export function requestedWaitMs(error: unknown): number {
 
 /** The three calls that Intake makes. A client of its own sends no parent, so no run becomes another's child. */
 export class Engine {
-  readonly id: EngineId;
+  readonly #config: EngineConfig;
   readonly #client: TriggerClient;
+  #id: EngineId;
 
   constructor(config: EngineConfig) {
-    this.id = identifyEngine(config);
+    this.#config = config;
+    this.#id = identifyEngine(config);
     this.#client = new TriggerClient({ accessToken: config.secretKey, baseURL: config.url });
+  }
+
+  /** A task's file may connect as it loads, and only a run shows that the process is a worker. */
+  get id(): EngineId {
+    if (taskContext.ctx) this.#id = identifyEngine(this.#config);
+    return this.#id;
   }
 
   /** Starts a run of the step, or finds the one that an earlier call started. Returns its id. */
   async trigger(step: Claim): Promise<string> {
     const { maxAttempts, maxDuration } = policyOf(step);
     const options = {
-      idempotencyKey: await idempotencyKeys.create(`${step.id}:${step.dispatchCount}`, { scope: "global" }),
+      idempotencyKey: sha256(`${step.id}:${step.dispatchCount}`),
       maxAttempts: Math.max(1, maxAttempts - step.attempts),
       maxDuration,
       priority: step.bulk ? undefined : PRIORITY[step.parentId ? "child" : "user"],
@@ -79,6 +95,12 @@ export class Engine {
     };
     const payload = { itemId: step.itemId, stepId: step.id };
     return (await inTime(this.#client.tasks.trigger(step.task, payload, options, ONCE))).id;
+  }
+
+  /** Runs a task that takes no payload, once for each `occasion`. */
+  async triggerOnce(task: string, occasion: string): Promise<void> {
+    const options = { idempotencyKey: sha256(occasion), priority: PRIORITY.user };
+    await inTime(this.#client.tasks.trigger(task, {}, options, ONCE));
   }
 
   async lookUp(runId: string): Promise<RunReport> {
