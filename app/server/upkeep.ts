@@ -2,7 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { deleteAbandonedFiles } from "../../db/content/files.js";
 import { database, dispatch, log, prune, sweep } from "../../trigger/index.js";
 import { deliverSoon } from "../../trigger/lifecycle/deliver.js";
+import { resumeImports } from "../imports/advance.js";
 import type { Config } from "./config.js";
+import { wakeReaperForObservers } from "./wake-reaper.js";
 
 const HOUR_MS = 3_600_000;
 
@@ -29,6 +31,8 @@ export function startUpkeep({ retentionDays }: Config): () => void {
   // Whoever commits a step dispatches it. This is for those that became due by waiting, or by a setting edited in SQL.
   void repeat("dispatch steps and deliver events", 1000, () => dispatch().then(() => deliverSoon()));
   void repeat("sweep", 15_000, () => sweep());
+  void repeat("wake the reaper", 3000, wakeReaperForObservers);
+  void repeat("resume imports", 5000, () => resumeImports(signal));
   void repeat("delete abandoned uploads", HOUR_MS, () => deleteAbandonedFiles(database()));
   if (retentionDays) void repeat("prune old history", HOUR_MS, () => prune({ days: retentionDays }));
   return () => stopped.abort();

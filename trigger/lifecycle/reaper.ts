@@ -2,8 +2,10 @@ import { schedules } from "@trigger.dev/sdk";
 import { prune } from "./prune.js";
 import { sweep } from "./sweep.js";
 
+/** The server wakes the reaper by this id. */
+export const REAPER_ID = "reap-stuck-items";
+
 export type ReaperOptions = {
-  id?: string;
   /** The default is hourly, which every Trigger.dev plan accepts. */
   cron?: string;
   /** When set, old history of completed items is pruned after each sweep. */
@@ -16,9 +18,9 @@ export type ReaperOptions = {
  * @example
  * export const reapStuckItems = createReaperTask({ cron: "0,30 * * * *" });
  */
-export function createReaperTask({ id = "reap-stuck-items", cron = "0 * * * *", retentionDays }: ReaperOptions = {}) {
+export function createReaperTask({ cron = "0 * * * *", retentionDays }: ReaperOptions = {}) {
   return schedules.task({
-    id,
+    id: REAPER_ID,
     cron,
     machine: "small-1x",
     maxDuration: 900,
