@@ -1,0 +1,29 @@
+import { build } from "esbuild";
+import { expect, test } from "vitest";
+
+test("importing the package reaches no task, and no library for PDFs, images or OCR", async () => {
+  // A bundler follows lazy imports too, as Trigger.dev's will in an application's deploy.
+  const { metafile } = await build({
+    entryPoints: ["dist/trigger/index.js"],
+    bundle: true,
+    packages: "external",
+    platform: "node",
+    format: "esm",
+    metafile: true,
+    write: false,
+  });
+  const packages = Object.values(metafile.inputs)
+    .flatMap(({ imports }) => imports.filter(({ external, path }) => external && !path.startsWith("node:")))
+    .map(({ path }) => /^(@[^/]+\/)?[^/]+/.exec(path)?.[0]);
+  expect([...new Set(packages)].sort()).toEqual([
+    "@trigger.dev/core",
+    "@trigger.dev/sdk",
+    "drizzle-orm",
+    "pino",
+    "postgres",
+    "standardwebhooks",
+    "zod",
+  ]);
+  const library = /^dist\/(db\/(?!content|embedded)|trigger\/(lifecycle\/|index|item-failure))/;
+  expect(Object.keys(metafile.inputs).filter((path) => !library.test(path))).toEqual([]);
+});
