@@ -1,0 +1,126 @@
+import { Readable } from "node:stream";
+import { createRoute } from "@hono/zod-openapi";
+import type { Context } from "hono";
+import { z } from "zod";
+import { beginCancelling } from "../../db/imports/phases.js";
+import { database } from "../../trigger/index.js";
+import { exportItems } from "../exports/export-items.js";
+import { FORMATS } from "../exports/formats.js";
+import { advanceImport } from "../imports/advance.js";
+import { DATE_ORDERS } from "../imports/files/dates.js";
+import { readImport, readImports } from "../imports/read.js";
+import { EXPORT_FORMATS, type ImportView, importListSchema, importSchema } from "../imports/schemas.js";
+import { type ImportFile, startImport } from "../imports/start.js";
+import { Refusal } from "../refusal.js";
+import { expectOwnTasks, type Project } from "../server/project.js";
+import { fileForm, receiveFile } from "./multipart.js";
+import { createRoutes, type Env, INVALID, json, refused, text, validated } from "./routing.js";
+
+const tags = ["Import and export"];
+const params = z.object({ id: text() });
+const NO_SUCH_IMPORT = { 404: refused("There is no such import.") };
+const fieldsSchema = z.object({ dates: z.enum(DATE_ORDERS).optional() });
+
+const importRoute = createRoute({
+  method: "post",
+  path: "/api/imports",
+  tags,
+  summary: "Import bookmarks, a CSV, a list of links or an export",
+  request: {
+    body: {
+      required: true,
+      content: fileForm({
+        dates: { type: "string", description: "`day-first` or `month-first`, if 1/2/2024 could be either." },
+      }),
+    },
+  },
+  responses: {
+    201: json(importSchema, "Every row has its outcome. The items are processed from here on."),
+    400: refused("The file cannot be read. Nothing was imported."),
+    413: refused("The file is too large, or has too many rows."),
+  },
+});
+
+const listRoute = createRoute({
+  method: "get",
+  path: "/api/imports",
+  tags,
+  summary: "List the latest imports, with their progress",
+  responses: { 200: json(importListSchema, "The latest 50.") },
+});
+
+const getRoute = createRoute({
+  method: "get",
+  path: "/api/imports/{id}",
+  tags,
+  summary: "Read an import, with its rejected rows",
+  request: { params },
+  responses: { 200: json(importSchema, "The import."), ...NO_SUCH_IMPORT },
+});
+
+const cancelRoute = createRoute({
+  method: "post",
+  path: "/api/imports/{id}/cancel",
+  tags,
+  summary: "Cancel an import, and delete its unprocessed items",
+  request: { params },
+  responses: {
+    200: json(importSchema, "It is cancelled."),
+    ...NO_SUCH_IMPORT,
+    409: refused("It had already finished."),
+  },
+});
+
+const exportRoute = createRoute({
+  method: "get",
+  path: "/api/export",
+  tags,
+  summary: "Download every item",
+  request: { query: z.object({ format: z.enum(EXPORT_FORMATS).default("json") }) },
+  responses: { 200: { description: "A file that can be imported again." }, ...INVALID },
+});
+
+async function existingImport(id: string): Promise<ImportView> {
+  const found = await readImport(id);
+  if (!found) throw new Refusal(404, "not_found", `There is no import with the id "${id.slice(0, 100)}".`);
+  return found;
+}
+
+async function collect(name: string, source: AsyncIterable<Uint8Array>): Promise<ImportFile> {
+  const pieces = [];
+  for await (const piece of source) pieces.push(piece);
+  return { name, bytes: Buffer.concat(pieces) };
+}
+
+/** A function of its own, so that the file's memory is freed before its rows are added. */
+async function receiveImport(c: Context<Env>): Promise<string> {
+  const { file, fields } = await receiveFile(c, collect);
+  return startImport(file, validated(fieldsSchema, { dates: fields.get("dates") || undefined }).dates);
+}
+
+export const importRoutes = (project: Project) =>
+  createRoutes()
+    .openapi(importRoute, async (c) => {
+      expectOwnTasks(project);
+      const id = await receiveImport(c);
+      await advanceImport(id);
+      return c.json(await existingImport(id), 201);
+    })
+    .openapi(listRoute, async (c) => c.json({ imports: await readImports() }, 200))
+    .openapi(getRoute, async (c) => c.json(await existingImport(c.req.valid("param").id), 200))
+    .openapi(cancelRoute, async (c) => {
+      const { id, state } = await existingImport(c.req.valid("param").id);
+      if (state === "finished")
+        throw new Refusal(409, "conflict", "The import has finished, so nothing is left to cancel.");
+      await beginCancelling(database(), id);
+      await advanceImport(id);
+      return c.json(await existingImport(id), 200);
+    })
+    .openapi(exportRoute, async (c) => {
+      const { format } = c.req.valid("query");
+      const bytes = Readable.toWeb(Readable.from(await exportItems(format), { objectMode: false })) as ReadableStream;
+      return c.body(bytes, 200, {
+        "content-type": `${FORMATS[format].mediaType}; charset=utf-8`,
+        "content-disposition": `attachment; filename="intake-${new Date().toISOString().slice(0, 10)}.${format}"`,
+      });
+    });

@@ -1,0 +1,94 @@
+// From a file's rows to the links that will be added, and what the user must be told of the rest.
+import { tidyTags, tidyTitle } from "../../db/content/labels.js";
+import type { Batch, Entry, Remark } from "../../db/schema/imports.js";
+import { cleanText } from "../../db/text.js";
+import { parseLink } from "../../trigger/content/link.js";
+import { sourceKeyOf } from "../items/save.js";
+import { Refusal } from "../refusal.js";
+import { type DateOrder, orderShownBy, parseDate } from "./files/dates.js";
+import type { Row } from "./files/row.js";
+
+/** A batch is one transaction, during which the embedded database serves nobody else. */
+const BATCH = { rows: 250, characters: 250_000 };
+/** As for labels that are typed. */
+const MOST = { title: 2000, tag: 200, tags: 200, note: 20_000 };
+/** Room for a time zone, and for a clock that is a little ahead. */
+const FUTURE_MS = 2 * 86_400_000;
+
+const quoted = (text: string) => `"${cleanText(text.length > 60 ? `${text.slice(0, 60)}…` : text)}"`;
+
+/** The order of day and month that the file's dates show. If they could mean either, it throws rather than guess. */
+function orderOf(rows: Row[]): DateOrder {
+  let ambiguous: Row | undefined;
+  for (const row of rows) {
+    const shown = orderShownBy(row.date ?? "");
+    if (shown === "either") ambiguous ??= row;
+    else if (shown) return shown;
+  }
+  if (!ambiguous) return "day-first";
+  throw new Refusal(
+    400,
+    "ambiguous_dates",
+    `In row ${ambiguous.row}, the date ${quoted(ambiguous.date ?? "")} could begin with the day or the month. ` +
+      'Write the dates as 2024-01-31, or send the field "dates" as day-first or month-first. Nothing was imported.',
+  );
+}
+
+function labelsOf(row: Row, url: string, warn: (why: string) => void): Pick<Entry, "title" | "tags" | "note"> {
+  function cut(what: keyof typeof MOST, text = ""): string {
+    const whole = text.trim();
+    if (whole.length > MOST[what]) warn(`The ${what} was cut to the limit of ${MOST[what]} characters.`);
+    return cleanText(whole.slice(0, MOST[what]));
+  }
+  const tags = tidyTags(row.tags?.map((tag) => cut("tag", tag)) ?? []);
+  if (tags.length > MOST.tags) warn(`Only the first ${MOST.tags} tags were kept.`);
+  // Browsers and Pocket put the link where they know no title. It would hide the one that the page has.
+  const isTitled = row.title?.trim() !== row.url.trim() && row.title !== url;
+  return {
+    title: isTitled ? tidyTitle(cut("title", row.title)) : null,
+    tags: tags.slice(0, MOST.tags),
+    note: cut("note", row.note) || null,
+  };
+}
+
+function dateOf({ date = "" }: Row, order: DateOrder, warn: (why: string) => void): number | undefined {
+  if (/^\s*0?\s*$/.test(date)) return undefined;
+  const time = parseDate(date, order);
+  if (time > 0 && time < Date.now() + FUTURE_MS) return time;
+  warn(`The date ${quoted(date)} ${time > 0 ? "is in the future" : "cannot be read"}, so it was left out.`);
+  return undefined;
+}
+
+function checkRow(row: Row, order: DateOrder, warn: (why: string) => void): Entry | Remark {
+  const reject = (why: string) => ({ row: row.row, why });
+  if (row.why) return reject(row.why);
+  if (!row.url && row.fileName)
+    return reject(`${quoted(row.fileName)} is an upload, and exports hold no files. Upload it again.`);
+  if (!row.url) return reject("The row has no link.");
+  const link = parseLink(cleanText(row.url));
+  if (!link.ok) return reject(`${quoted(row.url)}: ${link.why}`);
+  const { url } = link;
+  return { url, sourceKey: sourceKeyOf(link), ...labelsOf(row, url, warn), savedAt: dateOf(row, order, warn) };
+}
+
+function* batchesOf(rows: Row[], order: DateOrder): Generator<Batch> {
+  let batch: Batch = { entries: [], rejected: [], warnings: [] };
+  let characters = 0;
+  for (const row of rows) {
+    const warnings = new Set<string>();
+    const checked = checkRow(row, order, (why) => warnings.add(why));
+    if ("why" in checked) batch.rejected.push(checked);
+    else batch.entries.push(checked);
+    for (const why of warnings) batch.warnings.push({ row: row.row, why });
+
+    characters += JSON.stringify(checked).length;
+    const isFull = batch.entries.length + batch.rejected.length >= BATCH.rows || characters >= BATCH.characters;
+    if (!isFull && row !== rows.at(-1)) continue;
+    yield batch;
+    batch = { entries: [], rejected: [], warnings: [] };
+    characters = 0;
+  }
+}
+
+/** Gives every row its outcome, a batch at a time. If it refuses the file, it does so before the first. */
+export const checkRows = (rows: Row[], order = orderOf(rows)): Iterable<Batch> => batchesOf(rows, order);

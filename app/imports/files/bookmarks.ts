@@ -1,0 +1,128 @@
+// Browsers' bookmark files, and the HTML exports of Pocket and Instapaper.
+import { type Handler, Parser } from "htmlparser2";
+import { splitTags } from "./fields.js";
+import { lineCounter, piecesOf, type Row, type Rows, unreadable } from "./row.js";
+
+const MAX_DEPTH = 200;
+const CUT_SHORT = "The file ends in the middle of this link.";
+const POCKET_HEADINGS = new Map([
+  ["Unread", "unread"],
+  ["Read Archive", "archive"],
+]);
+
+const unclosedQuote = (line: number) =>
+  unreadable(`A tag or a quotation mark on line ${line} is never closed, which hides the links after it.`);
+
+/** These files leave most tags unclosed. Nesting them all would make each slower to read than the last. */
+class FlatParser extends Parser {
+  protected override isVoidElement = (name: string) => !/^(a|dl|h[1-3])$/.test(name);
+}
+
+type Attributes = Record<string, string>;
+
+class BookmarkReader implements Partial<Handler> {
+  readonly parser = new FlatParser(this);
+  /** The links so far. The last may yet get its title and its note. */
+  readonly rows: Row[] = [];
+  /** The line of a tag that has begun and not ended. */
+  unfinishedTagLine?: number;
+  readonly #text: string;
+  readonly #lineAt: (index: number) => number;
+  /** The name of each open `<DL>`. */
+  readonly #folders: string[] = [];
+  #nextFolder = "";
+  /** The last `<H1>`. It is a folder to links in an `<LI>`, and only the file's title to those in a `<DT>`. */
+  #heading = "";
+  #isInListItem = false;
+  #depth = 0;
+  /** The link that a `<DD>` would describe. */
+  #link?: Row;
+  #onText?: (text: string) => void;
+
+  constructor(text: string) {
+    this.#text = text;
+    this.#lineAt = lineCounter(text);
+  }
+
+  onopentagname(): void {
+    this.unfinishedTagLine = this.#lineAt(this.parser.startIndex);
+  }
+
+  onopentag(name: string, attributes: Attributes): void {
+    this.unfinishedTagLine = undefined;
+    const line = this.#lineAt(this.parser.startIndex);
+    const tag = this.#text.slice(this.parser.startIndex, this.parser.endIndex);
+    if (/(\n|<\/a>)\s*<(dt|li)>\s*<(a|h3)\b/i.test(tag)) throw unclosedQuote(line);
+    if (/^(a|dl|h[1-3])$/.test(name) && ++this.#depth > MAX_DEPTH)
+      throw unreadable(`By line ${line}, more than ${MAX_DEPTH} folders or links are left open.`);
+
+    if (name === "a") this.#openLink(line, attributes);
+    else if (name === "dd") this.#openNote();
+    else if (name === "br" || name === "p") this.#onText?.("\n");
+    else if (/^(dl|dt|li|h[1-3])$/.test(name)) this.#openBlock(name, attributes);
+  }
+
+  ontext(text: string): void {
+    this.#onText?.(text);
+  }
+
+  onclosetag(name: string): void {
+    if (!/^(a|dl|h[1-3])$/.test(name)) return;
+    this.#depth--;
+    this.#onText = undefined;
+    if (name === "dl") this.#folders.pop();
+    if (name !== "a") this.#link = undefined;
+  }
+
+  #openBlock(name: string, attributes: Attributes): void {
+    this.#link = this.#onText = undefined;
+    if (name === "dl") this.#folders.push(this.#nextFolder);
+    else if (name === "dt" || name === "li") this.#isInListItem = name === "li";
+    this.#nextFolder = "";
+
+    // The toolbar and "Other bookmarks" are the browser's own, and would tag nearly everything.
+    const isOwnFolder = !attributes.personal_toolbar_folder && !attributes.unfiled_bookmarks_folder;
+    if (name === "h3" && isOwnFolder) this.#onText = (text) => (this.#nextFolder += text);
+    if (name !== "h1") return;
+    this.#heading = "";
+    this.#onText = (text) => (this.#heading += text);
+  }
+
+  #openLink(line: number, attributes: Attributes): void {
+    const { href, "data-file": fileName, "data-tags": exactTags, tags = "" } = attributes;
+    if (href === undefined && fileName === undefined) return;
+    const heading = this.#isInListItem ? this.#heading.trim() : "";
+    const link = {
+      row: line,
+      url: href ?? "",
+      fileName,
+      title: "",
+      date: attributes["data-saved"] ?? attributes.add_date ?? attributes.time_added,
+      tags: [...splitTags(exactTags ?? tags, ","), ...this.#folders, POCKET_HEADINGS.get(heading) ?? heading],
+    };
+    if (attributes.toread === "1") link.tags.push("unread");
+    this.rows.push(link);
+    this.#link = link;
+    this.#onText = (text) => (link.title += text);
+  }
+
+  #openNote(): void {
+    const link = this.#link;
+    this.#onText = link && ((text) => (link.note = (link.note ?? "") + text));
+  }
+}
+
+export function* readBookmarks(text: string): Rows {
+  // Left to the parser, a link that breaks off would vanish, or keep half of its title.
+  const lastTag = text.lastIndexOf("<");
+  const isCutShort = /^<a\s/i.test(text.slice(lastTag, lastTag + 3));
+  const reader = new BookmarkReader(text);
+  for (const piece of piecesOf(isCutShort ? text.slice(0, lastTag) : text)) {
+    reader.parser.write(piece);
+    yield reader.rows.splice(0, reader.rows.length - 1);
+  }
+  reader.parser.end();
+  if (reader.unfinishedTagLine) throw unclosedQuote(reader.unfinishedTagLine);
+  yield reader.rows;
+  if (isCutShort) yield [{ row: lineCounter(text)(lastTag), url: "", why: CUT_SHORT }];
+}

@@ -1,0 +1,76 @@
+// Saved dates as exports and spreadsheets write them. A time with no zone is taken as UTC.
+
+export const DATE_ORDERS = ["day-first", "month-first"] as const;
+
+export type DateOrder = (typeof DATE_ORDERS)[number];
+
+const DAY_MS = 86_400_000;
+const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
+
+const YEAR_FIRST = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T,\s]+(.+))?$/i;
+const YEAR_LAST = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?:[,\s]+(.+))?$/;
+const DAY_AND_NAME =
+  /^(?:[a-z]+,? )?(\d\d?)(?:st|nd|rd|th|\.)?[- ]([a-z]{3})[a-z.]*[-, ]+(\d{4}|\d\d)(?:[,\s]+(?:at )?(.+))?$/i;
+const NAME_AND_DAY = /^(?:[a-z]+,? )?([a-z]{3})[a-z.]* (\d\d?)(?:st|nd|rd|th)?,? (\d{4})(?:[,\s]+(?:at )?(.+))?$/i;
+const TIME =
+  /^(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?\s*(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?(?: \(.*\))?$/i;
+
+function timeOfDay(time: string): number {
+  const [, hours, minutes, seconds = "0", half, sign, zoneHours = 0, zoneMinutes = 0] = TIME.exec(time) ?? [];
+  const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === "p" ? 12 : 0) : Number(hours);
+  const zone = (sign === "-" ? -1 : 1) * (Number(zoneHours) * 60 + Number(zoneMinutes));
+  if (hour > 24 || Number(minutes) > 59) return Number.NaN;
+  return Math.round(((hour * 60 + Number(minutes) - zone) * 60 + Number(seconds.replace(",", "."))) * 1000);
+}
+
+function fromParts(year = "", month: string | number = "", day = "", time = "0:00"): number {
+  const century = year.length > 2 ? 0 : Number(year) < 70 ? 2000 : 1900;
+  const date = new Date(0);
+  date.setUTCFullYear(century + Number(year), Number(month) - 1, Number(day));
+  // The 31st of February would roll over into March.
+  return date.getUTCMonth() === Number(month) - 1 ? date.getTime() + timeOfDay(time) : Number.NaN;
+}
+
+const monthNamed = (name = "") => MONTHS.indexOf(name.toLowerCase()) + 1;
+
+/** The count of digits tells the unit, since no link was saved before 1973 or after 2286. */
+function fromNumber(number: number): number {
+  const digits = String(Math.floor(number));
+  if (digits.length === 5) return Math.round(((number - 25_569) * DAY_MS) / 1000) * 1000; // Excel's days since 1900
+  if (digits.length === 8) return fromParts(digits.slice(0, 4), digits.slice(4, 6), digits.slice(6));
+  if (digits.length === 17) return Math.round(number / 1000) + Date.UTC(1601, 0); // Chromium's microseconds
+  const perMs = { 9: 0.001, 10: 0.001, 12: 1, 13: 1, 15: 1000, 16: 1000 }[digits.length];
+  return Math.round(number / (perMs ?? Number.NaN));
+}
+
+/** Milliseconds since 1970, or NaN. */
+export function parseDate(given: string, order: DateOrder): number {
+  if (given.length > 100) return Number.NaN;
+  const text = given.trim().replace(/\s+/g, " ");
+  const grouped = /^(\d{1,3}(?:([,. '’])\d{3})(?:\2\d{3}){1,3})(?:[.,]\d+)?$/.exec(text);
+  if (grouped) return fromNumber(Number(grouped[1]?.replace(/\D/g, "")));
+  if (/^\d+([.,]\d+)?$/.test(text)) return fromNumber(Number(text.replace(",", ".")));
+
+  let parts = YEAR_FIRST.exec(text);
+  if (parts) return fromParts(parts[1], parts[2], parts[3], parts[4]);
+  parts = YEAR_LAST.exec(text);
+  if (parts) {
+    const [, first, separator, second, year, time] = parts;
+    const isDayFirst = separator === "." || order === "day-first";
+    return isDayFirst ? fromParts(year, second, first, time) : fromParts(year, first, second, time);
+  }
+  parts = DAY_AND_NAME.exec(text);
+  if (parts) return fromParts(parts[3], monthNamed(parts[2]), parts[1], parts[4]);
+  parts = NAME_AND_DAY.exec(text);
+  return parts ? fromParts(parts[3], monthNamed(parts[1]), parts[2], parts[4]) : Number.NaN;
+}
+
+export const isDate = (text: string) => DATE_ORDERS.some((order) => !Number.isNaN(parseDate(text, order)));
+
+/** What a date says of its file's order: 13/2/2024 can be read in only one, and 1/2/2024 in either. */
+export function orderShownBy(text: string): DateOrder | "either" | undefined {
+  if (!YEAR_LAST.test(text)) return undefined;
+  const [dayFirst, monthFirst] = DATE_ORDERS.map((order) => parseDate(text, order));
+  if (Object.is(dayFirst, monthFirst)) return undefined;
+  return Number.isNaN(monthFirst) ? "day-first" : Number.isNaN(dayFirst) ? "month-first" : "either";
+}

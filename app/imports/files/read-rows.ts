@@ -1,0 +1,42 @@
+import { setImmediate as letOthersRun } from "node:timers/promises";
+import { Refusal } from "../../refusal.js";
+import { readBookmarks } from "./bookmarks.js";
+import { readCsv } from "./csv.js";
+import { readJson } from "./json.js";
+import { findLayout } from "./layout.js";
+import { readList } from "./list.js";
+import { type Row, type Rows, unreadable } from "./row.js";
+import { textOf } from "./text.js";
+
+export const MAX_ROWS = 200_000;
+
+/** The content decides the format, because names such as "export" or "bookmarks.txt" say little. */
+function readerOf(text: string, fileName: string): Rows {
+  const opening = text.slice(0, 4096).trimStart();
+  if (/^<(!|[a-z][a-z\d]*[\s>])|^<\?xml.*?<(!doctype|html)\b/is.test(opening)) return readBookmarks(text);
+  if (opening.startsWith("<?xml")) throw unreadable("The file is XML, not bookmarks, CSV, JSON or a list of links.");
+  if (/^(\{\s*["}]|\[\s*[{"\]])/.test(opening)) return readJson(text);
+
+  // Excel shows no row for this line.
+  const [declaration = "", separator] = /^"?sep=([^\s"]|\t)"?[,;\t]*\n/i.exec(text) ?? [];
+  const rest = text.slice(declaration.length);
+  const layout = findLayout(rest, fileName, separator);
+  return layout ? readCsv(rest, layout) : readList(rest);
+}
+
+/** Every row of a file in any format. It throws a `Refusal` if the file cannot be read faithfully, or has too many. */
+export async function readRows(bytes: Buffer, fileName = ""): Promise<Row[]> {
+  const text = await textOf(bytes);
+  if (!/\S/.test(text)) throw new Refusal(400, "empty_file", "The file is empty.");
+
+  const rows: Row[] = [];
+  for (const some of readerOf(text, fileName)) {
+    if (rows.length + some.length > MAX_ROWS) {
+      const limit = MAX_ROWS.toLocaleString("en");
+      throw new Refusal(413, "too_large", `The file has more than the limit of ${limit} rows. Import it in parts.`);
+    }
+    for (const row of some) rows.push(row);
+    await letOthersRun();
+  }
+  return rows;
+}

@@ -1,0 +1,51 @@
+import { countMembers, type ItemCounts } from "../../db/imports/members.js";
+import { findImport, listImports, readRemarks } from "../../db/imports/reads.js";
+import type { Import } from "../../db/schema/imports.js";
+import { database } from "../../trigger/index.js";
+import type { ImportSummary, ImportView } from "./schemas.js";
+
+/** Counting visits every item of an import, and a progress bar asks again and again. */
+const COSTLY_ROWS = 5000;
+/** So a costly count is reused for this many times as long as it took. */
+const REUSE_FACTOR = 20;
+
+const recentCounts = new Map<string, Promise<ItemCounts>>();
+
+function countItems({ id, phase, added, duplicates }: Import): Promise<ItemCounts> {
+  if (added + duplicates < COSTLY_ROWS) return countMembers(database(), id);
+  const key = `${id} ${phase}`;
+  const recent = recentCounts.get(key);
+  if (recent) return recent;
+
+  const start = performance.now();
+  const forget = () => recentCounts.delete(key);
+  const counting = countMembers(database(), id);
+  counting.then(() => setTimeout(forget, Math.min(REUSE_FACTOR * (performance.now() - start), 30_000)).unref(), forget);
+  recentCounts.set(key, counting);
+  return counting;
+}
+
+async function summaryOf(stored: Import): Promise<ImportSummary> {
+  const { id, fileName, createdAt, phase, read, added, duplicates, rejected } = stored;
+  const items = await countItems(stored);
+  const afterAdding = items.processing > 0 ? "processing" : "finished";
+  return {
+    ...{ id, fileName, read, added, duplicates, items },
+    createdAt: createdAt.toISOString(),
+    state: phase === "added" ? afterAdding : phase === "reading" ? "adding" : phase,
+    rejectedCount: rejected,
+    waiting: read - added - duplicates - rejected,
+  };
+}
+
+export async function readImport(id: string): Promise<ImportView | undefined> {
+  const stored = await findImport(database(), id);
+  return stored && { ...(await summaryOf(stored)), ...(await readRemarks(database(), id)) };
+}
+
+export async function readImports(): Promise<ImportSummary[]> {
+  const summaries = [];
+  // In turn, so that other requests get theirs.
+  for (const stored of await listImports(database())) summaries.push(await summaryOf(stored));
+  return summaries;
+}

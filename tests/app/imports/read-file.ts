@@ -1,0 +1,19 @@
+import { checkRows } from "../../../app/imports/check-rows.js";
+import { readRows } from "../../../app/imports/files/read-rows.js";
+
+/** What an import makes of a file, short of adding it. */
+export async function readFile(content, name = "", dateOrder = undefined) {
+  const batches = [...checkRows(await readRows(Buffer.from(content), name), dateOrder)];
+  return {
+    links: batches
+      .flatMap(({ entries }) => entries)
+      .map(({ url, title, tags, note, savedAt }) => ({
+        ...{ url, title, tags, note },
+        date: savedAt ? new Date(savedAt).toISOString() : null,
+      })),
+    rejected: batches.flatMap(({ rejected }) => rejected),
+    warnings: batches.flatMap(({ warnings }) => warnings),
+  };
+}
+
+export const link = (url: string, labels = {}) => ({ url, title: null, tags: [], note: null, date: null, ...labels });
