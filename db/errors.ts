@@ -20,6 +20,8 @@ export function isDatabaseOutage(error: unknown): boolean {
   return PASSING_CODES.some((pattern) => pattern.test(code));
 }
 
+export const isLockTimeout = (error: unknown): boolean => errorCode(error) === "55P03";
+
 /** Whether Intake's schema or one of its tables does not exist. */
 export function isMissingTable(error: unknown): boolean {
   return ["42P01", "3F000"].includes(errorCode(error) ?? "");

@@ -3,6 +3,7 @@ import { isNull, sql } from "drizzle-orm";
 import type { Queryable } from "./connect.js";
 import type { EngineId } from "./engine-id.js";
 import { isMissingTable } from "./errors.js";
+import { TIMEOUTS } from "./frozen.js";
 import { ledger, settings } from "./schema/control.js";
 import { observers, type Subscription } from "./schema/outbox.js";
 import { SCHEMA_VERSION, schemaMismatch } from "./schema-version.js";
@@ -18,9 +19,6 @@ export type LedgerState = {
   settings: StoredSettings;
   subscriptions: Subscription[];
 };
-
-/** A frozen process loses its locks after 10 s, which is before anyone gives up waiting for them. */
-const TIMEOUTS = sql`set_config('idle_in_transaction_session_timeout', '10s', true) || set_config('lock_timeout', '20s', true)`;
 
 /** Reads all that a transition must know in one statement, and makes the caller's engine and observers known. */
 export async function readLedgerState(
@@ -61,7 +59,8 @@ async function bindEngine(tx: Queryable, engine: EngineId): Promise<EngineId | n
 }
 
 async function subscribe(tx: Queryable, stored: Subscription[], own: Subscription[]): Promise<Subscription[]> {
-  for (const subscription of own) {
+  // In one order, so that two processes that start together cannot deadlock.
+  for (const subscription of own.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
     if (stored.some((other) => isDeepStrictEqual(other, subscription))) continue;
     await tx.insert(observers).values(subscription).onConflictDoUpdate({ target: observers.name, set: subscription });
   }

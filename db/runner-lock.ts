@@ -1,10 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "drizzle-orm";
 import { openDatabase } from "./connect.js";
-import { errorCode } from "./errors.js";
+import { isLockTimeout } from "./errors.js";
 import { lockKey } from "./locks.js";
-
-const LOCK_NOT_AVAILABLE = "55P03";
 
 /**
  * Holds the lock that makes this the database's only embedded runner: a second would find every run of the first lost.
@@ -44,7 +42,7 @@ export function holdRunnerLock(url: string, onLost: () => void): Promise<(() => 
     const holding = (async () => {
       while (!signal.aborted) {
         const error: unknown = await hold(onHeld).catch((cause: unknown) => cause);
-        if (errorCode(error) === LOCK_NOT_AVAILABLE) return wasHeld ? onLost() : resolve(undefined);
+        if (isLockTimeout(error)) return wasHeld ? onLost() : resolve(undefined);
         if (!wasHeld) return reject(error);
         await sleep(250, undefined, { signal }).catch(() => {});
       }

@@ -1,7 +1,9 @@
 import { inArray, sql } from "drizzle-orm";
 import type { Database, Queryable, Transaction } from "./connect.js";
 import { engineMismatch } from "./engine-id.js";
+import { isLockTimeout } from "./errors.js";
 import type { ItemEvent } from "./event.js";
+import { endFrozenTransitions } from "./frozen.js";
 import { type Caller, type LedgerState, readLedgerState } from "./ledger-state.js";
 import { type Claim, claimDueSteps } from "./outbox/claim-steps.js";
 import { releaseIntoWindow } from "./outbox/release-steps.js";
@@ -70,13 +72,13 @@ async function lockItems(t: Transition, ids: string[]): Promise<void> {
  * Runs `body` with the items' rows locked, then writes its events. Steps that became ready are claimed for dispatch
  * in the same transaction, which saves one. The caller passes the news on; if it dies first, the claims lapse.
  */
-export function transition<Result>(
+export async function transition<Result>(
   db: Database,
   caller: Caller,
   itemIds: string[],
   body: (t: Transition) => Promise<Result>,
 ): Promise<{ result: Result; news: News }> {
-  return db.transaction(async (tx) => {
+  async function run(tx: Transaction) {
     const t = begin(tx, await readLedgerState(tx, caller, { ownTransaction: true }));
     if (itemIds.length > 0) await lockItems(t, itemIds);
     const result = await body(t);
@@ -90,7 +92,14 @@ export function transition<Result>(
     const observers = [...new Set(t.events.flatMap((routed) => routed.observers))];
     const warnings = t.events.map(({ event }) => event).filter((event) => event.type === "warning");
     return { result, news: { claims, runsWereCancelled: t.runsWereCancelled, observers, warnings, mismatch } };
-  });
+  }
+
+  try {
+    return await db.transaction(run);
+  } catch (error) {
+    if (!isLockTimeout(error) || !(await endFrozenTransitions(db))) throw error;
+    return db.transaction(run);
+  }
 }
 
 /** Creates rows inside a transaction that belongs to someone else. It claims nothing: that may yet roll back. */

@@ -1,4 +1,4 @@
-import { and, sql } from "drizzle-orm";
+import { sql } from "drizzle-orm";
 import type { Database } from "../connect.js";
 import type { EngineId } from "../engine-id.js";
 import { ledger } from "../schema/control.js";
@@ -19,8 +19,14 @@ export function listStepsWithRuns(db: Database): Promise<Step[]> {
 
 /** Ends the leases and back-offs of dispatchers whose engine is gone. */
 export async function makePendingStepsDue(db: Database): Promise<void> {
+  // It holds no item's lock, so it must wait for no step's.
+  const leased = db
+    .select({ id: steps.id })
+    .from(steps)
+    .where(sql`${steps.state} = 'pending' and ${steps.released} and ${steps.dispatchAt} > now()`)
+    .for("no key update", { skipLocked: true });
   await db
     .update(steps)
     .set({ dispatchAt: steps.createdAt, dispatchFailures: 0 })
-    .where(and(sql`${steps.state} = 'pending' and ${steps.released}`, sql`${steps.dispatchAt} > now()`));
+    .where(sql`${steps.id} = any (array(${leased}))`);
 }
