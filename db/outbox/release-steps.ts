@@ -6,18 +6,22 @@ import { RUN_STATES, steps } from "../schema/steps.js";
 import type { Transition } from "../transition.js";
 import { isNotPaused } from "./paused.js";
 
-/** Steps of one task in the window. Each task has its own queue on Trigger.dev, which holds 500 runs in dev. */
+/**
+ * Bulk steps of one task in the window. The children of users' own actions have as much room again, so that they never
+ * wait for bulk work. Each task has its own queue on Trigger.dev, which holds 500 runs in dev.
+ */
 export const WINDOW_PER_TASK = 100;
 /** Steps on one host in the window, and so requests to it at a time. It also keeps a slow host from filling it. */
 export const WINDOW_PER_HOST = 2;
 
 const OUTSIDE = sql.raw("state = 'pending' and not released");
 const LANE = sql.raw("coalesce(host, '')");
+const FOR_ROOM = sql`${OUTSIDE} and task = name and bulk = is_bulk`;
 
 /**
  * Lets bulk steps and children into the window while it has room, and returns how many.
  *
- * The waiting steps of one task and host form a lane. The recursive queries hop from lane to lane along an index
+ * The steps that wait for one room and host form a lane. The recursive queries hop from lane to lane along an index
  * and stop when the window is full, so the cost does not grow with the number of steps that wait.
  */
 export async function releaseIntoWindow(t: Transition): Promise<number> {
@@ -25,7 +29,7 @@ export async function releaseIntoWindow(t: Transition): Promise<number> {
   const released = await t.tx.execute(sql`
     with recursive
       inside as materialized (
-        select task, host, state from ${steps}
+        select task, bulk, host, state from ${steps}
         where released and (bulk or parent_id is not null) and state in ${listOf(["pending", ...RUN_STATES])}),
       held as materialized (select host from ${holds} where until > clock_timestamp()),
       tasks (name) as (
@@ -34,26 +38,28 @@ export async function releaseIntoWindow(t: Transition): Promise<number> {
         select (select min(task) from ${steps} where ${OUTSIDE} and task > name) from tasks where name is not null),
       rooms as materialized (
         -- A step that waits for its retry keeps its turn on its host, but leaves room for other hosts.
-        select name, ${WINDOW_PER_TASK}::int - (select count(*) from inside where task = name and state <> 'retry_wait') as room
-        from tasks where name is not null and ${isNotPaused(t, sql`name`)}),
+        select name, is_bulk, ${WINDOW_PER_TASK}::int - (
+          select count(*) from inside where task = name and bulk = is_bulk and state <> 'retry_wait') as room
+        from tasks, (values (false), (true)) kinds (is_bulk)
+        where name is not null and ${isNotPaused(t, sql`name`)}),
       candidates as (
         select candidate.* from rooms, lateral (
           with recursive lanes (lane) as (
-            select min(${LANE}) from ${steps} where ${OUTSIDE} and task = name
+            select min(${LANE}) from ${steps} where ${FOR_ROOM}
             union all
-            select (select min(${LANE}) from ${steps} where ${OUTSIDE} and task = name and ${LANE} > lane)
-            from lanes where lane is not null and not exists (select from held where host = ${EVERY_HOST}))
+            select (select min(${LANE}) from ${steps} where ${FOR_ROOM} and ${LANE} > lane)
+            from lanes where lane is not null and not exists (select from held where is_bulk and host = ${EVERY_HOST}))
           select head.*, turns
           from lanes,
             lateral (select case
               when lane = '' then room
-              when exists (select from held where host in (lane, ${EVERY_HOST})) then 0
+              when exists (select from held where is_bulk and host in (lane, ${EVERY_HOST})) then 0
               else ${WINDOW_PER_HOST}::int - (select count(*) from inside where host = lane) end as turns offset 0) allowance,
             lateral (
-              select id, host, bulk, seq from ${steps} where ${OUTSIDE} and task = name and ${LANE} = lane
-              order by bulk, seq limit greatest(turns, 0)) head
+              select id, host, bulk, seq from ${steps} where ${FOR_ROOM} and ${LANE} = lane
+              order by seq limit greatest(turns, 0)) head
           limit greatest(room, 0)) candidate),
-      -- Lanes of different tasks may share a host.
+      -- Lanes of different rooms may share a host.
       ranked as (select *, row_number() over (partition by host order by bulk, seq) as turn from candidates)
     update ${steps} set released = true
     where id = any (array(

@@ -1,5 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import { bigint, pgSchema, timestamp } from "drizzle-orm/pg-core";
+import { bigint, customType, pgSchema, timestamp } from "drizzle-orm/pg-core";
 
 export const intake = pgSchema("intake");
 
@@ -8,6 +8,12 @@ export const time = (name: string) => timestamp(name, { withTimezone: true, prec
 
 /** The order of insertion, which times cannot give: rows written together share theirs. */
 export const sequence = () => bigint("seq", { mode: "number" }).generatedByDefaultAsIdentity();
+
+/** JSON that may be a bare string. drizzle's `jsonb` parses a string a second time, which makes "42" a number. */
+export const anyJson = customType<{ data: unknown }>({
+  dataType: () => "jsonb",
+  toDriver: (value) => JSON.stringify(value),
+});
 
 /** Constants as a literal list, for constraints, and for queries that a partial index must match. */
 export const listOf = (values: readonly string[]): SQL =>

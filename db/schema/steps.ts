@@ -3,7 +3,7 @@ import { type AnyPgColumn, boolean, check, index, integer, jsonb, text, uniqueIn
 import type { Policy } from "../policy.js";
 import type { TaskSettings } from "../settings.js";
 import type { Info, StepSpec } from "../step-spec.js";
-import { intake, listOf, sequence, time } from "./columns.js";
+import { anyJson, intake, listOf, sequence, time } from "./columns.js";
 import { items } from "./items.js";
 
 /** The states in which the engine has a run of the step. */
@@ -29,7 +29,7 @@ export const steps = intake.table(
 
     // What it was enqueued with.
     /** Null once erased. */
-    input: jsonb("input"),
+    input: anyJson("input"),
     info: jsonb("info").$type<Info>().notNull(),
     policy: jsonb("policy").$type<Policy>().notNull(),
     fallback: jsonb("fallback").$type<StepSpec>(),
@@ -72,7 +72,7 @@ export const steps = intake.table(
     awaitingDeploy: boolean("awaiting_deploy").notNull().default(false),
 
     // Its outcome.
-    result: jsonb("result"),
+    result: anyJson("result"),
     failureReason: text("failure_reason"),
     failureMessage: text("failure_message"),
     createdAt: time("created_at").notNull(),
@@ -96,7 +96,7 @@ export const steps = intake.table(
       .where(sql`parent_id is not null and state in ${listOf(OPEN_STATES)}`),
     index("steps_due").on(step.bulk, step.dispatchAt, step.seq).where(sql`state = 'pending' and released`),
     index("steps_outside_window")
-      .on(step.task, sql`coalesce(host, '')`, step.bulk, step.seq)
+      .on(step.task, step.bulk, sql`coalesce(host, '')`, step.seq)
       .where(sql`state = 'pending' and not released`),
     index("steps_inside_window")
       .on(step.task)
@@ -121,6 +121,9 @@ export const steps = intake.table(
       sql`num_nonnulls(failure_reason, failure_message) = case state when 'failed' then 2 else 0 end`,
     ),
     check("steps_that_are_children_have_a_key", sql`num_nonnulls(parent_id, child_key, child_policy) in (0, 3)`),
+    check("steps_child_policy_is_known", sql`child_policy in ${listOf(CHILD_POLICIES)}`),
+    check("steps_count_the_attempt_that_runs", sql`attempts >= case state when 'running' then 1 else 0 end`),
+    check("steps_run_only_inside_the_window", sql`released or state not in ${listOf(RUN_STATES)}`),
   ],
 );
 

@@ -1,6 +1,7 @@
 import { and, eq, inArray, not } from "drizzle-orm";
 import { type ChildPolicy, steps } from "../schema/steps.js";
 import type { StepSpec } from "../step-spec.js";
+import { cleanText } from "../text.js";
 import type { Transition } from "../transition.js";
 import { createSteps } from "./create.js";
 import { type Holder, heldBy } from "./guards.js";
@@ -18,13 +19,14 @@ export async function addChildren(t: Transition, holder: Holder, children: Child
   const [parent] = await t.tx.select().from(steps).where(heldBy(holder));
   if (!parent) return false;
 
-  const keys = children.map(({ key }) => key);
+  const keyed = children.map((child) => ({ ...child, key: cleanText(child.key) }));
+  const keys = keyed.map(({ key }) => key);
   const present = await t.tx
     .select({ key: steps.childKey })
     .from(steps)
     .where(and(eq(steps.parentId, parent.id), not(steps.replaced), inArray(steps.childKey, keys)));
   const taken = new Set(present.map(({ key }) => key));
-  const fresh = children.filter(({ key }) => !taken.has(key) && taken.add(key));
+  const fresh = keyed.filter(({ key }) => !taken.has(key) && taken.add(key));
 
   const { itemId, role, bulk, info } = parent;
   const place = { itemId, role, bulk, info, parentId: parent.id };

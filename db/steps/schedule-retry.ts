@@ -7,7 +7,7 @@ import { policyOf } from "../settings.js";
 import type { Transition } from "../transition.js";
 import { dispatchAgain } from "./dispatch-again.js";
 import type { Cause } from "./fail.js";
-import { type Holder, heldBy, unchanged } from "./guards.js";
+import { type Holder, heldBy, isWindowed, unchanged } from "./guards.js";
 import { holdHost } from "./holds.js";
 
 /**
@@ -37,6 +37,7 @@ export async function scheduleRetry(
   if (!waiting) return undefined;
 
   recordEvent(t, waiting, "retry_scheduled", { ...endOfAttempt(t, waiting), reason, message, disposition });
+  t.windowMoved ||= isWindowed(waiting);
   if (waiting.host && requestedWaitMs) await holdHost(t, waiting.host, requestedWaitMs);
   if (!inNewRun) return remainingMs(t, waiting);
   await dispatchAgain(t, unchanged(waiting));
