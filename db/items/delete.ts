@@ -11,7 +11,8 @@ export async function deleteItems(t: Transition, itemIds: string[]): Promise<str
     .select({ state: steps.state, runId: steps.runId, bulk: steps.bulk, parentId: steps.parentId })
     .from(steps)
     .where(and(inArray(steps.itemId, itemIds), isOpen))
-    .for("update");
+    // A full lock on a parent would stop the foreign-key check of a dispatcher that holds its child: a deadlock.
+    .for("no key update");
   await oweCancellations(t, open);
   t.windowMoved ||= open.some(isWindowed);
 
