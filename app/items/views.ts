@@ -12,14 +12,16 @@ function failureOf({ failureReason: reason, failureMessage: message }: Pick<Step
 }
 
 export function stepView(step: Step): StepView {
-  const { seq, itemId, settings, failureReason, failureMessage, ...plain } = step;
+  const { seq, itemId, failureReason, failureMessage, ...plain } = step;
   return {
     ...plain,
     background: step.role !== "foreground",
     policy: policyOf(step),
     ownPolicy: step.policy,
     fallback: step.fallback?.task ?? null,
+    fallbackInput: step.fallback?.input ?? null,
     successor: step.successor?.task ?? null,
+    successorInput: step.successor?.input ?? null,
     failure: failureOf(step),
     dispatchAt: step.dispatchAt.toISOString(),
     dispatchedAt: iso(step.dispatchedAt),

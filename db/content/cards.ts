@@ -15,6 +15,7 @@ const { url, fileName, forcedKind, kind, ownTitle, ownTags, tags, note } = conte
 const columns = {
   ...{ id, seq, owner, status, failureReason, failureMessage, host, info, createdAt, statusChangedAt },
   ...{ url, fileName, forcedKind, kind, ownTitle, ownTags, tags, note },
+  firstTask: sql<string>`${items.firstStep} ->> 'task'`,
   /** Until something is published, what has been found so far. */
   facts: sql<Facts | null>`coalesce(${contents.facts}, ${drafts.facts})`,
   coverId: sql<string | null>`coalesce(${fileIn("own_cover")}, ${fileIn("cover")})`,
