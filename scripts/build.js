@@ -1,7 +1,8 @@
-// Compiles the source into dist/, file for file. It runs before every start, so it is fast and checks no types.
-import { randomUUID } from "node:crypto";
+// Compiles the server into dist/, file for file, and bundles the dashboard. It runs before every start, so it is fast
+// and checks no types.
+import { createHash, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { dirname, extname, join, sep } from "node:path";
 import { build } from "esbuild";
 
 const root = join(import.meta.dirname, "..");
@@ -12,13 +13,16 @@ const filesIn = (folder) =>
     ? readdirSync(join(root, folder), { recursive: true, encoding: "utf8" }).map((name) => join(folder, name))
     : [];
 
+/** @type {(path: string, contents: Uint8Array) => boolean} */
+const holds = (path, contents) => existsSync(path) && readFileSync(path).equals(contents);
+
 /**
  * Another Intake may be running from dist/, so it must never see half a file.
  * @param {string} path
  * @param {Uint8Array} contents
  */
 function replace(path, contents) {
-  if (existsSync(path) && readFileSync(path).equals(contents)) return;
+  if (holds(path, contents)) return;
   const temporary = `${path}.${randomUUID()}`;
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(temporary, contents, {
@@ -40,3 +44,28 @@ const server = await build({
 });
 
 for (const { path, contents } of server.outputFiles) replace(path, contents);
+
+// Bundling React takes longer than all the rest, so it is skipped while nothing that could go into it has changed.
+const sources = [...filesIn("app/dashboard"), "package.json", "scripts/build.js"].filter((path) => extname(path));
+const hash = createHash("sha256");
+for (const path of sources) hash.update(readFileSync(join(root, path)));
+for (const { contents } of server.outputFiles) hash.update(contents);
+const fingerprint = hash.digest();
+const fingerprintFile = join(root, "dist/app/dashboard/fingerprint");
+
+if (!holds(fingerprintFile, fingerprint)) {
+  const dashboard = await build({
+    absWorkingDir: join(root, "app/dashboard"),
+    entryPoints: { index: "index.html", "assets/main": "main.tsx", "assets/icon": "icon.svg" },
+    outdir: join(root, "dist/app/dashboard"),
+    assetNames: "assets/[name]",
+    loader: { ".html": "copy", ".svg": "copy", ".woff2": "file" },
+    bundle: true,
+    minify: true,
+    format: "esm",
+    target: ["chrome123", "firefox124", "safari17.5"],
+    write: false,
+  });
+  for (const { path, contents } of dashboard.outputFiles) replace(path, contents);
+  replace(fingerprintFile, fingerprint);
+}

@@ -1,0 +1,14 @@
+import { MutationCache, QueryClient } from "@tanstack/react-query";
+import { notify } from "../parts/toasts.js";
+
+export const cache = new QueryClient({
+  // A browser with no network can still reach a server on its own machine. The next poll is the retry.
+  defaultOptions: { queries: { networkMode: "always", retry: false }, mutations: { networkMode: "always" } },
+  mutationCache: new MutationCache({
+    onError: (error, _variables, _result, mutation) => {
+      if (!mutation.meta?.showsOwnError) notify({ tone: "bad", text: error.message });
+    },
+    // Not awaited: a change is done when the server says so, however long the lists take to follow.
+    onSettled: () => void cache.invalidateQueries(),
+  }),
+});

@@ -1,0 +1,38 @@
+import { keepPreviousData, type QueryKey, useQuery } from "@tanstack/react-query";
+import { useRef } from "react";
+
+/** A slow read is repeated less often, so that a tab never takes more than about a fifth of the server's time. */
+const REST_PER_READ = 4;
+const LONGEST_REST_MS = 10_000;
+
+type Options<Data> = {
+  everyMs?: number | ((data: Data | undefined) => number);
+  /** While a new key loads, show the last key's data. */
+  keepsPrevious?: boolean;
+  enabled?: boolean;
+};
+
+/** Polls while the tab is visible. Polling works through any proxy, and sees a change whichever process made it. */
+export function useLive<Data>(
+  queryKey: QueryKey,
+  read: (signal: AbortSignal) => Promise<Data>,
+  { everyMs = 1000, keepsPrevious, enabled }: Options<Data> = {},
+) {
+  const tookMs = useRef(0);
+  return useQuery({
+    queryKey,
+    enabled,
+    placeholderData: keepsPrevious ? keepPreviousData : undefined,
+    queryFn: async ({ signal }) => {
+      const start = performance.now();
+      const data = await read(signal);
+      tookMs.current = performance.now() - start;
+      return data;
+    },
+    refetchInterval: ({ state }) =>
+      Math.max(
+        typeof everyMs === "number" ? everyMs : everyMs(state.data),
+        Math.min(tookMs.current * REST_PER_READ, LONGEST_REST_MS),
+      ),
+  });
+}

@@ -1,0 +1,38 @@
+// What every page knows about the server.
+import { useQuery } from "@tanstack/react-query";
+import type { z } from "zod";
+import type { serverSchema, statsSchema } from "../../api/operating-routes.js";
+import { get } from "./client.js";
+import { useLive } from "./live.js";
+
+type Server = z.infer<typeof serverSchema>;
+export type Stats = z.infer<typeof statsSchema>;
+
+export const useServerQuery = () =>
+  useQuery({
+    queryKey: ["server"],
+    queryFn: ({ signal }) => get<Server>("/api/server", signal),
+    staleTime: Number.POSITIVE_INFINITY,
+    refetchInterval: ({ state }) => !state.data && 2000,
+  });
+
+export function useServer(): Server {
+  const { data } = useServerQuery();
+  if (!data) throw new Error("No page is shown before the server has described itself.");
+  return data;
+}
+
+const readStats = ({ signal }: { signal: AbortSignal }) => get<Stats>("/api/stats", signal);
+
+/** The shell polls. Every caller of this would add a timer of its own, so pages read `useLastStats`. */
+export const useStats = () => useLive(["stats"], (signal) => readStats({ signal }));
+
+export const useLastStats = () => useQuery({ queryKey: ["stats"], queryFn: readStats, enabled: false }).data;
+
+export function useTags(): { tag: string; items: number }[] {
+  const { data } = useLive(["tags"], (signal) => get<{ tags: ReturnType<typeof useTags> }>("/api/tags", signal), {
+    everyMs: 15_000,
+    enabled: useServer().savesContent,
+  });
+  return data?.tags ?? [];
+}

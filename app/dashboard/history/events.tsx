@@ -1,0 +1,29 @@
+import type { ItemEvent } from "../../../trigger/index.js";
+import { describeDisposition, describeEvent } from "../words/events.js";
+import { exactClockTime, fullTime } from "../words/time.js";
+
+export function Events({ events }: { events: ItemEvent[] }) {
+  return (
+    <ol className="events">
+      {events.map((event) => {
+        const { text, tone } = describeEvent(event);
+        // The item's failure repeats its step's, one line above.
+        const { reason, message, disposition } = event.type === "item_failed" ? ({} as Partial<ItemEvent>) : event;
+        return (
+          <li key={event.id} data-tone={tone}>
+            <time dateTime={event.at} title={fullTime(event.at)}>
+              {exactClockTime(event.at)}
+            </time>
+            <div>
+              <p>
+                {text} {reason && <code className="pill">{reason}</code>}
+              </p>
+              {message && <p className="event-message">{message}</p>}
+              {disposition && <p className="faint">{describeDisposition(disposition)}</p>}
+            </div>
+          </li>
+        );
+      })}
+    </ol>
+  );
+}

@@ -1,0 +1,67 @@
+import "./imports.css";
+import { Download, Upload } from "lucide-react";
+import type { ExportFormat, ImportSummary } from "../../imports/schemas.js";
+import { get } from "../api/client.js";
+import { useLive } from "../api/live.js";
+import { FileButton } from "../parts/button.js";
+import { useFirst } from "../parts/disclosure.js";
+import { Pending, useTitle } from "../parts/states.js";
+import { importFile } from "../saving/save.js";
+import { ImportRow } from "./import-row.js";
+
+const EXPORTS: Record<ExportFormat, { name: string; use: string }> = {
+  json: { name: "JSON", use: "For programs" },
+  html: { name: "HTML", use: "For browsers and bookmark managers" },
+  csv: { name: "CSV", use: "For spreadsheets" },
+};
+
+export function ImportsPage() {
+  useTitle("Import and export");
+  const query = useLive(["imports"], (signal) => get<{ imports: ImportSummary[] }>("/api/imports", signal));
+  const [imports, more] = useFirst(query.data?.imports ?? [], 10);
+
+  return (
+    <div className="page">
+      <h1>Import and export</h1>
+      <div className="transfer">
+        <section className="panel padded stack">
+          <h2>Import</h2>
+          <div className="drop-zone">
+            <FileButton icon={Upload} look="primary" onChoose={([file]) => importFile(file)}>
+              Choose a file
+            </FileButton>
+            <p className="faint">
+              Or drop it here: a browser's bookmarks, an export from Pocket, Instapaper, Raindrop or Intake, a CSV with
+              links, or a plain list.
+            </p>
+          </div>
+        </section>
+        <section className="panel padded stack">
+          <h2>Export every item</h2>
+          <ul className="exports">
+            {Object.entries(EXPORTS).map(([format, { name, use }]) => (
+              <li key={format}>
+                <a href={`/api/export?format=${format}`} download className="button">
+                  <Download /> {name}
+                </a>
+                <span className="faint">{use}</span>
+              </li>
+            ))}
+          </ul>
+        </section>
+      </div>
+      {!query.data && <Pending query={query} />}
+      {imports.length > 0 && (
+        <section className="section">
+          <h2>Your imports</h2>
+          <ul className="panel divided">
+            {imports.map((summary) => (
+              <ImportRow key={summary.id} summary={summary} />
+            ))}
+          </ul>
+          {more}
+        </section>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,48 @@
+import type { ReactNode } from "react";
+import type { ItemView } from "../../items/schemas.js";
+import { Ago } from "../parts/ago.js";
+import { Tags } from "../parts/item-parts.js";
+import { KIND_NAMES, priceOf } from "../words/naming.js";
+import { number } from "../words/numbers.js";
+import { calendarDate } from "../words/time.js";
+
+const LANGUAGES = new Intl.DisplayNames("en", { type: "language" });
+
+function rowsOf(item: ItemView): [name: string, value: ReactNode][] {
+  const { kind, language, pageCount, width, height, publishedAt } = item;
+  return [
+    ["Kind", kind && `${KIND_NAMES[kind]}${item.forcedKind ? ", by your choice" : ""}`],
+    ["Site", item.site],
+    ["Author", item.author],
+    ["Published", publishedAt && calendarDate(publishedAt)],
+    ["Price", priceOf(item)],
+    ["Pages", pageCount && number(pageCount)],
+    ["Size", width && height && `${width} × ${height}`],
+    ["Language", language && /^[a-z]{2}$/.test(language) ? LANGUAGES.of(language) : language],
+    ["First task", !item.hasContent && item.firstTask],
+    ["Owner", item.owner !== "default" && item.owner],
+    ["Added", <Ago key="added" time={item.createdAt} />],
+    ...Object.entries(item.info),
+  ];
+}
+
+export function Details({ item }: { item: ItemView }) {
+  return (
+    <section className="panel details" aria-label="Details">
+      {item.coverUrl && item.kind !== "image" && <img src={item.coverUrl} alt="The cover" />}
+      <div className="padded stack">
+        <dl>
+          {rowsOf(item)
+            .filter(([, value]) => value)
+            .map(([name, value]) => (
+              <div key={`${name} ${value}`}>
+                <dt>{name}</dt>
+                <dd>{value}</dd>
+              </div>
+            ))}
+        </dl>
+        {item.tags.length > 0 && <Tags tags={item.tags} />}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,43 @@
+import { useState } from "react";
+import type { ItemView } from "../../items/schemas.js";
+import { send } from "../api/client.js";
+import { itemApi, useItemChange } from "../api/item-changes.js";
+import { FormDialog } from "../parts/dialog.js";
+import { splitTags } from "../words/tags.js";
+
+export function EditDialog({ item, onClose }: { item: ItemView; onClose: () => void }) {
+  const [before] = useState({ title: item.title ?? "", tags: item.tags.join(", "), note: item.note ?? "" });
+  const edit = useItemChange(item.id, (labels: object) => send("PATCH", itemApi(item.id), labels), {
+    showsOwnError: true,
+  });
+
+  const save = (fields: FormData) => {
+    // Whatever is sent becomes the user's own, and no task may improve it. So only what was changed is sent.
+    const changed = (name: keyof typeof before) =>
+      fields.get(name) === before[name] ? undefined : String(fields.get(name));
+    const tags = changed("tags");
+    const labels = {
+      title: changed("title"),
+      note: changed("note"),
+      ...(tags !== undefined && { tags: splitTags(tags) }),
+    };
+    edit.mutate(labels, { onSuccess: onClose });
+  };
+
+  return (
+    <FormDialog title="Edit" action="Save" state={edit} onSubmit={save} onClose={onClose}>
+      <label className="field">
+        Title
+        <input name="title" dir="auto" defaultValue={before.title} placeholder="The title that Intake finds" />
+      </label>
+      <label className="field">
+        Tags
+        <input name="tags" defaultValue={before.tags} placeholder="Separated by commas" autoCapitalize="none" />
+      </label>
+      <label className="field">
+        Note
+        <textarea name="note" dir="auto" rows={3} defaultValue={before.note} />
+      </label>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,53 @@
+import { ArrowLeft, Download, ExternalLink, Pencil } from "lucide-react";
+import { useState } from "react";
+import { Link } from "wouter";
+import type { ItemView } from "../../items/schemas.js";
+import { Button } from "../parts/button.js";
+import { KindIcon } from "../parts/item-parts.js";
+import { useShortcuts } from "../shell/shortcuts.js";
+import { outwardLink, shortLink, sourceOf, titleOf } from "../words/naming.js";
+import { inWords } from "../words/reasons.js";
+import { EditDialog } from "./edit-dialog.js";
+
+const TONES = { processing: "busy", completed: "good", failed: "bad" };
+
+export function Heading({ item }: { item: ItemView }) {
+  const [isEditing, setEditing] = useState(false);
+  const edit = item.hasContent ? () => setEditing(true) : undefined;
+  useShortcuts({ e: edit });
+  const link = outwardLink(item.url);
+
+  return (
+    <header className="item-heading">
+      <div className="row">
+        <Link href="/" className="button quiet back">
+          <ArrowLeft /> Library
+        </Link>
+        {edit && (
+          <Button icon={Pencil} onPress={edit}>
+            Edit
+          </Button>
+        )}
+        {item.originalUrl && (
+          <a href={item.originalUrl} className="button" aria-label="Download the original">
+            <Download /> <span className="if-wide">Download</span>
+          </a>
+        )}
+        {link && (
+          <a href={link} target="_blank" rel="noreferrer" className="button" aria-label="Open the link">
+            <ExternalLink /> <span className="if-wide">Open the link</span>
+          </a>
+        )}
+      </div>
+      <h1 dir="auto">{titleOf(item)}</h1>
+      <p className="source">
+        <span className="pill" data-tone={TONES[item.status]} role="status">
+          {inWords(item.status)}
+        </span>
+        <KindIcon card={item} />
+        <span className="clipped">{shortLink(item.url) ?? item.fileName ?? sourceOf(item)}</span>
+      </p>
+      {isEditing && <EditDialog item={item} onClose={() => setEditing(false)} />}
+    </header>
+  );
+}

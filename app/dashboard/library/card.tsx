@@ -1,0 +1,112 @@
+import "./card.css";
+import { CircleAlert, CircleCheck, RefreshCw } from "lucide-react";
+import { memo } from "react";
+import { Link } from "wouter";
+import type { CardView } from "../../items/schemas.js";
+import { itemPath } from "../address.js";
+import { Ago } from "../parts/ago.js";
+import { Activity, KindIcon, RetryButton, Tags } from "../parts/item-parts.js";
+import { priceOf, sourceOf, titleOf } from "../words/naming.js";
+import { counted } from "../words/numbers.js";
+import { describeReason } from "../words/reasons.js";
+
+type Props = { card: CardView };
+
+const TAGS_SHOWN = 4;
+
+export const Card = memo(function Card({ card }: Props) {
+  return (
+    <article className="card" data-status={card.status}>
+      <div className="card-body">
+        <h2 dir="auto" className={card.hasContent ? undefined : "mono"}>
+          <Link href={itemPath(card.id)}>{titleOf(card)}</Link>
+        </h2>
+        <Blurb card={card} />
+        {card.tags.length > 0 && !card.failure && !card.snippet && (
+          // Four more stops a card would make tabbing slow. The filter and the item's page have the same links.
+          <Tags tags={card.tags.slice(0, TAGS_SHOWN)} tabIndex={-1} />
+        )}
+        <footer>
+          <KindIcon card={card} />
+          <span className="clipped">{sourceOf(card)}</span>
+          {card.activity?.background && <RefreshCw role="img" aria-label="Being reprocessed" className="spin" />}
+          {card.failure ? <RetryButton id={card.id} look="small" /> : <Ago time={card.createdAt} />}
+        </footer>
+      </div>
+      <Face card={card} />
+    </article>
+  );
+});
+
+/** The top of the card: what went wrong, what is happening, or else the cover. */
+function Face({ card }: Props) {
+  if (card.failure) {
+    return (
+      <div className="card-face" data-tone="bad">
+        <div className="state">
+          <CircleAlert role="img" aria-label="Failed" />
+          <strong>{describeReason(card.failure.reason).headline}</strong>
+          <p>{card.failure.message}</p>
+        </div>
+      </div>
+    );
+  }
+  if (card.status === "processing") {
+    return (
+      <div className="card-face" data-tone="busy">
+        <Activity card={card} />
+      </div>
+    );
+  }
+  if (!card.hasContent) {
+    return (
+      <div className="card-face" data-tone="good">
+        <div className="state">
+          <CircleCheck />
+          <strong>Completed</strong>
+          <p>
+            <Ago time={card.statusChangedAt} />
+          </p>
+        </div>
+      </div>
+    );
+  }
+
+  const badge = priceOf(card) ?? (card.pageCount ? counted(card.pageCount, "page") : undefined);
+  return (
+    <div className="card-face cover" data-kind={card.kind} data-tint={tintOf(sourceOf(card))}>
+      {card.coverUrl ? (
+        <img src={card.coverUrl} alt="" decoding="async" />
+      ) : (
+        <p className="masthead" dir="auto">
+          <KindIcon card={card} />
+          <span>{card.site ?? sourceOf(card)}</span>
+        </p>
+      )}
+      {badge && <span className="card-badge clipped">{badge}</span>}
+    </div>
+  );
+}
+
+/** One of six, and always the same for a site. */
+const tintOf = (source: string) => [...source].reduce((sum, letter) => sum + letter.charCodeAt(0), 0) % 6;
+
+function Blurb({ card }: Props) {
+  if (!card.hasContent) {
+    const info = Object.entries(card.info).map(([name, value]) => `${name}: ${value}`);
+    return <p className="blurb long lines">{[card.firstTask, ...info].join("\n")}</p>;
+  }
+  if (card.failure) return <p className="blurb long">{describeReason(card.failure.reason).advice}</p>;
+  if (!card.snippet) {
+    return (
+      <p className="blurb" dir="auto">
+        {card.note ?? card.description ?? card.summary}
+      </p>
+    );
+  }
+  return (
+    <p className="blurb long" dir="auto">
+      {card.snippet.map(({ text, match }, index) => (match ? <mark key={index}>{text}</mark> : text))}
+    </p>
+  );
+}

@@ -1,0 +1,54 @@
+// The pages of cards that have been scrolled through. Only those in view are read again, so a poll costs the same at
+// any depth, and what is saved while someone reads far down does not move their cards.
+import type { Page } from "../../items/read.js";
+import type { CardView } from "../../items/schemas.js";
+
+/** Each page with the cursor that it was read from. */
+export type Listing = (Page & { cursor: string | null })[];
+
+/** The places of the first and last card that are wanted. */
+export type Span = { first: number; last: number };
+
+/** The page that holds the card at `place`, or the last page, and the place of that page's first card. */
+export function locate(listing: Listing, place: number): { index: number; start: number } {
+  let start = 0;
+  for (const [index, { items }] of listing.entries()) {
+    if (place < start + items.length || index === listing.length - 1) return { index, start };
+    start += items.length;
+  }
+  return { index: 0, start };
+}
+
+/** Reads the pages that cover `span`, new ones included. Later pages are kept if they still follow on. */
+export async function refresh(
+  listing: Listing,
+  span: Span,
+  readPage: (cursor: string | null) => Promise<Page>,
+): Promise<Listing> {
+  const { index, start } = locate(listing, span.first);
+  const pages = listing.slice(0, index);
+  let cursor = listing[index]?.cursor ?? null;
+  let end = start;
+  do {
+    const page = await readPage(cursor);
+    pages.push({ ...page, cursor });
+    end += page.items.length;
+    cursor = page.nextCursor;
+  } while (cursor && end <= span.last);
+
+  const later = listing.slice(pages.length);
+  return cursor && later[0]?.cursor === cursor ? [...pages, ...later] : pages;
+}
+
+/** A search's ranks can shift between two reads, and put a card on two pages. */
+export function cardsOf(listing: Listing): CardView[] {
+  return [...new Map(listing.flatMap(({ items }) => items).map((card) => [card.id, card])).values()];
+}
+
+/** Null removes it. */
+export function replaceCard(listing: Listing, id: string, card: CardView | null): Listing {
+  const replace = (old: CardView) => (old.id !== id ? old : card ? { ...card, snippet: old.snippet } : []);
+  return listing.map((page) =>
+    page.items.some((old) => old.id === id) ? { ...page, items: page.items.flatMap(replace) } : page,
+  );
+}

@@ -1,0 +1,47 @@
+import { Search } from "lucide-react";
+import { useEffect, useRef, useState } from "react";
+import { changeParams } from "../address.js";
+import { useShortcuts } from "../shell/shortcuts.js";
+import { focusCard } from "./grid.js";
+
+/** Long enough to skip the words on the way to the one that is meant. */
+const PAUSE_MS = 150;
+
+export function SearchBox({ q }: { q: string }) {
+  const input = useRef<HTMLInputElement>(null);
+  /** What has been typed but is not yet in the address. */
+  const [typed, setTyped] = useState<string>();
+  useShortcuts({ "/": () => input.current?.select() });
+
+  useEffect(() => {
+    if (typed === undefined) return;
+    const timer = setTimeout(() => {
+      // One search is one step back, however many keys it took.
+      changeParams({ q: typed }, { replace: q !== "" });
+      setTyped(undefined);
+      scrollTo(0, 0);
+    }, PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [typed, q]);
+
+  return (
+    <search className="search">
+      <Search />
+      <input
+        ref={input}
+        type="search"
+        aria-label="Search"
+        placeholder="Search titles, text and tags"
+        maxLength={500}
+        value={typed ?? q}
+        onChange={({ target }) => setTyped(target.value)}
+        onKeyDown={(event) => {
+          if (event.key !== "ArrowDown" || event.nativeEvent.isComposing) return;
+          event.preventDefault();
+          focusCard(0);
+        }}
+      />
+      <kbd>/</kbd>
+    </search>
+  );
+}

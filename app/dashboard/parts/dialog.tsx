@@ -1,0 +1,64 @@
+import { X } from "lucide-react";
+import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
+import { Button } from "./button.js";
+
+type Props = { title: string; onClose: () => void; children: ReactNode };
+
+/** Open for as long as it is rendered. The browser keeps the focus inside, and hands it back. */
+export function Dialog({ title, onClose, children }: Props) {
+  const ref = useRef<HTMLDialogElement>(null);
+  const titleId = useId();
+  useLayoutEffect(() => {
+    const dialog = ref.current;
+    dialog?.showModal();
+    return () => dialog?.close();
+  }, []);
+
+  return (
+    <dialog ref={ref} aria-labelledby={titleId} onClose={onClose}>
+      <h2 id={titleId}>{title}</h2>
+      {children}
+      <Button icon={X} look="quiet icon close" label="Close" onPress={onClose} />
+    </dialog>
+  );
+}
+
+type FormProps = Props & {
+  action: string;
+  isDestructive?: boolean;
+  state?: { isPending: boolean; error: Error | null };
+  onSubmit: (fields: FormData) => void;
+};
+
+export function FormDialog({ action, isDestructive, state, onSubmit, children, ...dialog }: FormProps) {
+  return (
+    <Dialog {...dialog}>
+      <form
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          onSubmit(new FormData(event.currentTarget));
+        }}
+      >
+        {children}
+        <Problem error={state?.error} />
+        <div className="row end">
+          <Button onPress={dialog.onClose}>Not now</Button>
+          <Button look={isDestructive ? "destructive" : "primary"} isBusy={state?.isPending}>
+            {action}
+          </Button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}
+
+export function Problem({ error }: { error: Error | null | undefined }) {
+  return (
+    error && (
+      <p role="alert" className="notice" data-tone="bad">
+        {error.message}
+      </p>
+    )
+  );
+}

@@ -1,0 +1,75 @@
+// What a card and an item's page have in common.
+import {
+  BookOpen,
+  Box,
+  Clock,
+  FileText,
+  Globe,
+  Image,
+  Link2,
+  LoaderCircle,
+  type LucideIcon,
+  Newspaper,
+  RotateCw,
+  ShoppingBag,
+  Video,
+} from "lucide-react";
+import { Link } from "wouter";
+import type { Kind } from "../../../db/content/facts.js";
+import type { CardView } from "../../items/schemas.js";
+import { withParams } from "../address.js";
+import { useClaim } from "../api/item-changes.js";
+import { useLastStats } from "../api/server.js";
+import { describeActivity } from "../words/activity.js";
+import { useNow } from "../words/clock.js";
+import { KIND_NAMES } from "../words/naming.js";
+import { Button } from "./button.js";
+
+const KIND_ICONS: Record<Kind, LucideIcon> = {
+  article: Newspaper,
+  product: ShoppingBag,
+  book: BookOpen,
+  video: Video,
+  webpage: Globe,
+  image: Image,
+  document: FileText,
+};
+
+export function KindIcon({ card: { kind, hasContent } }: { card: CardView }) {
+  if (!kind) return hasContent ? <Link2 /> : <Box />;
+  const Icon = KIND_ICONS[kind];
+  return <Icon role="img" aria-label={KIND_NAMES[kind]} />;
+}
+
+export function Activity({ card }: { card: CardView }) {
+  const { headline, detail, isMoving } = describeActivity(card, useNow(), useLastStats()?.engine);
+  return (
+    <div className="state">
+      {isMoving ? <LoaderCircle className="spin" /> : <Clock />}
+      <strong>{headline}</strong>
+      {detail && <p>{detail}</p>}
+      {card.progress && <progress aria-label="Pages read" value={card.progress.pagesRead} max={card.progress.pages} />}
+    </div>
+  );
+}
+
+export function RetryButton({ id, look }: { id: string; look: string }) {
+  const retry = useClaim(id, "retry");
+  return (
+    <Button icon={RotateCw} look={look} isBusy={retry.isPending} onPress={retry.mutate}>
+      Retry
+    </Button>
+  );
+}
+
+export function Tags({ tags, tabIndex }: { tags: string[]; tabIndex?: number }) {
+  return (
+    <div className="tags">
+      {tags.map((tag) => (
+        <Link key={tag} href={withParams("/", { tag })} className="tag" tabIndex={tabIndex}>
+          {tag}
+        </Link>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,61 @@
+import { useMutation } from "@tanstack/react-query";
+import { Paperclip } from "lucide-react";
+import { useState } from "react";
+import { FileButton } from "../parts/button.js";
+import { FormDialog } from "../parts/dialog.js";
+import { linksIn } from "./links-in.js";
+import { describeRefusal, saveAll } from "./save.js";
+import { useReceive } from "./use-receive.js";
+
+export function AddDialog({ onClose }: { onClose: () => void }) {
+  const [text, setText] = useState("");
+  const { receive, offer } = useReceive(onClose);
+  const save = useMutation({
+    meta: { showsOwnError: true },
+    mutationFn: async () => {
+      const links = linksIn(text);
+      const refused = await saveAll(links.length > 0 ? links : [text]);
+      if (!refused[0]) return onClose();
+      // What was refused stays, to be corrected.
+      setText(refused.map(({ source }) => source).join("\n"));
+      throw new Error(describeRefusal(refused[0]));
+    },
+  });
+
+  return (
+    offer || (
+      <FormDialog
+        title="Add to the library"
+        action="Save"
+        state={save}
+        onSubmit={() => save.mutate()}
+        onClose={onClose}
+      >
+        <label className="field">
+          Links
+          <textarea
+            rows={3}
+            required
+            inputMode="url"
+            autoCapitalize="none"
+            spellCheck={false}
+            placeholder="https://example.com/page"
+            value={text}
+            onChange={({ target }) => setText(target.value)}
+            onKeyDown={(event) => {
+              if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+              event.preventDefault();
+              if (!save.isPending) event.currentTarget.form?.requestSubmit();
+            }}
+          />
+        </label>
+        <div className="drop-zone">
+          <FileButton icon={Paperclip} multiple onChoose={receive}>
+            Choose images or PDFs
+          </FileButton>
+          <p className="faint">You can also paste or drop them on any page.</p>
+        </div>
+      </FormDialog>
+    )
+  );
+}

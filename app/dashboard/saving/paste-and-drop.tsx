@@ -1,0 +1,74 @@
+import "./saving.css";
+import { Download } from "lucide-react";
+import { useEffect, useEffectEvent, useState } from "react";
+import { notify } from "../parts/toasts.js";
+import { isForField } from "../shell/shortcuts.js";
+import { linksIn } from "./links-in.js";
+import { useReceive } from "./use-receive.js";
+
+function filesIn({ items }: DataTransfer): File[] {
+  return [...items].flatMap((item) => {
+    const file = item.getAsFile();
+    if (!file || !item.webkitGetAsEntry()?.isDirectory) return file ?? [];
+    notify({ tone: "bad", text: `${file.name} is a folder. Drop the files in it, or give it to “intake add”.` });
+    return [];
+  });
+}
+
+/** Saves whatever is pasted or dropped, on any page. */
+export function PasteAndDrop() {
+  const { receive, offer } = useReceive();
+  const [isOver, setOver] = useState(false);
+
+  const take = useEffectEvent((event: Event, data: DataTransfer) => {
+    event.preventDefault();
+    if (data.files.length > 0) return void receive(filesIn(data));
+    const links = linksIn(data.getData("text/uri-list") || data.getData("text/plain"));
+    if (links.length > 0) void receive(links);
+    else notify({ tone: "bad", text: "There is no link in that. A link looks like https://example.com/page." });
+  });
+
+  useEffect(() => {
+    const listening = new AbortController();
+    const on = <Type extends keyof WindowEventMap>(type: Type, listener: (event: WindowEventMap[Type]) => void) =>
+      addEventListener(type, listener, { signal: listening.signal });
+
+    // A card that is dragged a little by accident is not something to save.
+    let isOwnDrag = false;
+    const isOurs = (event: Event, data: DataTransfer | null): data is DataTransfer =>
+      data !== null && (data.types.includes("Files") || !isForField(event));
+
+    on("paste", (event) => isOurs(event, event.clipboardData) && take(event, event.clipboardData));
+    on("dragstart", () => {
+      isOwnDrag = true;
+    });
+    // A card that left the page while it was dragged sends no dragend.
+    for (const type of ["dragend", "pointerover"] as const) {
+      on(type, () => {
+        isOwnDrag = false;
+      });
+    }
+    on("dragover", (event) => {
+      const isWanted = !isOwnDrag && isOurs(event, event.dataTransfer);
+      if (isWanted) event.preventDefault();
+      setOver(isWanted);
+    });
+    on("dragleave", ({ relatedTarget }) => relatedTarget === null && setOver(false));
+    on("drop", (event) => {
+      setOver(false);
+      if (!isOwnDrag && isOurs(event, event.dataTransfer)) take(event, event.dataTransfer);
+    });
+    return () => listening.abort();
+  }, []);
+
+  return (
+    <>
+      {isOver && (
+        <div className="drop-cover">
+          <Download /> Drop to save
+        </div>
+      )}
+      {offer}
+    </>
+  );
+}

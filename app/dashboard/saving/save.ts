@@ -1,0 +1,94 @@
+import { navigate } from "wouter/use-browser-location";
+import { hideUrlPasswords } from "../../../db/text.js";
+import type { ImportView } from "../../imports/schemas.js";
+import type { ItemView } from "../../items/schemas.js";
+import { itemPath } from "../address.js";
+import { cache } from "../api/cache.js";
+import { send, upload } from "../api/client.js";
+import { showChange } from "../api/item-changes.js";
+import { notify, withProgress } from "../parts/toasts.js";
+import { titleOf } from "../words/naming.js";
+import { counted } from "../words/numbers.js";
+
+/** More than this at once are bulk work, which waits behind single saves. */
+const MANY = 20;
+
+export type Saved = { item: ItemView; isNew: boolean };
+export type Refused = { source: string | File; why: string };
+
+export async function saveLink(link: { url: string; title?: string; tags?: string[] }): Promise<Saved> {
+  const { status, body } = await send<ItemView>("POST", "/api/items", link);
+  return { item: body, isNew: status === 201 };
+}
+
+async function saveFile(file: File, bulk: boolean, onProgress: (part: number) => void): Promise<Saved> {
+  const fields = { bulk: String(bulk) };
+  const { status, body } = await upload<ItemView>("POST", "/api/items", { file, fields, onProgress });
+  return { item: body, isNew: status === 201 };
+}
+
+const nameOf = (source: string | File) =>
+  typeof source === "string" ? hideUrlPasswords(source).slice(0, 80) : source.name;
+
+const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
+
+export const describeRefusal = ({ source, why }: Refused) => `${nameOf(source)} was not saved. ${why}`;
+
+function announce(saved: Saved[]): void {
+  const [first] = saved;
+  if (!first) return;
+  if (saved.length === 1) {
+    const text = `${first.isNew ? "Saved" : "Already saved:"} ${titleOf(first.item)}`;
+    notify({ text, link: { href: itemPath(first.item.id), label: "Open" } });
+    return;
+  }
+  const known = saved.filter(({ isNew }) => !isNew).length;
+  notify({ text: `Saved ${counted(saved.length - known, "item")}${known ? `. ${known} already saved.` : ""}` });
+}
+
+/** Saves each in turn, so that one refusal costs none of the others. Resolves to the refusals. */
+export async function saveAll(sources: (string | File)[]): Promise<Refused[]> {
+  const [first] = sources;
+  if (!first) return [];
+  const isMany = sources.length > MANY;
+  if (isMany && typeof first === "string") {
+    const isTaken = await importFile(new File([sources.join("\n")], "Pasted links.txt"));
+    return isTaken ? [] : sources.map((source) => ({ source, why: "The import did not start." }));
+  }
+
+  const saved: Saved[] = [];
+  const refused: Refused[] = [];
+  await withProgress(`Saving ${sources.length > 1 ? counted(sources.length, "item") : nameOf(first)}`, async (show) => {
+    for (const [index, source] of sources.entries()) {
+      const onProgress = (part: number) => show((index + part) / sources.length);
+      try {
+        const one = await (typeof source === "string"
+          ? saveLink({ url: source })
+          : saveFile(source, isMany, onProgress));
+        if (!one.isNew) await showChange(one.item.id, one.item);
+        saved.push(one);
+      } catch (error) {
+        refused.push({ source, why: messageOf(error) });
+      }
+      onProgress(1);
+    }
+  });
+  void cache.invalidateQueries();
+  announce(saved);
+  return refused;
+}
+
+/** Starts an import and goes to its page. Resolves to whether it started. */
+export async function importFile(file: File): Promise<boolean> {
+  try {
+    await withProgress(`Importing ${file.name}`, (onProgress) =>
+      upload<ImportView>("POST", "/api/imports", { file, onProgress }),
+    );
+  } catch (error) {
+    notify({ tone: "bad", text: `${file.name} was not imported. ${messageOf(error)}` });
+    return false;
+  }
+  void cache.invalidateQueries();
+  if (location.pathname !== "/imports") navigate("/imports");
+  return true;
+}

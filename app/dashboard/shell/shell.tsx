@@ -1,0 +1,27 @@
+import "./shell.css";
+import type { ReactNode } from "react";
+import { useServer, useStats } from "../api/server.js";
+import { useLastError } from "../parts/states.js";
+import { Toasts } from "../parts/toasts.js";
+import { PasteAndDrop } from "../saving/paste-and-drop.js";
+import { Banners } from "./banners.js";
+import { Sidebar } from "./sidebar.js";
+
+export function Shell({ children }: { children: ReactNode }) {
+  const stats = useStats();
+  const error = useLastError(stats);
+  return (
+    <div className="shell">
+      <a href="#main" className="button skip">
+        Skip to the content
+      </a>
+      <Sidebar failed={stats.data?.failed} />
+      <main id="main" tabIndex={-1}>
+        <Banners engine={stats.data?.engine} error={error} />
+        {children}
+      </main>
+      {useServer().savesContent && <PasteAndDrop />}
+      <Toasts />
+    </div>
+  );
+}

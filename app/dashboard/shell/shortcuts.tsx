@@ -1,0 +1,53 @@
+import { useEffect, useEffectEvent } from "react";
+import { useServer } from "../api/server.js";
+import { Dialog } from "../parts/dialog.js";
+
+/** Keys and pastes that go to a field or a dialog are not the page's. */
+export const isForField = ({ target }: Event) =>
+  target instanceof Element && target.closest("input, textarea, select, dialog") !== null;
+
+export function useShortcuts(actions: Record<string, (() => void) | undefined>): void {
+  const onKey = useEffectEvent((event: KeyboardEvent) => {
+    const action = actions[event.key];
+    if (!action || event.ctrlKey || event.metaKey || event.altKey || isForField(event)) return;
+    event.preventDefault();
+    action();
+  });
+  useEffect(() => {
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  }, []);
+}
+
+const BROWSING = [
+  { key: "/", name: "Search the library" },
+  { key: "↓", name: "From the search to the cards" },
+  { key: "← ↑ ↓ →", name: "Move between cards" },
+  { key: "Enter", name: "Open the card" },
+];
+
+const SAVING = [
+  { key: "n", name: "Add links or files to the library" },
+  { key: "Ctrl V", name: "Save what you copied, on any page" },
+  { key: "e", name: "Edit the open item" },
+];
+
+export function ShortcutsDialog({ pages, onClose }: { pages: typeof BROWSING; onClose: () => void }) {
+  const shortcuts = [...BROWSING, ...(useServer().savesContent ? SAVING : []), ...pages];
+  return (
+    <Dialog title="Keyboard shortcuts" onClose={onClose}>
+      <dl className="shortcuts">
+        {shortcuts.map(({ key, name }) => (
+          <div key={key}>
+            <dt>{name}</dt>
+            <dd>
+              {key.split(" ").map((part) => (
+                <kbd key={part}>{part}</kbd>
+              ))}
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </Dialog>
+  );
+}

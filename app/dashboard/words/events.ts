@@ -1,0 +1,44 @@
+import type { Disposition } from "../../../db/disposition.js";
+import type { ItemEvent } from "../../../trigger/index.js";
+import { duration, exactClockTime } from "./time.js";
+
+const NO_RETRY = {
+  non_retryable: "Not retried: another attempt would not help.",
+  attempts_exhausted: "Not retried: no attempts were left.",
+  run_died: "Not retried: its run died.",
+  child_failed: "Not retried: one of its children failed.",
+  cancelled: "Not retried: it was cancelled.",
+};
+
+export function describeDisposition(disposition: Disposition): string {
+  switch (disposition.type) {
+    case "retry_scheduled":
+      return `Next attempt after ${duration(disposition.retryDelayMs)}.`;
+    case "retry_scheduled_at":
+      return `Next attempt at ${exactClockTime(disposition.nextRunAt)}, as the source asked.`;
+    case "dead_lettered": {
+      const { reason, requestedRetryAt: asked } = disposition;
+      return NO_RETRY[reason] + (asked ? ` The source had asked to wait until ${exactClockTime(asked)}.` : "");
+    }
+    case "unknown":
+      return "What was decided is in a form that this version of Intake cannot read.";
+  }
+}
+
+/** A failed attempt that is retried is a setback and not a failure, so it is never red. */
+export function describeEvent({ type, attempt, durationMs }: ItemEvent): { text: string; tone: string } {
+  const subject = attempt ? `Attempt ${attempt}` : "The step";
+  const took = durationMs === undefined ? "" : ` after ${duration(durationMs)}`;
+  const wordings = {
+    enqueued: { text: "Enqueued", tone: "plain" },
+    started: { text: `${subject} started`, tone: "plain" },
+    succeeded: { text: `${subject} succeeded${took}`, tone: "good" },
+    retry_scheduled: { text: `${subject} failed${took}`, tone: "wary" },
+    failed: { text: `${subject} failed${took}`, tone: "bad" },
+    dropped: { text: "Dropped", tone: "plain" },
+    warning: { text: attempt ? `Warning about attempt ${attempt}` : "Warning", tone: "wary" },
+    item_completed: { text: "The item completed", tone: "good" },
+    item_failed: { text: "The item failed", tone: "bad" },
+  };
+  return wordings[type];
+}

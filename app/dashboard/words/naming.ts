@@ -1,0 +1,34 @@
+// What an item is called, and where it came from. None of it shows a link's password.
+import type { Kind } from "../../../db/content/facts.js";
+import { hideUrlPasswords } from "../../../db/text.js";
+import type { CardView } from "../../items/schemas.js";
+
+export const KIND_NAMES: Record<Kind, string> = {
+  article: "Article",
+  product: "Product",
+  book: "Book",
+  video: "Video",
+  webpage: "Web page",
+  image: "Image",
+  document: "Document",
+};
+
+/** The link to follow, without its credentials. Undefined unless it is http or https. */
+export function outwardLink(url: string | null): string | undefined {
+  if (!url || !/^https?:/i.test(url) || !URL.canParse(url)) return undefined;
+  return Object.assign(new URL(url), { username: "", password: "" }).href;
+}
+
+export const shortLink = (url: string | null) => outwardLink(url)?.replace(/^https?:\/\/(www\.)?|\/$/g, "");
+
+export function titleOf({ id, title, url, hasContent }: Pick<CardView, "id" | "title" | "url" | "hasContent">): string {
+  return hideUrlPasswords(title ?? shortLink(url) ?? (hasContent ? "Untitled" : id));
+}
+
+export function sourceOf({ host, hasContent, owner }: CardView): string {
+  return host?.replace(/^www\./, "") ?? (hasContent ? "Upload" : owner);
+}
+
+export function priceOf({ price }: Pick<CardView, "price">): string | undefined {
+  return price ? [price.amount, price.currency].join(" ").trim() : undefined;
+}
