@@ -25,7 +25,8 @@ const FOR_ROOM = sql`${OUTSIDE} and task = name and bulk = is_bulk`;
  * and stop when the window is full, so the cost does not grow with the number of steps that wait.
  */
 export async function releaseIntoWindow(t: Transition): Promise<number> {
-  await t.tx.execute(sql`select pg_advisory_xact_lock(${lockKey("window")})`);
+  // The planner overrates the query below, and compiling it would keep the lock twenty times as long as running it.
+  await t.tx.execute(sql`select pg_advisory_xact_lock(${lockKey("window")}), set_config('jit', 'off', true)`);
   const released = await t.tx.execute(sql`
     with recursive
       inside as materialized (
