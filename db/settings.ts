@@ -14,7 +14,8 @@ export type StoredSettings = Record<string, unknown>;
 export type TaskSettings = { values: Settings; warnings: string[] };
 
 const isSetting = (key: string): key is keyof Settings => Object.hasOwn(settingsSchema.shape, key);
-const quote = (value: unknown) => JSON.stringify(value).slice(0, 80);
+/** The cut may halve a character, and Postgres would then refuse the statement that dispatches every step. */
+const quote = (value: unknown) => JSON.stringify(value).slice(0, 80).toWellFormed();
 
 /** Reads one stored record. A key whose value is unusable comes out as `undefined`. It never throws. */
 export function readRecord(scope: string, record: unknown, observers: string[]): TaskSettings {
