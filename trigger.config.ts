@@ -1,15 +1,35 @@
+import type { BuildExtension } from "@trigger.dev/core/v3/build";
 import { defineConfig } from "@trigger.dev/sdk";
 import { EXTERNAL_PACKAGES } from "./trigger/content/external-packages.js";
+import { readOcrLanguages } from "./trigger/content/files/ocr-languages.js";
+
+/** Installs the languages of INTAKE_OCR_LANGUAGES in the image, and sets the deployed variable to match. */
+const ocrLanguages: BuildExtension = {
+  name: "ocr-languages",
+  // An error here stops the deploy. One in `onBuildComplete` would only be logged.
+  onBuildStart(context) {
+    if (context.target !== "deploy") return;
+    const languages = readOcrLanguages();
+    context.addLayer({
+      id: "ocr-languages",
+      dependencies: Object.fromEntries(languages.map(({ packageName, version }) => [packageName, version])),
+      deploy: { env: { INTAKE_OCR_LANGUAGES: languages.map(({ code }) => code).join(",") }, override: true },
+    });
+  },
+};
 
 export default defineConfig({
-  // The embedded runner needs no project.
+  // The embedded runner needs no project. `npm run deploy` and `npm run dev:trigger` insist on one.
   project: process.env.TRIGGER_PROJECT_REF ?? "",
+  runtime: "node-24",
   dirs: ["trigger"],
   // Only the files directly in trigger/ can hold tasks.
   ignorePatterns: ["**/trigger/content/**", "**/trigger/lifecycle/**", "**/trigger/pipeline/**"],
   // Each task states its own limit, which the settings may override.
   maxDuration: 300,
+  // The cloud's longest. Dev's 10 minutes would expire the pages of a long scan while they wait their turn.
+  ttl: "14d",
   // Without this, a run in dev skips `catchError` and fails on its first error.
   retries: { enabledInDev: true },
-  build: { external: EXTERNAL_PACKAGES },
+  build: { external: EXTERNAL_PACKAGES, extensions: [ocrLanguages] },
 });

@@ -66,7 +66,7 @@ export async function startPostgres(settings: Record<string, string> = {}) {
   return { url: `postgres://postgres:${password}@127.0.0.1:${port}/postgres`, start, stop, remove };
 }
 
-async function freePort() {
+export async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address() as AddressInfo;

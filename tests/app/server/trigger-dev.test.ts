@@ -6,6 +6,7 @@ import { taskContext } from "@trigger.dev/core/v3";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { isSameEngine } from "../../../db/engine-id.js";
 import { Engine, identifyEngine } from "../../../trigger/lifecycle/engine.js";
+import config from "../../../trigger.config.js";
 import { cleanEnv } from "../../support/product.js";
 
 afterEach(() => {
@@ -62,4 +63,12 @@ test.each(["dev", "deploy"])("the CLI's %s is not started without a project ref"
   const script = resolve("scripts/trigger.js");
   const { status, stderr } = spawnSync(process.execPath, [script, command], { cwd, env: cleanEnv(), encoding: "utf8" });
   expect([status, stderr]).toEqual([1, expect.stringMatching(/^Set TRIGGER_PROJECT_REF/)]);
+});
+
+test("a deploy with no languages chosen resets the deployed variable, which might name one that the image lacks", () => {
+  vi.stubEnv("INTAKE_OCR_LANGUAGES", undefined);
+  const layers = [];
+  const addLayer = (layer) => layers.push(layer);
+  for (const extension of config.build.extensions) extension.onBuildStart({ target: "deploy", addLayer });
+  expect(layers).toMatchObject([{ deploy: { env: { INTAKE_OCR_LANGUAGES: "eng" }, override: true } }]);
 });

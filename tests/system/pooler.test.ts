@@ -1,0 +1,160 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { chownSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { sql } from "drizzle-orm";
+import postgres from "postgres";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { openDatabase } from "../../db/connect.js";
+import { scannedPdf } from "../support/files.js";
+import { freePort, startPostgres } from "../support/postgres.js";
+import { Product, until } from "../support/product.js";
+import { reply, startSite } from "../support/site.js";
+import { startStandIn } from "../support/stand-in.js";
+import { selfSigned } from "../trigger/content/fetch/certificate.js";
+
+// Neither PostgreSQL nor pgbouncer runs as root.
+const idOf = (flag: string) => Number(execFileSync("id", [flag, "postgres"]));
+const user = process.getuid() === 0 ? { uid: idOf("-u"), gid: idOf("-g") } : undefined;
+const folder = mkdtempSync(join(tmpdir(), "intake-pooler-"));
+if (user) chownSync(folder, user.uid, user.gid);
+
+function privateFile(name: string, content: string): string {
+  const path = join(folder, name);
+  writeFileSync(path, content, { mode: 0o600 });
+  if (user) chownSync(path, user.uid, user.gid);
+  return path;
+}
+
+const { key, cert } = selfSigned();
+const certFile = privateFile("server.crt", cert);
+const cluster = await startPostgres({
+  fsync: "off",
+  ssl: "on",
+  ssl_cert_file: certFile,
+  ssl_key_file: privateFile("server.key", key),
+});
+const direct = new URL(cluster.url);
+const admin = postgres(cluster.url, { max: 1 });
+const site = await startSite();
+
+const POOL_SIZE = 3;
+const poolerPort = await freePort();
+const settings = `
+[databases]
+* = host=127.0.0.1 port=${direct.port}
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = ${poolerPort}
+unix_socket_dir =
+auth_type = plain
+auth_file = ${privateFile("users.txt", `"postgres" "${direct.password}"\n`)}
+pool_mode = transaction
+default_pool_size = ${POOL_SIZE}
+; The strictest pooler: it moves a client at every turn, and forgets all session state.
+server_round_robin = 1
+server_reset_query_always = 1
+`;
+const pooler = spawn("/usr/sbin/pgbouncer", [privateFile("pgbouncer.ini", settings)], { ...user, cwd: folder });
+let poolerLog = "";
+pooler.stderr.on("data", (chunk) => (poolerLog += chunk));
+await until("pgbouncer", () => {
+  if (pooler.exitCode !== null) throw new Error(poolerLog);
+  return poolerLog.includes("process up");
+});
+
+afterAll(async () => {
+  pooler.kill("SIGKILL");
+  await once(pooler, "close");
+  site.close();
+  await admin.end();
+  await cluster.remove();
+  rmSync(folder, { recursive: true });
+});
+
+async function newDatabase(name: string, changes: Partial<URL>): Promise<string> {
+  await admin`create database ${admin(name)}`;
+  return Object.assign(new URL(direct), { pathname: name }, changes).href;
+}
+
+function product(env: Record<string, string>): Product {
+  const created = new Product(env);
+  onTestFinished(() => created.remove());
+  return created;
+}
+
+const connectionsTo = (name: string) =>
+  admin`select ssl from pg_stat_activity join pg_stat_ssl using (pid) where datname = ${name} and backend_type = 'client backend'`;
+
+describe("through pgbouncer in transaction mode", () => {
+  test("two servers and their workers migrate, and share three connections", async () => {
+    const DATABASE_URL = await newDatabase("scaled_out", { port: poolerPort });
+    const engine = await startStandIn({ DATABASE_URL });
+    onTestFinished(engine.stop);
+    const servers = await Promise.all([1, 2].map(() => product({ DATABASE_URL, ...engine.env }).start()));
+
+    const sources = Array.from({ length: 24 }, (_, index) =>
+      index % 4 === 0 ? site.address(reply.status(503), reply.article()) : site.address(reply.article()),
+    );
+    const ids = await Promise.all([
+      ...sources.map(({ url }, index) => servers[index % 2].save(url, { bulk: index % 3 === 0 })),
+      servers[0].upload("scan.pdf", await scannedPdf(["orchard"])),
+    ]);
+    for (const id of ids) expect((await servers[1].settled(id)).status).toBe("completed");
+
+    expect(sources.map(({ requests }) => requests.length)).toEqual(
+      sources.map((_, index) => (index % 4 === 0 ? 2 : 1)),
+    );
+    expect(await servers[0].list({ q: "orchard", limit: "100" })).toContainEqual(
+      expect.objectContaining({ id: ids.at(-1) }),
+    );
+    expect(await servers[0].sql("select reason from intake.events where type = 'warning'")).toEqual([]);
+    expect(servers.map(({ output }) => output).join("")).not.toMatch(/"level":"(warn|error)"/);
+    expect((await connectionsTo("scaled_out")).length).toBeLessThanOrEqual(POOL_SIZE);
+  });
+
+  test("the embedded runner works, and its lock still keeps a second one out", async () => {
+    const DATABASE_URL = await newDatabase("one_machine", { port: poolerPort });
+    const server = await product({ DATABASE_URL }).start();
+    expect((await server.settled(await server.save(site.address(reply.article()).url))).status).toBe("completed");
+    await expect(product({ DATABASE_URL }).start()).rejects.toThrow("there can be only one");
+  });
+});
+
+describe("TLS", () => {
+  test("the URL alone makes the server and its workers encrypt and verify", async () => {
+    const search = `sslmode=verify-full&sslrootcert=${certFile}`;
+    const server = await product({
+      DATABASE_URL: await newDatabase("secure", { hostname: "localhost", search }),
+    }).start();
+    expect((await server.settled(await server.save(site.address(reply.article()).url))).status).toBe("completed");
+    const connections = await connectionsTo("secure");
+    expect(new Set(connections.map(({ ssl }) => ssl))).toEqual(new Set([true]));
+  });
+
+  test("a certificate that nobody vouches for stops the start, with the cause", async () => {
+    const DATABASE_URL = await newDatabase("unknown", { hostname: "localhost", search: "sslmode=verify-full" });
+    await expect(product({ DATABASE_URL }).start()).rejects.toThrow(/DATABASE_URL: self.signed certificate/);
+  });
+
+  async function isEncrypted(search: string): Promise<boolean> {
+    const db = openDatabase(Object.assign(new URL(direct), { search }).href, 1);
+    onTestFinished(() => db.$client.end());
+    const [{ ssl }] = await db.execute(sql`select ssl from pg_stat_ssl where pid = pg_backend_pid()`).catch((error) => {
+      throw error.cause;
+    });
+    return ssl;
+  }
+
+  test("verify-full refuses a certificate for another name", async () => {
+    await expect(isEncrypted(`sslmode=verify-full&sslrootcert=${certFile}`)).rejects.toThrow("does not match");
+  });
+
+  test.each([
+    ["sslmode=require", true],
+    ["", false],
+  ])("with %j, encryption is %s", async (search, expected) => {
+    expect(await isEncrypted(search)).toBe(expected);
+  });
+});
