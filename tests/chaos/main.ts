@@ -25,9 +25,10 @@ console.log(`${options.items} items, ${outage ? `an outage of ${options.seconds}
 // Only an exit runs the handlers that stop the server and PostgreSQL.
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(130));
 
+const onProgress = (line: string) => process.stderr.isTTY && process.stderr.write(`${line}\r`);
 const stage = await setStage();
 try {
-  const { facts, faults } = await (outage ? runOutage : runStorm)(stage, options);
+  const { facts, faults } = await (outage ? runOutage : runStorm)(stage, { ...options, onProgress });
   const print = (name: string, count: unknown, examples: string[] = []) =>
     console.log(`${name.padEnd(36)}${String(count).padStart(6)}  ${examples.slice(0, 3).join(", ")}`.trimEnd());
 

@@ -14,7 +14,7 @@ const LAST_RETRIES = 3;
  * Saves links while parts of the product are killed and Retry is hammered, lets it come to rest, and audits it.
  * Kills are paced by the work done and not by the clock, so a slow machine meets as many as a fast one.
  */
-export async function runStorm(stage: Stage, { seed, items }: { seed: number; items: number }) {
+export async function runStorm(stage: Stage, { seed, items, onProgress }) {
   const dice = createDice(seed, "storm");
   const web = await startFlakyWeb(seed, items);
   const users = createUsers(stage, seed);
@@ -28,6 +28,7 @@ export async function runStorm(stage: Stage, { seed, items }: { seed: number; it
       const [from, to] = [kill, kill + 1].map((nth) => Math.floor((nth * items) / kills));
       const saves = web.links.slice(from, to).map((link) => users.save(link, { bulk: dice.chance(0.5) }));
       await Promise.all([...saves, sleep(dice.below(1000)).then(killer.strike)]);
+      onProgress(`${to} of ${items} saved`);
       // The next kill should find workers at work, which after a start takes a moment.
       const { events } = await stage.progress();
       if (!(await stage.reach((now) => now.open === 0 || (now.events > events && now.processing <= backlog)))) return;
