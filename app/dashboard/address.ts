@@ -14,10 +14,21 @@ const readParams = (search: string): Params => Object.fromEntries(new URLSearchP
 export const useParams = (): Params => readParams(useSearch());
 
 export function changeParams(change: Params, { replace = false } = {}): void {
-  navigate(withParams(location.pathname, { ...readParams(location.search), ...change }), { replace });
+  navigate(withParams(location.pathname, { ...readParams(location.search), ...change }), {
+    replace,
+    state: history.state,
+  });
 }
 
 export const itemPath = (id: string) => `/items/${encodeURIComponent(id)}`;
 
 /** Still encoded, so it goes into the API's paths as it is. */
 export const useItemSegment = () => usePathname().split("/")[2] ?? "";
+
+export const FROM_LIBRARY = "from the library";
+
+/** Going back, where that leads there, keeps the search, the filters and the place. */
+export function returnToLibrary(): void {
+  if (history.state === FROM_LIBRARY) history.back();
+  else navigate("/");
+}

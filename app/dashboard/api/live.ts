@@ -10,18 +10,20 @@ type Options<Data> = {
   /** While a new key loads, show the last key's data. */
   keepsPrevious?: boolean;
   enabled?: boolean;
+  /** Whether data that is held from before is read again at once. */
+  refetchOnMount?: boolean;
 };
 
 /** Polls while the tab is visible. Polling works through any proxy, and sees a change whichever process made it. */
 export function useLive<Data>(
   queryKey: QueryKey,
   read: (signal: AbortSignal) => Promise<Data>,
-  { everyMs = 1000, keepsPrevious, enabled }: Options<Data> = {},
+  { everyMs = 1000, keepsPrevious, ...options }: Options<Data> = {},
 ) {
   const tookMs = useRef(0);
   return useQuery({
+    ...options,
     queryKey,
-    enabled,
     placeholderData: keepsPrevious ? keepPreviousData : undefined,
     queryFn: async ({ signal }) => {
       const start = performance.now();

@@ -44,7 +44,7 @@ export function Groups({ groups, since }: { groups: Failures["groups"]; since: s
                 <p className="faint">{message}</p>
               </div>
               <div className="place">
-                <p className="clipped">{host ?? "No host"}</p>
+                <p>{host ?? "No host"}</p>
                 <p className="faint">
                   {task}
                   {background > 0 && (background < count ? `, ${number(background)} background` : ", background")}

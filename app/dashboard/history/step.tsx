@@ -88,7 +88,7 @@ export function Step({ node, sought }: Props) {
 
 function StepLink({ id, children }: { id: string; children: string }) {
   return (
-    <Link href={withParams(location.pathname, { step: id })} replace>
+    <Link href={withParams(location.pathname, { step: id })} replace state={history.state}>
       {children}
     </Link>
   );

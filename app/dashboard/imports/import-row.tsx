@@ -1,5 +1,6 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
+import { hideUrlPasswords } from "../../../db/text.js";
 import type { ImportSummary, ImportView, Remark } from "../../imports/schemas.js";
 import { get, send } from "../api/client.js";
 import { Ago } from "../parts/ago.js";
@@ -131,7 +132,7 @@ function RemarkTable({ heading, remarks }: { heading: string; remarks: Remark[] 
           {shown.map(({ row, why }) => (
             <tr key={`${row} ${why}`}>
               <td>{number(row)}</td>
-              <td>{why}</td>
+              <td>{hideUrlPasswords(why)}</td>
             </tr>
           ))}
         </tbody>

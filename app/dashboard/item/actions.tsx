@@ -1,8 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { Ban, FileUp, ImageUp, RefreshCw, Shapes, Trash2 } from "lucide-react";
 import { useState } from "react";
-import { navigate } from "wouter/use-browser-location";
 import type { ItemView } from "../../items/schemas.js";
+import { returnToLibrary } from "../address.js";
 import { send, upload } from "../api/client.js";
 import { itemApi, showChange, useClaim, useItemChange } from "../api/item-changes.js";
 import { Button, FileButton } from "../parts/button.js";
@@ -124,8 +124,8 @@ function Delete({ item }: Props) {
     meta: { showsOwnError: true },
     mutationFn: () => send("DELETE", itemApi(item.id)),
     onSuccess: async () => {
-      navigate("/", { replace: true });
       await showChange(item.id, null);
+      returnToLibrary();
       notify({ text: "The item was deleted." });
     },
   });

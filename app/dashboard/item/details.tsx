@@ -19,7 +19,7 @@ function rowsOf(item: ItemView): [name: string, value: ReactNode][] {
     ["Pages", pageCount && number(pageCount)],
     ["Size", width && height && `${width} × ${height}`],
     ["Language", language && /^[a-z]{2}$/.test(language) ? LANGUAGES.of(language) : language],
-    ["First task", !item.hasContent && item.firstTask],
+    ["Host", !item.hasContent && item.host],
     ["Owner", item.owner !== "default" && item.owner],
     ["Added", <Ago key="added" time={item.createdAt} />],
     ...Object.entries(item.info),

@@ -1,7 +1,7 @@
 import { ArrowLeft, Download, ExternalLink, Pencil } from "lucide-react";
 import { useState } from "react";
-import { Link } from "wouter";
 import type { ItemView } from "../../items/schemas.js";
+import { returnToLibrary } from "../address.js";
 import { Button } from "../parts/button.js";
 import { KindIcon } from "../parts/item-parts.js";
 import { useShortcuts } from "../shell/shortcuts.js";
@@ -20,9 +20,9 @@ export function Heading({ item }: { item: ItemView }) {
   return (
     <header className="item-heading">
       <div className="row">
-        <Link href="/" className="button quiet back">
-          <ArrowLeft /> Library
-        </Link>
+        <Button icon={ArrowLeft} look="quiet back" onPress={returnToLibrary}>
+          Library
+        </Button>
         {edit && (
           <Button icon={Pencil} onPress={edit}>
             Edit

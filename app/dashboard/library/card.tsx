@@ -3,10 +3,10 @@ import { CircleAlert, CircleCheck, RefreshCw } from "lucide-react";
 import { memo } from "react";
 import { Link } from "wouter";
 import type { CardView } from "../../items/schemas.js";
-import { itemPath } from "../address.js";
+import { FROM_LIBRARY, itemPath } from "../address.js";
 import { Ago } from "../parts/ago.js";
 import { Activity, KindIcon, RetryButton, Tags } from "../parts/item-parts.js";
-import { priceOf, sourceOf, titleOf } from "../words/naming.js";
+import { priceOf, shortLink, sourceOf, titleOf } from "../words/naming.js";
 import { counted } from "../words/numbers.js";
 import { describeReason } from "../words/reasons.js";
 
@@ -19,7 +19,9 @@ export const Card = memo(function Card({ card }: Props) {
     <article className="card" data-status={card.status}>
       <div className="card-body">
         <h2 dir="auto" className={card.hasContent ? undefined : "mono"}>
-          <Link href={itemPath(card.id)}>{titleOf(card)}</Link>
+          <Link href={itemPath(card.id)} state={FROM_LIBRARY}>
+            {titleOf(card)}
+          </Link>
         </h2>
         <Blurb card={card} />
         {card.tags.length > 0 && !card.failure && !card.snippet && (
@@ -94,13 +96,13 @@ const tintOf = (source: string) => [...source].reduce((sum, letter) => sum + let
 function Blurb({ card }: Props) {
   if (!card.hasContent) {
     const info = Object.entries(card.info).map(([name, value]) => `${name}: ${value}`);
-    return <p className="blurb long lines">{[card.firstTask, ...info].join("\n")}</p>;
+    return <p className="blurb long lines">{[...info, card.host].join("\n")}</p>;
   }
   if (card.failure) return <p className="blurb long">{describeReason(card.failure.reason).advice}</p>;
   if (!card.snippet) {
     return (
       <p className="blurb" dir="auto">
-        {card.note ?? card.description ?? card.summary}
+        {card.note ?? card.description ?? card.summary ?? (card.title && shortLink(card.url))}
       </p>
     );
   }

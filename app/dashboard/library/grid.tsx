@@ -1,11 +1,12 @@
 import { useWindowVirtualizer } from "@tanstack/react-virtual";
 import { type KeyboardEvent, useEffect, useLayoutEffect, useRef, useState } from "react";
 import type { CardView } from "../../items/schemas.js";
+import { useServer } from "../api/server.js";
 import { Card } from "./card.js";
 import type { Span } from "./listing.js";
 
 /** In rem. Cards have one height, so that no row is ever measured and nothing jumps when a card changes. */
-const CARD = { leastWidth: 15, height: 19.5, gap: 1 };
+const CARD = { leastWidth: 15, height: 20, heightWithoutCover: 15.25, gap: 1 };
 /** The next page is asked for this many rows before it is needed. */
 const ROWS_AHEAD = 3;
 
@@ -36,7 +37,9 @@ type Props = { cards: CardView[]; hasMore: boolean; onScroll: (span: Span) => vo
 /** Renders only the rows in view. They are one flat list, so a card keeps its focus when it moves to another row. */
 export function Grid({ cards, hasMore, onScroll }: Props) {
   const { ref, columns, rem, top } = useLayout();
-  const rowHeight = (CARD.height + CARD.gap) * rem;
+  const hasCovers = useServer().savesContent;
+  const height = hasCovers ? CARD.height : CARD.heightWithoutCover;
+  const rowHeight = (height + CARD.gap) * rem;
   const count = Math.ceil(cards.length / columns);
   const rows = useWindowVirtualizer({
     count,
@@ -60,11 +63,11 @@ export function Grid({ cards, hasMore, onScroll }: Props) {
   return (
     <ul
       ref={ref}
-      className="grid"
+      className={hasCovers ? "grid" : "grid coverless"}
       aria-label="Items"
       style={{
         gridTemplateColumns: `repeat(${columns}, minmax(0, 1fr))`,
-        gridAutoRows: `${CARD.height}rem`,
+        gridAutoRows: `${height}rem`,
         gap: `${CARD.gap}rem`,
         height: count * rowHeight,
         paddingTop: firstRow * rowHeight,

@@ -9,6 +9,8 @@ export type Listing = (Page & { cursor: string | null })[];
 /** The places of the first and last card that are wanted. */
 export type Span = { first: number; last: number };
 
+export const lengthOf = (listing: Listing) => listing.reduce((sum, { items }) => sum + items.length, 0);
+
 /** The page that holds the card at `place`, or the last page, and the place of that page's first card. */
 export function locate(listing: Listing, place: number): { index: number; start: number } {
   let start = 0;
@@ -29,12 +31,14 @@ export async function refresh(
   const pages = listing.slice(0, index);
   let cursor = listing[index]?.cursor ?? null;
   let end = start;
+  // A span left over from a longer listing must not have every page up to it read.
+  const last = span.last - Math.max(0, span.first - lengthOf(listing));
   do {
     const page = await readPage(cursor);
     pages.push({ ...page, cursor });
     end += page.items.length;
     cursor = page.nextCursor;
-  } while (cursor && end <= span.last);
+  } while (cursor && end <= last);
 
   const later = listing.slice(pages.length);
   return cursor && later[0]?.cursor === cursor ? [...pages, ...later] : pages;

@@ -4,38 +4,44 @@ import { type Params, withParams } from "../address.js";
 import { cache } from "../api/cache.js";
 import { get } from "../api/client.js";
 import { useLive } from "../api/live.js";
-import { cardsOf, type Listing, locate, refresh, type Span } from "./listing.js";
+import { cardsOf, type Listing, lengthOf, locate, refresh, type Span } from "./listing.js";
 
 const PAGE_SIZE = 48;
+/** Time for the browser to restore the place after going back. A read from the top could drop the pages below. */
+const SETTLE_MS = 80;
 
 /** The cards that match `filter`, live. The grid says through `onScroll` which of them it wants. */
 export function useListing(filter: Params) {
   const [span, onScroll] = useState<Span>({ first: 0, last: 0 });
   const key = ["listing", filter];
-  const query = useLive(
-    key,
-    (signal) => {
-      const known = cache.getQueryData<Listing>(key);
-      return refresh(known ?? [], known ? span : { first: 0, last: 0 }, (cursor) =>
-        get<Page>(withParams("/api/items", { ...filter, cursor, limit: String(PAGE_SIZE) }), signal),
-      );
-    },
-    { keepsPrevious: true },
-  );
+  const latestSpan = useRef(span);
+  useEffect(() => {
+    latestSpan.current = span;
+  }, [span]);
 
-  const { data: listing = [], isPlaceholderData, isError, refetch } = query;
+  async function read(signal: AbortSignal): Promise<Listing> {
+    const known = cache.getQueryData<Listing>(key) ?? [];
+    const asked = latestSpan.current;
+    const fresh = await refresh(known, asked, (cursor) =>
+      get<Page>(withParams("/api/items", { ...filter, cursor, limit: String(PAGE_SIZE) }), signal),
+    );
+    // The pages that this read would drop may be the ones that have come into view meanwhile.
+    const isOvertaken = fresh.length < known.length && latestSpan.current.first > asked.first;
+    return isOvertaken ? read(signal) : fresh;
+  }
+  const query = useLive(key, read, { keepsPrevious: true, refetchOnMount: false });
+
+  const { data: listing = [], dataUpdatedAt, refetch } = query;
   const cards = useMemo(() => cardsOf(listing), [listing]);
   const hasMore = Boolean(listing.at(-1)?.nextCursor);
-  const isShort = hasMore && span.last >= cards.length && !isPlaceholderData && !isError;
   const firstPage = locate(listing, span.first).index;
-  const lastFirstPage = useRef(firstPage);
+  const shortSince = hasMore && span.last >= lengthOf(listing) && dataUpdatedAt;
 
   // Neither the next page nor an old one that comes back into view waits for the next poll.
   useEffect(() => {
-    const wentBack = firstPage < lastFirstPage.current;
-    lastFirstPage.current = firstPage;
-    if (wentBack || (isShort && cards.length > 0)) void refetch({ cancelRefetch: false });
-  }, [firstPage, isShort, cards.length, refetch]);
+    const timer = setTimeout(() => refetch({ cancelRefetch: false }), SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [firstPage, shortSince, refetch]);
 
   return { query, cards, hasMore, onScroll };
 }

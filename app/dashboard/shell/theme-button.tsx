@@ -1,8 +1,8 @@
-import { Moon, Sun, SunMoon } from "lucide-react";
+import { Contrast, Moon, Sun } from "lucide-react";
 import { useLayoutEffect, useState } from "react";
 
 const THEMES = {
-  system: { icon: SunMoon, next: "light" },
+  system: { icon: Contrast, next: "light" },
   light: { icon: Sun, next: "dark" },
   dark: { icon: Moon, next: "system" },
 } as const;

@@ -25,8 +25,8 @@ export function titleOf({ id, title, url, hasContent }: Pick<CardView, "id" | "t
   return hideUrlPasswords(title ?? shortLink(url) ?? (hasContent ? "Untitled" : id));
 }
 
-export function sourceOf({ host, hasContent, owner }: CardView): string {
-  return host?.replace(/^www\./, "") ?? (hasContent ? "Upload" : owner);
+export function sourceOf({ host, hasContent, firstTask }: CardView): string {
+  return hasContent ? (host?.replace(/^www\./, "") ?? "Upload") : firstTask;
 }
 
 export function priceOf({ price }: Pick<CardView, "price">): string | undefined {

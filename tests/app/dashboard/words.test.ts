@@ -1,0 +1,68 @@
+import { expect, test } from "vitest";
+import { linksIn } from "../../../app/dashboard/saving/links-in.js";
+import { describeActivity } from "../../../app/dashboard/words/activity.js";
+import { alarmsOf } from "../../../app/dashboard/words/health.js";
+import { outwardLink, titleOf } from "../../../app/dashboard/words/naming.js";
+import { describeReason } from "../../../app/dashboard/words/reasons.js";
+import { clockTime } from "../../../app/dashboard/words/time.js";
+
+const now = Date.parse("2026-03-01T14:00:00Z");
+const after = (ms: number) => new Date(now + ms).toISOString();
+const healthy = { reachable: true, pickingUpWork: true, awaitingDeploy: [], paused: [], offline: false };
+const retrying = { state: "retry_wait", lastFailure: { reason: "source_blocked", message: "It said no." } };
+
+test.each([
+  [{ state: "running" }, "Fetching the page"],
+  [{ state: "running", task: "send-invoice" }, "Running send-invoice"],
+  [{ ...retrying, nextRunAt: after(3200) }, "Attempt 2 of 3, next in 4 s"],
+  [{ ...retrying, nextRunAt: after(-1) }, "Attempt 2 of 3, about to start"],
+  [
+    { ...retrying, nextRunAt: after(300_000), waitWasRequested: true },
+    `The site asked us to wait until ${clockTime(after(300_000))}`,
+  ],
+  [{ state: "waiting_children", progress: { pagesRead: 11, pages: 40 } }, "Reading page 12 of 40"],
+  [{ state: "waiting_children", progress: { pagesRead: 40, pages: 40 } }, "Reading page 40 of 40"],
+  [{ state: "queued", awaitingDeploy: true }, "Waiting for a deploy"],
+  [{ state: "pending", engine: { paused: ["classify-url"] } }, "Paused"],
+  [{ state: "pending", bulk: true, engine: { paused: ["enrich-item"] } }, "Waiting its turn"],
+])("the activity %j reads as %j", ({ progress, engine, ...step }, headline) => {
+  const activity = { task: "classify-url", attempts: 1, maxAttempts: 3, ...step };
+  expect(describeActivity({ activity, progress }, now, { ...healthy, ...engine }).headline).toBe(headline);
+});
+
+test.each([
+  [{}, []],
+  [{ reachable: false, problem: "It refused." }, ["The engine cannot be reached."]],
+  [
+    { awaitingDeploy: ["enrich-item"], offline: true },
+    ["Waiting for a deploy.", "The server has lost its connection."],
+  ],
+  [{ paused: ["import-pdf", "ocr-pages"] }, ["Paused: import-pdf and ocr-pages."]],
+])("the health %j raises %j", (health, headlines) => {
+  expect(alarmsOf({ ...healthy, ...health }).map(({ headline }) => headline)).toEqual(headlines);
+});
+
+test("an application's own reason is put into words, even one that every object has", () => {
+  expect(describeReason("card_declined").headline).toBe("Card declined");
+  expect(describeReason("constructor").headline).toBe("Constructor");
+});
+
+test("no title or outward link holds a password, and only web links lead out", () => {
+  const url = "https://reader:hunter2@example.com/a";
+  expect([titleOf({ url, title: null }), titleOf({ url, title: url }), outwardLink(url)]).toEqual([
+    "example.com/a",
+    "https://reader:***@example.com/a",
+    "https://example.com/a",
+  ]);
+  expect(outwardLink("javascript:alert(1)")).toBeUndefined();
+});
+
+test.each([
+  [" example.com/a \r\n\r\nhttps://example.com/b\nexample.com/a", ["example.com/a", "https://example.com/b"]],
+  ["See https://example.com/a, or (https://example.com/b).", ["https://example.com/a", "https://example.com/b"]],
+  ["Read https://example.com/Mercury_(planet)!", ["https://example.com/Mercury_(planet)"]],
+  ["Links:\n#comment.txt\nThanks.\nhttps://example.com", ["https://example.com"]],
+  ["only some words", []],
+])("the links in %j are %j", (text, links) => {
+  expect(linksIn(text)).toEqual(links);
+});
