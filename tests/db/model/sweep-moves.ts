@@ -1,0 +1,59 @@
+// What sweeps and restarts do. Each move tells the model what the design promises, and then does it for real.
+import { applyVerdict } from "../../../db/sweep/apply-verdict.js";
+import { judgeLostRun, judgeRun } from "../../../trigger/lifecycle/verdict.js";
+import { type Choices, nth } from "./choices.js";
+import { hasRun, isSpent, type ModelStep } from "./model.js";
+import type { World } from "./world.js";
+
+function loseRun({ model }: World, step: ModelStep) {
+  if (step.state === "running" && isSpent(step)) model.fail(step, "crashed");
+  else model.dispatchAgain(step);
+}
+
+/** The design's table of what the engine says and what the sweep does. */
+const SWEEP = {
+  EXECUTING: () => {},
+  COMPLETED: ({ model }: World, step: ModelStep) => model.finish(step),
+  TIMED_OUT: ({ model }: World, step: ModelStep) => model.fail(step, "timed_out"),
+  CANCELED: ({ model }: World, step: ModelStep) => model.fail(step, "cancelled"),
+  NOT_FOUND: loseRun,
+  EXPIRED({ model }: World, step: ModelStep) {
+    if ((step.state === "running" && isSpent(step)) || step.recoveries++ >= 3) model.fail(step, "expired");
+    else model.dispatchAgain(step);
+  },
+};
+
+/** One sweep reads a step, and another, or the same, acts on what it read. */
+export async function sweep(world: World, { which, variant, astray }: Choices) {
+  const read = nth(world.model.steps.filter(hasRun), which);
+  if (read) world.readings.push({ step: read, was: { ...read }, row: world.rowOf(read) });
+  const reading = astray ? world.readings[0] : world.readings.at(-1);
+  if (!reading) return;
+
+  const { step, was, row } = reading;
+  const status = nth(Object.keys(SWEEP), variant);
+  const isUnchanged =
+    world.exists(step) && ["state", "run", "attempts", "dispatches"].every((key) => step[key] === was[key]);
+  world.note(isUnchanged ? `a sweep hears ${status}` : "a sweep comes too late");
+  if (isUnchanged) SWEEP[status](world, step);
+  const verdict = judgeRun(row, { status }, { now: new Date(), graceMs: Number.NEGATIVE_INFINITY });
+  await world.expect(isUnchanged && status !== "EXECUTING", row.itemId, (t) => applyVerdict(t, row, verdict));
+}
+
+/** Takes a step back from a runner that has stopped. That run cannot start again, but a write of its may be on its way. */
+export async function takeBack(world: World, step: ModelStep, { cleanShutdown }: { cleanShutdown: boolean }) {
+  const row = world.rowOf(step);
+  if (cleanShutdown && step.state === "running" && step.plan.budget > 1) {
+    world.note("an attempt is given back");
+    step.attempts--;
+  }
+  world.runs = world.runs.filter(({ id }) => id !== step.run);
+  loseRun(world, step);
+  await world.expect(true, row.itemId, (t) => applyVerdict(t, row, judgeLostRun(row, { cleanShutdown })));
+  await world.check();
+}
+
+export async function reboot(world: World, { variant }: Choices) {
+  for (const step of world.model.steps)
+    if (hasRun(step)) await takeBack(world, step, { cleanShutdown: variant % 2 === 0 });
+}
