@@ -11,7 +11,7 @@ import { finishStep } from "../db/steps/succeed.js";
 import { ATTEMPT, type Attempt, commitForRun } from "./lifecycle/attempt.js";
 import type { Payload } from "./lifecycle/define-step.js";
 import { classifyFailure } from "./lifecycle/failures.js";
-import { log } from "./lifecycle/log.js";
+import { hideSecrets, log } from "./lifecycle/log.js";
 import { caller } from "./lifecycle/transact.js";
 
 type Hook = { payload: Payload; ctx: Context; signal: AbortSignal };
@@ -28,7 +28,17 @@ function undecidedAttempt(): Attempt | undefined {
 function judge({ step }: Attempt, error: unknown) {
   const { notBefore, ...failure } = classifyFailure(error);
   const requestedWaitMs = notBefore && Math.max(0, Math.ceil(notBefore.getTime() - Date.now()));
-  return { cause: { ...failure, requestedWaitMs }, whyNoRetry: whyNoRetry(policyOf(step), step.attempts, failure) };
+  const cause = { ...failure, message: hideSecrets(failure.message), requestedWaitMs };
+  return { cause, whyNoRetry: whyNoRetry(policyOf(step), step.attempts, failure) };
+}
+
+/** The ledger keeps only what users may read, so the log is where an operator finds the error itself. */
+function logError(error: unknown): void {
+  const attempt = locals.get(ATTEMPT);
+  if (!attempt || attempt.isLogged || attempt.signal.aborted) return;
+  attempt.isLogged = true;
+  const isExplained = !attempt.isSettled && classifyFailure(error).reason !== "unknown";
+  log[isExplained ? "debug" : "warn"]({ err: error, ...attempt.holder, task: attempt.step.task }, "An attempt threw.");
 }
 
 async function onStartAttempt({ payload, ctx, signal }: Hook): Promise<void> {
@@ -61,12 +71,12 @@ async function catchError({
     log.warn({ err: error, ...payload }, "A run could not take its step.");
     return undefined;
   }
+  logError(error);
   const attempt = undecidedAttempt();
   if (!attempt) return STOP;
 
   const { step, holder } = attempt;
   const { cause, whyNoRetry } = judge(attempt, error);
-  log[cause.reason === "unknown" ? "warn" : "debug"]({ err: error, ...holder, task: step.task }, "An attempt threw.");
   if (whyNoRetry) return STOP;
 
   // The ledger's budget is what counts. If the engine's ends first, the next attempt gets a new run.
@@ -88,6 +98,7 @@ async function catchError({
 }
 
 async function onFailure({ error, signal }: Hook & { error: unknown }): Promise<void> {
+  logError(error);
   const attempt = undecidedAttempt();
   if (!attempt) return;
   // With budget left, this is an error that bypassed `catchError`, and that the engine will not retry.

@@ -12,6 +12,8 @@ export type Attempt = {
   signal: AbortSignal;
   /** The attempt's outcome has been decided, so no later hook may decide another. */
   isSettled: boolean;
+  /** An error may reach `catchError`, `onFailure` or both, and is logged once. */
+  isLogged?: boolean;
 };
 
 export const ATTEMPT = locals.create<Attempt | undefined>("intake.attempt");

@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import type { Database } from "../../db/connect.js";
 import { claimDeliveries, DELIVERY_BATCH, type Delivery, settleDeliveries } from "../../db/outbox/deliveries.js";
 import { database, followUp } from "./connection.js";
 import { log } from "./log.js";
@@ -10,7 +9,7 @@ const HANDLER_TIMEOUT_MS = 10_000;
 const PATIENCE_MS = 1000;
 
 /** The round of deliveries that each observer is in. A process gives an observer one round at a time. */
-const rounds = new Map<string, { done: Promise<void>; again: boolean }>();
+const rounds = new Map<string, { done?: Promise<void>; again: boolean }>();
 
 async function deliverOne(observer: string, { event }: Delivery): Promise<boolean> {
   const timeout = new AbortController();
@@ -34,7 +33,8 @@ async function deliverOne(observer: string, { event }: Delivery): Promise<boolea
 }
 
 /** Returns whether it is worth going on at once: the batch was full, and the observer is working. */
-async function deliverBatch(db: Database, observer: string): Promise<boolean> {
+async function deliverBatch(observer: string): Promise<boolean> {
+  const db = database();
   const batch = await claimDeliveries(db, observer);
   const outcomes = await Promise.all(batch.map((delivery) => deliverOne(observer, delivery)));
   const those = (wanted: boolean) => batch.filter((_, i) => outcomes[i] === wanted).map(({ seq }) => seq);
@@ -42,15 +42,16 @@ async function deliverBatch(db: Database, observer: string): Promise<boolean> {
   return batch.length === DELIVERY_BATCH && outcomes.includes(true);
 }
 
-function startRound(observer: string): Promise<void> {
-  const db = database();
-  const round = { done: Promise.resolve(), again: true };
+/** Starts a round, or makes the one under way look again before it ends. */
+function deliverTo(observer: string): Promise<void> {
+  const round = rounds.get(observer) ?? { again: true };
   rounds.set(observer, round);
-  round.done = (async () => {
+  round.again = true;
+  round.done ??= (async () => {
     try {
       while (round.again) {
         round.again = false;
-        if (await deliverBatch(db, observer)) round.again = true;
+        if (await deliverBatch(observer)) round.again = true;
       }
     } finally {
       rounds.delete(observer);
@@ -61,7 +62,7 @@ function startRound(observer: string): Promise<void> {
 
 /** Gives this process's observers all that is due to them, and waits until that is done. */
 export async function deliverEvents(): Promise<void> {
-  await Promise.all(ownObservers().map((observer) => rounds.get(observer)?.done ?? startRound(observer)));
+  await Promise.all(ownObservers().map(deliverTo));
 }
 
 /** Tells observers of new events, without waiting for one that is slow. */
@@ -70,10 +71,9 @@ export async function deliverSoon(observers = ownObservers()): Promise<void> {
     observers
       .filter((observer) => ownObservers().includes(observer))
       .map((observer) => {
-        const round = rounds.get(observer);
-        if (!round) return followUp(`deliver events to ${observer}`, startRound(observer), PATIENCE_MS);
-        round.again = true;
-        return undefined;
+        const isBehind = rounds.has(observer);
+        const done = deliverTo(observer);
+        return isBehind ? undefined : followUp(`deliver events to ${observer}`, done, PATIENCE_MS);
       }),
   );
 }

@@ -3,6 +3,7 @@ import { CLAIM_SIZE, type Claim, lookForReadySteps } from "../../db/outbox/claim
 import { deferDispatch } from "../../db/outbox/defer-dispatch.js";
 import { recordRuns } from "../../db/outbox/record-runs.js";
 import { connection } from "./connection.js";
+import { deliverSoon } from "./deliver.js";
 import { describeProblem, requestedWaitMs } from "./engine.js";
 import { transact } from "./transact.js";
 
@@ -56,10 +57,10 @@ export async function cancelRuns(): Promise<void> {
 }
 
 /**
- * Hands every step that is ready to the engine, and cancels the runs of steps that were closed from outside.
+ * Hands ready steps to the engine, cancels the runs of steps that were closed from outside, and tells the observers.
  * Intake's own calls do this by themselves. Call it after committing a transaction of yours that started items.
  */
 export async function dispatch(): Promise<void> {
   const { news } = await transact([], lookForReadySteps);
-  if (!news.mismatch) await Promise.all([handOver(news.claims), cancelRuns()]);
+  await Promise.all([...(news.mismatch ? [] : [handOver(news.claims), cancelRuns()]), deliverSoon()]);
 }

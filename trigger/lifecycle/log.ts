@@ -1,24 +1,28 @@
+import { inspect } from "node:util";
 import { DrizzleQueryError } from "drizzle-orm";
-import { levels, pino, stdSerializers, stdTimeFunctions } from "pino";
+import { levels, pino, stdTimeFunctions } from "pino";
 import { hideUrlPasswords } from "../../db/text.js";
 
 /** A webhook's URL is often its only secret. */
 const SECRET_VARIABLES = /^(TRIGGER|INTAKE)_\w*(KEY|TOKEN|SECRET|WEBHOOK_URL)$/;
 
-/** Masks URL passwords, and the values of Intake's secret variables. */
+/** Masks URL passwords, and the values of Intake's secret variables, also as a line of JSON spells them. */
 export function hideSecrets(text: string): string {
   const secrets = Object.entries(process.env).flatMap(([name, value = ""]) =>
-    SECRET_VARIABLES.test(name) && value.length >= 8 ? [value] : [],
+    SECRET_VARIABLES.test(name) && value.length >= 8 ? [value, JSON.stringify(value).slice(1, -1)] : [],
   );
   return hideUrlPasswords(secrets.reduce((masked, secret) => masked.replaceAll(secret, "***"), text));
 }
 
-/** A failed query's message lists its parameters, which may be a whole document. */
-function serializeError(error: unknown): unknown {
-  if (error instanceof DrizzleQueryError) return serializeError(error.cause);
-  if (!(error instanceof Error)) return String(error);
-  const { type, message, stack, code } = stdSerializers.err(error);
-  return { type, message, code, stack };
+const MOST_CAUSES = 5;
+
+/** A failed query's message lists its parameters, which may be a whole document, so only its cause is kept. */
+function serializeError(error: unknown, depth = 0): unknown {
+  if (error instanceof DrizzleQueryError) return serializeError(error.cause, depth);
+  if (!(error instanceof Error)) return typeof error === "string" ? error : inspect(error);
+  const { name: type, message, code, stack }: NodeJS.ErrnoException = error;
+  const cause = error.cause && depth < MOST_CAUSES ? serializeError(error.cause, depth + 1) : undefined;
+  return { type, message, code, stack, cause };
 }
 
 const level = process.env.INTAKE_LOG_LEVEL ?? "";

@@ -36,7 +36,7 @@ export function countChildren(stepId: string, scope: Scope = {}): Promise<Record
  * One page of a step's children in one group, each with its `result` or its failure.
  *
  * @example
- * const { children, nextCursor } = await listChildren(step.predecessorId, "ignored");
+ * const { children, nextCursor } = await listChildren(parentStepId, "ignored");
  */
 export function listChildren(stepId: string, group: ChildGroup, query: ChildrenQuery = {}): Promise<ChildrenPage> {
   return readChildren(database(), stepId, group, query);

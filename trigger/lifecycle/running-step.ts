@@ -1,3 +1,4 @@
+import { and, eq, inArray } from "drizzle-orm";
 import type { Database, Transaction } from "../../db/connect.js";
 import { startSideSteps } from "../../db/items/start-side-steps.js";
 import type { Policy } from "../../db/policy.js";
@@ -5,7 +6,7 @@ import { steps } from "../../db/schema/steps.js";
 import { policyOf } from "../../db/settings.js";
 import { type Info, MAX_INPUT_BYTES, type StepSpec, storable } from "../../db/step-spec.js";
 import { addChildren, type Child } from "../../db/steps/add-children.js";
-import { heldBy } from "../../db/steps/guards.js";
+import { type Holder, heldBy } from "../../db/steps/guards.js";
 import { postponeWhileOffline } from "../../db/steps/postpone.js";
 import { finishStep } from "../../db/steps/succeed.js";
 import type { Transition } from "../../db/transition.js";
@@ -25,6 +26,14 @@ export type Outcome = {
   result?: unknown;
   write?: Write;
 };
+
+const finishedBy = ({ stepId, runId, attempt }: Holder) =>
+  and(
+    eq(steps.id, stepId),
+    eq(steps.runId, runId),
+    eq(steps.attempts, attempt),
+    inArray(steps.state, ["succeeded", "waiting_children"]),
+  );
 
 /** The step that a run holds. Each write resolves to false, and writes nothing, if the run has lost it. */
 export class RunningStep<Input> {
@@ -78,11 +87,15 @@ export class RunningStep<Input> {
   /** Commits your writes, the end of the step and the start of what follows it, all or nothing. */
   finish({ next, background = [], result, write }: Outcome = {}): Promise<boolean> {
     const outcome = { next, result: storable("The result", result, MAX_INPUT_BYTES) };
+    const { holder } = this.#attempt;
+    let mayHaveCommitted = false;
     return this.#settle(async (t) => {
-      const step = await finishStep(t, heldBy(this.#attempt.holder), outcome);
-      if (!step) return false;
+      const step = await finishStep(t, heldBy(holder), outcome);
+      // A connection can break after a commit and before its reply, and then this runs again.
+      if (!step) return mayHaveCommitted && (await t.tx.$count(steps, finishedBy(holder))) > 0;
       await write?.(t.tx);
       await startSideSteps(t, step, background);
+      mayHaveCommitted = true;
       return true;
     });
   }

@@ -8,7 +8,7 @@ import { claimLookups, findStepOfRun, MS_PER_LOOKUP, spendLookups } from "../../
 import { recordSweep } from "../../db/sweep/record-sweep.js";
 import { commit } from "./commit.js";
 import { connection, database } from "./connection.js";
-import { deliverEvents, deliverSoon } from "./deliver.js";
+import { deliverEvents } from "./deliver.js";
 import { dispatch } from "./dispatch.js";
 import type { Engine, RunReport } from "./engine.js";
 import { log } from "./log.js";
@@ -93,7 +93,8 @@ export async function sweep({ waitMs = 0 }: { waitMs?: number } = {}): Promise<S
 
   const problem = problemIn(answers.length > 0 ? answers : await probe(engine));
   await commit([], (t) => recordSweep(t, problem));
-  await Promise.all([dispatch(), connection().longLived ? deliverSoon() : deliverEvents()]);
+  await dispatch();
+  if (!connection().longLived) await deliverEvents();
   return report;
 }
 

@@ -7,6 +7,7 @@ import { SILENT_END } from "../../db/steps/start-attempt.js";
 import type { Verdict } from "../../db/sweep/apply-verdict.js";
 import type { RunReport } from "./engine.js";
 import { classifyFailure } from "./failures.js";
+import { hideSecrets } from "./log.js";
 
 const MAX_RECOVERIES = 3;
 const STALLED_AFTER_MS = 4 * 3_600_000;
@@ -50,8 +51,7 @@ const died = (cause: Cause): Verdict => ({ action: "fail", cause, why: "run_died
 const whyStop = (step: Subject, cause: Cause) =>
   step.state === "running" ? whyNoRetry(policyOf(step), step.attempts, cause) : undefined;
 
-function recover(step: Subject, { reason, message }: Cause, { threw }: { threw: boolean }): Verdict {
-  const cause = { reason, message };
+function recover(step: Subject, cause: Cause, { threw }: { threw: boolean }): Verdict {
   const why = whyStop(step, cause);
   if (why && threw) return { action: "fail", cause, why };
   return why || step.recoveries >= MAX_RECOVERIES
@@ -98,7 +98,8 @@ export function judgeRun(step: Subject, run: RunReport, { now, graceMs }: { now:
       return recover(step, causeOfCode(run.error) ?? SILENT_END, { threw: false });
     case "FAILED": {
       const coded = causeOfCode(run.error);
-      const { permanent, ...cause } = coded ?? classifyFailure(run.error);
+      const { permanent, reason, message } = coded ?? classifyFailure(run.error);
+      const cause = { reason, message: hideSecrets(message) };
       return permanent ? { action: "fail", cause, why: "non_retryable" } : recover(step, cause, { threw: !coded });
     }
     case "NOT_FOUND":

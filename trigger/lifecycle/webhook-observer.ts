@@ -12,7 +12,8 @@ export function webhookObserver({ url, secret }: { url: string; secret: string }
   const target = new URL(url);
   // `fetch` refuses a URL that holds credentials.
   const credentials =
-    target.username && Buffer.from(decodeURIComponent(`${target.username}:${target.password}`)).toString("base64");
+    (target.username || target.password) &&
+    Buffer.from(decodeURIComponent(`${target.username}:${target.password}`)).toString("base64");
   target.username = target.password = "";
 
   const post: Handler = async (event, { signal }) => {

@@ -1,4 +1,5 @@
 import { inspect } from "node:util";
+import { hideSecrets } from "../../../trigger/lifecycle/log.js";
 import type { FromWorker, ToWorker } from "../protocol.js";
 import { createExecutor } from "./executor.js";
 import { loadProject, type ProjectModules } from "./project.js";
@@ -13,10 +14,11 @@ export async function serve(modules: ProjectModules): Promise<void> {
   // Ctrl-C is the runner's to act on. A worker that died of it would look like a crash.
   process.on("SIGINT", () => {});
   process.on("uncaughtException", (error) => {
-    console.error(error);
+    const message = hideSecrets(inspect(error));
+    console.error(message);
     send({
       type: "uncaught",
-      error: { type: "INTERNAL_ERROR", code: "TASK_RUN_UNCAUGHT_EXCEPTION", message: inspect(error) },
+      error: { type: "INTERNAL_ERROR", code: "TASK_RUN_UNCAUGHT_EXCEPTION", message },
     });
   });
 
