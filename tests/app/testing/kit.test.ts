@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { runs } from "@trigger.dev/sdk";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
@@ -71,6 +72,7 @@ describe("a running kit", () => {
     await switchEngine({ kind: "trigger.dev", environment: "prod" });
     await kit.stop();
     expect(process.env.DATABASE_URL).toBe(ELSEWHERE);
+    await expect(kit.run(chargeCard.with({ card: "good" }))).rejects.toThrow("was disconnected");
     await expect(startTestKit({ configFile, databaseUrl: testDatabase.url })).rejects.toThrow("does not use");
     expect(process.env.DATABASE_URL).toBe(ELSEWHERE);
   });
@@ -79,4 +81,10 @@ describe("a running kit", () => {
 test("a missing config is named", async () => {
   const starting = startTestKit({ configFile: "nowhere.config.ts", databaseUrl: testDatabase.url });
   await expect(starting).rejects.toThrow(/nowhere\.config\.ts\. There is no such file/);
+});
+
+test("the manual's example is example.test.ts, but for its imports", () => {
+  const read = (path) => readFileSync(join(import.meta.dirname, path), "utf8");
+  const example = read("example.test.ts").replace(/^import .*\n/gm, "");
+  expect(read("../../../docs/testing.md")).toContain(`${example}\`\`\``);
 });
