@@ -27,6 +27,9 @@ const importRoute = createRoute({
   tags,
   summary: "Import bookmarks, a CSV, a list of links or an export",
   request: {
+    query: z.object({
+      wait: z.enum(["true", "false"]).optional().describe("`false` asks for a reply as soon as the rows are stored."),
+    }),
     body: {
       required: true,
       content: fileForm({
@@ -36,6 +39,7 @@ const importRoute = createRoute({
   },
   responses: {
     201: json(importSchema, "Every row has its outcome. The items are processed from here on."),
+    202: json(importSchema, "With `wait=false`: the rows are stored, and are being added."),
     400: refused("The file cannot be read. Nothing was imported."),
     413: refused("The file is too large, or has too many rows."),
   },
@@ -103,7 +107,13 @@ export const importRoutes = (project: Project) =>
     .openapi(importRoute, async (c) => {
       expectOwnTasks(project);
       const id = await receiveImport(c);
-      await advanceImport(id);
+      const adding = advanceImport(id);
+      if (c.req.valid("query").wait === "false") {
+        // The server's upkeep takes up an import that has met an error, and logs it if it stays.
+        adding.catch(() => {});
+        return c.json(await existingImport(id), 202);
+      }
+      await adding;
       return c.json(await existingImport(id), 201);
     })
     .openapi(listRoute, async (c) => c.json({ imports: await readImports() }, 200))

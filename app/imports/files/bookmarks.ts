@@ -3,7 +3,7 @@ import { type Handler, Parser } from "htmlparser2";
 import { splitTags } from "./fields.js";
 import { lineCounter, piecesOf, type Row, type Rows, unreadable } from "./row.js";
 
-const MAX_DEPTH = 200;
+const MAX_DEPTH = 100;
 const CUT_SHORT = "The file ends in the middle of this link.";
 const POCKET_HEADINGS = new Map([
   ["Unread", "unread"],

@@ -1,4 +1,5 @@
 import Papa from "papaparse";
+import { parseLink } from "../../../trigger/content/link.js";
 import { unescapeFormulas } from "../../exports/formulas.js";
 import { type Columns, rowOf } from "./fields.js";
 import { PIECE_LENGTH, type Row, type Rows, unreadable } from "./row.js";
@@ -42,7 +43,7 @@ function readRecord(index: number, cells: string[], { header, columns }: Layout)
   if (isBlank(cells)) return undefined;
   const row = index + 1;
   if (header && index < header.index) {
-    const hasLink = cells.some((cell) => /^\s*https?:\/\//i.test(cell));
+    const hasLink = cells.some((cell) => parseLink(cell).ok);
     return hasLink ? { row, url: "", why: "The row stands above the header." } : undefined;
   }
   // Files that have been joined repeat their header.
@@ -51,7 +52,11 @@ function readRecord(index: number, cells: string[], { header, columns }: Layout)
     const why = "The row has more cells than the header. Put quotation marks around any cell that holds the separator.";
     return { row, url: "", why };
   }
-  return rowOf(row, cells.map(unescapeFormulas), columns);
+  return rowOf(
+    row,
+    cells.map((cell) => unescapeFormulas(cell.trim())),
+    columns,
+  );
 }
 
 /** Rows are numbered as a spreadsheet shows them: a line break inside a cell begins none. */

@@ -39,8 +39,12 @@ export function columnsNamed(header: string[]): Columns {
   return columns;
 }
 
+/** Far more than an item keeps, which the user is told of. It bounds the work on a cell that is all separators. */
+const MAX_TAGS_LENGTH = 100_000;
+
 /** A JSON array, which can hold any tag, or else a list. */
-export function splitTags(tags: string, separator: string | RegExp = /[,;|]/): string[] {
+export function splitTags(cell: string, separator: string | RegExp = /[,;|]/): string[] {
+  const tags = cell.slice(0, MAX_TAGS_LENGTH);
   if (!/^\s*\[\s*["\]]/.test(tags)) return tags.split(separator);
   try {
     return (JSON.parse(tags) as unknown[]).map(String);
@@ -62,7 +66,7 @@ export function rowOf(row: number, cells: string[], columns: Columns): Row {
     note: all("note").join("\n\n"),
     tags: [
       ...all("tags").flatMap((tags) => splitTags(tags)),
-      ...all("folder").flatMap((folder) => (columns.foldersArePaths ? folder.split("/") : folder)),
+      ...all("folder").flatMap((folder) => (columns.foldersArePaths ? splitTags(folder, "/") : folder)),
       ...all("state"),
       ...(all("read").some(isYes) ? ["archive"] : []),
       ...(all("favorite").some(isYes) ? ["favorite"] : []),

@@ -10,6 +10,15 @@ import { textOf } from "./text.js";
 
 export const MAX_ROWS = 200_000;
 
+/** Text copied from a chat or a README, without the fence around it. Every line keeps its number. */
+function unfenced(text: string): string {
+  if (!text.startsWith("```")) return text;
+  return text
+    .replace(/^.*/, "")
+    .trimEnd()
+    .replace(/\n```$/, "");
+}
+
 /** The content decides the format, because names such as "export" or "bookmarks.txt" say little. */
 function readerOf(text: string, fileName: string): Rows {
   const opening = text.slice(0, 4096).trimStart();
@@ -26,7 +35,7 @@ function readerOf(text: string, fileName: string): Rows {
 
 /** Every row of a file in any format. It throws a `Refusal` if the file cannot be read faithfully, or has too many. */
 export async function readRows(bytes: Buffer, fileName = ""): Promise<Row[]> {
-  const text = await textOf(bytes);
+  const text = unfenced(await textOf(bytes));
   if (!/\S/.test(text)) throw new Refusal(400, "empty_file", "The file is empty.");
 
   const rows: Row[] = [];

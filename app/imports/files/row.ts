@@ -20,11 +20,11 @@ export type Rows = Iterable<Row[]>;
 
 export const PIECE_LENGTH = 128 * 1024;
 
-/** The text in pieces, none of which ends in half a character. */
+/** The text in pieces, none of which ends in the middle of a character or of a CRLF. */
 export function* piecesOf(text: string): Generator<string> {
   for (let start = 0, end = 0; start < text.length; start = end) {
     end = start + PIECE_LENGTH;
-    if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++;
+    if ((text.codePointAt(end - 1) ?? 0) > 0xffff || text[end] === "\n") end++;
     yield text.slice(start, end);
   }
 }

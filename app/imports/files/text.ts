@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
+import { setImmediate as letOthersRun } from "node:timers/promises";
 import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import { detectFile } from "../../../trigger/content/files/file-type.js";
-import { lineCounter, unreadable } from "./row.js";
+import { lineCounter, piecesOf, unreadable } from "./row.js";
 
 const SAVE_AS_UTF8 = 'Save it as UTF-8 ("CSV UTF-8" in Excel), and import that.';
 
@@ -15,10 +16,17 @@ export async function textOf(bytes: Buffer): Promise<string> {
   if (isBinary || isDamaged || /^(%PDF-|\{\\rtf)/.test(opening)) await refuseKnownType(bytes);
   if (isBinary) throw unreadable(`The file is not text, or is UTF-16 without a byte order mark. ${SAVE_AS_UTF8}`);
 
-  const text = decoded.replace(/\r\r?\n|\r/g, "\n");
+  const text = await withPlainLineEnds(decoded);
   if (!isDamaged) return text;
   const line = lineCounter(text)(text.indexOf("\ufffd"));
   throw unreadable(`Line ${line} of the file is in an encoding other than UTF-8. ${SAVE_AS_UTF8}`);
+}
+
+async function withPlainLineEnds(text: string): Promise<string> {
+  if (!text.includes("\r")) return text;
+  const pieces = [];
+  for (const piece of piecesOf(text)) pieces.push(await letOthersRun(piece.split(/\r\r?\n|\r/).join("\n")));
+  return pieces.join("");
 }
 
 async function refuseKnownType(bytes: Buffer): Promise<void> {

@@ -99,6 +99,13 @@ describe("CSV", () => {
     expect(await linksOf(`URL\n${A}/@1,2,3z\n"${B},x"`)).toEqual([link(`${A}/@1,2,3z`), link(`${B},x`)]);
   });
 
+  test("undoes the escape of a formula, and loses no link above its header", async () => {
+    expect(await readFile(`example.com\ntitle, url\n '=1+1, ${A}\n'Tis, ${B}`)).toMatchObject({
+      links: [link(A, { title: "=1+1" }), link(B, { title: "'Tis" })],
+      rejected: [{ row: 1, why: "The row stands above the header." }],
+    });
+  });
+
   test("gives every row an outcome, numbered as in a spreadsheet", async () => {
     const csv = `url,title,created\n${A},"Two\nlines",soon\n\nnot a link,x\n,Nothing\n${B},One, two,2020-01-01\n${C},${"x".repeat(2001)}`;
     const { links, rejected, warnings } = await readFile(csv);

@@ -11,15 +11,9 @@ const many = (count: number) => Array.from({ length: count }, (_, n) => `https:/
 const urls = async () => (await product.list()).map(({ url }) => url).sort();
 const countItems = async () => (await product.sql("select count(*)::int from intake.items"))[0].count;
 
-/** Begins an import, and resolves once it has added some of its rows. */
-async function partlyAdded(content: string) {
-  const replied = send(content).catch((error) => error);
-  const { id } = await until("rows to be added", async () => {
-    const [found] = await product.sql("select id from intake.imports where added > 0");
-    return found;
-  });
-  return { id, replied };
-}
+/** The id of the import, once it has added some of its rows. */
+const partlyAdded = () =>
+  until("rows to be added", async () => (await product.sql("select id from intake.imports where added > 0"))[0]?.id);
 
 beforeAll(() => product.start());
 beforeEach(async () => {
@@ -89,9 +83,10 @@ test("imports of the same links at once add each link once", async () => {
 });
 
 test("an import that is killed while adding carries on after the restart", async () => {
-  const { id, replied } = await partlyAdded(many(2500));
+  const { status, body } = await product.call("POST", "/api/imports?wait=false", form("links.txt", many(2500)));
+  expect([status, body]).toMatchObject([202, { state: "adding", read: 2500 }]);
+  const id = await partlyAdded();
   await product.kill();
-  expect(await replied).toBeInstanceOf(Error);
 
   await product.start();
   const [counts] = await product.sql("select added, (select count(*)::int from intake.items) from intake.imports");
@@ -103,8 +98,8 @@ test("an import that is killed while adding carries on after the restart", async
 
 describe("a cancel", () => {
   test("while adding leaves nothing, and the file can be imported again", async () => {
-    const { id, replied } = await partlyAdded(many(6000));
-    const cancelled = await cancel(id);
+    const replied = send(many(6000));
+    const cancelled = await cancel(await partlyAdded());
     expect(cancelled).toMatchObject({ state: "cancelled", items: { processing: 0 }, waiting: 6000 - cancelled.added });
     expect(cancelled.waiting).toBeGreaterThan(0);
     expect((await replied).state).toMatch(/^cancel/);

@@ -31,6 +31,7 @@ test.each([
   ["a title above the header", `Link\nExported from https://x.example, in May\n\n${CLEAN}`],
   ["empty rows", `,,,\n${CLEAN.replace("Plain", "\n,,,\n \nPlain")}\n\n`],
   ["a repeated header", CLEAN.replace("Plain", "title,url,tags,note\nPlain")],
+  ["a Markdown fence", `\`\`\`csv\n${CLEAN}\`\`\`\n`],
   ["Excel's sep= line", `sep=;\r\n${table(";")}`],
 ])("a CSV with %s reads as the clean one", async (_, content) => {
   expect(await readFile(content)).toEqual({
