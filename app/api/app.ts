@@ -7,10 +7,13 @@ import type { Config } from "../server/config.js";
 import { Metrics } from "../server/metrics.js";
 import { type Project, VERSION } from "../server/project.js";
 import { actionRoutes } from "./action-routes.js";
+import { backupRoutes } from "./backup-routes.js";
+import { dashboardRoutes } from "./dashboard-routes.js";
 import { replyWithError } from "./errors.js";
 import { failureRoutes } from "./failure-routes.js";
 import { fileRoutes } from "./file-routes.js";
 import { guard } from "./guard.js";
+import { importRoutes } from "./import-routes.js";
 import { limitBody, safeHeaders } from "./middleware.js";
 import { operatingRoutes } from "./operating-routes.js";
 import { readRoutes } from "./read-routes.js";
@@ -57,9 +60,12 @@ export function createApp(config: Config, project: Project): OpenAPIHono<Env> {
   app.route("/", readRoutes);
   app.route("/", actionRoutes);
   app.route("/", fileRoutes);
+  app.route("/", importRoutes(project));
   app.route("/", operatingRoutes(project, Boolean(token)));
   app.route("/", failureRoutes);
   app.route("/", settingsRoutes(project));
+  app.route("/", backupRoutes(config));
+  app.route("/", dashboardRoutes);
   app.openapi(metricsRoute, async (c) => c.body(await metrics.scrape(), 200, { "content-type": metrics.contentType }));
 
   app.openAPIRegistry.registerComponent("securitySchemes", "token", {
