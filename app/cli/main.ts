@@ -1,19 +1,22 @@
 #!/usr/bin/env node
-import { existsSync } from "node:fs";
-import { Command } from "commander";
-
-if (existsSync(".env")) process.loadEnvFile();
-
-const program = new Command("intake").description("Turn links, images and PDFs into searchable items.");
-program
-  .command("start")
-  .description("run the server")
-  .action(async () => (await import("./start.js")).start());
+import { CommanderError } from "commander";
+import { loadEnvFile } from "./env-file.js";
+import { EXIT, ExitError } from "./exit.js";
+import { createProgram } from "./program.js";
+import { drained, warn } from "./terminal.js";
 
 try {
-  await program.parseAsync();
-  process.exit();
+  loadEnvFile();
+  await createProgram().parseAsync();
 } catch (error) {
-  console.error(error instanceof Error ? error.message : error);
-  process.exit(1);
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
+  else {
+    // A failed query's own message is the statement and its parameters.
+    const { message } = Object(error instanceof Error && "query" in error ? (error.cause ?? error) : error);
+    warn(...String(message ?? error).split("\n"));
+    process.exitCode = error instanceof ExitError ? error.exitCode : EXIT.failed;
+  }
 }
+await drained();
+// A project's own config may have left a timer or a connection open.
+process.exit();

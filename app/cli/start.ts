@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { describeEngine } from "../../db/engine-id.js";
 import { readConfig } from "../server/config.js";
+import { catchSignals } from "./signals.js";
 
 /** Runs the server until a signal ends it. */
 export async function start(): Promise<void> {
@@ -11,14 +12,8 @@ export async function start(): Promise<void> {
     import("../server/open-ledger.js"),
   ]);
 
-  let end: (error?: Error) => void = () => {};
-  const ended = new Promise<Error | undefined>((resolve) => {
-    end = resolve;
-  });
-  // npm passes on the Ctrl-C that the terminal has already sent, so a second signal does not mean impatience.
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => end());
-
-  const server = await startServer(config, (error) => end(error));
+  const { ended, end } = catchSignals();
+  const server = await startServer(config, end);
   console.log(`
   Intake is running at ${config.publicUrl ? `${config.publicUrl.origin} (${server.url})` : server.url}
 

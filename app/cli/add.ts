@@ -1,0 +1,40 @@
+import type { ItemView } from "../items/schemas.js";
+import { Client, type Globals } from "./client.js";
+import { forEach } from "./each.js";
+import { EXIT, ExitError } from "./exit.js";
+import { findSources, type Source } from "./sources.js";
+import { showProgress, styled } from "./terminal.js";
+import { nameOf } from "./wording.js";
+
+type Options = Globals & { title?: string; tags?: string[]; note?: string; wait?: boolean; bulk?: boolean };
+
+/** More than this at once is bulk work, which waits behind what people save by hand. */
+const A_HANDFUL = 20;
+
+export async function add(args: string[], options: Options): Promise<void> {
+  if (args.length === 0 && process.stdin.isTTY)
+    throw new ExitError(EXIT.usage, "Give links, files or folders to add, or pipe in a list.");
+  const client = new Client(options);
+  const sources = await findSources(args.length > 0 ? args : ["-"]);
+  if (options.title !== undefined && sources.length > 1)
+    throw new ExitError(EXIT.usage, `--title is for one item, and there are ${sources.length}.`);
+
+  await forEach(client, sources, options, async (source, index) => {
+    if (sources.length > A_HANDFUL) showProgress(`Saving ${index + 1} of ${sources.length}`, "saving");
+    const bulk = options.bulk || source.isFromFolder || sources.length > A_HANDFUL;
+    const response = await client.request("POST", "/api/items", await bodyOf(source, { ...options, bulk }));
+    const item: ItemView = await response.json();
+    const isNew = response.status === 201;
+    const line = [styled("dim", item.id), `  ${isNew ? "added" : "already saved"}  ${nameOf(item)}`];
+    return { item, isNew, line };
+  });
+}
+
+async function bodyOf(source: Source, { title, tags, note, bulk }: Options): Promise<object> {
+  if ("problem" in source) throw new Error(source.problem);
+  if ("url" in source) return { url: source.url, title, tags, note, bulk };
+  const form = new FormData();
+  for (const [name, value] of Object.entries({ title, tags, note, bulk })) if (value) form.set(name, String(value));
+  form.set("file", await source.open());
+  return form;
+}

@@ -1,0 +1,81 @@
+import { type Command, Option } from "commander";
+import type { Action } from "../act.js";
+import { commaList, wholeNumber, word } from "../arguments.js";
+import { declare } from "./declare.js";
+
+const WAIT = ["-w, --wait", "show progress until processing ends, and fail if an item does"] as const;
+
+const withFilters = (command: Command) =>
+  command
+    .option("--status <status>", "processing, completed or failed", word)
+    .option("--reason <reason>", "why it failed, such as source_not_found", word)
+    .option("--kind <kind>", "article, product, book, video, webpage, image or document", word)
+    .option("--tag <tag>", "one of its tags", word)
+    .option("--host <host>", "its link's host", word)
+    .option("-n, --limit <count>", "how many to show", wholeNumber, 20)
+    .addOption(new Option("--all", "show every one").conflicts("limit"))
+    .option("--ids", "print only their ids");
+
+export function declareItemCommands(program: Command): void {
+  declare(
+    program,
+    "add [sources...]",
+    "save links, files, folders, or what is piped in",
+    "add https://example.com/essay --tags bees,essays --wait",
+    "add scan.pdf ~/Pictures/receipts",
+    "add < links.txt",
+  )
+    .option("--title <title>", "your own title, for one item")
+    .option("-t, --tags <tags>", "separated by commas", commaList)
+    .option("--note <note>", "a note of your own")
+    .option("--bulk", "wait behind other saves, as folders and lists of over 20 do")
+    .option(...WAIT)
+    .action(async (sources, options) => (await import("../add.js")).add(sources, options));
+
+  withFilters(
+    declare(program, "list", "list items, the newest first", "list --status failed", "list --tag bees --all --json"),
+  ).action(async (options) => (await import("../list.js")).list(undefined, options));
+
+  withFilters(
+    declare(program, "search <words...>", "find the items that have all the words", "search pear honey --kind article"),
+  ).action(async (words, options) => (await import("../list.js")).list(words.join(" "), options));
+
+  declare(program, "show", "show an item and its history", "show <id>", "show <id> --text | less")
+    .argument("<id>", "as `list` prints it", word)
+    .option("--text", "print only its text")
+    .action(async (id, options) => (await import("../show.js")).show(id, options));
+
+  const declareAction = (action: Action, description: string, example: string) =>
+    declare(program, `${action} <ids...>`, description, `${action} ${example}`).action(async (ids, options) =>
+      (await import("../act.js")).act(action, ids, options),
+    );
+  declareAction("retry", "retry failed items, at the step that failed", "<id> --wait").option(...WAIT);
+  declareAction("cancel", "stop processing items, which then fail as cancelled", "<id>");
+  declareAction(
+    "delete",
+    "delete items with their files and history",
+    "$(intake list --reason source_not_found --all --ids)",
+  );
+
+  declare(
+    program,
+    "import <file>",
+    "add the links of a bookmarks, CSV, JSON or text file",
+    "import bookmarks.html --wait",
+  )
+    .option(...WAIT)
+    .action(async (file, options) => (await import("../transfer.js")).importFile(file, options));
+
+  declare(
+    program,
+    "export [file]",
+    "write every item, without its files",
+    "export items.csv",
+    "export | gzip > items.json.gz",
+  )
+    .addOption(
+      new Option("--format <format>", "by default the file's ending, or json").choices(["json", "html", "csv"]),
+    )
+    .option("-f, --force", "replace the file if it exists")
+    .action(async (file, options) => (await import("../transfer.js")).exportItems(file, options));
+}

@@ -1,0 +1,73 @@
+import type { Command } from "commander";
+import { moment, word } from "../arguments.js";
+import { declare, local } from "./declare.js";
+
+const SETTINGS = `
+A scope is "all" or a task's id, and a task's value overrides that of all. The keys:
+  paused       true holds new steps
+  maxAttempts  1 to 10
+  backoff      fixed, exponential or exponential_jitter
+  backoffMs    the first delay
+  maxDuration  seconds an attempt, at least 5
+  retryOn      the only reasons to retry, separated by commas
+  observers    the only observers to tell, separated by commas
+  keepInput    false erases a failed step's input, so that it cannot be requeued`;
+
+const withSelection = (command: Command, ended: string) =>
+  command
+    .option("--reason <reason>", "a step failed for this reason", word)
+    .option("--task <task>", "a step was of this task", word)
+    .option("--host <host>", "the link's host", word)
+    .option("--since <time>", `${ended} since a time ago (30m, 2h, 7d) or a local date and time`, moment)
+    .option("--until <time>", `${ended} before then`, moment)
+    .option("--all", "every one, with no filter")
+    .option("--dry-run", "list what would be done, and do nothing");
+
+export function declareOperatingCommands(program: Command): void {
+  local(declare(program, "start", "run the server, with the dashboard and the tasks")).action(async () =>
+    (await import("../start.js")).start(),
+  );
+
+  declare(program, "doctor", "check the database, engine, reaper, observers and settings", "doctor --json").action(
+    async (options) => (await import("../doctor.js")).doctor(options),
+  );
+
+  withSelection(
+    declare(
+      program,
+      "requeue [ids...]",
+      "run failed steps again, as bulk work",
+      "requeue --reason source_unreachable --since 2h --dry-run",
+      "requeue --host example.com",
+    ),
+    "it failed",
+  ).action(async (ids, options) => (await import("../requeue.js")).runAgain("requeue", ids, options));
+
+  withSelection(
+    declare(program, "reprocess [ids...]", "process completed items again, as bulk work", "reprocess --task ocr-pages"),
+    "it completed",
+  ).action(async (ids, options) => (await import("../requeue.js")).runAgain("reprocess", ids, options));
+
+  const settings = declare(
+    program,
+    "settings [scope]",
+    "show settings with their sources, or change them",
+    "settings classify-url",
+    "settings set all maxAttempts=5 backoff=fixed",
+    "settings unset all backoff",
+  )
+    .addHelpText("afterAll", SETTINGS)
+    .action(async (scope, options) => (await import("../settings.js")).showSettings(scope, options));
+
+  declare(
+    settings,
+    "set <scope> <key=value...>",
+    "set keys, and keep the others",
+    "settings set all paused=true",
+  ).action(async (scope, assignments, options) =>
+    (await import("../settings.js")).setSettings(scope, assignments, options),
+  );
+  declare(settings, "unset <scope> <keys...>", "remove keys", "settings unset all paused").action(
+    async (scope, keys, options) => (await import("../settings.js")).unsetSettings(scope, keys, options),
+  );
+}

@@ -1,0 +1,44 @@
+// The part of `intake doctor` that needs no server.
+import { describeEngine, engineMismatch } from "../../db/engine-id.js";
+import { SCHEMA_VERSION, schemaMismatch } from "../../db/schema-version.js";
+import { getHealth, getSettings, type Health } from "../../trigger/index.js";
+import { Engine } from "../../trigger/lifecycle/engine.js";
+import type { Config } from "../server/config.js";
+import { engineOf } from "../server/open-ledger.js";
+import { type Finding, findingsOf, judgeEngine, judgeObservers, judgeReaper, judgeSettings } from "./findings.js";
+import { describeDatabase, type Ledger, withDatabase } from "./local-database.js";
+
+const database = findingsOf("database");
+
+export function examineDatabase(config: Config): Promise<Finding[]> {
+  const remedy = config.databaseUrl && "Check DATABASE_URL, and that PostgreSQL is running.";
+  return withDatabase(config, {}, (ledger) => examineLedger(config, ledger)).catch((error: Error) => [
+    database.problem(error.message, remedy),
+  ]);
+}
+
+async function examineLedger(config: Config, { schemaVersion, engine }: Ledger): Promise<Finding[]> {
+  if (schemaVersion !== SCHEMA_VERSION) return [database.problem(schemaMismatch(schemaVersion).message)];
+  const mismatch = engineMismatch(engine, engineOf(config));
+  const health = await getHealth();
+  const { records } = await getSettings();
+  const scopes = [...records].map(([scope, { warnings }]) => ({ scope, warnings }));
+  return [
+    database.ok(`Opened ${describeDatabase(config)}, at schema version ${schemaVersion}.`),
+    ...(mismatch
+      ? [findingsOf("engine").problem(mismatch)]
+      : judgeEngine({ ...health, ...(await askTriggerDev(config)) }, false)),
+    ...judgeReaper(health, false),
+    ...(await judgeObservers(health, getHealth)),
+    ...judgeSettings(health, scopes),
+  ];
+}
+
+/** With no server sweeping, what the ledger last heard of the engine may be old. A run that cannot exist shows more. */
+async function askTriggerDev({ triggerDev }: Config): Promise<Partial<Health>> {
+  if (!triggerDev) return {};
+  const engine = new Engine(triggerDev);
+  const run = await engine.lookUp("run_probe");
+  const name = describeEngine(engine.id);
+  return run.status === "NO_ANSWER" ? { name, reachable: false, problem: run.problem } : { name };
+}

@@ -1,0 +1,39 @@
+import type { CardView } from "../items/schemas.js";
+import { Client, type Globals } from "./client.js";
+import { type Line, print, report, styled, warn } from "./terminal.js";
+import { itemLine } from "./wording.js";
+
+type Filter = Partial<Record<"status" | "reason" | "kind" | "tag" | "host", string>>;
+type Options = Globals & Filter & { limit: number; all?: boolean; ids?: boolean };
+type Page = { items: CardView[]; nextCursor: string | null };
+
+/** The most that the API gives at once. */
+const PAGE = 200;
+
+function linesOf(item: CardView): Line[] {
+  const passage = item.snippet?.map(({ text, match }) => (match ? styled("bold", text) : text));
+  return passage ? [itemLine(item), ["    ", ...passage]] : [itemLine(item)];
+}
+
+/** Lists the newest items or, given `q`, the best matches. */
+export async function list(q: string | undefined, options: Options): Promise<void> {
+  const client = new Client(options);
+  const { status, reason, kind, tag, host, json } = options;
+  const filter = { q, status, reason, kind, tag, host: host?.toLowerCase() };
+  const wanted = options.all ? Number.POSITIVE_INFINITY : options.limit;
+  const collected: CardView[] = [];
+  let count = 0;
+  let cursor: string | undefined;
+
+  do {
+    const page = await client.get<Page>("/api/items", { ...filter, cursor, limit: Math.min(PAGE, wanted - count) });
+    count += page.items.length;
+    cursor = page.nextCursor ?? undefined;
+    if (json) collected.push(...page.items);
+    else if (!(await print(page.items.flatMap(options.ids ? ({ id }) => [id] : linesOf)))) return;
+  } while (cursor && count < wanted);
+
+  if (json) await report(options, { items: collected, hasMore: cursor !== undefined }, []);
+  else if (cursor) warn(styled("dim", "There are more. Show them with --limit or --all."));
+  else if (count === 0) warn(Object.values(filter).some(Boolean) ? "No item matches." : "There are no items yet.");
+}

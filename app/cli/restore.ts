@@ -1,0 +1,32 @@
+import { createReadStream } from "node:fs";
+import { readBackup } from "../../db/backup/format.js";
+import { expectKnownVersion, restoreBackup } from "../../db/backup/restore.js";
+import { database } from "../../trigger/index.js";
+import { takeBackSteps } from "../../trigger/lifecycle/engine-change.js";
+import { readConfig } from "../server/config.js";
+import { contentsOf } from "./backup.js";
+import type { Globals } from "./client.js";
+import { describeDatabase, withDatabase } from "./local-database.js";
+import { openFile } from "./sources.js";
+import { report, showProgress } from "./terminal.js";
+import { localTime } from "./wording.js";
+
+export async function restore(path: string, options: Globals): Promise<void> {
+  const config = readConfig();
+  await openFile(path);
+  // A damaged row would otherwise reach Postgres before its checksum does, and be reported in Postgres's words.
+  showProgress("Checking the backup");
+  const summary = await readBackup(createReadStream(path));
+  expectKnownVersion(summary);
+
+  await withDatabase(config, { create: true, alone: true }, async () => {
+    showProgress("Restoring");
+    await restoreBackup(database(), summary, createReadStream(path));
+    // Their runs belong to the old engine, and the attempts that the backup caught were not at fault.
+    await takeBackSteps({ cleanShutdown: true });
+  });
+  await report(options, summary, [
+    `Restored ${contentsOf(summary)}, as of ${localTime(summary.takenAt)}, into ${describeDatabase(config)}.`,
+    "Open steps carry on at the next `intake start`.",
+  ]);
+}

@@ -1,0 +1,189 @@
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { pdf } from "../../support/files.js";
+import { Product } from "../../support/product.js";
+import { reply, startSite } from "../../support/site.js";
+import { intakeOf } from "./intake.js";
+
+const product = new Product({ INTAKE_TOKEN: "open-sesame" });
+const intake = intakeOf(product);
+const json = async (args, options?) => JSON.parse((await intake([...args, "--json"], options)).out);
+const inFolder = (...path) => join(product.folder, ...path);
+const site = await startSite();
+
+beforeAll(() => product.start());
+afterAll(async () => {
+  site.close();
+  await product.remove();
+});
+
+async function failedItem(...later) {
+  const id = await product.save(site.address(reply.status(404), ...later).url);
+  await product.settled(id);
+  return id;
+}
+
+describe("add", () => {
+  test("waits through a retry, and the item is then found and shown", async () => {
+    const { url } = site.address(reply.status(503), reply.article({ title: "Quinces", word: "marmalade" }));
+    const added = await intake(["add", url, "--tags", "fruit, jam", "--wait"]);
+    expect(added).toMatchObject({ code: 0, out: expect.stringMatching(/^\S{36} {2}completed +article +Quinces\n$/) });
+    expect(added.err).toMatch(/classify-url|Attempt 2 of 3/);
+
+    const id = added.out.slice(0, 36);
+    expect((await intake(["search", "marmalade", "--tag", "jam"])).out).toMatch(new RegExp(`^${id}.*\n +.*marmalade`));
+    expect((await intake(["show", id])).out).toMatch(
+      /Tags +fruit, jam.*retry_scheduled +attempt 1 +source_unreachable/s,
+    );
+    expect((await intake(["show", id, "--text"])).out).toContain("marmalade Beekeepers");
+    expect((await intake(["add", url])).out).toContain(`${id}  already saved`);
+  });
+
+  test("fails when a waited-for item does", async () => {
+    const { code, out } = await intake(["add", site.address(reply.status(404)).url, "--wait"]);
+    expect([code, out]).toEqual([1, expect.stringMatching(/failed.*source_not_found/)]);
+  });
+
+  test("saves the good arguments among bad ones", async () => {
+    writeFileSync(inFolder("empty.pdf"), "");
+    const { url } = site.address(reply.article());
+    const { code, out } = await intake(["add", "mistyped.pdf", "empty.pdf", url, "ftp://localhost/a", "--json"]);
+    expect(code).toBe(1);
+    expect(JSON.parse(out).results).toMatchObject([
+      { error: expect.stringContaining("no such file") },
+      { error: "The file is empty." },
+      { isNew: true, item: { url } },
+      { error: expect.stringContaining("Only http and https") },
+    ]);
+  });
+
+  test("takes a folder's PDFs as bulk work, and a piped one as the user's own", async () => {
+    mkdirSync(inFolder("papers/older"), { recursive: true });
+    for (const name of ["a.PDF", "older/Ökologie [1].pdf", ".hidden.pdf", "notes.docx"])
+      writeFileSync(inFolder("papers", name), pdf([`The text of ${name}`]));
+
+    const { results } = await json(["add", "papers", "-"], { input: pdf(["Piped"]) });
+    const items = await Promise.all(results.map(({ item }) => product.item(item.id)));
+    expect(items.map(({ fileName, steps }) => [fileName, steps[0].bulk])).toEqual([
+      ["a.PDF", true],
+      ["Ökologie [1].pdf", true],
+      ["input.pdf", false],
+    ]);
+  });
+
+  test("reads a long list as PowerShell writes it, as bulk work, and goes on when its reader leaves", async () => {
+    await product.set("classify-url", { paused: true });
+    const links = Array.from({ length: 21 }, () => site.address(reply.article()).url);
+    const input = Buffer.from(`\ufeff# Reading list\r\n\r\n${links.join("\r\n")}\r\n`, "utf16le");
+    await intake(["add", "--tags", "long"], { input, shell: '"$@" | head -1' });
+
+    const items = await product.list({ tag: "long" });
+    expect(items.map(({ url }) => url).reverse()).toEqual(links);
+    expect(items.every(({ activity }) => activity.bulk)).toBe(true);
+    expect(await json(["list", "--tag", "long"])).toMatchObject({ items: { length: 20 }, hasMore: true });
+
+    const ids = (await intake(["list", "--tag", "long", "--all", "--ids"])).out.trim().split("\n");
+    expect((await intake(["cancel", ids[0]])).out).toMatch(/failed.*cancelled/);
+    expect(await intake(["delete", "no-such-id", ...ids])).toMatchObject({
+      code: 1,
+      err: expect.stringMatching(/^no-such-id: /),
+    });
+    expect(await product.list({ tag: "long" })).toEqual([]);
+    await product.set("classify-url", {});
+  });
+});
+
+test("a saved note cannot control the terminal or fake a line", async () => {
+  const note = "a\x1b]0;owned\x07\nId  forged\u009b2J\u202e";
+  const id = await product.save(site.address(reply.status(404)).url, { title: note, note });
+  for (const args of [["list"], ["show", id], ["show", id, "--json"]]) {
+    const { out } = await intake(args);
+    expect(out).toContain("forged");
+    expect(out.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u);
+    expect(out).not.toContain("\nId  forged");
+  }
+  expect((await json(["show", id])).note).toBe(note);
+});
+
+test("retry waits for the new outcome, and refuses an item that has not failed", async () => {
+  const id = await failedItem(reply.article());
+  expect(await intake(["retry", id, "--wait"])).toMatchObject({ code: 0, out: expect.stringContaining("completed") });
+  expect(await intake(["retry", id])).toMatchObject({ code: 1, err: expect.stringContaining("This one is completed") });
+  expect(await intake(["reprocess", id])).toMatchObject({ code: 0, out: `${id}\n` });
+});
+
+test("requeue needs a selection, and a dry run changes nothing", async () => {
+  const since = new Date().toISOString();
+  const id = await failedItem(reply.article());
+  const filters = ["--reason", "source_not_found", "--task", "classify-url", "--host", "127.0.0.1", "--since", since];
+
+  expect((await intake(["requeue"])).code).toBe(2);
+  expect((await intake(["requeue", ...filters, "--until", "1h"])).err).toContain("0 items requeued");
+  expect((await intake(["requeue", ...filters, "--dry-run"])).out).toBe(`${id}\n`);
+  expect((await product.item(id)).status).toBe("failed");
+  expect(await intake(["requeue", id, "no-such-id"])).toMatchObject({ code: 1, out: `${id}\n` });
+  expect((await product.settled(id)).status).toBe("completed");
+});
+
+test("settings are set and unset key by key, and shown with their sources", async () => {
+  await product.set("all", { maxAttempts: 4 });
+  await product.set("ocr-pages", { backoffMs: 50 });
+  const { out } = await intake(["settings", "set", "ocr-pages", "backoff=fixed", "retryOn=unknown,crashed"]);
+  expect(out).toMatch(
+    /maxAttempts +4 +set for all\n +backoff +fixed +set for this task\n.*maxDuration +600 +from the code/s,
+  );
+
+  expect(await intake(["settings", "set", "ocr-pages", "maxAttempts=50"])).toMatchObject({ code: 1, out: "" });
+  expect((await intake(["settings", "unset", "ocr-pages", "backof"])).code).toBe(2);
+  await intake(["settings", "unset", "ocr-pages", "backoff"]);
+  expect(await product.get("/api/settings/ocr-pages")).toEqual({ backoffMs: 50, retryOn: ["unknown", "crashed"] });
+});
+
+test("import names rejected rows, and a large export survives slow and early readers", async () => {
+  const note = "word ".repeat(3800);
+  const rows = Array.from({ length: 12 }, () => `${site.address(reply.article()).url},${note}`);
+  writeFileSync(inFolder("links.csv"), ["url,note", ...rows, "ftp://localhost/a,"].join("\n"));
+  expect(await intake(["import", "links.csv", "--wait"])).toEqual({
+    code: 1,
+    out: "Read 13 rows: 12 added, 0 already saved, 1 rejected.\n12 completed, 0 failed.\n",
+    err: expect.stringContaining("Row 14 was rejected"),
+  });
+
+  const slowly = await intake(["export"], { shell: '"$@" | { sleep 1; cat; }' });
+  expect(JSON.parse(slowly.out).items.filter((item) => item.note === note.trim())).toHaveLength(12);
+  const early = await intake(["export"], { shell: '{ "$@"; echo "code $?" >&2; } | head -c 1' });
+  expect(early).toMatchObject({ out: "{", err: "code 0\n" });
+
+  await intake(["export", "items.html"]);
+  expect(readFileSync(inFolder("items.html"), "utf8")).toMatch(/^<!DOCTYPE NETSCAPE/i);
+  expect(statSync(inFolder("items.html")).mode & 0o777).toBe(0o600);
+  expect(await intake(["export", "links.csv"])).toMatchObject({ code: 1, err: expect.stringContaining("--force") });
+});
+
+test("doctor passes a healthy server, and names what is wrong with another", async () => {
+  expect(await json(["doctor"])).toMatchObject({ ok: true, findings: { length: 7 } });
+
+  await product.sql(`insert into intake.settings values ('import-pdf', '{"maxAttempts": "many", "paused": true}')`);
+  await product.sql("insert into intake.observers values ('slack', '[]', null)");
+  await product.sql("insert into intake.deliveries (observer, event, due_at) values ('slack', '{}', now())");
+  const { code, out } = await intake(["doctor"]);
+  expect(code).toBe(1);
+  expect(out).toMatch(
+    /"slack" is owed 1 event.*forget-observer slack.*maxAttempts is "many".*unset import-pdf paused/s,
+  );
+
+  expect((await intake(["forget-observer", "slack"])).code).toBe(0);
+  expect(await product.sql("select from intake.deliveries where observer = 'slack'")).toEqual([]);
+});
+
+test("switch-engine refuses while the embedded runner is live", async () => {
+  expect(await intake(["switch-engine"])).toMatchObject({ code: 1, err: expect.stringContaining("Stop it first") });
+});
+
+test("says when the server wants a token, and when it is not Intake", async () => {
+  const refused = await intake(["list"], { env: { INTAKE_TOKEN: "" } });
+  expect(refused).toMatchObject({ code: 3, err: expect.stringContaining("wants a token") });
+  const stranger = await intake(["list", "--url", site.origin]);
+  expect(stranger).toMatchObject({ code: 3, err: expect.stringContaining("did not answer as Intake does") });
+});
