@@ -5,7 +5,7 @@ import { html, raw } from "hono/html";
 /** Inline, because the dashboard's own files are for those who have signed in. */
 const STYLE = `
 :root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif; }
-body { display: grid; place-items: center; min-height: 100vh; margin: 0; }
+body { display: grid; place-items: center; min-height: 100vh; margin: 0; background: light-dark(#f7f7f5, #121316); }
 form { display: grid; gap: .75rem; width: min(20rem, 90vw); }
 h1, p { margin: 0; }
 input, button { padding: .6rem .75rem; border: 1px solid #8888; border-radius: .5rem; font: inherit; }
