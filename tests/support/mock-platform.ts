@@ -11,8 +11,14 @@ export async function startMockPlatform(answer: (path: string, body) => object |
   const indexed = [];
 
   function route(path: string, body): object | undefined {
-    if (/^\/api\/v1\/projects\/\w+\/prod$/.test(path))
+    if (/^\/api\/v1\/projects\/\w+\/(prod|dev)$/.test(path))
       return { apiKey: "tr_prod_root", name: "test", apiUrl: url, projectId: "project" };
+    if (path === "/api/v2/whoami") return { userId: "user", email: "dev@example.com", dashboardUrl: url };
+    if (path.endsWith("/dev/dequeue")) return { dequeuedMessages: [] };
+    if (path.endsWith("/dev/config")) {
+      const intervals = { dequeueIntervalWithRun: 1000, dequeueIntervalWithoutRun: 1000 };
+      return { ...intervals, environmentId: "dev", maxConcurrentRuns: 1, engineUrl: url };
+    }
     if (path.endsWith("/deploy-settings")) return { build_path: "depot" };
     if (path.endsWith("/envvars")) return { variables: telemetry };
     if (!/\/(background-workers|fail)$/.test(path)) return answer(path, body);

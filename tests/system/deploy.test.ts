@@ -1,9 +1,11 @@
+import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { cp, mkdir, mkdtemp, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { Cron } from "croner";
-import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { MACHINES } from "../../app/runner/machines.js";
 import { createRun, executionOf } from "../../app/runner/run.js";
 import { TaskRunProcess } from "../../node_modules/trigger.dev/dist/esm/executions/taskRunProcess.js";
@@ -13,7 +15,7 @@ import { npmInstall, run } from "../support/commands.js";
 import { createTestDatabase } from "../support/database.js";
 import { imageWithText, pdf, scannedPdf } from "../support/files.js";
 import { startMockPlatform } from "../support/mock-platform.js";
-import { cleanEnv, Product } from "../support/product.js";
+import { cleanEnv, Product, until } from "../support/product.js";
 import { reply, startSite } from "../support/site.js";
 
 /** The project that `executionOf` names in a run's context. */
@@ -158,6 +160,24 @@ test("the image installs the external packages and the chosen languages", async 
 
 test("a language that is not installed stops the deploy", async () => {
   await expect(deploy({ INTAKE_OCR_LANGUAGES: "eng,fra" })).rejects.toThrow("npm install @tesseract.js-data/fra");
+});
+
+test("`npm run dev:trigger` builds and indexes the same tasks", async () => {
+  const options = { cwd: clone, env: { ...env, TRIGGER_ACCESS_TOKEN: "tr_pat_of_a_developer" }, detached: true };
+  const dev = spawn("npm", ["run", "dev:trigger"], options);
+  let output = "";
+  for (const stream of [dev.stdout, dev.stderr]) stream.on("data", (chunk) => (output += chunk));
+  onTestFinished(async () => {
+    if (dev.exitCode !== null) return;
+    process.kill(-dev.pid, "SIGINT");
+    await once(dev, "close");
+  });
+  await until("the tasks to be indexed", () => {
+    if (dev.exitCode !== null) throw new Error(output);
+    return platform.indexed[1];
+  });
+  const [deployed, local] = platform.indexed.map(({ tasks }) => tasks.map(({ id }) => id).sort());
+  expect(local).toEqual(deployed);
 });
 
 test("the built tasks read a page, a PDF, an image and a scan, each run in a deployed worker's process", async () => {
