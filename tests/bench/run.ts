@@ -25,6 +25,8 @@ if (!folder || !existsSync(folder) || chosen.some((part) => !(part in PARTS))) {
 }
 
 console.log(`${availableParallelism()} cores (${cpus()[0]?.model}, ${process.arch}), Node ${process.versions.node}`);
+// An exit stops the cluster and the servers, which a signal alone would leave running.
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(130));
 const cluster = await startPostgres();
 try {
   for (const part of chosen.length > 0 ? chosen : Object.keys(PARTS)) {

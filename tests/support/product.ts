@@ -76,7 +76,10 @@ export class Product {
       });
     }
     let hasEnded = false;
+    const abandon = () => child.kill("SIGKILL");
+    process.once("exit", abandon);
     child.once("close", () => {
+      process.off("exit", abandon);
       hasEnded = true;
     });
     this.url = await until("Intake to start", () => {
