@@ -31,14 +31,16 @@ export async function installMirror(db: Database, mirror: Mirror): Promise<void>
   const wording = ITEM_STATUSES.map((word) => sql`when ${word} then ${values[word] ?? word}`);
 
   // The variables take the columns' own types, so that an integer key uses its index and an enum accepts the word.
+  // A column that does not exist is then refused now, and not in every later transition.
   const definition = sql`
     create or replace function intake.${name}() returns trigger language plpgsql set search_path from current as $mirror$
     declare
       intake_key ${table}.${column(id)}%type := substr(new.id, length(${idPrefix}) + 1);
       intake_status ${table}.${column(status)}%type := case new.status ${sql.join(wording, sql` `)} end;
+      ${failure ? sql`intake_failure ${table}.${column(failure)}%type := new.failure_message;` : sql``}
     begin
       update ${table} set ${column(status)} = intake_status
-        ${failure ? sql`, ${column(failure)} = new.failure_message` : sql``}
+        ${failure ? sql`, ${column(failure)} = intake_failure` : sql``}
       where ${column(id)} = intake_key;
       return null;
     end $mirror$`;

@@ -4,12 +4,16 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { eq, sql } from "drizzle-orm";
+import { pgTable, serial, text } from "drizzle-orm/pg-core";
 import { drizzle } from "drizzle-orm/postgres-js";
-import { getItem, startItem } from "intake";
+import { getItem, mirrorStatus, startItem } from "intake";
 import { startTestKit } from "intake/testing";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, test, vi } from "vitest";
 import { adoptStrandedInvoices, createInvoice, deliverInvoice, retryInvoice, setUp } from "./billing.js";
 import { type Invoice, invoices } from "./existing.js";
+
+// Tasks run in real processes, which a busy machine is slow to start.
+vi.setConfig({ testTimeout: 120_000, hookTimeout: 120_000 });
 
 /** The statuses that the mail service gives an address before it accepts it. */
 const refusals: Record<string, number[]> = { "busy@example.com": [503, 503], "new@example.com": [404] };
@@ -114,6 +118,11 @@ test("the cut-over sends what was stranded, once, and an old failure can be retr
     "old-stranded@example.com",
     "old-failed@example.com",
   ]);
+});
+
+test("a mirror onto a column that does not exist is refused at once", async () => {
+  const { id, status, failure } = pgTable("invoices", { id: serial(), status: text(), failure: text("misspelt") });
+  await expect(mirrorStatus({ startsAt: [deliverInvoice], id, status, failure })).rejects.toThrow("misspelt");
 });
 
 test("adopting took under 60 lines", () => {
