@@ -8,7 +8,16 @@ import { ignoreStraySecondClicks } from "./shell/second-clicks.js";
 
 ignoreStraySecondClicks();
 
-createRoot(document.getElementById("root") ?? document.body).render(
+const root = document.getElementById("root") ?? document.body;
+
+/** React would otherwise leave a blank page. */
+function onUncaughtError(error: unknown): void {
+  reportError(error);
+  root.className = "empty";
+  root.textContent = `The dashboard met an error. Reload the page. (${error})`;
+}
+
+createRoot(root, { onUncaughtError }).render(
   <QueryClientProvider client={cache}>
     <App />
   </QueryClientProvider>,

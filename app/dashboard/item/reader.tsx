@@ -15,7 +15,7 @@ export function Reader({ item }: { item: ItemView }) {
 
   return (
     <div className="panel reader">
-      {picture && <img src={picture} alt={item.title ?? "The saved picture"} />}
+      {picture && <img src={picture} alt="The saved original" />}
       {note && <Aside title="Your note" text={note} />}
       {/* A short text is its own summary. */}
       {summary && summary.length * 3 < (text?.length ?? 0) && <Aside title="Summary" text={summary} />}

@@ -18,7 +18,8 @@ export function LibraryPage() {
   const { savesContent } = useServer();
   const { q, status, kind, tag, reason, host } = useParams();
   const filter = { q, status, kind, tag, reason, host };
-  const { query, ...grid } = useListing(filter);
+  // An application's own items have no text to search.
+  const { query, ...grid } = useListing(savesContent ? filter : { ...filter, q: undefined, ids: q?.trim() });
   const [isAdding, setAdding] = useState(false);
   const add = savesContent ? () => setAdding(true) : undefined;
   useShortcuts({ n: add });
@@ -26,15 +27,15 @@ export function LibraryPage() {
   return (
     <>
       <div className="library-bar">
-        <h1 className={savesContent ? "unseen" : undefined}>Library</h1>
-        {savesContent && (
-          <div className="row">
-            <SearchBox q={q ?? ""} />
+        <h1 className="unseen">Library</h1>
+        <div className="row">
+          <SearchBox q={q ?? ""} hint={savesContent ? "Search titles, text and tags" : "Find an item by its id"} />
+          {add && (
             <Button icon={Plus} look="primary" onPress={add}>
               Add
             </Button>
-          </div>
-        )}
+          )}
+        </div>
         <Filters filter={filter} />
       </div>
       {!query.data ? (
@@ -49,7 +50,11 @@ export function LibraryPage() {
         <Grid {...grid} />
       ) : Object.values(filter).some(Boolean) ? (
         <Empty icon={SearchX} title="Nothing matches">
-          <p>{q ? "An item must have all of the words. Try fewer." : "No item fits these filters at the moment."}</p>
+          <p>
+            {q && savesContent
+              ? "An item must have all of the words. Try fewer."
+              : "No item fits these filters at the moment."}
+          </p>
           <Link href="/" className="button">
             Show everything
           </Link>

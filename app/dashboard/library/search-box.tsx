@@ -7,7 +7,7 @@ import { focusCard } from "./grid.js";
 /** Long enough to skip the words on the way to the one that is meant. */
 const PAUSE_MS = 150;
 
-export function SearchBox({ q }: { q: string }) {
+export function SearchBox({ q, hint }: { q: string; hint: string }) {
   const input = useRef<HTMLInputElement>(null);
   /** What has been typed but is not yet in the address. */
   const [typed, setTyped] = useState<string>();
@@ -31,7 +31,7 @@ export function SearchBox({ q }: { q: string }) {
         ref={input}
         type="search"
         aria-label="Search"
-        placeholder="Search titles, text and tags"
+        placeholder={hint}
         maxLength={500}
         value={typed ?? q}
         onChange={({ target }) => setTyped(target.value)}

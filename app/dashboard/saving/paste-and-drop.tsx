@@ -35,8 +35,9 @@ export function PasteAndDrop() {
 
     // A card that is dragged a little by accident is not something to save.
     let isOwnDrag = false;
+    // What is copied from a document comes as text and as a picture of it. A field gets the text.
     const isOurs = (event: Event, data: DataTransfer | null): data is DataTransfer =>
-      data !== null && (data.types.includes("Files") || !isForField(event));
+      data !== null && !(isForField(event) && data.types.includes("text/plain"));
 
     on("paste", (event) => isOurs(event, event.clipboardData) && take(event, event.clipboardData));
     on("dragstart", () => {

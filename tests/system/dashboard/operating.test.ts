@@ -1,0 +1,132 @@
+import { readFile } from "node:fs/promises";
+import { expect, test } from "vitest";
+import { reply } from "../../support/site.js";
+import { button, drop, expectAccessible } from "./browser.js";
+import { setStage } from "./stage.js";
+
+const { product, site, visit } = await setStage();
+
+test("failures are grouped and charted, and Retry takes one group within the chosen period", async () => {
+  const save = async (status) =>
+    (await product.settled(await product.save(site.address(reply.status(status), reply.article()).url))).id;
+  const [old, first, second, missing] = await Promise.all([403, 403, 403, 404].map(save));
+  await product.sql("update intake.steps set closed_at = now() - interval '3 days' where item_id = $1", [old]);
+
+  const page = await visit("/failures");
+  const blocked = page.getByRole("listitem").filter({ hasText: "source_blocked" });
+  expect(await blocked.textContent()).toMatch(/^2The site turned us away.*127\.0\.0\.1classify-url/);
+  expect(await page.locator("figcaption").textContent()).toMatch(/^0 completed4 failed/);
+  await expectAccessible(page);
+
+  await button(blocked, /^Retry/).click();
+  await page.getByText("Retrying 2 items.").waitFor();
+  await page.locator("figcaption").getByText("2 completed").waitFor();
+  const statuses = await Promise.all([old, first, second, missing].map(async (id) => (await product.item(id)).status));
+  expect(statuses).toEqual(["failed", "completed", "completed", "failed"]);
+
+  await button(page, "Show all time").click();
+  await blocked.getByRole("link").click();
+  await expect.poll(() => page.locator(".card h2 a").getAttribute("href")).toBe(`/items/${old}`);
+});
+
+test("settings show their source and warnings, and can be changed unless the API refuses", async () => {
+  await product.sql(`insert into intake.settings values ('all', '{"backoffMs": 2000, "colour": "red"}')`);
+  const page = await visit("/settings?scope=enrich-item");
+  const inForce = (key) =>
+    page
+      .locator(".setting", { has: page.locator(`#${key}`) })
+      .locator(".in-force")
+      .textContent();
+  await page.getByText('"colour" is not a setting').waitFor();
+  expect([await inForce("backoffMs"), await inForce("maxAttempts")]).toEqual(["2 sall", "3code"]);
+
+  await page.getByLabel("Attempts").fill("11");
+  await page.getByLabel("Reasons to retry").selectOption("some");
+  await page.getByLabel("model_throttled").check();
+  await button(page, "Save").click();
+  await page
+    .getByRole("alert")
+    .getByText(/maxAttempts.*10/)
+    .waitFor();
+  await expectAccessible(page);
+
+  await page.getByLabel("Attempts").fill("5");
+  await button(page, "Save").click();
+  await expect.poll(() => inForce("maxAttempts")).toBe("5task");
+  expect(await product.get("/api/settings/enrich-item")).toEqual({ maxAttempts: 5, retryOn: ["model_throttled"] });
+});
+
+test("an import shows its progress and rejected rows, waits out a pause, and can be cancelled", async () => {
+  await product.set("all", { paused: true });
+  const page = await visit("/imports");
+  await page.getByText("Processing is paused.").waitFor();
+  const link = () => site.address(reply.article()).url;
+
+  await drop(page, { "cancelled.txt": link() });
+  await button(page, "Cancel…").click();
+  await button(page, "Cancel the import").click();
+  await page.getByText("Cancelled", { exact: true }).waitFor();
+
+  await drop(page, { "links.csv": `url,title\n${link()},One\nftp://127.0.0.1/two,Two\n${link()},Three\n` });
+  await page.getByText("3 rows: 2 added, 1 rejected").click();
+  await page.getByRole("row", { name: /^3 .*Only http and https/ }).waitFor();
+  const bar = page.getByRole("progressbar", { name: "Items finished" }).first();
+  expect(await bar.getAttribute("aria-valuenow")).toBe("0");
+  await expectAccessible(page);
+
+  await product.set("all", {});
+  await expect.poll(() => bar.getAttribute("aria-valuenow")).toBe("2");
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("link", { name: "CSV" }).click(),
+  ]);
+  expect(await readFile(await download.path(), "utf8")).toContain("Three");
+});
+
+test("a banner says when nothing is picking up work", async () => {
+  const page = await visit("/");
+  // The embedded runner always picks work up, so this one reply is given as a dead Trigger.dev worker would leave it.
+  const stats = await product.get("/api/stats");
+  const engine = { ...stats.engine, pickingUpWork: false, oldestWaitingSeconds: 300 };
+  await page.route("/api/stats", (route) => route.fulfill({ json: { ...stats, engine } }));
+  await page.getByText("Nothing is picking up work. The oldest step has waited 5 min.").waitFor();
+});
+
+test("while the server is out of reach the cards stay, under a notice that goes by itself", async () => {
+  const page = await visit("/");
+  await page.locator(".card").first().waitFor();
+  await page.context().setOffline(true);
+  await page.getByText("What you see may be out of date.").waitFor();
+  expect(await page.locator(".card").count()).toBeGreaterThan(0);
+  await page.keyboard.press("4");
+  await page.getByText("This could not be loaded").waitFor();
+
+  await page.context().setOffline(false);
+  await page.getByLabel("Attempts").waitFor();
+  await page.getByText("What you see may be out of date.").waitFor({ state: "detached" });
+});
+
+test("the chosen theme outlasts a reload, and ? lists the keys", async () => {
+  const page = await visit("/");
+  for (const next of ["light", "dark"]) await button(page, new RegExp(`Switch to ${next}`)).click();
+  await page.reload();
+  await button(page, /^Theme: dark/).waitFor();
+  expect(await page.evaluate(() => getComputedStyle(document.documentElement).colorScheme)).toBe("dark");
+  await page.keyboard.press("?");
+  await page.getByRole("dialog", { name: "Keyboard shortcuts" }).waitFor();
+  await page.keyboard.press("Escape");
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+});
+
+test("only the dashboard's own paths get its page, and its files are revalidated", async () => {
+  const page = await product.call("GET", "/items/anything");
+  expect(page.headers.get("content-security-policy")).toContain("default-src 'none'");
+  expect(page.body).toContain('<div id="root">');
+  for (const path of ["/api/nothing", "/assets/nothing.js", "/assets/..%2Ffingerprint", "/nothing"]) {
+    expect(await product.call("GET", path)).toMatchObject({ status: 404, body: { error: { code: "not_found" } } });
+  }
+
+  const { headers } = await product.call("GET", "/assets/main.js");
+  const again = await product.call("GET", "/assets/main.js", undefined, { "if-none-match": headers.get("etag") });
+  expect([headers.get("content-encoding"), again.status]).toEqual(["gzip", 304]);
+});
