@@ -78,8 +78,9 @@ export class TableCopy {
   async #fingerprints(db: Session): Promise<Map<number, bigint>> {
     if (this.#segments.length === 0) return new Map();
     const ends = `{${this.#segments.map(({ to }) => `"${tid(to)}"`).join()}}`;
+    // Outside a subquery, the list would be parsed again for every row.
     const sums = await db.execute<{ index: number; sum: string }>(sql`
-      select width_bucket(ctid, ${ends}::text::tid[]) as index, sum(${this.#versionHash}) as sum
+      select width_bucket(ctid, (select ${ends}::text::tid[])) as index, sum(${this.#versionHash}) as sum
       from ${nameOf(this.table)} group by 1`);
     return new Map(sums.map(({ index, sum }) => [index, BigInt(sum)]));
   }
