@@ -125,7 +125,10 @@ describe("once restored", () => {
     const download = await fetch(`${target.url}/api/items/${documentId}/file`);
     expect(Buffer.from(await download.arrayBuffer()).equals(original)).toBe(true);
     expect(await target.list({ q: "harbour pilots" })).toMatchObject([{ id: documentId }]);
-    expect((await target.settled(runningId)).status).toBe("completed");
+    const { status, steps } = await target.settled(runningId);
+    expect(status).toBe("completed");
+    // The source's next dispatch of this step would have had the second key.
+    expect(steps[0].dispatchCount).toBeGreaterThan(2);
     expect((await target.events(runningId)).at(-1).type).toBe("item_completed");
 
     const id = await target.save(site.address(reply.article()).url);
