@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { deleteAbandonedFiles } from "../../db/content/files.js";
 import { database, dispatch, log, prune, sweep } from "../../trigger/index.js";
-import { deliverSoon } from "../../trigger/lifecycle/deliver.js";
 import { resumeImports } from "../imports/advance.js";
 import type { Config } from "./config.js";
 import { wakeReaperForObservers } from "./wake-reaper.js";
@@ -29,7 +28,7 @@ export function startUpkeep({ retentionDays }: Config): () => void {
   }
 
   // Whoever commits a step dispatches it. This is for those that became due by waiting, or by a setting edited in SQL.
-  void repeat("dispatch steps and deliver events", 1000, () => dispatch().then(() => deliverSoon()));
+  void repeat("dispatch steps and deliver events", 1000, dispatch);
   void repeat("sweep", 15_000, () => sweep());
   void repeat("wake the reaper", 3000, wakeReaperForObservers);
   void repeat("resume imports", 5000, () => resumeImports(signal));
