@@ -13,16 +13,19 @@ import { counted, megabytes } from "./wording.js";
 
 const POLL_MS = 1000;
 
-export async function importFile(path: string, options: Globals & { wait?: boolean }): Promise<void> {
+export async function importFile(path: string, options: Globals & { wait?: boolean; dates?: string }): Promise<void> {
   const client = new Client(options);
   const form = new FormData();
   form.set("file", path === "-" ? new File([await buffer(process.stdin)], "input") : await openFile(path));
+  if (options.dates) form.set("dates", options.dates);
 
-  let result = await client.call<ImportView>("POST", "/api/imports", form);
-  while (options.wait && !["finished", "cancelled"].includes(result.state)) {
+  // Adding a large file's rows takes longer than a reply may.
+  let result = await client.call<ImportView>("POST", "/api/imports?wait=false", form);
+  const awaited = options.wait ? ["adding", "processing", "cancelling"] : ["adding"];
+  for (let pollMs = 50; awaited.includes(result.state); pollMs = Math.min(2 * pollMs, POLL_MS)) {
     const { completed, failed } = result.items;
     showProgress(`${completed + failed} of ${result.added + result.waiting} done, ${failed} failed`, result.state);
-    await sleep(POLL_MS);
+    await sleep(pollMs);
     result = await client.get<ImportView>(`/api/imports/${result.id}`);
   }
 

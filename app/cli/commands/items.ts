@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { DATE_ORDERS } from "../../imports/files/dates.js";
 import type { Action } from "../act.js";
 import { commaList, wholeNumber, word } from "../arguments.js";
 import { declare } from "./declare.js";
@@ -64,6 +65,7 @@ export function declareItemCommands(program: Command): void {
     "import bookmarks.html --wait",
   )
     .option(...WAIT)
+    .addOption(new Option("--dates <order>", "how to read a date such as 1/2/2024").choices(DATE_ORDERS))
     .action(async (file, options) => (await import("../transfer.js")).importFile(file, options));
 
   declare(
