@@ -1,11 +1,8 @@
-import { createRequire } from "node:module";
-import { dirname } from "node:path";
 import type { Readable } from "node:stream";
 import { inArray, sql } from "drizzle-orm";
-import { readMigrationFiles } from "drizzle-orm/migrator";
 import type { Database, Transaction } from "../connect.js";
 import { lockKey } from "../locks.js";
-import { inspectLedger } from "../migrate.js";
+import { applyMigrations, inspectLedger, listMigrations } from "../migrate.js";
 import { ledger } from "../schema/control.js";
 import { items } from "../schema/items.js";
 import { cancellations } from "../schema/outbox.js";
@@ -13,12 +10,6 @@ import { OPEN_STATES, steps } from "../schema/steps.js";
 import type { Header } from "./format.js";
 import { loadRows } from "./load-rows.js";
 import { listed, listTables, nameOf } from "./tables.js";
-
-/** The statements of each migration, oldest first. */
-export function listMigrations(): string[][] {
-  const journal = createRequire(import.meta.url).resolve("#migrations/meta/_journal.json");
-  return readMigrationFiles({ migrationsFolder: dirname(dirname(journal)) }).map((migration) => migration.sql);
-}
 
 export function expectKnownVersion({ schemaVersion }: Header, migrations = listMigrations()): void {
   if (schemaVersion <= migrations.length) return;
@@ -39,13 +30,11 @@ export async function restoreBackup(
 ): Promise<void> {
   expectKnownVersion(header, migrations);
   await db.transaction(async (tx) => {
-    const migrate = async (from: number, to?: number) => {
-      for (const statement of migrations.slice(from, to).flat()) await tx.execute(sql.raw(statement));
-    };
     await tx.execute(sql`select pg_advisory_xact_lock(${lockKey("migration")})`);
-    await migrate(await makeRoom(tx, header.schemaVersion), header.schemaVersion);
+    const emptyVersion = await makeRoom(tx, header.schemaVersion);
+    await applyMigrations(tx, migrations.slice(emptyVersion, header.schemaVersion));
     await loadRows(tx, source);
-    await migrate(header.schemaVersion);
+    await applyMigrations(tx, migrations.slice(header.schemaVersion));
     await tx.update(ledger).set({ schemaVersion: migrations.length });
     await leaveEngine(tx, header);
   });

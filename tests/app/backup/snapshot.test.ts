@@ -4,9 +4,9 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { takeBackup } from "../../../db/backup/back-up.js";
 import { BATCH_BYTES, readBackup } from "../../../db/backup/format.js";
-import { listMigrations, restoreBackup } from "../../../db/backup/restore.js";
+import { restoreBackup } from "../../../db/backup/restore.js";
 import { openDatabase } from "../../../db/connect.js";
-import { runMigrations } from "../../../db/migrate.js";
+import { listMigrations, runMigrations } from "../../../db/migrate.js";
 import { createTestDatabase } from "../../support/database.js";
 import { digestTables, query } from "./tables.js";
 
