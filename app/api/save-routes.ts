@@ -4,6 +4,7 @@ import { z } from "zod";
 import { MAX_INFO_BYTES } from "../../db/step-spec.js";
 import { cleanText } from "../../db/text.js";
 import { parseLink } from "../../trigger/content/link.js";
+import { LABEL_LIMITS } from "../items/labels.js";
 import { type Saved, saveFile, saveLink } from "../items/save.js";
 import { itemSchema } from "../items/schemas.js";
 import { releaseUpload, stageUpload } from "../items/upload.js";
@@ -14,9 +15,9 @@ import { fileForm, isMultipart, receiveFile } from "./multipart.js";
 import { createRoutes, type Env, INVALID, json, refused, text, validated } from "./routing.js";
 
 export const labelsSchema = z.strictObject({
-  title: text().max(2000).nullish(),
-  tags: z.array(text().max(200)).max(200).optional(),
-  note: text().max(20_000).nullish(),
+  title: text().max(LABEL_LIMITS.title).nullish(),
+  tags: z.array(text().max(LABEL_LIMITS.tag)).max(LABEL_LIMITS.tags).optional(),
+  note: text().max(LABEL_LIMITS.note).nullish(),
 });
 
 const optionsSchema = labelsSchema.extend({

@@ -7,7 +7,7 @@ import { relabel } from "../../db/imports/relabel.js";
 import type { Entry } from "../../db/schema/imports.js";
 import { database, startItems, type Write } from "../../trigger/index.js";
 import { firstStepOfLink } from "../items/first-step.js";
-import { mergeLabels, ownColumns } from "../items/save.js";
+import { mergeLabels, ownColumns } from "../items/labels.js";
 
 /** One entry for each link, with what its repeats add. */
 function withoutRepeats(entries: Entry[]): Map<string | null, Entry> {

@@ -3,6 +3,7 @@ import { tidyTags, tidyTitle } from "../../db/content/labels.js";
 import type { Batch, Entry, Remark } from "../../db/schema/imports.js";
 import { cleanText } from "../../db/text.js";
 import { parseLink } from "../../trigger/content/link.js";
+import { LABEL_LIMITS } from "../items/labels.js";
 import { sourceKeyOf } from "../items/save.js";
 import { Refusal } from "../refusal.js";
 import { type DateOrder, orderShownBy, parseDate } from "./files/dates.js";
@@ -10,8 +11,6 @@ import type { Row } from "./files/row.js";
 
 /** A batch is one transaction, during which the embedded database serves nobody else. */
 const BATCH = { rows: 250, characters: 250_000 };
-/** As for labels that are typed. */
-const MOST = { title: 2000, tag: 200, tags: 200, note: 20_000 };
 /** Room for a time zone, and for a clock that is a little ahead. */
 const FUTURE_MS = 2 * 86_400_000;
 
@@ -30,23 +29,25 @@ function orderOf(rows: Row[]): DateOrder {
     400,
     "ambiguous_dates",
     `In row ${ambiguous.row}, the date ${quoted(ambiguous.date ?? "")} could begin with the day or the month. ` +
-      'Write the dates as 2024-01-31, or send the field "dates" as day-first or month-first. Nothing was imported.',
+      "Write the dates as 2024-01-31, or say day-first or month-first: with --dates on the command line, " +
+      'or in the field "dates" of the API. Nothing was imported.',
   );
 }
 
 function labelsOf(row: Row, url: string, warn: (why: string) => void): Pick<Entry, "title" | "tags" | "note"> {
-  function cut(what: keyof typeof MOST, text = ""): string {
+  function cut(what: keyof typeof LABEL_LIMITS, text = ""): string {
     const whole = text.trim();
-    if (whole.length > MOST[what]) warn(`The ${what} was cut to the limit of ${MOST[what]} characters.`);
-    return cleanText(whole.slice(0, MOST[what]));
+    if (whole.length > LABEL_LIMITS[what])
+      warn(`The ${what} was cut to the limit of ${LABEL_LIMITS[what]} characters.`);
+    return cleanText(whole.slice(0, LABEL_LIMITS[what]));
   }
   const tags = tidyTags(row.tags?.map((tag) => cut("tag", tag)) ?? []);
-  if (tags.length > MOST.tags) warn(`Only the first ${MOST.tags} tags were kept.`);
+  if (tags.length > LABEL_LIMITS.tags) warn(`Only the first ${LABEL_LIMITS.tags} tags were kept.`);
   // Browsers and Pocket put the link where they know no title. It would hide the one that the page has.
   const isTitled = row.title?.trim() !== row.url.trim() && row.title !== url;
   return {
     title: isTitled ? tidyTitle(cut("title", row.title)) : null,
-    tags: tags.slice(0, MOST.tags),
+    tags: tags.slice(0, LABEL_LIMITS.tags),
     note: cut("note", row.note) || null,
   };
 }

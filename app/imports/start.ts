@@ -1,16 +1,14 @@
-import { tidyTitle } from "../../db/content/labels.js";
 import { stageImport } from "../../db/imports/stage.js";
 import { database } from "../../trigger/index.js";
+import { tidyFileName } from "../items/labels.js";
 import { checkRows } from "./check-rows.js";
 import type { DateOrder } from "./files/dates.js";
 import { readRows } from "./files/read-rows.js";
 
 export type ImportFile = { name: string; bytes: Buffer };
 
-const MAX_NAME_LENGTH = 255;
-
 /** Reads the whole file and stores its rows, after which the import survives a restart. It adds no item yet. */
 export async function startImport({ name, bytes }: ImportFile, dateOrder?: DateOrder): Promise<string> {
   const batches = checkRows(await readRows(bytes, name), dateOrder);
-  return stageImport(database(), tidyTitle(name.slice(0, MAX_NAME_LENGTH)), batches);
+  return stageImport(database(), tidyFileName(name), batches);
 }

@@ -1,25 +1,14 @@
-// What a user can change about an item's content. Each resolves to false if the item has none.
+// A user's changes that start new steps. Each resolves to false if there is no such item.
 import { discardDraft } from "../../db/content/drafts.js";
 import type { Kind } from "../../db/content/facts.js";
 import { attachFile, deleteFiles } from "../../db/content/files.js";
-import { changeContent, tidyTags, tidyTitle } from "../../db/content/labels.js";
+import { changeContent } from "../../db/content/labels.js";
 import { findSources } from "../../db/content/sources.js";
-import { database, restartItem, startBackgroundStep, type Transaction } from "../../trigger/index.js";
+import { restartItem, startBackgroundStep, type Transaction } from "../../trigger/index.js";
 import { analyzeMediaCover, classifyUrl } from "../../trigger/steps.js";
 import { firstStepOfFile, firstStepOfLink } from "./first-step.js";
-import type { OwnLabels } from "./save.js";
 import type { ItemView } from "./schemas.js";
 import type { Upload } from "./upload.js";
-
-/** Tags that are given replace all that are shown, found ones too. An empty title gives way to the found one again. */
-export function editLabels(itemId: string, { title, tags, note }: OwnLabels): Promise<boolean> {
-  const change = {
-    ...(title !== undefined && { ownTitle: tidyTitle(title) }),
-    ...(tags && { ownTags: tidyTags(tags), tagsAreEdited: true }),
-    ...(note !== undefined && { note: note?.trim() || null }),
-  };
-  return database().transaction((tx) => changeContent(tx, itemId, () => change));
-}
 
 /** A restart drops every open step, so nothing will pick these up. */
 async function discardWorkInFlight(tx: Transaction, itemId: string): Promise<void> {

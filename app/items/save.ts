@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import { attachFile } from "../../db/content/files.js";
-import { changeContent, type Labels, tidyTags, tidyTitle } from "../../db/content/labels.js";
+import { changeContent, type Labels } from "../../db/content/labels.js";
 import { addContents, findSources, isSourceTaken, type NewContent } from "../../db/content/sources.js";
 import type { ParsedLink } from "../../trigger/content/link.js";
 import {
@@ -13,29 +13,15 @@ import {
   type Write,
 } from "../../trigger/index.js";
 import { firstStepOfFile, firstStepOfLink } from "./first-step.js";
+import { mergeLabels, type OwnLabels, ownColumns } from "./labels.js";
 import type { Upload } from "./upload.js";
 
 export type Link = Extract<ParsedLink, { ok: true }>;
-export type OwnLabels = { title?: string | null; tags?: string[]; note?: string | null };
 export type SaveOptions = OwnLabels & { info?: Info; bulk?: boolean };
 export type Saved = { id: string; isNew: boolean };
 
 /** A key may be 8 KB long, which is more than an index takes. */
 export const sourceKeyOf = (link: Link): string => `link:${createHash("sha256").update(link.key).digest("base64url")}`;
-
-export function ownColumns({ title, tags = [], note }: OwnLabels): Pick<Labels, "ownTitle" | "ownTags" | "note"> {
-  return { ownTitle: tidyTitle(title), ownTags: tidyTags(tags), note: note?.trim() || null };
-}
-
-/** What a second save adds to the labels of the first. It takes nothing away. */
-export function mergeLabels(current: Pick<Labels, "ownTitle" | "ownTags" | "note">, given: OwnLabels) {
-  const { ownTitle, ownTags, note } = ownColumns(given);
-  return {
-    ownTitle: current.ownTitle ?? ownTitle,
-    ownTags: tidyTags([...current.ownTags, ...ownTags]),
-    note: current.note ?? note,
-  };
-}
 
 export function saveLink(link: Link, options: SaveOptions): Promise<Saved> {
   return save({ sourceKey: sourceKeyOf(link), url: link.url }, firstStepOfLink(link.url), options);

@@ -1,15 +1,14 @@
 import { createHash } from "node:crypto";
 import { discardStagedFile, type StagedFile, stageFile } from "../../db/content/files.js";
-import { tidyTitle } from "../../db/content/labels.js";
 import { detectFile, type FileType } from "../../trigger/content/files/file-type.js";
 import { database } from "../../trigger/index.js";
 import { Refusal } from "../refusal.js";
+import { tidyFileName } from "./labels.js";
 
 /** A staged file, and what its bytes say of it. */
 export type Upload = StagedFile & FileType & { name: string | null; sourceKey: string };
 
 const HEAD_BYTES = 4100;
-const MAX_NAME_LENGTH = 255;
 
 /** Streams a file into the database, so that memory does not grow with it. */
 export async function stageUpload(name: string, source: AsyncIterable<Uint8Array>): Promise<Upload> {
@@ -27,7 +26,7 @@ export async function stageUpload(name: string, source: AsyncIterable<Uint8Array
   return {
     ...staged,
     ...(await detectFile(head)),
-    name: tidyTitle(name.slice(0, MAX_NAME_LENGTH)),
+    name: tidyFileName(name),
     sourceKey: `file:${hash.digest("base64url")}`,
   };
 }
