@@ -1,5 +1,5 @@
 import { finished } from "node:stream/promises";
-import { Busboy } from "@fastify/busboy";
+import { Busboy, type BusboyInstance } from "@fastify/busboy";
 import type { Context } from "hono";
 import { Refusal } from "../refusal.js";
 import type { Env } from "./routing.js";
@@ -8,6 +8,8 @@ const MAX_FILE_MEGABYTES = 100;
 const MAX_FILE_BYTES = MAX_FILE_MEGABYTES * 1024 * 1024;
 /** Room for the form's own lines and its other fields. */
 const FORM_BYTES = 1024 * 1024;
+/** Room for the most tags, whether each has a field or all share one. */
+const FIELD_LIMITS = { fields: 250, fieldSize: 128 * 1024 };
 
 /** A multipart body in the API's description. It is no zod schema, because validating one would hold the file in memory. */
 export const fileForm = (fields: Record<string, { type: "string"; description: string }> = {}) => ({
@@ -23,13 +25,22 @@ export const fileForm = (fields: Record<string, { type: "string"; description: s
   },
 });
 
-export const TOO_LARGE = () =>
-  new Refusal(413, "too_large", `The file is larger than the limit of ${MAX_FILE_MEGABYTES} MB.`);
+const tooLarge = () => new Refusal(413, "too_large", `The file is larger than the limit of ${MAX_FILE_MEGABYTES} MB.`);
 
 export const isMultipart = (c: Context): boolean => /^multipart\/form-data/i.test(c.req.header("content-type") ?? "");
 
 const malformed = (problem: string) =>
   new Refusal(400, "invalid_request", `${problem} Send multipart/form-data, with one file in the field "file".`);
+
+function openForm(c: Context): BusboyInstance {
+  if (!isMultipart(c)) throw malformed("The request is not a form.");
+  const headers = { "content-type": c.req.header("content-type") ?? "" };
+  try {
+    return new Busboy({ headers, limits: { fileSize: MAX_FILE_BYTES, ...FIELD_LIMITS } });
+  } catch {
+    throw malformed("The form's Content-Type has no usable boundary.");
+  }
+}
 
 /**
  * Hands the form's file to `take` as it arrives. Resolves once the whole form has, with its other fields.
@@ -41,31 +52,32 @@ export async function receiveFile<Taken>(
   undo: (taken: Taken) => unknown = () => {},
 ): Promise<{ file: Taken; fields: URLSearchParams }> {
   const { incoming } = c.env;
-  const contentType = c.req.header("content-type") ?? "";
-  if (!isMultipart(c) || !/boundary=./i.test(contentType)) throw malformed("The request is not a form.");
-  if (Number(incoming.headers["content-length"]) > MAX_FILE_BYTES + FORM_BYTES) throw TOO_LARGE();
+  const form = openForm(c);
+  if (Number(incoming.headers["content-length"]) > MAX_FILE_BYTES + FORM_BYTES) throw tooLarge();
 
-  const form = new Busboy({
-    headers: { "content-type": contentType },
-    limits: { fileSize: MAX_FILE_BYTES, fields: 200, fieldSize: 65_536 },
-  });
   const fields = new URLSearchParams();
   let taking: Promise<Taken> | undefined;
   try {
     const file = await new Promise<Taken>((resolve, reject) => {
       let cutOff = (_: Error) => {};
+      let hasFailed = false;
       const fail = (error: Error) => {
+        hasFailed = true;
         cutOff(error);
         reject(error);
       };
-      form.on("field", (name, value) => fields.append(name, value));
+      form.on("field", (name, value, _, isCut) =>
+        isCut ? fail(malformed(`The field "${name.slice(0, 100)}" is too long.`)) : fields.append(name, value),
+      );
+      form.on("fieldsLimit", () => fail(malformed(`The form has more than ${FIELD_LIMITS.fields} fields.`)));
       form.on("file", (field, stream, name = "") => {
         // The error reaches `take` through its iterator, and the caller through `reject`.
         stream.on("error", () => {});
+        if (hasFailed) return;
         if (field !== "file" || taking)
           return fail(malformed(taking ? "The form has several files." : `The file is in the field "${field}".`));
         cutOff = (error) => stream.destroy(error);
-        stream.on("limit", () => fail(TOO_LARGE()));
+        stream.on("limit", () => fail(tooLarge()));
         taking = take(name, stream);
         taking.catch(reject);
       });

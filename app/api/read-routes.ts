@@ -39,7 +39,7 @@ const listRoute = createRoute({
       reason: optional(text()),
       kind: optional(z.enum(KINDS)),
       tag: optional(text()),
-      host: optional(text()),
+      host: optional(text().toLowerCase()),
       ids: optional(text()).describe("Only these items, separated by commas."),
       limit,
       cursor: optional(text()),

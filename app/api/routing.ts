@@ -39,14 +39,13 @@ export const text = () => z.string().overwrite(cleanText);
 /** A time, or a date, which means its start in UTC. */
 export const moment = z
   .union([z.iso.datetime({ offset: true }), z.iso.date()], { error: "expected a time such as 2026-03-01T12:00:00Z" })
-  .refine((time) => !time.startsWith("000"), "expected a later year")
+  // In UTC, as Postgres will get it: an offset can carry a time into a year that it cannot read.
+  .refine((time) => /^[1-9]/.test(new Date(time).toJSON()), "expected a year from 1000 to 9999")
   .transform((time) => new Date(time));
 
 export const itemParams = z.object({ id: text() });
 
-export const errorSchema = z
-  .object({ error: z.object({ code: z.string(), message: z.string() }) })
-  .meta({ id: "Error" });
+const errorSchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) }).meta({ id: "Error" });
 
 export const json = <Schema extends z.ZodType>(schema: Schema, description: string) => ({
   description,

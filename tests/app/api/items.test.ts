@@ -94,6 +94,8 @@ describe("bad input", () => {
     [{ url: "https://a.example", info: { big: "x".repeat(4096) } }, /4 KB/],
     [form("empty.pdf", ""), /empty/],
     [form("a.pdf", "bytes", { info: "{" }), /info/],
+    [form("a.pdf", "bytes", { tags: "t,".repeat(70_000) }), /"tags" is too long/],
+    [form("a.pdf", "bytes", Object.fromEntries(Array.from({ length: 251 }, (_, n) => [`f${n}`, "x"]))), /250 fields/],
     [new FormData(), /form/],
   ])("is refused with its cause: case %#", async (body, message) => {
     expect(await post(body)).toMatchObject(refusal(400, message));
@@ -107,6 +109,9 @@ describe("bad input", () => {
     );
     expect(await raw("POST", "/api/items", "multipart/form-data; boundary=b", `${PART}cut`)).toMatchObject(
       refusal(400, /cut short/),
+    );
+    expect(await raw("POST", "/api/items", `multipart/form-data; boundary=${"b".repeat(300)}`, PART)).toMatchObject(
+      refusal(400, /boundary/),
     );
     expect(await product.call("POST", "/api/requeue")).toMatchObject(refusal(415, /JSON/));
     expect(await staged()).toEqual([]);
@@ -143,6 +148,7 @@ describe("bad input", () => {
     ["GET", "/api/items?limit=201", 400, /limit/],
     ["GET", "/api/items?status=done", 400, /status/],
     ["GET", "/api/failures?since=yesterday", 400, /since/],
+    ["GET", "/api/failures?since=9999-12-31T23:00:00-05:00", 400, /year/],
     ["GET", "/api/nothing", 404, /openapi/],
   ])("in %s %s gets %i", async (method, path, status, message) => {
     expect(await product.call(method, path)).toMatchObject(refusal(status, message));
@@ -168,7 +174,7 @@ test("items are filtered by status, reason, host and id", async () => {
     await product.save("https://filter.example/2"),
   ];
   await product.act(cancelled, "cancel");
-  const listed = async (filter) => (await product.list({ host: "filter.example", ...filter })).map(({ id }) => id);
+  const listed = async (filter) => (await product.list({ host: "Filter.example", ...filter })).map(({ id }) => id);
   expect(await listed({ status: "processing" })).toEqual([kept]);
   expect(await listed({ reason: "cancelled" })).toEqual([cancelled]);
   expect(await listed({ ids: `${kept},nothing` })).toEqual([kept]);
