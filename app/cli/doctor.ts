@@ -1,4 +1,5 @@
-import type { Health } from "../../trigger/index.js";
+import type { z } from "zod";
+import type { serverSchema, statsSchema } from "../api/operating-routes.js";
 import { type Config, readConfig } from "../server/config.js";
 import type { Overview } from "../settings/overview.js";
 import { Client, type Globals, NotRunning } from "./client.js";
@@ -6,6 +7,8 @@ import { noteFailure } from "./exit.js";
 import { type Finding, findingsOf, judgeEngine, judgeObservers, judgeReaper, judgeSettings } from "./findings.js";
 import { type Line, report, styled } from "./terminal.js";
 import { counted } from "./wording.js";
+
+type Stats = z.infer<typeof statsSchema>;
 
 const STYLES = { ok: "green", warning: "yellow", problem: "red" } as const;
 
@@ -57,8 +60,7 @@ function checkVariables(findings: Finding[]): Config | undefined {
 }
 
 async function examineServer(client: Client): Promise<Finding[]> {
-  type Stats = Record<"processing" | "completed" | "failed", number> & { engine: Health };
-  const { version } = await client.get<{ version: string }>("/api/server");
+  const { version } = await client.get<z.infer<typeof serverSchema>>("/api/server");
   const { processing, completed, failed, engine: health } = await client.get<Stats>("/api/stats");
   const { scopes } = await client.get<Overview>("/api/settings");
   return [

@@ -34,10 +34,12 @@ export async function importFile(path: string, options: Globals & { wait?: boole
   for (const { row, why } of result.warnings) warn(`Row ${row}: ${why}`);
   await report(options, result, [
     `Read ${counted(read, "row")}: ${added} added, ${duplicates} already saved, ${rejectedCount} rejected` +
-      (waiting > 0 ? `, ${waiting} not added yet.` : "."),
+      (waiting > 0 ? `, ${waiting} not added.` : "."),
     ...(options.wait && added > 0 ? [`${items.completed} completed, ${items.failed} failed.`] : []),
   ]);
-  if (rejectedCount > 0 || (options.wait && (items.failed > 0 || result.state === "cancelled"))) noteFailure();
+  const isCancelled = ["cancelling", "cancelled"].includes(result.state);
+  if (isCancelled) warn("The import was cancelled.");
+  if (isCancelled || rejectedCount > 0 || (options.wait && items.failed > 0)) noteFailure();
 }
 
 export async function exportItems(

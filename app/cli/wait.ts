@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Page } from "../items/read.js";
 import type { CardView } from "../items/schemas.js";
 import type { Client, Globals } from "./client.js";
 import { noteFailure } from "./exit.js";
@@ -17,7 +18,7 @@ export async function waitFor(client: Client, ids: string[], { json }: Globals):
 
   while (open.size > 0) {
     const watched = [...open].slice(0, WATCHED);
-    const { items } = await client.get<{ items: CardView[] }>("/api/items", { ids: watched.join(), limit: WATCHED });
+    const { items } = await client.get<Page>("/api/items", { ids: watched.join(), limit: WATCHED });
     for (const id of watched) {
       const item = items.find((found) => found.id === id);
       if (item?.status === "processing") continue;
