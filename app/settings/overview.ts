@@ -28,6 +28,7 @@ type Scope = z.infer<typeof scopeSchema>;
 /** The item tasks that this server knows of, with their own policies where it knows those. */
 export async function knownTasks(project: Project): Promise<Map<string, Policy | undefined>> {
   const defined = project.hasOwnTasks ? STEPS : [];
+  // The first mention of a task gives its place, and the last its policy: the code is newer than any step.
   const policies = [...defined, ...(await listRecentTasks(database())), ...defined].map(
     ({ id, policy }) => [id, policy] as const,
   );
