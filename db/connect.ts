@@ -1,6 +1,7 @@
 import type { PgDatabase, PgQueryResultHKT } from "drizzle-orm/pg-core";
 import { drizzle, type PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import postgres from "postgres";
+import { prepareIfDirect } from "./prepare.js";
 
 export type Database = ReturnType<typeof openDatabase>;
 
@@ -17,7 +18,7 @@ export type Queryable = Pick<
 export function openDatabase(url: string, connections: number) {
   const client = postgres(url, {
     max: connections,
-    // Poolers and the embedded database hand the session to another client after each transaction.
+    // Until it is known that no pooler hands the session to another client after each transaction.
     prepare: false,
     max_pipeline: 1,
     fetch_types: false,
@@ -31,5 +32,6 @@ export function openDatabase(url: string, connections: number) {
     onnotice: () => {},
     connection: { application_name: "intake" },
   });
+  prepareIfDirect(client);
   return drizzle(client);
 }

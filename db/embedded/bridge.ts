@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { createServer, type Server, type Socket } from "node:net";
 import type { Client, Session } from "./session.js";
+import { StatementNames } from "./statement-names.js";
 import * as wire from "./wire.js";
 
 /** A Postgres server whose connections all share one session. */
@@ -11,6 +12,9 @@ export class Bridge {
   readonly #clients = new Map<string, Client>();
   /** Postgres is greeted once and its answer replayed, so that connecting never waits for the session. */
   readonly #greeting: Buffer[] = [];
+  /** The session's own, which tells a client that its prepared statements will be there. */
+  readonly #pid = Buffer.alloc(4);
+  #accepted = 0;
 
   constructor(session: Session) {
     this.#session = session;
@@ -19,6 +23,7 @@ export class Bridge {
     for (let reply = replies.next(true); reply; reply = replies.next(true)) {
       // AuthenticationOk and ParameterStatus.
       if ("RS".includes(reply.toString("latin1", 0, 1))) this.#greeting.push(reply);
+      if (reply.toString("latin1", 0, 1) === "K") reply.copy(this.#pid, 0, 5, 9);
     }
   }
 
@@ -32,13 +37,16 @@ export class Bridge {
   }
 
   #accept(socket: Socket): void {
-    const key = randomBytes(8);
+    const key = Buffer.concat([this.#pid, randomBytes(4)]);
+    const statements = new StatementNames(`${this.#accepted++}:`);
     const reader = new wire.MessageReader();
     let greeted = false;
 
     const leave = () => {
       this.#clients.delete(key.toString("hex"));
       this.#session.leave(client);
+      const closes = statements.closeAll();
+      if (closes && this.server.listening) void this.#session.borrow(async () => this.#session.exchange(closes));
     };
     const client: Client = {
       inbox: [],
@@ -72,7 +80,7 @@ export class Bridge {
           else if (message[0] === wire.TERMINATE) socket.end();
           else if (copiesFromClient(message))
             return client.dismiss("0A000", "the embedded database has no COPY FROM STDIN");
-          else client.inbox.push(message);
+          else client.inbox.push(statements.translate(message));
         }
       } catch (error) {
         client.dismiss("08P01", (error as Error).message);

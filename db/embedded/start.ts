@@ -6,7 +6,7 @@ import { prepareDataDir, socketDirIn } from "./data-dir.js";
 import { isListening, pruneScratchDir, scratchSocketDir, shortPath, socketIn, urlOf } from "./socket.js";
 
 export interface EmbeddedDatabase {
-  /** For `postgres(url, { prepare: false })` in any process of this user. It outlasts restarts of the database. */
+  /** For `postgres(url)` in any process of this user. It outlasts restarts of the database. */
   url: string;
   /** The database's current process. */
   readonly pid: number;
@@ -28,7 +28,7 @@ const STOP_TIMEOUT_MS = 5_000;
  *
  * @example
  * const database = await startEmbeddedDatabase({ dataDir: "data", onProblem: console.error });
- * const sql = postgres(database.url, { prepare: false });
+ * const sql = postgres(database.url);
  */
 export async function startEmbeddedDatabase(
   options: { dataDir?: string; onProblem?: (message: string) => void } = {},

@@ -114,6 +114,17 @@ describe("through pgbouncer in transaction mode", () => {
     expect((await connectionsTo("scaled_out")).length).toBeLessThanOrEqual(POOL_SIZE);
   });
 
+  test("no statement is prepared, as each is on a direct connection", async () => {
+    async function prepared(url: string) {
+      const db = openDatabase(url, 1);
+      onTestFinished(() => db.$client.end());
+      for (const n of [1, 2, 3]) await db.execute(sql`select ${n}::int`);
+      return (await db.execute(sql`select from pg_prepared_statements`)).length > 0;
+    }
+    const pooled = await newDatabase("prepared", { port: poolerPort });
+    expect([await prepared(pooled), await prepared(cluster.url)]).toEqual([false, true]);
+  });
+
   test("the embedded runner works, and its lock still keeps a second one out", async () => {
     const DATABASE_URL = await newDatabase("one_machine", { port: poolerPort });
     const server = await product({ DATABASE_URL }).start();

@@ -144,6 +144,21 @@ test("query_timeout withdraws a statement that is waiting for the session", asyn
   expect(await ids()).toEqual([2]);
 });
 
+test("each connection has its own prepared statements, which go when it does", async () => {
+  const pool = connect(database.url, { prepare: true, max: 3 });
+  const doubled = await Promise.all(
+    [1, 2, 3, 4, 5, 6].map((n) => pool.begin((tx) => tx`select 2 * ${n}::int as value`)),
+  );
+  expect(doubled.map(([{ value }]) => value)).toEqual([2, 4, 6, 8, 10, 12]);
+
+  const onlooker = connect(database.url);
+  const prepared = () =>
+    onlooker`select from pg_prepared_statements where statement like '%2 * %'`.then(({ length }) => length);
+  expect(await prepared()).toBe(3);
+  await pool.end();
+  await expect.poll(prepared).toBe(0);
+});
+
 test("cancelling a statement that has begun harms nobody", async () => {
   const impatient = connect(database.url, { query_timeout: 0.5, cancel_timeout: 60, max: 1 });
   await impatient`select pg_sleep(1)`.catch(() => {});
