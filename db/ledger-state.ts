@@ -4,7 +4,8 @@ import type { Queryable } from "./connect.js";
 import type { EngineId } from "./engine-id.js";
 import { isMissingTable } from "./errors.js";
 import { TIMEOUTS } from "./frozen.js";
-import { ledger, settings } from "./schema/control.js";
+import { ledger } from "./schema/control.js";
+import type { Item } from "./schema/items.js";
 import { observers, type Subscription } from "./schema/outbox.js";
 import { SCHEMA_VERSION, schemaMismatch } from "./schema-version.js";
 import { type StoredSettings, settingsFor, type TaskSettings } from "./settings.js";
@@ -15,29 +16,47 @@ export type Caller = { engine: EngineId | undefined; subscriptions: Subscription
 export type LedgerState = {
   /** Postgres's time. No other clock is ever written to the ledger. */
   now: Date;
+  /** The items that the transition has locked or created. One that does not exist is absent. */
+  items: Map<string, LockedItem>;
   engine: EngineId | null;
   settings: StoredSettings;
   subscriptions: Subscription[];
 };
 
-/** Reads all that a transition must know in one statement, and makes the caller's engine and observers known. */
+export type LockedItem = Pick<Item, "id" | "owner" | "status" | "host" | "concurrencyKey" | "info">;
+
+const STATE = {
+  now: sql`clock_timestamp()`.mapWith(ledger.sweptAt),
+  schemaVersion: sql<number>`schema_version`,
+  engine: sql<EngineId | null>`engine`,
+  settings: sql<StoredSettings>`(select coalesce(json_object_agg(scope, value), '{}') from intake.settings)`,
+  subscriptions: sql<Subscription[]>`(
+    select coalesce(json_agg(json_build_object('name', name, 'eventTypes', event_types, 'task', task)), '[]')
+    from intake.observers)`,
+};
+
+/** In id order, so that two transitions on several items cannot deadlock. */
+const lockItems = (ids: string[]) => sql<LockedItem[] | null>`(select json_agg(item) from (
+  select id, owner, status, host, concurrency_key as "concurrencyKey", info from intake.items
+  where id in ${ids} order by id for no key update) item)`;
+
+/**
+ * Locks the items' rows and reads all that a transition must know, in one statement. It also makes the caller's engine
+ * and observers known.
+ */
 export async function readLedgerState(
   tx: Queryable,
   caller: Caller,
-  { ownTransaction }: { ownTransaction: boolean },
+  { ownTransaction, lock = [] }: { ownTransaction: boolean; lock?: string[] },
 ): Promise<LedgerState> {
   const [row] = await tx
     .select({
+      // Postgres computes these in order: the timeouts bound the wait for the locks, and the time is read after it.
       timeouts: ownTransaction ? TIMEOUTS : sql`null`,
-      now: sql`clock_timestamp()`.mapWith(ledger.sweptAt),
-      schemaVersion: ledger.schemaVersion,
-      engine: ledger.engine,
-      settings: sql<StoredSettings>`(select coalesce(json_object_agg(scope, value), '{}') from ${settings})`,
-      subscriptions: sql<Subscription[]>`(
-        select coalesce(json_agg(json_build_object('name', name, 'eventTypes', event_types, 'task', task)), '[]')
-        from ${observers})`,
+      items: lock.length > 0 ? lockItems(lock) : sql<null>`null`,
+      ...STATE,
     })
-    .from(ledger)
+    .from(sql`intake.ledger`)
     .catch((error: unknown) => {
       throw isMissingTable(error) ? schemaMismatch(0) : error;
     });
@@ -45,6 +64,7 @@ export async function readLedgerState(
 
   return {
     now: row.now,
+    items: new Map(row.items?.map((item) => [item.id, item])),
     engine: row.engine ?? (caller.engine && ownTransaction ? await bindEngine(tx, caller.engine) : null),
     settings: row.settings,
     subscriptions: await subscribe(tx, row.subscriptions, caller.subscriptions),

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { sql } from "drizzle-orm";
 import type { Queryable } from "./connect.js";
 import type { ItemEvent } from "./event.js";
 import { insertMany } from "./insert-many.js";
@@ -63,11 +64,13 @@ export function recordEvent(t: Transition<Queryable>, step: Subject, type: Event
 }
 
 export async function writeEvents(t: Transition<Queryable>): Promise<void> {
-  const rows = t.events.map(({ event }) => ({ ...event, at: new Date(event.at) }));
-  if (rows.length > 0) await t.tx.execute(insertMany(events, rows));
-
+  if (t.events.length === 0) return;
+  const history = insertMany(
+    events,
+    t.events.map(({ event }) => ({ ...event, at: new Date(event.at) })),
+  );
   const owed = t.events.flatMap(({ event, observers }) =>
     observers.map((observer) => ({ observer, event, dueAt: t.now })),
   );
-  if (owed.length > 0) await t.tx.execute(insertMany(deliveries, owed));
+  await t.tx.execute(owed.length === 0 ? history : sql`with history as (${history}) ${insertMany(deliveries, owed)}`);
 }

@@ -1,4 +1,3 @@
-import { inArray, sql } from "drizzle-orm";
 import type { Database, Queryable, Transaction } from "./connect.js";
 import { engineMismatch } from "./engine-id.js";
 import { isLockTimeout } from "./errors.js";
@@ -8,18 +7,10 @@ import { type Caller, type LedgerState, readLedgerState } from "./ledger-state.j
 import { type Claim, claimDueSteps } from "./outbox/claim-steps.js";
 import { releaseIntoWindow } from "./outbox/release-steps.js";
 import { type Routed, writeEvents } from "./record-event.js";
-import { type Item, items } from "./schema/items.js";
-
-const { id, owner, status, host, concurrencyKey, info } = items;
-const lockedColumns = { id, owner, status, host, concurrencyKey, info };
-
-export type LockedItem = Pick<Item, keyof typeof lockedColumns>;
 
 /** One transaction on the ledger: what it holds, what it knows, and what it has done so far. */
 export type Transition<Tx extends Queryable = Transaction> = LedgerState & {
   tx: Tx;
-  /** The items that it has locked or created. One that does not exist is absent. */
-  items: Map<string, LockedItem>;
   events: Routed[];
   /** A step may have become ready to dispatch. */
   stepsAreReady: boolean;
@@ -43,29 +34,11 @@ function begin<Tx extends Queryable>(tx: Tx, state: LedgerState): Transition<Tx>
   return {
     ...state,
     tx,
-    items: new Map(),
     events: [],
     stepsAreReady: false,
     windowMoved: false,
     runsWereCancelled: false,
   };
-}
-
-async function lockItems(t: Transition, ids: string[]): Promise<void> {
-  // In id order, so that two transitions on several items cannot deadlock.
-  const locked = t.tx
-    .select(lockedColumns)
-    .from(items)
-    .where(inArray(items.id, ids))
-    .orderBy(items.id)
-    .for("no key update")
-    .as("locked");
-  // Outside the subquery, the clock is read after any wait for the lock.
-  const now = sql`clock_timestamp()`.mapWith(items.createdAt);
-  for (const row of await t.tx.select({ item: locked._.selectedFields, now }).from(locked)) {
-    t.items.set(row.item.id, row.item);
-    t.now = row.now;
-  }
 }
 
 /**
@@ -79,8 +52,7 @@ export async function transition<Result>(
   body: (t: Transition) => Promise<Result>,
 ): Promise<{ result: Result; news: News }> {
   async function run(tx: Transaction) {
-    const t = begin(tx, await readLedgerState(tx, caller, { ownTransaction: true }));
-    if (itemIds.length > 0) await lockItems(t, itemIds);
+    const t = begin(tx, await readLedgerState(tx, caller, { ownTransaction: true, lock: itemIds }));
     const result = await body(t);
     await writeEvents(t);
 

@@ -11,12 +11,13 @@ export const CLAIM_SIZE = 25;
 /** Longer than a call to the engine may take. If it does lapse, the idempotency key makes a second call harmless. */
 const LEASE_MS = 15_000;
 
-const { id, itemId, task, parentId, bulk, concurrencyKey, policy, settings, attempts, dispatchCount, nextRunAt } =
+const { id, itemId, task, role, parentId, bulk, concurrencyKey, policy, settings, attempts, dispatchCount, nextRunAt } =
   steps;
 const columns = {
   id,
   itemId,
   task,
+  role,
   parentId,
   bulk,
   concurrencyKey,

@@ -5,15 +5,20 @@ import { readdirSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
+import { until } from "../support/product.js";
 import { reply, startSite } from "../support/site.js";
 import { DATABASES, drained, inParallel, median, report, secondsOf, variablesFor, withProduct } from "./measuring.js";
 
 const TARGETS = { PostgreSQL: 2, embedded: 1.5 };
 
 /** The median of three passes over the pages, after one that warms up. */
-async function pagesASecond(pages: Buffer[], pass: () => Promise<unknown>) {
-  await pass();
-  return pages.length / median([await secondsOf(pass), await secondsOf(pass), await secondsOf(pass)]);
+async function pagesASecond(pages: Buffer[], pass: () => Promise<unknown>, rest = async () => {}) {
+  const seconds = [];
+  while (seconds.length < 4) {
+    seconds.push(await secondsOf(pass));
+    await rest();
+  }
+  return pages.length / median(seconds.slice(1));
 }
 
 async function readabilityRate(pages: Buffer[]) {
@@ -43,10 +48,17 @@ export async function measure({ folder, cluster }) {
   const site = await startSite();
   for (const database of DATABASES) {
     await withProduct(await variablesFor(database, cluster), async (product) => {
-      const rate = await pagesASecond(pages, async () => {
+      const pass = async () => {
         await inParallel(pages, (page) => product.save(site.address(reply.body(page, "text/html; charset=utf-8")).url));
         await drained(product);
-      });
+      };
+      // Covers come after their items have completed, and must not run into the next pass.
+      const coversEnded = () =>
+        until(
+          "the covers",
+          async () => (await product.sql("select from intake.steps where closed_at is null limit 1")).length === 0,
+        );
+      const rate = await pagesASecond(pages, pass, coversEnded);
       const { completed, failed } = await product.get("/api/stats");
       const detail = `${rate.toFixed(1)} beside ${baseline.toFixed(1)} pages/s; ${completed} completed, ${failed} failed`;
       report(`Pages on ${database}, times Readability's rate`, rate / baseline, { atLeast: TARGETS[database] }, detail);

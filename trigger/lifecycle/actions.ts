@@ -6,10 +6,11 @@ import { reprocessItems } from "../../db/items/reprocess.js";
 import { restartItem as restart } from "../../db/items/restart.js";
 import { retryItem } from "../../db/items/retry.js";
 import { startSideSteps } from "../../db/items/start-side-steps.js";
+import type { LockedItem } from "../../db/ledger-state.js";
 import type { Scope } from "../../db/reads/item.js";
 import type { ItemStatus } from "../../db/schema/items.js";
 import type { StepSpec } from "../../db/step-spec.js";
-import type { LockedItem, Transition } from "../../db/transition.js";
+import type { Transition } from "../../db/transition.js";
 import { commit } from "./commit.js";
 import type { Write } from "./running-step.js";
 

@@ -18,8 +18,8 @@ export type RunReport =
 /** The ledger repeats calls itself, after a back-off that every process shares. */
 const ONCE = { retry: { maxAttempts: 1 } };
 const CALL_TIMEOUT_MS = 10_000;
-/** A head start in seconds. Children get less than their parents, so that one long scan holds up no other save. */
-const PRIORITY = { user: 3600, child: 1800 };
+/** A head start in seconds. Children and side steps get less, so that scans and covers hold up no other save. */
+const PRIORITY = { user: 3600, lesser: 1800 };
 const MAX_TAG_LENGTH = 128;
 
 /**
@@ -88,7 +88,7 @@ export class Engine {
       idempotencyKey: sha256(`${step.id}:${step.dispatchCount}`),
       maxAttempts: Math.max(1, maxAttempts - step.attempts),
       maxDuration,
-      priority: step.bulk ? undefined : PRIORITY[step.parentId ? "child" : "user"],
+      priority: step.bulk ? undefined : PRIORITY[step.parentId || step.role === "side" ? "lesser" : "user"],
       delay: step.delayMs > 0 ? new Date(Date.now() + step.delayMs) : undefined,
       concurrencyKey: step.concurrencyKey ?? undefined,
       tags: [`item_${step.itemId}`.slice(0, MAX_TAG_LENGTH)],

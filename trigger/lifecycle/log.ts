@@ -4,12 +4,18 @@ import { levels, pino, stdTimeFunctions } from "pino";
 import { hideUrlPasswords } from "../../db/text.js";
 
 /** A webhook's URL is often its only secret. */
-const SECRET_VARIABLES = /^(TRIGGER|INTAKE)_\w*(KEY|TOKEN|SECRET|WEBHOOK_URL)$/;
+const SECRET_VARIABLES = [
+  "INTAKE_TOKEN",
+  "INTAKE_MODEL_KEY",
+  "INTAKE_WEBHOOK_SECRET",
+  "INTAKE_WEBHOOK_URL",
+  "TRIGGER_SECRET_KEY",
+];
 
 /** Masks URL passwords, and the values of Intake's secret variables, also as a line of JSON spells them. */
 export function hideSecrets(text: string): string {
-  const secrets = Object.entries(process.env).flatMap(([name, value = ""]) =>
-    SECRET_VARIABLES.test(name) && value.length >= 8 ? [value, JSON.stringify(value).slice(1, -1)] : [],
+  const secrets = SECRET_VARIABLES.map((name) => process.env[name]?.trim() ?? "").flatMap((value) =>
+    value.length >= 8 ? [value, JSON.stringify(value).slice(1, -1)] : [],
   );
   return hideUrlPasswords(secrets.reduce((masked, secret) => masked.replaceAll(secret, "***"), text));
 }
