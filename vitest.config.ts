@@ -10,7 +10,7 @@ export default defineConfig(({ mode }) => ({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 60_000, interval: 25 } },
-    maxWorkers: 2,
+    maxWorkers: 3,
     // The SDK defaults to the cloud. Anything that a test forgets to point at its own server meets a closed port.
     env: { TRIGGER_API_URL: "http://127.0.0.1:1", TRIGGER_SECRET_KEY: "", DATABASE_URL: "" },
   },
