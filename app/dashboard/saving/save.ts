@@ -79,10 +79,10 @@ export async function saveAll(sources: (string | File)[]): Promise<Refused[]> {
 }
 
 /** Starts an import and goes to its page. Resolves to whether it started. */
-export async function importFile(file: File): Promise<boolean> {
+export async function importFile(file: File, dates = ""): Promise<boolean> {
   try {
     await withProgress(`Importing ${file.name}`, (onProgress) =>
-      upload<ImportView>("POST", "/api/imports", { file, onProgress }),
+      upload<ImportView>("POST", "/api/imports?wait=false", { file, fields: { dates }, onProgress }),
     );
   } catch (error) {
     notify({ tone: "bad", text: `${file.name} was not imported. ${messageOf(error)}` });
