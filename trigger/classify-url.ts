@@ -26,7 +26,7 @@ export const classifyUrlTask = schemaTask({
     }
     const { text, imageUrl: _, declaredLanguage, ...facts } = found.page;
     await step.finish({
-      ...(await afterPage(step, found.page)),
+      ...afterPage(step, found.page),
       write: async (tx) => {
         if (step.background) await discardDraft(tx, step.itemId);
         await saveDraft(tx, step.itemId, { text, facts: { ...facts, language: declaredLanguage } });
@@ -39,11 +39,10 @@ export const classifyUrlTask = schemaTask({
 const asPageKind = (kind: Kind | undefined): PageKind | undefined =>
   kind === "image" || kind === "document" ? undefined : kind;
 
-async function afterPage(step: RunningStep<unknown>, { kind, imageUrl: url }: Page): Promise<Outcome> {
-  const enrich = enrichItem.with({});
+function afterPage({ itemId, background }: RunningStep<unknown>, { kind, imageUrl: url }: Page): Outcome {
   if (url && (kind === "product" || kind === "book")) {
-    return { next: analyzeImage.with({ url, illustrates: true }, { ...fetching(url), fallback: enrich }) };
+    return { next: analyzeImage.with({ url, illustrates: true }, { ...fetching(url), fallback: enrichItem.with({}) }) };
   }
-  if (step.background) return { next: enrichItem.with({ coverUrl: url ?? undefined }) };
-  return { next: enrich, background: await coverSteps(step, url) };
+  const next = enrichItem.with({ coverUrl: url ?? undefined });
+  return { next, background: background ? [] : (tx) => coverSteps(tx, itemId, url) };
 }

@@ -1,9 +1,9 @@
 import { schemaTask } from "@trigger.dev/sdk";
-import { preparePublishing, publishDraftFiles, readDraft } from "../db/content/drafts.js";
+import { preparePublishing, readDraft } from "../db/content/drafts.js";
 import { deletePages, joinPages } from "../db/content/pages.js";
 import { enrich } from "./content/text/enrich.js";
 import { itemFailureHooks, StepError } from "./index.js";
-import { coverSteps } from "./pipeline/cover-step.js";
+import { coverSteps, wasCoverDropped } from "./pipeline/cover-step.js";
 import { enrichItem } from "./steps.js";
 
 /** The last step of every item: adds language, tags and a summary to the draft, and publishes it. */
@@ -25,11 +25,13 @@ export const enrichItemTask = schemaTask({
     const publish = preparePublishing(step.itemId, { facts: { ...facts, ...enrichment }, text });
 
     await step.finish({
-      background: await coverSteps(step, coverUrl),
+      background: async (tx) => {
+        const isDue = step.background || (step.requeuedFrom && (await wasCoverDropped(tx, step.itemId)));
+        return isDue ? coverSteps(tx, step.itemId, coverUrl) : [];
+      },
       write: async (tx) => {
         await publish(tx);
         if (pagesOf) await deletePages(tx, pagesOf);
-        if (step.background) await publishDraftFiles(tx, step.itemId);
       },
     });
   },

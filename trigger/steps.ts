@@ -46,7 +46,7 @@ export const enrichItem = defineStep({
   input: z.object({
     /** The PDF whose pages are the text. */
     pagesOf: z.uuid().optional(),
-    /** A re-run's cover, which may be fetched only once the re-run has succeeded. */
+    /** The page's picture. A re-run may fetch it only once it has succeeded. */
     coverUrl: z.url().optional(),
   }),
 });

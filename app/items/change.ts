@@ -3,7 +3,7 @@ import { discardDraft } from "../../db/content/drafts.js";
 import type { Kind } from "../../db/content/facts.js";
 import { attachFile, deleteFiles } from "../../db/content/files.js";
 import { changeContent } from "../../db/content/labels.js";
-import { findSources } from "../../db/content/sources.js";
+import { findSources, isSourceTaken } from "../../db/content/sources.js";
 import { restartItem, startBackgroundStep, type Transaction } from "../../trigger/index.js";
 import { analyzeMediaCover, classifyUrl } from "../../trigger/steps.js";
 import { firstStepOfFile, firstStepOfLink } from "./first-step.js";
@@ -29,24 +29,28 @@ export function reassign({ id, url, firstStep }: ItemView, kind: Kind): Promise<
 
 /** Starts the item over from a new file. The user's own labels and cover stay, and nothing else of the old file. */
 export function replaceFile(itemId: string, upload: Upload): Promise<boolean> {
-  return restartItem(itemId, {
-    step: firstStepOfFile(upload),
-    write: async (tx) => {
-      await discardWorkInFlight(tx, itemId);
-      await deleteFiles(tx, itemId, ["cover"]);
-      await attachFile(tx, upload, itemId, "original");
-      const [twin] = (await findSources(tx, [upload.sourceKey])).values();
-      const fileKey = twin && twin.itemId !== itemId ? null : upload.sourceKey;
-      await changeContent(tx, itemId, ({ url, sourceKey }) => ({
-        sourceKey: url ? sourceKey : fileKey,
-        fileName: upload.name,
-        kind: upload.kind,
-        facts: null,
-        text: null,
-        textTerms: "",
-      }));
-    },
-  });
+  const replace = () =>
+    restartItem(itemId, {
+      step: firstStepOfFile(upload),
+      write: async (tx) => {
+        await discardWorkInFlight(tx, itemId);
+        await deleteFiles(tx, itemId, ["cover"]);
+        await attachFile(tx, upload, itemId, "original");
+        const [twin] = (await findSources(tx, [upload.sourceKey])).values();
+        const fileKey = twin && twin.itemId !== itemId ? null : upload.sourceKey;
+        await changeContent(tx, itemId, ({ url, sourceKey }) => ({
+          sourceKey: url ? sourceKey : fileKey,
+          fileName: upload.name,
+          kind: upload.kind,
+          forcedKind: null,
+          facts: null,
+          text: null,
+          textTerms: "",
+        }));
+      },
+    });
+  // The second try sees the item that got the same file meanwhile.
+  return replace().catch((error: unknown) => (isSourceTaken(error) ? replace() : Promise.reject(error)));
 }
 
 /** The old cover stays until the new one has been made. */

@@ -7,8 +7,10 @@ import {
   claimFailedRetry,
   database,
   expediteItem,
+  getItem,
   type Info,
   type NewItem,
+  restartItem,
   startItem,
   type Write,
 } from "../../trigger/index.js";
@@ -42,7 +44,7 @@ async function save(
   const { info, bulk } = options;
   for (;;) {
     const [known] = (await findSources(database(), [source.sourceKey])).values();
-    if (known) return saveAgain(known, options);
+    if (known) return saveAgain(known, source.url, options);
     try {
       const write: Write = async (tx) => {
         await addContents(tx, [{ ...source, ...ownColumns(options), itemId: id }]);
@@ -57,10 +59,21 @@ async function save(
 }
 
 /** The user wants this item: if it has failed it is retried, and if it waits in an import it goes ahead. */
-async function saveAgain({ itemId }: Labels, options: SaveOptions): Promise<Saved> {
+async function saveAgain(known: Labels, url: string | null | undefined, options: SaveOptions): Promise<Saved> {
+  const { itemId } = known;
   if (options.title || options.tags?.length || options.note) {
     await database().transaction((tx) => changeContent(tx, itemId, (current) => mergeLabels(current, options)));
   }
-  if (!(await claimFailedRetry(itemId)) && !options.bulk) await expediteItem(itemId);
+  if (url && (await mendsPassword(known, url))) {
+    const write: Write = (tx) => changeContent(tx, itemId, () => ({ url }));
+    await restartItem(itemId, { step: firstStepOfLink(url, known.forcedKind ?? undefined), write });
+  } else if (!(await claimFailedRetry(itemId)) && !options.bulk) await expediteItem(itemId);
   return { id: itemId, isNew: false };
+}
+
+/** A password is no part of a link's identity, and a Retry would send the wrong one again. */
+async function mendsPassword({ itemId, url: old, fileName }: Labels, url: string): Promise<boolean> {
+  const { password } = new URL(url);
+  if (!old || fileName || !password || password === new URL(old).password) return false;
+  return (await getItem(itemId))?.status === "failed";
 }

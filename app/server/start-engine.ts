@@ -9,7 +9,7 @@ import type { Config } from "./config.js";
 import type { OnStop } from "./open-ledger.js";
 import type { Project } from "./project.js";
 
-export type Setting = {
+export type Startup = {
   config: Config;
   project: Project;
   databaseUrl: string;
@@ -22,15 +22,15 @@ const SECOND_RUNNER =
   "Stop it, or use Trigger.dev to run several servers.";
 
 /** Migrates the database and gives this process its engine. Returns the project with what the engine knows of its tasks. */
-export async function startEngine(setting: Setting): Promise<Project> {
-  const { config, project } = setting;
-  if (!config.triggerDev) return startEmbeddedRunner(setting);
+export async function startEngine(startup: Startup): Promise<Project> {
+  const { config, project } = startup;
+  if (!config.triggerDev) return startEmbeddedRunner(startup);
   await migrate();
   setEngine(config.triggerDev);
   return { ...project, taskIds: project.hasOwnTasks ? STEPS.map(({ id }) => id) : undefined };
 }
 
-async function startEmbeddedRunner({ config, project, databaseUrl, onStop, onFatal }: Setting): Promise<Project> {
+async function startEmbeddedRunner({ config, project, databaseUrl, onStop, onFatal }: Startup): Promise<Project> {
   // The embedded database has a lock of its own, on its folder.
   if (config.databaseUrl) {
     const release = await holdRunnerLock(databaseUrl, () => onFatal(new Error(SECOND_RUNNER)));

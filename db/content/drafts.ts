@@ -1,7 +1,7 @@
-import { and, eq, sql } from "drizzle-orm";
+import { and, eq, isNotNull, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { contents, drafts } from "../schema/contents.js";
-import { files } from "../schema/files.js";
+import { type FileRole, files } from "../schema/files.js";
 import { cleanJson, cleanText } from "../text.js";
 import type { Facts } from "./facts.js";
 import { deleteFiles, findFile } from "./files.js";
@@ -40,19 +40,33 @@ export async function discardDraft(tx: Queryable, itemId: string): Promise<void>
 export function preparePublishing(itemId: string, { facts, text }: Draft): (tx: Queryable) => Promise<void> {
   const content = { facts, text: text || null, textTerms: searchVector({ D: text }) };
   return async (tx) => {
-    await changeContent(tx, itemId, () => content);
+    let hadContent = false;
+    await changeContent(tx, itemId, (current) => {
+      hadContent = current.facts !== null;
+      return content;
+    });
+    if (hadContent) await publishDraftFiles(tx, itemId);
     await tx.delete(drafts).where(eq(drafts.itemId, itemId));
   };
 }
 
-/** Puts a re-run's files in the place of the item's. */
-export async function publishDraftFiles(tx: Queryable, itemId: string): Promise<void> {
-  for (const role of ["original", "cover"] as const) {
-    if (!(await findFile(tx, itemId, [`draft_${role}`]))) continue;
-    await deleteFiles(tx, itemId, [role]);
-    await tx
-      .update(files)
-      .set({ role })
-      .where(and(eq(files.itemId, itemId), eq(files.role, `draft_${role}`)));
+const PUBLISHED_ROLES = { draft_original: "original", draft_cover: "cover" } as const;
+
+/** The role for a file that a step has found. It is a draft if the item has content, which a failure must not change. */
+export async function roleOfFound(tx: Queryable, itemId: string, role: "original" | "cover"): Promise<FileRole> {
+  const [published] = await tx
+    .select({ itemId: contents.itemId })
+    .from(contents)
+    .where(and(eq(contents.itemId, itemId), isNotNull(contents.facts)));
+  return published ? `draft_${role}` : role;
+}
+
+/** An original is only ever replaced by another: one whose link now leads to a page may be the last copy. */
+async function publishDraftFiles(tx: Queryable, itemId: string): Promise<void> {
+  for (const draft of ["draft_original", "draft_cover"] as const) {
+    const file = await findFile(tx, itemId, [draft]);
+    if (!file) continue;
+    await deleteFiles(tx, itemId, [PUBLISHED_ROLES[draft]]);
+    await tx.update(files).set({ role: PUBLISHED_ROLES[draft] }).where(eq(files.id, file.id));
   }
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { and, eq, inArray, isNull, lt, sql } from "drizzle-orm";
+import { and, eq, inArray, isNull, lt, ne, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { type FileRole, fileChunks, files } from "../schema/files.js";
 
@@ -49,14 +49,14 @@ export async function stageFile(
   return { id, size };
 }
 
-/** Gives a staged file its place, and deletes the file that had it. */
+/** Gives a staged file its place, and deletes the file that had it. It is safe to repeat. */
 export async function attachFile(
   tx: Queryable,
   { id, size, name, mediaType }: StagedFile & { name?: string | null; mediaType: string },
   itemId: string,
   role: FileRole,
 ): Promise<void> {
-  await deleteFiles(tx, itemId, [role]);
+  await tx.delete(files).where(and(eq(files.itemId, itemId), eq(files.role, role), ne(files.id, id)));
   await tx.update(files).set({ itemId, role, name, mediaType, size }).where(eq(files.id, id));
 }
 

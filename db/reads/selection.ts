@@ -1,4 +1,4 @@
-import { and, eq, exists, gte, isNull, lte, or, type SQL, sql } from "drizzle-orm";
+import { and, eq, exists, gte, lte, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { items } from "../schema/items.js";
 import { steps } from "../schema/steps.js";
@@ -20,8 +20,11 @@ export type Selection = Scope & {
 const hasId = (ids: string[]): SQL =>
   sql`${items.id} in (select json_array_elements_text(${JSON.stringify(ids)}::json))`;
 
-const isFrom = (host: Selection["host"]): SQL | undefined =>
-  host === undefined ? undefined : host === null ? isNull(items.host) : eq(items.host, host);
+/** The host that a step called, or else its item's, as on its events. */
+export const failureHost = sql<string | null>`coalesce(${steps.host}, ${items.host})`;
+
+const hasHost = (of: SQLWrapper, host: Selection["host"]): SQL | undefined =>
+  host === undefined ? undefined : sql`${of} is not distinct from ${host}`;
 
 /** The failed root steps that match, background ones included. `since` and `until` bound the time of failure. */
 export function selectFailures(db: Queryable, { itemIds, reason, task, host, since, until, ...scope }: Selection) {
@@ -36,7 +39,7 @@ export function selectFailures(db: Queryable, { itemIds, reason, task, host, sin
         itemIds && hasId(itemIds),
         reason === undefined ? undefined : eq(steps.failureReason, reason),
         task === undefined ? undefined : eq(steps.task, task),
-        host ? or(eq(steps.host, host), eq(items.host, host)) : isFrom(host),
+        hasHost(failureHost, host),
         since && gte(steps.closedAt, since),
         until && lte(steps.closedAt, until),
       ),
@@ -69,7 +72,7 @@ export function selectCompleted(db: Queryable, { itemIds, reason, task, host, si
         inScope(scope),
         itemIds && hasId(itemIds),
         history.some(Boolean) ? hasStep(...history) : undefined,
-        isFrom(host),
+        hasHost(items.host, host),
         since && gte(items.statusChangedAt, since),
         until && lte(items.statusChangedAt, until),
       ),

@@ -1,5 +1,6 @@
 import { and, count, desc, eq, gte, inArray, max, ne, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
+import { failureHost } from "../reads/selection.js";
 import { contents } from "../schema/contents.js";
 import { events } from "../schema/events.js";
 import { items } from "../schema/items.js";
@@ -16,7 +17,7 @@ export function groupFailures(db: Queryable, since?: Date) {
     .select({
       reason: sql<string>`${steps.failureReason}`,
       task: steps.task,
-      host: items.host,
+      host: failureHost,
       count: count(),
       background: sql`count(*) filter (where ${steps.role} <> 'foreground')`.mapWith(Number),
       message: sql<string>`min(${steps.failureMessage})`,
@@ -25,7 +26,7 @@ export function groupFailures(db: Queryable, since?: Date) {
     .from(steps)
     .innerJoin(items, eq(items.id, steps.itemId))
     .where(failedSince(since))
-    .groupBy(steps.failureReason, steps.task, items.host)
+    .groupBy(steps.failureReason, steps.task, failureHost)
     .orderBy(desc(count()), desc(max(steps.closedAt)))
     .limit(MOST_ROWS);
 }

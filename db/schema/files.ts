@@ -6,7 +6,7 @@ import { items } from "./items.js";
 
 const bytea = customType<{ data: Buffer }>({ dataType: () => "bytea" });
 
-/** A re-run's files are drafts until it is published. `cover_upload` is a user's picture, before it becomes `own_cover`. */
+/** Files found for an item that has content are drafts until they are published. `cover_upload` is a user's picture, before it becomes `own_cover`. */
 export const FILE_ROLES = ["original", "cover", "draft_original", "draft_cover", "cover_upload", "own_cover"] as const;
 
 export const files = intake.table(

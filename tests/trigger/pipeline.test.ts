@@ -1,4 +1,5 @@
 // The item tasks, from a save to a searchable item, through the real server.
+import { randomBytes } from "node:crypto";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { imageWithText, pdf, photo, scannedPdf } from "../support/files.js";
 import { form, Product } from "../support/product.js";
@@ -86,6 +87,29 @@ describe("a link", () => {
     expect(await product.events(item.id, "failed")).toMatchObject([
       { task: "import-pdf", attempt: 3, host: "127.0.0.1" },
     ]);
+  });
+
+  test("that redirects to an address good only once is downloaded from its start", async () => {
+    const file = reply.body(pdf(["Behind a signed address."]), "application/pdf");
+    const toFreshAddress = (response) =>
+      reply.status(302, { location: site.address(file, reply.status(403)).url })(response);
+    expect(await saved(toFreshAddress)).toMatchObject({ status: "completed", pageCount: 1 });
+  });
+
+  test("whose picture is on an impossible host completes as bulk work", async () => {
+    const head = withImage(`http://${randomBytes(3000).toString("hex")}.example/cover.jpg`);
+    const id = await product.save(site.address(reply.article({ head })).url, { bulk: true });
+    expect((await product.settled(id)).status).toBe("completed");
+  });
+
+  test("saved again with the right password is fetched with it", async () => {
+    const wanted = `Basic ${btoa("me:right")}`;
+    const { url } = site.address((response, request) =>
+      (request.headers.authorization === wanted ? reply.article() : reply.status(401))(response, request),
+    );
+    const { id, status } = await product.settled(await product.save(url.replace("//", "//me:wrong@")));
+    expect([status, await product.save(url.replace("//", "//me:right@"))]).toEqual(["failed", id]);
+    expect((await product.settled(id)).status).toBe("completed");
   });
 
   test("to an image is measured and kept", async () => {
@@ -249,6 +273,26 @@ describe("a user's action", () => {
     expect((await product.idle(id)).coverUrl).toBe(swapped.coverUrl);
     await product.ok("PUT", `/api/items/${id}/cover`, form("broken.jpg", "not a picture"));
     expect(await product.idle(id)).toMatchObject({ status: "completed", coverUrl: swapped.coverUrl });
+  });
+
+  test("that reassigns a link whose file has gone bad keeps the good original", async () => {
+    const [good, bad] = [pdf(["The good copy."]), pdf(["Locked"], { locked: true })];
+    const { id } = await saved(...[good, good, bad].map((bytes) => reply.body(bytes, "application/pdf")));
+    await product.act(id, "reassign", { kind: "book" });
+    const item = await product.idle(id);
+    expect([item.failure.reason, await download(item.originalUrl)]).toEqual(["file_unreadable", good]);
+  });
+
+  test("that cancels and retries an item still gets it its cover", async () => {
+    for (const task of ["enrich-item", "analyze-media-cover"]) await product.set(task, { paused: true });
+    const id = await product.save(
+      site.address(reply.article({ head: withImage(site.address(await picture(6)).url) })).url,
+    );
+    await product.when(id, ({ activity }) => activity.task === "enrich-item");
+    await product.act(id, "cancel");
+    for (const task of ["enrich-item", "analyze-media-cover"]) await product.set(task, {});
+    await product.act(id, "retry");
+    expect(await product.idle(id)).toMatchObject({ status: "completed", coverUrl: expect.any(String) });
   });
 
   test("deletes an item with everything that it had", async () => {

@@ -8,6 +8,9 @@ import { StepError } from "./failures.js";
 import { ownObservers } from "./observers.js";
 import { RunningStep } from "./running-step.js";
 
+/** No name in the DNS is longer, and the index of the window could not hold every string that a URL allows. */
+const MAX_HOST_LENGTH = 253;
+
 const payloadSchema = z.object({ itemId: z.string(), stepId: z.uuid() });
 
 /** A run carries ids only. Its input is in the ledger. */
@@ -86,7 +89,14 @@ export function defineStep<const Id extends string, Schema extends z.ZodType>(de
         throw new TypeError(`The input of ${id} is missing. For none, use {}.`);
       const { error } = schema.safeParse(input);
       if (error) throw new TypeError(`The input of ${id} is invalid.\n${z.prettifyError(error)}`);
-      return { task: id, input, policy, host: host || undefined, info: info && storableInfo(info), fallback };
+      return {
+        task: id,
+        input,
+        policy,
+        host: host?.slice(0, MAX_HOST_LENGTH) || undefined,
+        info: info && storableInfo(info),
+        fallback,
+      };
     },
 
     current() {

@@ -20,8 +20,8 @@ export type Write = (tx: Transaction) => Promise<unknown>;
 export type Outcome = {
   /** The successor. It starts once the step's children are done. With none, a root step completes its item. */
   next?: StepSpec;
-  /** Steps that start now and never change the item's status. */
-  background?: StepSpec[];
+  /** Steps that start now and never change the item's status. A function chooses them under the item's lock. */
+  background?: StepSpec[] | ((tx: Transaction) => Promise<StepSpec[]>);
   /** JSON of up to 128 KB, kept on the step. A parent's successor can read its children's. */
   result?: unknown;
   write?: Write;
@@ -47,6 +47,8 @@ export class RunningStep<Input> {
   readonly bulk: boolean;
   /** The step that this one succeeds, or stands in for. Its children are read with `listChildren`. */
   readonly predecessorId: string | null;
+  /** The failed step that a Retry or a requeue made this one from. */
+  readonly requeuedFrom: string | null;
   readonly #attempt: Attempt;
 
   constructor(
@@ -62,6 +64,7 @@ export class RunningStep<Input> {
     this.background = step.role !== "foreground";
     this.bulk = step.bulk;
     this.predecessorId = step.predecessorId;
+    this.requeuedFrom = step.requeuedFrom;
     this.#attempt = attempt;
   }
 
@@ -94,7 +97,7 @@ export class RunningStep<Input> {
       // A connection can break after a commit and before its reply, and then this runs again.
       if (!step) return mayHaveCommitted && (await t.tx.$count(steps, finishedBy(holder))) > 0;
       await write?.(t.tx);
-      await startSideSteps(t, step, background);
+      await startSideSteps(t, step, Array.isArray(background) ? background : await background(t.tx));
       mayHaveCommitted = true;
       return true;
     });

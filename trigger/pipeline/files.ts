@@ -1,4 +1,5 @@
-// The files that steps read and write. A re-run's are drafts, so that its failure leaves the item's own as they were.
+// The files that steps read and write.
+import { roleOfFound } from "../../db/content/drafts.js";
 import { attachFile, readFile, type StagedFile, stageFile } from "../../db/content/files.js";
 import type { FileRole } from "../../db/schema/files.js";
 import type { Download } from "../content/fetch/download.js";
@@ -36,15 +37,16 @@ export async function stageOriginal(step: Step, { bytes, fileName }: Download): 
   return { ...(await step.query((db) => stageFile(db, [bytes], step.itemId))), name: fileName, mediaType };
 }
 
-export function attachOriginal(tx: Transaction, step: Step, original: StagedOriginal): Promise<void> {
-  return attachFile(tx, original, step.itemId, step.background ? "draft_original" : "original");
+export async function attachOriginal(tx: Transaction, { itemId }: Step, original: StagedOriginal): Promise<void> {
+  await attachFile(tx, original, itemId, await roleOfFound(tx, itemId, "original"));
 }
 
 export async function saveCover(
   tx: Transaction,
-  step: Step,
+  { itemId }: Step,
   { bytes, mediaType }: Cover,
-  role: FileRole = step.background ? "draft_cover" : "cover",
+  role?: FileRole,
 ): Promise<void> {
-  await attachFile(tx, { ...(await stageFile(tx, [bytes], step.itemId)), mediaType }, step.itemId, role);
+  const file = { ...(await stageFile(tx, [bytes], itemId)), mediaType };
+  await attachFile(tx, file, itemId, role ?? (await roleOfFound(tx, itemId, "cover")));
 }

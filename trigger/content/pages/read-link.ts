@@ -32,13 +32,15 @@ export async function readLink(
 ): Promise<LinkContent> {
   const visit = new Visit(link);
   for (;;) {
+    // Where a redirect leads may be good only once, or only with its cookies, so a download starts from here again.
+    const start = visit.urlWithCredentials();
     const fetched = await safeFetch(visit, {
       signal,
       accept: "text/html,application/xhtml+xml,*/*;q=0.8",
       wantsRest: async (head) => (await sniff(head)) === "text",
     });
     const type = await sniff(fetched.bytes);
-    if (type !== "text") return { type, url: visit.urlWithCredentials() };
+    if (type !== "text") return { type, url: start };
 
     const source = decode(fetched);
     if (!isMarkup(source, fetched)) {
