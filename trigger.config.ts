@@ -31,5 +31,6 @@ export default defineConfig({
   ttl: "14d",
   // Without this, a run in dev skips `catchError` and fails on its first error.
   retries: { enabledInDev: true },
-  build: { external: EXTERNAL_PACKAGES, extensions: [ocrLanguages] },
+  // `keepNames` would rename every closure as it is created, which costs time in each step. No code here reads a name.
+  build: { external: EXTERNAL_PACKAGES, extensions: [ocrLanguages], keepNames: false },
 });

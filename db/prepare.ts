@@ -1,14 +1,14 @@
-import type { ParameterOrJSON, Sql, TransactionSql } from "postgres";
+import type postgres from "postgres";
 
-/** Such a statement has another text for each length of its list, and does enough work to be worth planning. */
-const HAS_LIST = / in \(\$\d+, /;
+/** A statement has another text for each length of its list. With a long one, it does enough work to be worth planning. */
+const HAS_LIST = / in \((\$\d+, ){2}/;
 
 /**
  * Makes the pool prepare drizzle's statements, which saves each a round trip and its planning, once it is known that no
  * pooler stands between. A pooler would run a statement on a session that has not prepared it. It shows by greeting
  * its clients with a process id of its own.
  */
-export function prepareIfDirect(pool: Sql): void {
+export function prepareIfDirect(pool: postgres.Sql): void {
   let hasAsked = false;
 
   async function ask(): Promise<void> {
@@ -18,10 +18,10 @@ export function prepareIfDirect(pool: Sql): void {
     else hasAsked = false;
   }
 
-  function preparing<Client extends Sql | TransactionSql>(client: Client): Client {
+  function preparing<Client extends postgres.Sql | postgres.TransactionSql>(client: Client): Client {
     const { unsafe } = client;
     return Object.assign(client, {
-      unsafe(text: string, parameters: ParameterOrJSON<never>[] = []) {
+      unsafe(text: string, parameters: postgres.ParameterOrJSON<never>[] = []) {
         if (!hasAsked) void ask();
         // Only a text with no parameters can hold several statements, which need the simple protocol.
         const options = {
@@ -34,5 +34,7 @@ export function prepareIfDirect(pool: Sql): void {
   }
 
   const { begin } = preparing(pool);
-  Object.assign(pool, { begin: (body: (tx: TransactionSql) => unknown) => begin((tx) => body(preparing(tx))) });
+  Object.assign(pool, {
+    begin: (body: (tx: postgres.TransactionSql) => unknown) => begin((tx) => body(preparing(tx))),
+  });
 }

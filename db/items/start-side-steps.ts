@@ -20,8 +20,10 @@ export async function startSideSteps(
     isNull(steps.parentId),
     inArray(steps.task, tasks),
   );
-  await dropSteps(t, earlier);
-  await replaceFailures(t, earlier);
+  if ((await t.tx.$count(steps, earlier)) > 0) {
+    await dropSteps(t, earlier);
+    await replaceFailures(t, earlier);
+  }
   await createSteps(
     t,
     specs.map((spec) => ({ itemId, role: "side", bulk, info, spec })),

@@ -1,4 +1,4 @@
-import { and, lte, sql } from "drizzle-orm";
+import { sql } from "drizzle-orm";
 import { later } from "../disposition.js";
 import { currentSettings } from "../ledger-state.js";
 import { type Step, steps } from "../schema/steps.js";
@@ -35,19 +35,10 @@ export type Claim = Pick<Step, keyof typeof columns> & { delayMs: number };
 export async function claimDueSteps(t: Transition): Promise<Claim[]> {
   const scopes = [ALL_TASKS, ...Object.keys(t.settings)];
   const byScope = sql`${JSON.stringify(Object.fromEntries(scopes.map((scope) => [scope, currentSettings(t, scope)])))}::jsonb`;
-  const due = t.tx
-    .select({ id: steps.id })
-    .from(steps)
-    .where(
-      and(
-        sql`${steps.state} = 'pending' and ${steps.released}`,
-        lte(steps.dispatchAt, sql`statement_timestamp()`),
-        isNotPaused(t, steps.task),
-      ),
-    )
-    .orderBy(steps.bulk, steps.dispatchAt, steps.seq)
-    .limit(CLAIM_SIZE)
-    .for("no key update", { skipLocked: true });
+  // The limit is a literal, or Postgres would plan the statement anew each time.
+  const due = sql`select id from ${steps}
+    where state = 'pending' and released and dispatch_at <= statement_timestamp() and ${isNotPaused(t, steps.task)}
+    order by bulk, dispatch_at, seq limit ${sql.raw(String(CLAIM_SIZE))} for no key update skip locked`;
 
   const claimed = await t.tx
     .update(steps)

@@ -1,8 +1,9 @@
-import { and, eq, inArray, lte, sql } from "drizzle-orm";
+import { and, eq, inArray, sql } from "drizzle-orm";
 import type { Database } from "../connect.js";
 import { readDisposition } from "../disposition.js";
 import type { ItemEvent } from "../event.js";
 import { deliveries, observers } from "../schema/outbox.js";
+import { UNFLUSHED } from "./unflushed.js";
 
 export const DELIVERY_BATCH = 20;
 const MAX_BACKOFF_SECONDS = 300;
@@ -11,13 +12,8 @@ export type Delivery = { seq: number; event: ItemEvent };
 
 /** Leases an observer's deliveries that are due, oldest first. One that is not settled comes up again after 30 s. */
 export async function claimDeliveries(db: Database, observer: string): Promise<Delivery[]> {
-  const due = db
-    .select({ seq: deliveries.seq })
-    .from(deliveries)
-    .where(and(eq(deliveries.observer, observer), lte(deliveries.dueAt, sql`now()`)))
-    .orderBy(deliveries.dueAt, deliveries.seq)
-    .limit(DELIVERY_BATCH)
-    .for("update", { skipLocked: true });
+  const due = sql`select seq from ${deliveries} where observer = ${observer} and due_at <= now() and ${UNFLUSHED}
+    order by due_at, seq limit ${sql.raw(String(DELIVERY_BATCH))} for update skip locked`;
   const claimed = await db
     .update(deliveries)
     .set({ dueAt: sql`now() + interval '30 seconds'` })
@@ -34,7 +30,7 @@ export async function claimDeliveries(db: Database, observer: string): Promise<D
 
 /** Removes what was delivered. The rest backs off from 1 s, doubling, and is never given up. */
 export async function settleDeliveries(db: Database, delivered: number[], failed: number[]): Promise<void> {
-  if (delivered.length > 0) await db.delete(deliveries).where(inArray(deliveries.seq, delivered));
+  if (delivered.length > 0) await db.delete(deliveries).where(and(inArray(deliveries.seq, delivered), UNFLUSHED));
   if (failed.length === 0) return;
   await db
     .update(deliveries)

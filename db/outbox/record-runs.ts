@@ -2,6 +2,7 @@ import { sql } from "drizzle-orm";
 import type { Database } from "../connect.js";
 import { steps } from "../schema/steps.js";
 import type { Claim } from "./claim-steps.js";
+import { UNFLUSHED } from "./unflushed.js";
 
 /**
  * Marks steps as `queued` under the runs that the engine made for them. This is one statement that waits for no
@@ -18,5 +19,5 @@ export async function recordRuns(db: Database, runs: { claim: Claim; runId: stri
           select from ${steps} where id = step_id and state = 'pending' and dispatch_count = count
           for no key update skip locked) unchanged)
     update ${steps} set state = 'queued', run_id = run, dispatch_failures = 0
-    from dispatched where id = step_id and id = any (array(select step_id from dispatched))`);
+    from dispatched where id = step_id and id = any (array(select step_id from dispatched)) and ${UNFLUSHED}`);
 }

@@ -4,6 +4,7 @@ import { type ItemEvent, toEvent } from "../event.js";
 import { events } from "../schema/events.js";
 import { type Item, items } from "../schema/items.js";
 import { type Step, steps } from "../schema/steps.js";
+import { readSteps } from "../steps/rows.js";
 
 /** With an owner, another owner's item is treated as one that does not exist. */
 export type Scope = { owner?: string };
@@ -19,7 +20,7 @@ export async function readItem(snapshot: Queryable, id: string, scope: Scope): P
     .select()
     .from(items)
     .where(and(eq(items.id, id), inScope(scope)));
-  return item && { ...item, steps: await snapshot.select().from(steps).where(eq(steps.itemId, id)).orderBy(steps.seq) };
+  return item && { ...item, steps: await readSteps(snapshot, eq(steps.itemId, id)) };
 }
 
 export async function readEvents(db: Queryable, itemId: string, { owner }: Scope): Promise<ItemEvent[]> {

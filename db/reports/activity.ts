@@ -5,6 +5,7 @@ import { events } from "../schema/events.js";
 import { filePages } from "../schema/files.js";
 import { type Step, steps } from "../schema/steps.js";
 import { isOpen } from "../steps/guards.js";
+import { readSteps } from "../steps/rows.js";
 
 export type Activity = {
   /** The item's open root step, of its own run or of a re-run. */
@@ -17,10 +18,8 @@ export type Activity = {
 
 /** What is happening to each of these items. One to which nothing is happening is left out. */
 export async function readActivities(db: Queryable, itemIds: string[]): Promise<Map<string, Activity>> {
-  const open = await db
-    .select()
-    .from(steps)
-    .where(and(inArray(steps.itemId, itemIds), sql`${steps.parentId} is null and ${steps.role} <> 'side'`, isOpen));
+  const isRoot = sql`${steps.parentId} is null and ${steps.role} <> 'side'`;
+  const open = await readSteps(db, and(inArray(steps.itemId, itemIds), isRoot, isOpen));
   const retries = await readRetries(
     db,
     open.filter(({ nextRunAt }) => nextRunAt),

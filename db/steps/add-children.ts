@@ -5,6 +5,7 @@ import { cleanText } from "../text.js";
 import type { Transition } from "../transition.js";
 import { createSteps } from "./create.js";
 import { type Holder, heldBy } from "./guards.js";
+import { readSteps } from "./rows.js";
 
 export type Child = {
   /** Unique under the parent. A key that is already there is left as it is. */
@@ -16,7 +17,7 @@ export type Child = {
 
 /** Adds children to a running step. They start at once. Returns false if the holder has lost the step. */
 export async function addChildren(t: Transition, holder: Holder, children: Child[]): Promise<boolean> {
-  const [parent] = await t.tx.select().from(steps).where(heldBy(holder));
+  const [parent] = await readSteps(t.tx, heldBy(holder));
   if (!parent) return false;
 
   const keyed = children.map((child) => ({ ...child, key: cleanText(child.key) }));

@@ -6,12 +6,13 @@ import { type Step, steps } from "../schema/steps.js";
 import { policyOf } from "../settings.js";
 import type { Transition } from "../transition.js";
 import { isOpen, isWindowed } from "./guards.js";
+import { lockSteps } from "./rows.js";
 
 const idsOf = (some: Step[]) => some.map(({ id }) => id);
 
 /** Closes the open steps that match, and all that is open below them, and cancels their runs. */
 export async function dropSteps(t: Transition, which: SQL | undefined): Promise<void> {
-  const open = await t.tx.select().from(steps).where(and(which, isOpen)).orderBy(steps.seq).for("no key update");
+  const open = await lockSteps(t.tx, and(which, isOpen));
   if (open.length === 0) return;
 
   await t.tx

@@ -4,13 +4,14 @@ import { setItemStatus } from "../items/set-status.js";
 import { currentSettings } from "../ledger-state.js";
 import { oweCancellations } from "../outbox/cancellations.js";
 import { endOfAttempt, recordEvent, storableMessage } from "../record-event.js";
-import { type Step, steps } from "../schema/steps.js";
+import type { Step } from "../schema/steps.js";
 import { policyOf } from "../settings.js";
 import type { Transition } from "../transition.js";
 import { createInPlaceOf } from "./create.js";
 import { dropDescendants } from "./drop.js";
 import { isWindowed, stillOpen } from "./guards.js";
 import { holdHost } from "./holds.js";
+import { lockSteps, updateSteps } from "./rows.js";
 import { wakeParent } from "./succeed.js";
 
 /** Why an attempt failed. A requested wait is a duration, so that Postgres's clock turns it into a time. */
@@ -24,26 +25,22 @@ type Options = {
 
 /** Fails a step for good. Its fallback takes over; or else its parent or its item bears the failure. */
 export async function failStep(t: Transition, guard: SQL, cause: Cause, options: Options): Promise<Step | undefined> {
-  const [open] = await t.tx.select().from(steps).where(guard).for("no key update");
+  const [open] = await lockSteps(t.tx, guard);
   if (!open) return undefined;
 
   const failure = { reason: cause.reason, message: storableMessage(cause.message) };
   const fallback = cause.reason === "cancelled" ? null : open.fallback;
   const { keepInput } = policyOf({ policy: open.policy, settings: open.settings ?? currentSettings(t, open.task) });
-  const [step] = await t.tx
-    .update(steps)
-    .set({
-      state: "failed",
-      closedAt: t.now,
-      failureReason: failure.reason,
-      failureMessage: failure.message,
-      replaced: fallback !== null,
-      nextRunAt: null,
-      successor: null,
-      ...(!keepInput && { input: null, fallback: null }),
-    })
-    .where(guard)
-    .returning();
+  const [step] = await updateSteps(t.tx, guard, {
+    state: "failed",
+    closedAt: t.now,
+    failureReason: failure.reason,
+    failureMessage: failure.message,
+    replaced: fallback !== null,
+    nextRunAt: null,
+    successor: null,
+    ...(!keepInput && { input: null, fallback: null }),
+  });
   if (!step) return undefined;
 
   const { requestedWaitMs } = cause;

@@ -3,6 +3,7 @@ import { and, eq, inArray, isNotNull, or, sql } from "drizzle-orm";
 import { type Step, steps } from "../schema/steps.js";
 import type { Transition } from "../transition.js";
 import { createSteps, placeOf } from "./create.js";
+import { readSteps } from "./rows.js";
 
 /**
  * Creates closed steps anew from their stored input. Each inherits the children that succeeded, and its other
@@ -44,10 +45,6 @@ export async function recreateSteps(
     .where(and(isChild, or(eq(steps.state, "succeeded"), steps.replaced)));
 
   // A child whose input was erased is left for its parent to add again.
-  const unfinished = await t.tx
-    .select()
-    .from(steps)
-    .where(and(isChild, isNotNull(steps.input)))
-    .orderBy(steps.seq);
+  const unfinished = await readSteps(t.tx, and(isChild, isNotNull(steps.input)));
   await recreateSteps(t, unfinished, { bulk }, newIds);
 }

@@ -9,6 +9,7 @@ import { dispatchAgain } from "./dispatch-again.js";
 import type { Cause } from "./fail.js";
 import { type Holder, heldBy, isWindowed, unchanged } from "./guards.js";
 import { holdHost } from "./holds.js";
+import { readSteps, updateSteps } from "./rows.js";
 
 /**
  * Commits the decision to try again, and returns the milliseconds until then.
@@ -20,20 +21,19 @@ export async function scheduleRetry(
   { reason, message, requestedWaitMs }: Cause,
   { inNewRun }: { inNewRun: boolean },
 ): Promise<number | undefined> {
-  const [step] = await t.tx
-    .select()
-    .from(steps)
-    .where(and(eq(steps.id, holder.stepId), eq(steps.runId, holder.runId), eq(steps.attempts, holder.attempt)));
+  const [step] = await readSteps(
+    t.tx,
+    and(eq(steps.id, holder.stepId), eq(steps.runId, holder.runId), eq(steps.attempts, holder.attempt)),
+  );
   if (!step) return undefined;
   // A repeated call, after a commit whose reply was lost.
   if (step.state === "retry_wait") return remainingMs(t, step);
 
   const disposition = retryDisposition(t.now, backoffMs(policyOf(step), holder.attempt), requestedWaitMs);
-  const [waiting] = await t.tx
-    .update(steps)
-    .set({ state: "retry_wait", nextRunAt: new Date(disposition.nextRunAt) })
-    .where(heldBy(holder))
-    .returning();
+  const [waiting] = await updateSteps(t.tx, heldBy(holder), {
+    state: "retry_wait",
+    nextRunAt: new Date(disposition.nextRunAt),
+  });
   if (!waiting) return undefined;
 
   recordEvent(t, waiting, "retry_scheduled", { ...endOfAttempt(t, waiting), reason, message, disposition });

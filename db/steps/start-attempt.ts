@@ -8,6 +8,7 @@ import { dispatchAgain } from "./dispatch-again.js";
 import { failStep } from "./fail.js";
 import { unchanged } from "./guards.js";
 import { isHeldBack } from "./holds.js";
+import { lockSteps, updateSteps } from "./rows.js";
 
 export type Run = { itemId: string; stepId: string; task: string; runId: string; runAttempt: number };
 
@@ -24,12 +25,10 @@ function mayTake(step: Step, run: Run): boolean {
 
 /** Takes the step for one attempt, and counts it. Returns `undefined` to a run that must not go on. */
 export async function startAttempt(t: Transition, run: Run): Promise<Step | undefined> {
-  // The row lock keeps the dispatcher, which takes no item's lock, from recording a run id meanwhile.
-  const [step] = await t.tx
-    .select()
-    .from(steps)
-    .where(and(eq(steps.id, run.stepId), eq(steps.itemId, run.itemId), eq(steps.task, run.task)))
-    .for("no key update");
+  const [step] = await lockSteps(
+    t.tx,
+    and(eq(steps.id, run.stepId), eq(steps.itemId, run.itemId), eq(steps.task, run.task)),
+  );
   if (!step) return undefined;
 
   const isRepeatedCall = step.state === "running" && step.runId === run.runId && step.runAttempt === run.runAttempt;
@@ -49,20 +48,16 @@ export async function startAttempt(t: Transition, run: Run): Promise<Step | unde
     return undefined;
   }
 
-  const [started] = await t.tx
-    .update(steps)
-    .set({
-      state: "running",
-      runId: run.runId,
-      runAttempt: run.runAttempt,
-      attempts: step.attempts + 1,
-      startedAt: t.now,
-      nextRunAt: null,
-      awaitingDeploy: false,
-      dispatchFailures: 0,
-    })
-    .where(unchanged(step))
-    .returning();
+  const [started] = await updateSteps(t.tx, unchanged(step), {
+    state: "running",
+    runId: run.runId,
+    runAttempt: run.runAttempt,
+    attempts: step.attempts + 1,
+    startedAt: t.now,
+    nextRunAt: null,
+    awaitingDeploy: false,
+    dispatchFailures: 0,
+  });
   if (!started) return undefined;
 
   const warnings = step.runAttempt === null ? warningsOf(step) : [];

@@ -6,6 +6,7 @@ import type { StepSpec } from "../step-spec.js";
 import type { Transition } from "../transition.js";
 import { createInPlaceOf } from "./create.js";
 import { hasNoOpenChild, isWindowed, unchanged } from "./guards.js";
+import { readSteps, updateSteps } from "./rows.js";
 
 type Outcome = { next?: StepSpec | null; result?: unknown };
 
@@ -16,20 +17,22 @@ export async function finishStep(t: Transition, guard: SQL, outcome: Outcome = {
 
 /** A child is done and has no stand-in. If it was the last, and the parent only waits, the parent succeeds. */
 export async function wakeParent(t: Transition, parentId: string): Promise<void> {
-  const [parent] = await t.tx
-    .select()
-    .from(steps)
-    .where(and(eq(steps.id, parentId), eq(steps.state, "waiting_children"), hasNoOpenChild));
+  const [parent] = await readSteps(
+    t.tx,
+    and(eq(steps.id, parentId), eq(steps.state, "waiting_children"), hasNoOpenChild),
+  );
   if (parent) await succeed(t, unchanged(parent), { next: parent.successor, result: parent.result });
 }
 
 async function succeed(t: Transition, guard: SQL, { next, result }: Outcome): Promise<Step | undefined> {
   const erased = { input: null, fallback: null, successor: null, nextRunAt: null };
-  const [step] = await t.tx
-    .update(steps)
-    .set({ state: "succeeded", closedAt: t.now, result, replaced: Boolean(next), ...erased })
-    .where(guard)
-    .returning();
+  const [step] = await updateSteps(t.tx, guard, {
+    state: "succeeded",
+    closedAt: t.now,
+    result,
+    replaced: Boolean(next),
+    ...erased,
+  });
   if (!step) return undefined;
   recordEvent(t, step, "succeeded", endOfAttempt(t, step));
   t.windowMoved ||= isWindowed(step);
@@ -46,11 +49,12 @@ async function succeed(t: Transition, guard: SQL, { next, result }: Outcome): Pr
 }
 
 async function awaitChildren(t: Transition, guard: SQL, { next, result }: Outcome): Promise<Step | undefined> {
-  const [step] = await t.tx
-    .update(steps)
-    .set({ state: "waiting_children", successor: next, result, nextRunAt: null })
-    .where(guard)
-    .returning();
+  const [step] = await updateSteps(t.tx, guard, {
+    state: "waiting_children",
+    successor: next,
+    result,
+    nextRunAt: null,
+  });
   if (step) t.windowMoved ||= isWindowed(step);
   return step;
 }

@@ -1,9 +1,10 @@
 import type { DeadLetterReason } from "../disposition.js";
 import { recordEvent } from "../record-event.js";
-import { type Step, steps } from "../schema/steps.js";
+import type { Step } from "../schema/steps.js";
 import { dispatchAgain } from "../steps/dispatch-again.js";
 import { type Cause, failStep } from "../steps/fail.js";
 import { unchanged } from "../steps/guards.js";
+import { updateSteps } from "../steps/rows.js";
 import { finishStep } from "../steps/succeed.js";
 import type { Transition } from "../transition.js";
 
@@ -32,7 +33,7 @@ export async function applyVerdict(t: Transition, step: Step, verdict: Verdict):
     }
     case "show_awaiting_deploy": {
       const { awaitingDeploy } = verdict;
-      const [shown] = await t.tx.update(steps).set({ awaitingDeploy }).where(unchanged(step)).returning();
+      const [shown] = await updateSteps(t.tx, unchanged(step), { awaitingDeploy });
       if (shown && awaitingDeploy) {
         recordEvent(t, shown, "warning", {
           reason: "not_deployed",

@@ -61,5 +61,5 @@ export async function inParallel<Value>(values: Value[], work: (value: Value) =>
 }
 
 export async function drained(product: Product) {
-  while ((await product.list({ status: "processing", limit: 1 })).length > 0) await sleep(50);
+  while ((await product.list({ status: "processing", limit: 1 })).length > 0) await sleep(150);
 }
