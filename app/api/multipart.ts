@@ -1,13 +1,12 @@
 import { finished } from "node:stream/promises";
 import { Busboy, type BusboyInstance } from "@fastify/busboy";
 import type { Context } from "hono";
+import { FILE_TOO_LARGE, MAX_FILE_BYTES, MAX_FILE_MEGABYTES, MEGABYTE } from "../../trigger/content/limits.js";
 import { Refusal } from "../refusal.js";
 import type { Env } from "./routing.js";
 
-const MAX_FILE_MEGABYTES = 100;
-const MAX_FILE_BYTES = MAX_FILE_MEGABYTES * 1024 * 1024;
 /** Room for the form's own lines and its other fields. */
-const FORM_BYTES = 1024 * 1024;
+const FORM_BYTES = MEGABYTE;
 /** Room for the most tags, whether each has a field or all share one. */
 const FIELD_LIMITS = { fields: 250, fieldSize: 128 * 1024 };
 
@@ -25,7 +24,7 @@ export const fileForm = (fields: Record<string, { type: "string"; description: s
   },
 });
 
-const tooLarge = () => new Refusal(413, "too_large", `The file is larger than the limit of ${MAX_FILE_MEGABYTES} MB.`);
+const tooLarge = () => new Refusal(413, "too_large", FILE_TOO_LARGE);
 
 export const isMultipart = (c: Context): boolean => /^multipart\/form-data/i.test(c.req.header("content-type") ?? "");
 

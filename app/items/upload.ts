@@ -1,14 +1,13 @@
 import { createHash } from "node:crypto";
 import { discardStagedFile, type StagedFile, stageFile } from "../../db/content/files.js";
 import { detectFile, type FileType } from "../../trigger/content/files/file-type.js";
+import { HEAD_BYTES } from "../../trigger/content/limits.js";
 import { database } from "../../trigger/index.js";
 import { Refusal } from "../refusal.js";
 import { tidyFileName } from "./labels.js";
 
 /** A staged file, and what its bytes say of it. */
 export type Upload = StagedFile & FileType & { name: string | null; sourceKey: string };
-
-const HEAD_BYTES = 4100;
 
 /** Streams a file into the database, so that memory does not grow with it. */
 export async function stageUpload(name: string, source: AsyncIterable<Uint8Array>): Promise<Upload> {

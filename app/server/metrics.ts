@@ -1,6 +1,7 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { later } from "../../db/disposition.js";
-import { type AttemptEnd, listAttemptEnds, readClock } from "../../db/reports/attempts.js";
+import { type AttemptEnd, listAttemptEnds } from "../../db/reports/attempts.js";
+import { readClock } from "../../db/reports/clock.js";
 import { countByReason, countByStatus } from "../../db/reports/counts.js";
 import { database, getHealth, log } from "../../trigger/index.js";
 

@@ -1,6 +1,5 @@
 import { and, inArray, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
-import { ledger } from "../schema/control.js";
 import { events } from "../schema/events.js";
 
 const { seq, at, type, task, reason, durationMs } = events;
@@ -20,11 +19,4 @@ export function listAttemptEnds(db: Queryable, after: { at: Date; seq: number },
     )
     .orderBy(at, seq)
     .limit(limit);
-}
-
-/** Postgres's time, by which events are dated. */
-export async function readClock(db: Queryable): Promise<Date> {
-  const [row] = await db.select({ now: sql`now()`.mapWith(at) }).from(ledger);
-  if (!row) throw new Error("The ledger's own row is missing.");
-  return row.now;
 }

@@ -4,7 +4,7 @@ import { deferDispatch } from "../../db/outbox/defer-dispatch.js";
 import { recordRuns } from "../../db/outbox/record-runs.js";
 import { connection } from "./connection.js";
 import { deliverSoon } from "./deliver.js";
-import { describeProblem, requestedWaitMs } from "./engine.js";
+import { describeProblem, rateLimitWaitMs } from "./engine.js";
 import { transact } from "./transact.js";
 
 /** Starts a run for each claim. A step that the engine does not take stays `pending`. Returns how many it took. */
@@ -28,7 +28,7 @@ async function startRuns(claims: Claim[]): Promise<number> {
     const itemIds = refused.map(({ claim }) => claim.itemId);
     await transact(itemIds, async (t) => {
       for (const { claim, error } of refused)
-        await deferDispatch(t, claim, describeProblem(error), requestedWaitMs(error));
+        await deferDispatch(t, claim, describeProblem(error), rateLimitWaitMs(error));
     });
   }
   return started.length;

@@ -59,7 +59,7 @@ export function describeProblem(error: unknown): string {
 }
 
 /** How long a rate limit asks to be left alone, within reason. */
-export function requestedWaitMs(error: unknown): number {
+export function rateLimitWaitMs(error: unknown): number {
   return error instanceof RateLimitError ? Math.min(error.millisecondsUntilReset || 0, 60_000) : 0;
 }
 

@@ -1,3 +1,4 @@
+import { FILE_TOO_LARGE, MAX_FILE_BYTES } from "../../../trigger/content/limits.js";
 import { noteServerTime } from "../words/clock.js";
 
 /** The server refused, or, with status 0, did not answer. The message is fit to show. */
@@ -14,7 +15,6 @@ export const hasStatus = (error: unknown, status: number) => error instanceof Ap
 
 const noAnswer = () => new ApiError(0, "Intake is not answering. Check your connection, and that it is running.");
 
-const MAX_FILE_MEGABYTES = 100;
 /** A read that hangs would otherwise stop live updates without a word. */
 const READ_TIMEOUT_MS = 30_000;
 
@@ -52,9 +52,7 @@ export type Upload = { file: File; fields?: Record<string, string>; onProgress: 
 export function upload<Body>(method: string, path: string, { file, fields = {}, onProgress }: Upload) {
   return new Promise<{ status: number; body: Body }>((resolve, reject) => {
     // A browser that is refused in the middle of sending reports a broken connection, and never the reason.
-    if (file.size > MAX_FILE_MEGABYTES * 1024 * 1024) {
-      throw new ApiError(413, `The file is larger than the limit of ${MAX_FILE_MEGABYTES} MB.`);
-    }
+    if (file.size > MAX_FILE_BYTES) throw new ApiError(413, FILE_TOO_LARGE);
     const form = new FormData();
     for (const [name, value] of Object.entries(fields)) form.set(name, value);
     form.set("file", file);

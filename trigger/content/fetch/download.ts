@@ -1,9 +1,10 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { unescape as percentDecode } from "node:querystring";
+import { MAX_FILE_BYTES } from "../limits.js";
 import { parseHtml } from "../pages/html.js";
 import { isChallenge, MAX_CHALLENGE_BYTES } from "./challenge.js";
 import { challenged } from "./errors.js";
-import { MEGABYTE, safeFetch } from "./safe-fetch.js";
+import { safeFetch } from "./safe-fetch.js";
 
 /** Enough for the largest file at 1.5 Mbit/s. A task that downloads needs a longer maxDuration than this. */
 export const DOWNLOAD_TIMEOUT_MS = 10 * 60 * 1000;
@@ -12,7 +13,7 @@ export type Download = { bytes: Buffer; url: string; fileName: string | null };
 
 /** Fetches a file of up to 100 MB. `url` is where the redirects ended. */
 export async function downloadFile(link: string, { signal }: { signal?: AbortSignal } = {}): Promise<Download> {
-  const limits = { maxBytes: 100 * MEGABYTE, timeoutMs: DOWNLOAD_TIMEOUT_MS };
+  const limits = { maxBytes: MAX_FILE_BYTES, timeoutMs: DOWNLOAD_TIMEOUT_MS };
   const { bytes, url, headers } = await safeFetch(link, { signal, ...limits });
   const { hostname, pathname } = new URL(url);
   const isSmallPage = bytes.length <= MAX_CHALLENGE_BYTES && /^\s*</.test(bytes.toString("utf8", 0, 256));

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { StepError } from "../../lifecycle/failures.js";
+import { HEAD_BYTES, MEGABYTE } from "../limits.js";
 import { parseHtml } from "../pages/html.js";
 import { isChallenge, MAX_CHALLENGE_BYTES } from "./challenge.js";
 import { challenged, networkFailure, noteNoAnswer, SafeFetchError, statusFailure } from "./errors.js";
@@ -8,9 +9,6 @@ import { Visit } from "./visit.js";
 
 export { SafeFetchError };
 
-export const MEGABYTE = 1024 * 1024;
-/** Enough to tell a file's type. */
-const HEAD_BYTES = 4100;
 /** A source that sends less than this has stalled, however much time is left. */
 const SLOWEST = { bytes: 16 * 1024, perMs: 30_000 };
 

@@ -16,6 +16,8 @@ export type Enrichment = { language: string | null; tags: string[]; summary: str
 const EXCERPTS = 4;
 const EXCERPT_LENGTH = 5000;
 const TITLE_LENGTH = 500;
+/** A file with no title goes by its name, whose ending makes no tag. */
+const FILE_ENDING = /\.(pdf|jpe?g|png|webp|gif|avif|tiff?|hei[cf])$/i;
 
 /**
  * Finds a text's language, tags and summary. A model writes the last two if INTAKE_MODEL_URL names one.
@@ -24,7 +26,7 @@ const TITLE_LENGTH = 500;
  * const { language, tags, summary } = await enrich({ title, text }, { signal });
  */
 export async function enrich(content: Content, { signal }: { signal: AbortSignal }): Promise<Enrichment> {
-  const title = content.title?.slice(0, TITLE_LENGTH) ?? "";
+  const title = content.title?.slice(0, TITLE_LENGTH).replace(FILE_ENDING, "") ?? "";
   const text = sample(content.text).trim();
   const language = await detectLanguage(`${title}\n${text}`, content.declaredLanguage);
 

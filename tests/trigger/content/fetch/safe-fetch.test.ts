@@ -5,7 +5,8 @@ import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:
 import { afterAll, afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { answers } from "../../../../trigger/content/fetch/connection.js";
 import { downloadFile } from "../../../../trigger/content/fetch/download.js";
-import { MEGABYTE, SafeFetchError, safeFetch } from "../../../../trigger/content/fetch/safe-fetch.js";
+import { SafeFetchError, safeFetch } from "../../../../trigger/content/fetch/safe-fetch.js";
+import { MEGABYTE } from "../../../../trigger/content/limits.js";
 import { type Reply, reply, startSite } from "../../../support/site.js";
 import { selfSigned } from "./certificate.js";
 

@@ -20,6 +20,10 @@ test("an article gets its language, its subjects as tags, and its main sentences
   );
 });
 
+test("a file's ending is no part of a tag", async () => {
+  expect((await run("", { title: "agreement.pdf" })).tags).toEqual(["agreement"]);
+});
+
 test.each([
   ["ja", "天気", "灯台の管理人は毎朝天気を記録していました。天気の記録は今も残っています。"],
   ["zh", "人工智能", "人工智能正在改变医疗行业。医生使用人工智能分析医学影像。"],
