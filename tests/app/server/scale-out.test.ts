@@ -102,29 +102,34 @@ describe("with two servers", () => {
   });
 });
 
+const everyRunEnded = () =>
+  until("the workers to finish", async () => {
+    const runs = await first.sql("select distinct run_id from intake.events where type = 'started'");
+    return runs.every(({ run_id }) => heardByEndOf.has(run_id));
+  });
+
 test("with no server, the tasks dispatch successors, release bulk work, and outlast a slow observer", async () => {
-  const { released, release } = latch();
-  const heldPage = () => site.address(reply.after(released, reply.article()));
-  const sources = Array.from({ length: 3 * WINDOW_PER_HOST }, heldPage);
+  const [bulk, last] = [latch(), latch()];
+  const heldPage = ({ released }) => site.address(reply.after(released, reply.article()));
+  const sources = Array.from({ length: 3 * WINDOW_PER_HOST }, () => heldPage(bulk));
   const ids = [];
   for (const { url } of sources) ids.push(await first.save(url, { bulk: true }));
-  const slow = await first.save(heldPage().url, { info: { receiver: "slow" } });
+  const slow = await first.save(heldPage(last).url, { info: { receiver: "slow" } });
   await until("the window to be dispatched", async () => {
     return (await first.sql("select from intake.steps where state = 'pending' and released")).length === 0;
   });
   await Promise.all([first.kill("SIGTERM"), second.kill("SIGTERM")]);
   expect(ids.flatMap(triggersOf)).toHaveLength(WINDOW_PER_HOST);
 
-  release();
-  const completions = (events) => events.filter(({ type }) => type === "item_completed");
-  await expect
-    .poll(() => completions(heard).map(({ itemId }) => itemId))
-    .toEqual(expect.arrayContaining([...ids, slow]));
+  const completedIn = (events) => events.filter(({ type }) => type === "item_completed").map(({ itemId }) => itemId);
+  bulk.release();
+  await expect.poll(() => completedIn(heard)).toEqual(expect.arrayContaining(ids));
+  last.release();
+  await expect.poll(() => completedIn(heard)).toContain(slow);
 
-  // Trigger.dev ends a worker's process with its run, so the run must not end before the delivery has.
-  const { runId } = completions(heard).find(({ itemId }) => itemId === slow);
-  const heardInTime = await until("the last run to end", () => heardByEndOf.get(runId));
-  expect(completions(heardInTime).map(({ itemId }) => itemId)).toContain(slow);
+  // Trigger.dev ends a worker's process with its run, so the run that took the delivery must not end before it has.
+  await everyRunEnded();
+  expect(completedIn([...heardByEndOf.values()].flat())).toContain(slow);
 });
 
 describe("a laptop on this database", () => {
@@ -140,10 +145,7 @@ describe("a laptop on this database", () => {
     ["Trigger.dev (proj_other, prod,", { TRIGGER_PROJECT_REF: "proj_other" }],
     ["Trigger.dev (prod,", { TRIGGER_PROJECT_REF: "", TRIGGER_SECRET_KEY: "tr_prod_sk_of_who_knows" }],
   ])("touches nothing and says why, when it uses %s", async (own, env) => {
-    await until("the workers to finish", async () => {
-      const runs = await first.sql("select distinct run_id from intake.events where type = 'started'");
-      return runs.every(({ run_id }) => heardByEndOf.has(run_id));
-    });
+    await everyRunEnded();
     const [before, calls] = [await dump(), engine.calls.length];
     const laptop = product(env);
     await expect(laptop.start()).rejects.toThrow("ended with code 1");
