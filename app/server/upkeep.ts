@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { analyzeGrownTables } from "../../db/analyze.js";
 import { deleteAbandonedFiles } from "../../db/content/files.js";
 import { database, dispatch, log, prune, sweep } from "../../trigger/index.js";
 import { resumeImports } from "../imports/advance.js";
@@ -8,7 +9,7 @@ import { wakeReaperForObservers } from "./wake-reaper.js";
 const HOUR_MS = 3_600_000;
 
 /** Starts the work that the server repeats, and returns the function that ends it. */
-export function startUpkeep({ retentionDays }: Config): () => void {
+export function startUpkeep({ retentionDays, databaseUrl }: Config): () => void {
   const stopped = new AbortController();
   const { signal } = stopped;
 
@@ -33,6 +34,8 @@ export function startUpkeep({ retentionDays }: Config): () => void {
   void repeat("wake the reaper", 3000, wakeReaperForObservers);
   void repeat("resume imports", 5000, () => resumeImports(signal));
   void repeat("delete abandoned uploads", HOUR_MS, () => deleteAbandonedFiles(database()));
+  // The embedded database does this by itself.
+  if (databaseUrl) void repeat("analyze grown tables", 1000, () => analyzeGrownTables(database()));
   if (retentionDays) void repeat("prune old history", HOUR_MS, () => prune({ days: retentionDays }));
   return () => stopped.abort();
 }
