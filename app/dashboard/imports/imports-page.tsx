@@ -38,9 +38,9 @@ export function ImportsPage() {
             </p>
           </div>
           <label className="faint">
-            A date such as 1/2/2024 has its{" "}
+            Read a date such as 1/2/2024{" "}
             <select value={dates} onChange={({ target }) => setDates(target.value)}>
-              <option value="">order told by other rows</option>
+              <option value="">as the other rows show</option>
               <option value="day-first">day first</option>
               <option value="month-first">month first</option>
             </select>
