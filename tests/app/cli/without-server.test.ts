@@ -34,7 +34,9 @@ test.each([[["lsit"]], [["requeue", "--reason", ""]], [["restore", "a.gz", "--ur
 );
 
 test("reads times as ago or local, and takes no day that does not exist", () => {
-  expect(Date.now() - Date.parse(moment("2h"))).toBeGreaterThanOrEqual(7_200_000);
+  const [before, twoHoursAgo, after] = [Date.now(), Date.parse(moment("2h")), Date.now()];
+  expect(twoHoursAgo + 7_200_000).toBeGreaterThanOrEqual(before);
+  expect(twoHoursAgo + 7_200_000).toBeLessThanOrEqual(after);
   expect(moment("2026-03-01 14:05")).toBe(new Date(2026, 2, 1, 14, 5).toISOString());
   expect(moment("2026-03-01T14:05:00+02:00")).toBe("2026-03-01T12:05:00.000Z");
   for (const wrong of ["2026-02-30", "01/02/2026", "5"]) expect(() => moment(wrong)).toThrow("Give a time ago");
