@@ -1,7 +1,8 @@
 import type { PgDatabase, PgQueryResultHKT } from "drizzle-orm/pg-core";
 import { drizzle, type PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import postgres from "postgres";
-import { prepareIfDirect } from "./prepare.js";
+import { BatchedTransaction } from "./batched-transaction.js";
+import { optionsFor, prepareIfDirect } from "./prepare.js";
 
 export type Database = ReturnType<typeof openDatabase>;
 
@@ -16,7 +17,7 @@ export type Queryable = Pick<
 
 /** Opens a lazy pool that is safe behind a transaction pooler. TLS is set in the URL, with `sslmode`. */
 export function openDatabase(url: string, connections: number) {
-  const client = postgres(url, {
+  const pool = postgres(url, {
     max: connections,
     // Until it is known that no pooler hands the session to another client after each transaction.
     prepare: false,
@@ -32,6 +33,20 @@ export function openDatabase(url: string, connections: number) {
     onnotice: () => {},
     connection: { application_name: "intake" },
   });
-  prepareIfDirect(client);
-  return drizzle(client);
+  return Object.assign(drizzle(clientFor(pool)), { $client: pool });
+}
+
+/** The part of a pool that drizzle uses. */
+function clientFor(pool: postgres.Sql): postgres.Sql {
+  const noteUse = prepareIfDirect(pool);
+  return Object.assign(Object.create(pool), {
+    unsafe(text: string, parameters: postgres.ParameterOrJSON<never>[] = []) {
+      noteUse();
+      return pool.unsafe(text, parameters, optionsFor(text, parameters));
+    },
+    begin(body: (tx: BatchedTransaction) => Promise<unknown>) {
+      noteUse();
+      return BatchedTransaction.run(pool, body);
+    },
+  });
 }

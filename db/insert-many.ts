@@ -7,11 +7,11 @@ import type { PgTable } from "drizzle-orm/pg-core";
  */
 export function insertMany<Table extends PgTable>(table: Table, rows: Table["$inferInsert"][]): SQL {
   const values: Record<string, unknown>[] = rows;
-  const columns = Object.entries(getTableColumns(table)).filter(([key]) =>
-    values.some((row) => row[key] !== undefined),
+  const columns = Object.entries(getTableColumns(table)).filter(
+    ([key, { hasDefault }]) => !hasDefault || values.some((row) => row[key] !== undefined),
   );
-  const records = values.map((row) => Object.fromEntries(columns.map(([key, { name }]) => [name, row[key]])));
   const names = sql.raw(columns.map(([, { name }]) => `"${name}"`).join(", "));
+  const keys = sql.raw(columns.map(([key, column]) => `"${key}" ${column.getSQLType()}`).join(", "));
   return sql`insert into ${table} (${names})
-    select ${names} from json_populate_recordset(null::${table}, ${JSON.stringify(records)}::json)`;
+    select * from json_to_recordset(${JSON.stringify(rows)}::json) as given (${keys})`;
 }

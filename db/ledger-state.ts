@@ -4,6 +4,7 @@ import type { Queryable } from "./connect.js";
 import type { EngineId } from "./engine-id.js";
 import { isMissingTable } from "./errors.js";
 import { TIMEOUTS } from "./frozen.js";
+import { rowsOf } from "./rows-of.js";
 import { ledger } from "./schema/control.js";
 import type { Item } from "./schema/items.js";
 import { observers, type Subscription } from "./schema/outbox.js";
@@ -25,18 +26,14 @@ export type LedgerState = {
 
 export type LockedItem = Pick<Item, "id" | "owner" | "status" | "host" | "concurrencyKey" | "info">;
 
-const STATE = {
-  now: sql`clock_timestamp()`.mapWith(ledger.sweptAt),
-  schemaVersion: sql<number>`schema_version`,
-  engine: sql<EngineId | null>`engine`,
-  settings: sql<StoredSettings>`(select coalesce(json_object_agg(scope, value), '{}') from intake.settings)`,
-  subscriptions: sql<Subscription[]>`(
-    select coalesce(json_agg(json_build_object('name', name, 'eventTypes', event_types, 'task', task)), '[]')
-    from intake.observers)`,
+type StateRow = Pick<LedgerState, "engine" | "settings" | "subscriptions"> & {
+  items: LockedItem[] | null;
+  now: string;
+  schema_version: number;
 };
 
 /** In id order, so that two transitions on several items cannot deadlock. */
-const lockItems = (ids: string[]) => sql<LockedItem[] | null>`(select json_agg(item) from (
+const lockItems = (ids: string[]) => sql`(select json_agg(item) from (
   select id, owner, status, host, concurrency_key as "concurrencyKey", info from intake.items
   where id in ${ids} order by id for no key update) item)`;
 
@@ -49,21 +46,20 @@ export async function readLedgerState(
   caller: Caller,
   { ownTransaction, lock = [] }: { ownTransaction: boolean; lock?: string[] },
 ): Promise<LedgerState> {
-  const [row] = await tx
-    .select({
-      // Postgres computes these in order: the timeouts bound the wait for the locks, and the time is read after it.
-      timeouts: ownTransaction ? TIMEOUTS : sql`null`,
-      items: lock.length > 0 ? lockItems(lock) : sql<null>`null`,
-      ...STATE,
-    })
-    .from(sql`intake.ledger`)
-    .catch((error: unknown) => {
-      throw isMissingTable(error) ? schemaMismatch(0) : error;
-    });
-  if (row?.schemaVersion !== SCHEMA_VERSION) throw schemaMismatch(row?.schemaVersion ?? 0);
+  // Postgres computes these in order: the timeouts bound the wait for the locks, and the time is read after it.
+  const statement = sql`select ${ownTransaction ? TIMEOUTS : sql`null`},
+      ${lock.length > 0 ? lockItems(lock) : sql`null`} as items, clock_timestamp() as now, schema_version, engine,
+      (select coalesce(json_object_agg(scope, value), '{}') from intake.settings) as settings,
+      (select coalesce(json_agg(json_build_object('name', name, 'eventTypes', event_types, 'task', task)), '[]')
+        from intake.observers) as subscriptions
+    from intake.ledger`;
+  const [row] = await rowsOf<StateRow>(tx, statement).catch((error: unknown) => {
+    throw isMissingTable(error) ? schemaMismatch(0) : error;
+  });
+  if (row?.schema_version !== SCHEMA_VERSION) throw schemaMismatch(row?.schema_version ?? 0);
 
   return {
-    now: row.now,
+    now: new Date(row.now),
     items: new Map(row.items?.map((item) => [item.id, item])),
     engine: row.engine ?? (caller.engine && ownTransaction ? await bindEngine(tx, caller.engine) : null),
     settings: row.settings,

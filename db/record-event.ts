@@ -72,5 +72,5 @@ export async function writeEvents(t: Transition<Queryable>): Promise<void> {
   const owed = t.events.flatMap(({ event, observers }) =>
     observers.map((observer) => ({ observer, event, dueAt: t.now })),
   );
-  await t.tx.execute(owed.length === 0 ? history : sql`with history as (${history}) ${insertMany(deliveries, owed)}`);
+  await t.send(owed.length === 0 ? history : sql`with history as (${history}) ${insertMany(deliveries, owed)}`);
 }

@@ -1,3 +1,5 @@
+import type { SQL } from "drizzle-orm";
+import { unawaited } from "./batched-transaction.js";
 import type { Database, Queryable, Transaction } from "./connect.js";
 import { engineMismatch } from "./engine-id.js";
 import { isLockTimeout } from "./errors.js";
@@ -11,6 +13,8 @@ import { type Routed, writeEvents } from "./record-event.js";
 /** One transaction on the ledger: what it holds, what it knows, and what it has done so far. */
 export type Transition<Tx extends Queryable = Transaction> = LedgerState & {
   tx: Tx;
+  /** Runs a write whose answer is of no use. In Intake's own transaction it costs no round trip. */
+  send(statement: SQL): Promise<unknown>;
   events: Routed[];
   /** A step may have become ready to dispatch. */
   stepsAreReady: boolean;
@@ -30,14 +34,15 @@ export type News = {
   mismatch: string | undefined;
 };
 
-function begin<Tx extends Queryable>(tx: Tx, state: LedgerState): Transition<Tx> {
+function begin<Tx extends Queryable>(tx: Tx, state: LedgerState, send: Transition["send"]): Transition<Tx> {
   return {
-    ...state,
     tx,
+    send,
     events: [],
     stepsAreReady: false,
     windowMoved: false,
     runsWereCancelled: false,
+    ...state,
   };
 }
 
@@ -52,26 +57,27 @@ export async function transition<Result>(
   body: (t: Transition) => Promise<Result>,
 ): Promise<{ result: Result; news: News }> {
   async function run(tx: Transaction) {
-    const t = begin(tx, await readLedgerState(tx, caller, { ownTransaction: true, lock: itemIds }));
+    const state = await readLedgerState(tx, caller, { ownTransaction: true, lock: itemIds });
+    const t = begin(tx, state, async (statement) => unawaited(tx.execute(statement)));
     const result = await body(t);
     await writeEvents(t);
 
     const mismatch = caller.engine && engineMismatch(t.engine, caller.engine);
     const dispatches = caller.engine && !mismatch;
-    const released = dispatches && t.windowMoved ? await releaseIntoWindow(t) : 0;
-    const claims = dispatches && (t.stepsAreReady || released > 0) ? await claimDueSteps(t) : [];
+    if (dispatches && t.windowMoved) await releaseIntoWindow(t);
+    const claiming = dispatches && (t.stepsAreReady || t.windowMoved) ? claimDueSteps(t) : Promise.resolve([]);
+    unawaited(claiming);
 
     const observers = [...new Set(t.events.flatMap((routed) => routed.observers))];
     const warnings = t.events.map(({ event }) => event).filter((event) => event.type === "warning");
-    return { result, news: { claims, runsWereCancelled: t.runsWereCancelled, observers, warnings, mismatch } };
+    return { result, claiming, news: { runsWereCancelled: t.runsWereCancelled, observers, warnings, mismatch } };
   }
 
-  try {
-    return await db.transaction(run);
-  } catch (error) {
+  const { result, claiming, news } = await db.transaction(run).catch(async (error: unknown) => {
     if (!isLockTimeout(error) || !(await endFrozenTransitions(db))) throw error;
     return db.transaction(run);
-  }
+  });
+  return { result, news: { ...news, claims: await claiming } };
 }
 
 /** Creates rows inside a transaction that belongs to someone else. It claims nothing: that may yet roll back. */
@@ -80,7 +86,8 @@ export async function transitionWithin<Result>(
   caller: Caller,
   body: (t: Transition<Queryable>) => Promise<Result>,
 ): Promise<Result> {
-  const t = begin(tx, await readLedgerState(tx, caller, { ownTransaction: false }));
+  const state = await readLedgerState(tx, caller, { ownTransaction: false });
+  const t = begin(tx, state, (statement) => tx.execute(statement));
   const result = await body(t);
   await writeEvents(t);
   return result;

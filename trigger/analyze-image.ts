@@ -50,7 +50,7 @@ async function analyze(
   await step.finish({
     next: enrichItem.with({}),
     write: async (tx) => {
-      await saveDraft(tx, step.itemId, { facts: { kind: "image", title: name, width, height }, text });
+      saveDraft(tx, step.itemId, { facts: { kind: "image", title: name, width, height }, text });
       await saveCover(tx, step, cover);
     },
   });

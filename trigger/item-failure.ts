@@ -1,18 +1,14 @@
 import { AbortTaskRunError, type Context, locals } from "@trigger.dev/sdk";
-import { engineMismatch } from "../db/engine-id.js";
-import { LedgerMismatchError } from "../db/errors.js";
 import { backoffMs, whyNoRetry } from "../db/policy.js";
 import { policyOf } from "../db/settings.js";
 import { failStep } from "../db/steps/fail.js";
 import { heldBy } from "../db/steps/guards.js";
 import { scheduleRetry } from "../db/steps/schedule-retry.js";
-import { startAttempt } from "../db/steps/start-attempt.js";
 import { finishStep } from "../db/steps/succeed.js";
-import { ATTEMPT, type Attempt, commitForRun } from "./lifecycle/attempt.js";
+import { ATTEMPT, type Attempt, commitForRun, takeStep } from "./lifecycle/attempt.js";
 import type { Payload } from "./lifecycle/define-step.js";
 import { classifyFailure } from "./lifecycle/failures.js";
 import { hideSecrets, log } from "./lifecycle/log.js";
-import { caller } from "./lifecycle/transact.js";
 
 type Hook = { payload: Payload; ctx: Context; signal: AbortSignal };
 type Retry = { skipRetrying: true } | { retryDelayInMs: number } | undefined;
@@ -43,17 +39,13 @@ function logError(error: unknown): void {
 
 async function onStartAttempt({ payload, ctx, signal }: Hook): Promise<void> {
   locals.set(ATTEMPT, undefined);
-  const run = { ...payload, task: ctx.task.id, runId: ctx.run.id, runAttempt: ctx.attempt.number };
-  const step = await commitForRun(payload.itemId, signal, async (t) => {
-    const { engine } = caller();
-    const mismatch = engine && engineMismatch(t.engine, engine);
-    if (mismatch) throw new LedgerMismatchError(mismatch);
-    return startAttempt(t, run);
-  });
+  const { itemId, stepId } = payload;
+  const run = { itemId, stepId, task: ctx.task.id, runId: ctx.run.id, runAttempt: ctx.attempt.number };
+  const step = await takeStep(run, signal);
   if (!step) throw new AbortTaskRunError("This run does not hold its step, so it has done nothing.");
   locals.set(ATTEMPT, {
     step,
-    holder: { ...payload, runId: run.runId, attempt: step.attempts },
+    holder: { itemId, stepId, runId: run.runId, attempt: step.attempts },
     signal,
     isSettled: false,
   });

@@ -38,7 +38,7 @@ export async function addBatch({ importId, number, entries }: WaitingBatch): Pro
     // One has been deleted meanwhile, so its row is no duplicate after all.
     if (found < knownIds.length) tx.rollback();
     if (fresh.length > 0) {
-      await addContents(
+      addContents(
         tx,
         fresh.map(({ id, url, sourceKey, ...labels }) => ({ itemId: id, url, sourceKey, ...ownColumns(labels) })),
       );

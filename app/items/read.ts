@@ -1,31 +1,32 @@
 import { z } from "zod";
-import { readCards, readText } from "../../db/content/cards.js";
+import { readCards, readWholeCard } from "../../db/content/cards.js";
 import { type Filter, type Found, findMatches, findNewest, readPassages } from "../../db/content/find.js";
 import { parseQuery } from "../../db/content/search-query.js";
 import { snippetOf } from "../../db/content/snippet.js";
-import { readActivities } from "../../db/reports/activity.js";
-import { getItem, inSnapshot, type Transaction } from "../../trigger/index.js";
+import { readStepsOfItem } from "../../db/reads/item.js";
+import { activitiesOf, readActivities } from "../../db/reports/activity.js";
+import { inSnapshot, type Transaction } from "../../trigger/index.js";
 import { Refusal } from "../refusal.js";
 import type { CardView, ItemView } from "./schemas.js";
 import { cardView, stepView } from "./views.js";
 
 async function readCardViews(snapshot: Transaction, ids: string[]): Promise<CardView[]> {
-  const activities = await readActivities(snapshot, ids);
-  return (await readCards(snapshot, ids)).map((card) => cardView(card, activities.get(card.id)));
+  const [cards, activities] = await Promise.all([readCards(snapshot, ids), readActivities(snapshot, ids)]);
+  return cards.map((card) => cardView(card, activities.get(card.id)));
 }
 
 /** The whole item from one snapshot, so that its status and its steps agree. */
 export function readItem(id: string): Promise<ItemView | undefined> {
   return inSnapshot(async (snapshot) => {
-    const item = await getItem(id, { snapshot });
-    const [card] = item ? await readCardViews(snapshot, [id]) : [];
-    if (!item || !card) return undefined;
+    const [whole, steps] = await Promise.all([readWholeCard(snapshot, id), readStepsOfItem(snapshot, id)]);
+    if (!whole) return undefined;
+    const { text, concurrencyKey, firstStep, ...card } = whole;
     return {
-      ...card,
-      text: await readText(snapshot, id),
-      concurrencyKey: item.concurrencyKey,
-      firstStep: { task: item.firstStep.task, input: item.firstStep.input },
-      steps: item.steps.map(stepView),
+      ...cardView(card, (await activitiesOf(snapshot, steps)).get(id)),
+      text,
+      concurrencyKey,
+      firstStep: { task: firstStep.task, input: firstStep.input },
+      steps: steps.map(stepView),
     };
   });
 }

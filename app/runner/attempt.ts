@@ -54,7 +54,7 @@ export function startAttempt(worker: WorkerProcess, execution: TaskRunExecution,
     worker.onMessage = (message) => {
       if (message.type === "ended") end(message.result);
       if (message.type === "heartbeat") stall.refresh();
-      if (message.type === "begun" && interruption) kill(INTERRUPTION_CODES[interruption]);
+      if (message.type === "held" && interruption) kill(INTERRUPTION_CODES[interruption]);
     };
   });
   worker.send({ type: "execute", execution, hold: interruption !== undefined });

@@ -47,7 +47,7 @@ export class Engine {
 
     const task = this.#tasks.get(trigger.taskId);
     const run = createRun(trigger, task);
-    const ttl = durationMs("ttl", run.options.ttl);
+    const ttl = durationMs("ttl", run.ttl);
     run.delayedUntil = delayEnd(run.options.delay);
     this.runs.add(run);
     const parent = this.runs.get(run.options.parentRunId ?? "");
@@ -162,7 +162,7 @@ export class Engine {
   }
 
   #expire(run: Run): void {
-    run.error = { type: "STRING_ERROR", raw: `Run expired because the TTL (${run.options.ttl}) was reached` };
+    run.error = { type: "STRING_ERROR", raw: `Run expired because the TTL (${run.ttl}) was reached` };
     this.#end(run, "EXPIRED");
   }
 

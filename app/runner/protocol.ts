@@ -17,8 +17,8 @@ export type ToWorker =
 export type FromWorker =
   | { type: "ready"; manifest: Manifest; rss: number }
   | { type: "unloadable"; message: string }
-  /** The start hooks are over, and the task's `run` is next. */
-  | { type: "begun" }
+  /** The answer to `hold`: the start hooks are over, and the task's `run` would be next. */
+  | { type: "held" }
   | { type: "heartbeat" }
   | { type: "ended"; result: TaskRunExecutionResult; rss: number }
   | { type: "uncaught"; error: TaskRunError };

@@ -10,7 +10,7 @@ const dateOf = (time: number | undefined) => (time === undefined ? undefined : n
 export async function retrieve(liveRun: Run): Promise<RetrieveRunResponse> {
   // The run may move on while its packets are parsed.
   const run = { ...liveRun };
-  const { status, options } = run;
+  const { status, options, ttl } = run;
   return {
     id: run.id,
     taskIdentifier: run.taskId,
@@ -30,7 +30,7 @@ export async function retrieve(liveRun: Run): Promise<RetrieveRunResponse> {
     startedAt: dateOf(run.startedAt),
     finishedAt: dateOf(run.finishedAt),
     expiredAt: status === "EXPIRED" ? dateOf(run.finishedAt) : undefined,
-    ttl: typeof options.ttl === "string" ? options.ttl : options.ttl ? `${options.ttl}s` : undefined,
+    ttl: typeof ttl === "string" ? ttl : ttl ? `${ttl}s` : undefined,
     tags: tagsOf(run),
     metadata: options.metadata,
     payload: await parsePacket(run.payload),

@@ -19,6 +19,7 @@ export type Run = Trigger & {
   status: RunStatus;
   machine: MachinePresetName;
   priority: number;
+  ttl: TriggerOptions["ttl"];
   attempts: number;
   createdAt: number;
   delayedUntil?: number;
@@ -35,11 +36,13 @@ export type Run = Trigger & {
 /** Trigger.dev raises a shorter maxDuration to this. */
 const LEAST_MAX_DURATION_S = 5;
 
-export function createRun(trigger: Trigger, task: TaskManifest | undefined): Run {
-  const { options } = trigger;
+export function createRun({ taskId, payload, options, isReplay }: Trigger, task: TaskManifest | undefined): Run {
   return {
-    ...trigger,
-    options: { ...options, ttl: options.ttl ?? task?.ttl },
+    taskId,
+    payload,
+    options,
+    isReplay,
+    ttl: options.ttl ?? task?.ttl,
     id: `run_${randomBytes(12).toString("hex")}`,
     status: "PENDING_VERSION",
     machine: options.machine ?? task?.machine?.preset ?? "small-1x",

@@ -3,8 +3,10 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { RunStatus, TaskManifest } from "@trigger.dev/core/v3";
+import type { EngineClient } from "../../trigger/lifecycle/engine.js";
 import { createApi } from "./api.js";
 import { createBundle } from "./bundle/bundle.js";
+import { createDirectClient } from "./direct-client.js";
 import { Engine } from "./engine.js";
 import type { Interruption } from "./interruptions.js";
 import { capacityOfThisMachine } from "./machines.js";
@@ -31,6 +33,8 @@ export type RunnerOptions = {
 export type Runner = {
   url: string;
   secretKey: string;
+  /** For this process, in place of the SDK's. */
+  client: EngineClient;
   /** With the config's defaults filled in. */
   tasks: TaskManifest[];
   /** For tests: ends a coming attempt of the task, after its start hooks, as a SIGKILL or maxDuration would. */
@@ -96,6 +100,7 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
     return {
       url,
       secretKey,
+      client: createDirectClient(engine),
       tasks: manifest.tasks,
       interruptNext: (taskId, how, { skip = 0 } = {}) => engine.interruptions.plan(taskId, how, skip),
       activity: () => ({ isBusy: engine.isBusy, triggered: engine.runs.added }),

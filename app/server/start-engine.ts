@@ -48,7 +48,7 @@ async function startEmbeddedRunner({ config, project, databaseUrl, onStop, onFat
     onRunEnded: ({ id, status }) => (status === "COMPLETED" ? undefined : checkRun(id)),
     onProblem: (message, err) => log.warn({ err }, message),
   });
-  setEngine(runner);
+  setEngine(runner, runner.client);
   onStop(async () => {
     setEngine(null);
     await runner.stop();

@@ -22,16 +22,14 @@ const columns = {
   originalId: fileIn("original"),
 };
 
+const ownContent = eq(contents.itemId, items.id);
+const ownDraft = eq(drafts.itemId, items.id);
+
 export type Card = Awaited<ReturnType<typeof selectCards>>[number];
 
 /** An application's own items have no content, and get a card all the same. */
 export function selectCards(db: Queryable, where: SQL | undefined) {
-  return db
-    .select(columns)
-    .from(items)
-    .leftJoin(contents, eq(contents.itemId, items.id))
-    .leftJoin(drafts, eq(drafts.itemId, items.id))
-    .where(where);
+  return db.select(columns).from(items).leftJoin(contents, ownContent).leftJoin(drafts, ownDraft).where(where);
 }
 
 /** In the order of `ids`. */
@@ -41,7 +39,13 @@ export async function readCards(db: Queryable, ids: string[]): Promise<Card[]> {
   return ids.flatMap((id) => cards.get(id) ?? []);
 }
 
-export async function readText(db: Queryable, itemId: string): Promise<string | null> {
-  const [content] = await db.select({ text: contents.text }).from(contents).where(eq(contents.itemId, itemId));
-  return content?.text ?? null;
+/** A card with the text, and with what else a list leaves out. */
+export async function readWholeCard(db: Queryable, itemId: string) {
+  const [card] = await db
+    .select({ ...columns, text: contents.text, concurrencyKey: items.concurrencyKey, firstStep: items.firstStep })
+    .from(items)
+    .leftJoin(contents, ownContent)
+    .leftJoin(drafts, ownDraft)
+    .where(eq(items.id, itemId));
+  return card;
 }

@@ -1,5 +1,7 @@
 import { and, eq, isNotNull, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import { unawaited } from "../batched-transaction.js";
+import type { Queryable, Transaction } from "../connect.js";
+import { rowsOf } from "../rows-of.js";
 import { contents, drafts } from "../schema/contents.js";
 import { type FileRole, files } from "../schema/files.js";
 import { cleanJson, cleanText } from "../text.js";
@@ -10,11 +12,12 @@ import { searchVector } from "./search-vector.js";
 
 export type Draft = { facts: Facts; text: string };
 
-export async function saveDraft(tx: Queryable, itemId: string, { facts, text }: Draft): Promise<void> {
-  await tx
-    .insert(drafts)
-    .values({ itemId, facts: cleanJson(facts), text: cleanText(text) })
-    .onConflictDoUpdate({ target: drafts.itemId, set: { facts: sql`excluded.facts`, text: sql`excluded.text` } });
+export function saveDraft(tx: Transaction, itemId: string, { facts, text }: Draft): void {
+  const statement = sql`
+    insert into intake.drafts (item_id, facts, text)
+    values (${itemId}, ${JSON.stringify(cleanJson(facts))}, ${cleanText(text)})
+    on conflict (item_id) do update set facts = excluded.facts, text = excluded.text`;
+  unawaited(tx.execute(statement));
 }
 
 /** The draft, and the user's own title, which says more than the source's. */
@@ -22,11 +25,9 @@ export async function readDraft(
   db: Queryable,
   itemId: string,
 ): Promise<(Draft & { ownTitle: string | null }) | undefined> {
-  const [draft] = await db
-    .select({ facts: drafts.facts, text: drafts.text, ownTitle: contents.ownTitle })
-    .from(drafts)
-    .innerJoin(contents, eq(contents.itemId, drafts.itemId))
-    .where(eq(drafts.itemId, itemId));
+  const statement = sql`select drafts.facts, drafts.text, own_title as "ownTitle"
+    from intake.drafts join intake.contents using (item_id) where item_id = ${itemId}`;
+  const [draft] = await rowsOf<Draft & { ownTitle: string | null }>(db, statement);
   return draft;
 }
 
@@ -37,7 +38,7 @@ export async function discardDraft(tx: Queryable, itemId: string): Promise<void>
 }
 
 /** Indexes the text now, outside any transaction, and returns the write that makes it the item's content. */
-export function preparePublishing(itemId: string, { facts, text }: Draft): (tx: Queryable) => Promise<void> {
+export function preparePublishing(itemId: string, { facts, text }: Draft): (tx: Transaction) => Promise<void> {
   const content = { facts, text: text || null, textTerms: searchVector({ D: text }) };
   return async (tx) => {
     let hadContent = false;
@@ -46,7 +47,7 @@ export function preparePublishing(itemId: string, { facts, text }: Draft): (tx: 
       return content;
     });
     if (hadContent) await publishDraftFiles(tx, itemId);
-    await tx.delete(drafts).where(eq(drafts.itemId, itemId));
+    unawaited(tx.delete(drafts).where(eq(drafts.itemId, itemId)));
   };
 }
 

@@ -1,5 +1,6 @@
 import { eq, getTableColumns } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import { unawaited } from "../batched-transaction.js";
+import type { Transaction } from "../connect.js";
 import { type Content, contents } from "../schema/contents.js";
 import { cleanJson, cleanText } from "../text.js";
 import { searchVector } from "./search-vector.js";
@@ -53,7 +54,7 @@ type Change = Partial<Omit<Content, "itemId" | "tags" | "labelTerms">>;
 
 /** Changes an item's content under its row's lock, and keeps the derived columns true. False if it has none. */
 export async function changeContent(
-  tx: Queryable,
+  tx: Transaction,
   itemId: string,
   change: (current: Labels) => Change,
 ): Promise<boolean> {
@@ -65,9 +66,7 @@ export async function changeContent(
   if (!current) return false;
   const { text, textTerms, ...rest } = change(current);
   const labels = cleanJson(rest);
-  await tx
-    .update(contents)
-    .set({ ...labels, ...derive({ ...current, ...labels }), text, textTerms })
-    .where(eq(contents.itemId, itemId));
+  const changes = { ...labels, ...derive({ ...current, ...labels }), text, textTerms };
+  unawaited(tx.update(contents).set(changes).where(eq(contents.itemId, itemId)));
   return true;
 }

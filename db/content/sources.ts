@@ -1,5 +1,6 @@
 import { inArray } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import { unawaited } from "../batched-transaction.js";
+import type { Queryable, Transaction } from "../connect.js";
 import { errorCode } from "../errors.js";
 import { insertMany } from "../insert-many.js";
 import { contents } from "../schema/contents.js";
@@ -7,14 +8,10 @@ import { derive, type Labels, labelColumns } from "./labels.js";
 
 export type NewContent = Pick<Labels, "itemId" | "ownTags"> & Partial<Labels> & { sourceKey: string };
 
-/** Stores what the user gave. It throws if another item has one of the sources: see `isSourceTaken`. */
-export async function addContents(tx: Queryable, rows: NewContent[]): Promise<void> {
-  await tx.execute(
-    insertMany(
-      contents,
-      rows.map((row) => ({ ...row, ...derive(row) })),
-    ),
-  );
+/** Stores what the user gave. The transaction fails if another item has one of the sources: see `isSourceTaken`. */
+export function addContents(tx: Transaction, rows: NewContent[]): void {
+  const whole = rows.map((row) => ({ ...row, ...derive(row) }));
+  unawaited(tx.execute(insertMany(contents, whole)));
 }
 
 /** Whether a save lost its race against another save of the same source. */

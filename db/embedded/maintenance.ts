@@ -20,11 +20,11 @@ const DUE_COMMANDS = `
     lateral (select greatest(c.reltuples, 0) as size) known,
     lateral (values
       (1, 'analyze %s', c.relkind = 'r' and c.relnamespace <> 'pg_catalog'::regnamespace and (
-        pg_stat_get_mod_since_analyze(c.oid) > 50 + 0.1 * size
+        pg_stat_get_mod_since_analyze(c.oid) > 1000 + 0.5 * size
         or $1 and pg_relation_size(c.oid) / 8192 > 10 + 1.2 * c.relpages)),
       (2, 'vacuum (process_toast false) %s',
-        pg_stat_get_dead_tuples(c.oid) > 200 + 0.1 * size
-        or pg_stat_get_ins_since_vacuum(c.oid) > 1000 + 0.2 * size
+        pg_stat_get_dead_tuples(c.oid) > 2000 + 0.2 * size
+        or pg_stat_get_ins_since_vacuum(c.oid) > 2000 + 0.2 * size
         or age(c.relfrozenxid) > 200000000)
     ) as commands (rank, command, due)
   where c.relkind in ('r', 't') and due

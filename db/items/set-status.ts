@@ -1,5 +1,5 @@
-import { inArray } from "drizzle-orm";
-import { type ItemStatus, items } from "../schema/items.js";
+import { sql } from "drizzle-orm";
+import type { ItemStatus } from "../schema/items.js";
 import type { Transition } from "../transition.js";
 
 /** Only ever called beside the change to a foreground root step that makes the status true. */
@@ -10,13 +10,6 @@ export async function setItemStatus(
   failure?: { reason: string; message: string },
 ): Promise<void> {
   if (itemIds.length === 0) return;
-  await t.tx
-    .update(items)
-    .set({
-      status,
-      statusChangedAt: t.now,
-      failureReason: failure?.reason ?? null,
-      failureMessage: failure?.message ?? null,
-    })
-    .where(inArray(items.id, itemIds));
+  await t.send(sql`update intake.items set status = ${status}, status_changed_at = ${t.now.toISOString()},
+    failure_reason = ${failure?.reason ?? null}, failure_message = ${failure?.message ?? null} where id in ${itemIds}`);
 }

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { insertMany } from "../insert-many.js";
+import { rowsOf } from "../rows-of.js";
 import { DEFAULT_OWNER, items } from "../schema/items.js";
 import { type Info, type StepSpec, storableInfo } from "../step-spec.js";
 import { createSteps } from "../steps/create.js";
@@ -40,10 +41,8 @@ export async function startItems(
     createdAt: item.createdAt ?? t.now,
     statusChangedAt: t.now,
   }));
-  const inserted = t.tx
-    .$with("inserted", { id: sql<string>`id`.as("id") })
-    .as(sql`${insertMany(items, rows)} on conflict (id) do nothing returning id`);
-  const ids = new Set((await t.tx.with(inserted).select().from(inserted)).map(({ id }) => id));
+  const insert = sql`${insertMany(items, rows)} on conflict (id) do nothing returning id`;
+  const ids = new Set((await rowsOf<{ id: string }>(t.tx, insert)).map(({ id }) => id));
 
   // `delete` is true once an id, so an id that was given twice starts one step.
   const created = rows.filter(({ id }) => ids.delete(id));

@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
-import { later } from "../disposition.js";
 import { currentSettings } from "../ledger-state.js";
-import { type Step, steps } from "../schema/steps.js";
+import { rowsOf } from "../rows-of.js";
+import type { Step } from "../schema/steps.js";
 import { ALL_TASKS } from "../settings.js";
 import type { Transition } from "../transition.js";
 import { isNotPaused } from "./paused.js";
@@ -9,50 +9,34 @@ import { isNotPaused } from "./paused.js";
 /** Claimed steps are handed to the engine side by side, so this is also the most calls at a time. */
 export const CLAIM_SIZE = 25;
 /** Longer than a call to the engine may take. If it does lapse, the idempotency key makes a second call harmless. */
-const LEASE_MS = 15_000;
+const LEASE = sql`interval '15 seconds'`;
 
-const { id, itemId, task, role, parentId, bulk, concurrencyKey, policy, settings, attempts, dispatchCount, nextRunAt } =
-  steps;
-const columns = {
-  id,
-  itemId,
-  task,
-  role,
-  parentId,
-  bulk,
-  concurrencyKey,
-  policy,
-  settings,
-  attempts,
-  dispatchCount,
-  nextRunAt,
-};
+type Needed = "id" | "itemId" | "task" | "role" | "parentId" | "bulk" | "concurrencyKey" | "policy" | "settings";
 
 /** A step that this process is to hand to the engine. `delayMs` is what remains of a scheduled wait. */
-export type Claim = Pick<Step, keyof typeof columns> & { delayMs: number };
+export type Claim = Pick<Step, Needed | "attempts" | "dispatchCount"> & { delayMs: number };
 
 /** Leases the steps that are due, a user's own first, and stamps each with the settings that now apply to it. */
-export async function claimDueSteps(t: Transition): Promise<Claim[]> {
+export function claimDueSteps(t: Transition): Promise<Claim[]> {
   const scopes = [ALL_TASKS, ...Object.keys(t.settings)];
-  const byScope = sql`${JSON.stringify(Object.fromEntries(scopes.map((scope) => [scope, currentSettings(t, scope)])))}::jsonb`;
+  const byScope = Object.fromEntries(scopes.map((scope) => [scope, currentSettings(t, scope)]));
   // The limit is a literal, or Postgres would plan the statement anew each time.
-  const due = sql`select id from ${steps}
-    where state = 'pending' and released and dispatch_at <= statement_timestamp() and ${isNotPaused(t, steps.task)}
-    order by bulk, dispatch_at, seq limit ${sql.raw(String(CLAIM_SIZE))} for no key update skip locked`;
-
-  const claimed = await t.tx
-    .update(steps)
-    .set({
-      settings: sql`coalesce(${byScope} -> ${steps.task}, ${byScope} -> ${ALL_TASKS}::text)`,
-      dispatchAt: later(t.now, LEASE_MS),
-      dispatchedAt: t.now,
-      checkedAt: t.now,
-    })
-    .where(sql`${steps.id} = any (array(${due}))`)
-    .returning({ ...columns, seq: steps.seq });
-  return claimed
-    .sort((a, b) => a.seq - b.seq)
-    .map((step) => ({ ...step, delayMs: Math.max(0, Number(step.nextRunAt) - t.now.getTime()) }));
+  const statement = sql`
+    with given as (select ${JSON.stringify(byScope)}::jsonb as by_scope, ${t.now.toISOString()}::timestamptz as now),
+    claimed as (
+      update intake.steps set settings = coalesce(by_scope -> task, by_scope -> ${ALL_TASKS}::text),
+        dispatch_at = now + ${LEASE}, dispatched_at = now, checked_at = now
+      from given
+      where id = any (array(
+        select id from intake.steps
+        where state = 'pending' and released and dispatch_at <= statement_timestamp() and ${isNotPaused(t, sql`task`)}
+        order by bulk, dispatch_at, seq limit ${sql.raw(String(CLAIM_SIZE))} for no key update skip locked))
+      returning *)
+    select id, item_id as "itemId", task, role, parent_id as "parentId", bulk, concurrency_key as "concurrencyKey",
+      policy, settings, attempts, dispatch_count as "dispatchCount",
+      greatest(0, extract(epoch from next_run_at - now) * 1000)::float8 as "delayMs"
+    from claimed order by seq`;
+  return rowsOf<Claim>(t.tx, statement);
 }
 
 /** Makes the transition look for steps to dispatch although it created none. */

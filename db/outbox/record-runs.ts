@@ -1,6 +1,5 @@
 import { sql } from "drizzle-orm";
 import type { Database } from "../connect.js";
-import { steps } from "../schema/steps.js";
 import type { Claim } from "./claim-steps.js";
 import { UNFLUSHED } from "./unflushed.js";
 
@@ -16,8 +15,8 @@ export async function recordRuns(db: Database, runs: { claim: Claim; runId: stri
       select step_id, run
       from json_to_recordset(${JSON.stringify(rows)}::json) as runs (step_id uuid, count int, run text),
         lateral (
-          select from ${steps} where id = step_id and state = 'pending' and dispatch_count = count
+          select from intake.steps where id = step_id and state = 'pending' and dispatch_count = count
           for no key update skip locked) unchanged)
-    update ${steps} set state = 'queued', run_id = run, dispatch_failures = 0
+    update intake.steps set state = 'queued', run_id = run, dispatch_failures = 0
     from dispatched where id = step_id and id = any (array(select step_id from dispatched)) and ${UNFLUSHED}`);
 }

@@ -1,9 +1,9 @@
-import { and, eq, type SQL } from "drizzle-orm";
+import { and, eq, type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { type ItemEvent, toEvent } from "../event.js";
 import { events } from "../schema/events.js";
 import { type Item, items } from "../schema/items.js";
-import { type Step, steps } from "../schema/steps.js";
+import type { Step } from "../schema/steps.js";
 import { readSteps } from "../steps/rows.js";
 
 /** With an owner, another owner's item is treated as one that does not exist. */
@@ -14,13 +14,18 @@ export type ItemWithSteps = Item & { steps: Step[] };
 export const inScope = ({ owner }: Scope): SQL | undefined =>
   owner === undefined ? undefined : eq(items.owner, owner);
 
+export const readStepsOfItem = (db: Queryable, itemId: string) => readSteps(db, sql`item_id = ${itemId}`);
+
 /** An item and its steps, oldest first. They agree only if `snapshot` is a repeatable-read transaction. */
 export async function readItem(snapshot: Queryable, id: string, scope: Scope): Promise<ItemWithSteps | undefined> {
-  const [item] = await snapshot
-    .select()
-    .from(items)
-    .where(and(eq(items.id, id), inScope(scope)));
-  return item && { ...item, steps: await readSteps(snapshot, eq(steps.itemId, id)) };
+  const [[item], ownSteps] = await Promise.all([
+    snapshot
+      .select()
+      .from(items)
+      .where(and(eq(items.id, id), inScope(scope))),
+    readStepsOfItem(snapshot, id),
+  ]);
+  return item && { ...item, steps: ownSteps };
 }
 
 export async function readEvents(db: Queryable, itemId: string, { owner }: Scope): Promise<ItemEvent[]> {

@@ -18,8 +18,13 @@ export type Activity = {
 
 /** What is happening to each of these items. One to which nothing is happening is left out. */
 export async function readActivities(db: Queryable, itemIds: string[]): Promise<Map<string, Activity>> {
-  const isRoot = sql`${steps.parentId} is null and ${steps.role} <> 'side'`;
-  const open = await readSteps(db, and(inArray(steps.itemId, itemIds), isRoot, isOpen));
+  const isRoot = sql`steps.parent_id is null and steps.role <> 'side'`;
+  return activitiesOf(db, await readSteps(db, and(inArray(steps.itemId, itemIds), isRoot, isOpen)));
+}
+
+/** The same, from steps that have been read. */
+export async function activitiesOf(db: Queryable, known: Step[]): Promise<Map<string, Activity>> {
+  const open = known.filter(({ parentId, role, closedAt }) => !parentId && role !== "side" && !closedAt);
   const retries = await readRetries(
     db,
     open.filter(({ nextRunAt }) => nextRunAt),

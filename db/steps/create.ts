@@ -32,7 +32,7 @@ export async function createSteps(t: Transition<Queryable>, newSteps: NewStep[])
     dispatchAt: t.now,
     createdAt: t.now,
   }));
-  await t.tx.execute(insertMany(steps, rows));
+  await t.send(insertMany(steps, rows));
 
   for (const row of rows) {
     recordEvent(t, row, "enqueued");

@@ -1,35 +1,35 @@
 // The conditions under which a step may be written. Constants are literals, so that the partial indexes match them.
 import { type SQL, sql } from "drizzle-orm";
 import { listOf } from "../schema/columns.js";
-import { OPEN_STATES, RUN_STATES, type Step, steps } from "../schema/steps.js";
+import { OPEN_STATES, RUN_STATES, type Step } from "../schema/steps.js";
 
 /** One attempt of one run: the only thing that may write to a running step. */
 export type Holder = { itemId: string; stepId: string; runId: string; attempt: number };
 
-export const isOpen: SQL = sql`${steps.state} in ${listOf(OPEN_STATES)}`;
+export const isOpen: SQL = sql`steps.state in ${listOf(OPEN_STATES)}`;
 
-export const hasRun: SQL = sql`${steps.state} in ${listOf(RUN_STATES)}`;
+export const hasRun: SQL = sql`steps.state in ${listOf(RUN_STATES)}`;
 
 /** A failed root step whose place nothing has taken: what Retry and requeue start from. */
-export const isOutstandingFailure: SQL = sql`${steps.state} = 'failed' and ${steps.parentId} is null and not ${steps.replaced}`;
+export const isOutstandingFailure: SQL = sql`steps.state = 'failed' and steps.parent_id is null and not steps.replaced`;
 
 export const hasNoOpenChild: SQL = sql`not exists (
-  select from ${steps} child where child.parent_id = ${steps}.id and child.state in ${listOf(OPEN_STATES)})`;
+  select from intake.steps child where child.parent_id = steps.id and child.state in ${listOf(OPEN_STATES)})`;
 
 export function heldBy({ stepId, runId, attempt }: Holder): SQL {
-  return sql`${steps.id} = ${stepId} and ${steps.state} = 'running'
-    and ${steps.runId} = ${runId} and ${steps.attempts} = ${attempt}`;
+  return sql`steps.id = ${stepId} and steps.state = 'running'
+    and steps.run_id = ${runId} and steps.attempts = ${attempt}`;
 }
 
 /** For a writer that holds no attempt, and decided from a row that it read earlier. */
 export function unchanged(step: Pick<Step, "id" | "state" | "runId" | "dispatchCount" | "attempts">): SQL {
-  return sql`${steps.id} = ${step.id} and ${steps.state} = ${step.state}
-    and ${steps.runId} is not distinct from ${step.runId}
-    and ${steps.dispatchCount} = ${step.dispatchCount} and ${steps.attempts} = ${step.attempts}`;
+  return sql`steps.id = ${step.id} and steps.state = ${step.state}
+    and steps.run_id is not distinct from ${step.runId}
+    and steps.dispatch_count = ${step.dispatchCount} and steps.attempts = ${step.attempts}`;
 }
 
 export function stillOpen(stepId: string): SQL {
-  return sql`${steps.id} = ${stepId} and ${isOpen}`;
+  return sql`steps.id = ${stepId} and ${isOpen}`;
 }
 
 /** Bulk work and children reach the engine through a bounded window. */

@@ -1,7 +1,7 @@
-import { and, eq } from "drizzle-orm";
+import { sql } from "drizzle-orm";
 import { whyNoRetry } from "../policy.js";
 import { recordEvent } from "../record-event.js";
-import { RUN_STATES, type Step, steps } from "../schema/steps.js";
+import { RUN_STATES, type Step } from "../schema/steps.js";
 import { policyOf, warningsOf } from "../settings.js";
 import type { Transition } from "../transition.js";
 import { dispatchAgain } from "./dispatch-again.js";
@@ -25,10 +25,7 @@ function mayTake(step: Step, run: Run): boolean {
 
 /** Takes the step for one attempt, and counts it. Returns `undefined` to a run that must not go on. */
 export async function startAttempt(t: Transition, run: Run): Promise<Step | undefined> {
-  const [step] = await lockSteps(
-    t.tx,
-    and(eq(steps.id, run.stepId), eq(steps.itemId, run.itemId), eq(steps.task, run.task)),
-  );
+  const [step] = await lockSteps(t.tx, sql`id = ${run.stepId} and item_id = ${run.itemId} and task = ${run.task}`);
   if (!step) return undefined;
 
   const isRepeatedCall = step.state === "running" && step.runId === run.runId && step.runAttempt === run.runAttempt;

@@ -56,13 +56,13 @@ async function intakeRate(product) {
   };
 
   connect({ databaseUrl: product.env.DATABASE_URL, engine: null });
-  await pass();
   const before = await transactions();
+  await pass();
   const rate = STEPS / median([await pass(), await pass(), await pass()]);
   await disconnect();
   const { completed } = await product.get("/api/stats");
   if (completed !== 4 * STEPS) throw new Error(`Only ${completed} of ${4 * STEPS} items completed.`);
-  return { rate, transactions: ((await transactions()) - before) / (3 * STEPS) };
+  return { rate, transactions: ((await transactions()) - before) / (4 * STEPS) };
 }
 
 export async function measure({ cluster }) {

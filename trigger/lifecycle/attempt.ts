@@ -1,9 +1,15 @@
 import { locals } from "@trigger.dev/sdk";
+import { engineMismatch } from "../../db/engine-id.js";
+import { LedgerMismatchError } from "../../db/errors.js";
 import type { Step } from "../../db/schema/steps.js";
 import type { Holder } from "../../db/steps/guards.js";
+import { type Run, startAttempt } from "../../db/steps/start-attempt.js";
+import { startFirstAttempt } from "../../db/steps/start-first-attempt.js";
 import type { Transition } from "../../db/transition.js";
 import { commit } from "./commit.js";
+import { database } from "./connection.js";
 import { outlastOutage } from "./outage.js";
+import { caller } from "./transact.js";
 
 /** The attempt that this run has been given, passed from `onStartAttempt` to `run` and to the other hooks. */
 export type Attempt = {
@@ -18,17 +24,31 @@ export type Attempt = {
 
 export const ATTEMPT = locals.create<Attempt | undefined>("intake.attempt");
 
+type Body<Result> = (t: Transition) => Promise<Result>;
+
+function commitUnlessAborted<Result>(itemId: string, signal: AbortSignal, body: Body<Result>): Promise<Result> {
+  return commit([itemId], (t) => {
+    // The wait for the item's lock may have outlasted the run.
+    signal.throwIfAborted();
+    return body(t);
+  });
+}
+
 /** Commits a transition on behalf of a run: through an outage, and never once its signal has aborted. */
-export function commitForRun<Result>(
-  itemId: string,
-  signal: AbortSignal,
-  body: (t: Transition) => Promise<Result>,
-): Promise<Result> {
-  return outlastOutage(signal, () =>
-    commit([itemId], (t) => {
-      // The wait for the item's lock may have outlasted the run.
-      signal.throwIfAborted();
-      return body(t);
-    }),
+export function commitForRun<Result>(itemId: string, signal: AbortSignal, body: Body<Result>): Promise<Result> {
+  return outlastOutage(signal, () => commitUnlessAborted(itemId, signal, body));
+}
+
+/** Starts an attempt, on the same terms. Resolves to `undefined` for a run that must not go on. */
+export function takeStep(run: Run, signal: AbortSignal): Promise<Step | undefined> {
+  const { engine } = caller();
+  async function decide(t: Transition) {
+    const mismatch = engine && engineMismatch(t.engine, engine);
+    if (mismatch) throw new LedgerMismatchError(mismatch);
+    return startAttempt(t, run);
+  }
+  return outlastOutage(
+    signal,
+    async () => (await startFirstAttempt(database(), engine, run)) ?? commitUnlessAborted(run.itemId, signal, decide),
   );
 }

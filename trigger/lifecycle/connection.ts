@@ -1,6 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Database, openDatabase } from "../../db/connect.js";
-import { Engine, type EngineConfig } from "./engine.js";
+import { Engine, type EngineClient, type EngineConfig } from "./engine.js";
 import { keepWorkerFor } from "./keep-worker.js";
 import { log } from "./log.js";
 
@@ -61,8 +60,8 @@ export function connection(): Connection {
 }
 
 /** For a server whose embedded runner starts after it has connected, and stops before it disconnects. */
-export function setEngine(engine: EngineConfig | null): void {
-  connection().engine = engine ? new Engine(engine) : undefined;
+export function setEngine(engine: EngineConfig | null, client?: EngineClient): void {
+  connection().engine = engine ? new Engine(engine, client) : undefined;
 }
 
 /** The drizzle database that holds the ledger, for queries of your own. */
@@ -71,8 +70,10 @@ export function database(): Database {
 }
 
 function atMost(ms: number, work: Promise<unknown>): Promise<unknown> {
-  const done = new AbortController();
-  return Promise.race([work, sleep(ms, undefined, done)]).finally(() => done.abort());
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, ms);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
 }
 
 /**

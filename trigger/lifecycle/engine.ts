@@ -11,6 +11,27 @@ export type EngineConfig = { secretKey: string; url?: string };
 
 type Run = Awaited<ReturnType<TriggerClient["runs"]["retrieve"]>>;
 
+type TriggerOptions = {
+  idempotencyKey: string;
+  priority?: number;
+  maxAttempts?: number;
+  maxDuration?: number;
+  delay?: Date;
+  concurrencyKey?: string;
+  tags?: string[];
+};
+
+/** What Intake uses of a `TriggerClient`. */
+export type EngineClient = {
+  tasks: {
+    trigger(task: string, payload: object, options: TriggerOptions, once: typeof ONCE): Promise<{ id: string }>;
+  };
+  runs: {
+    retrieve(runId: string, once: typeof ONCE): Promise<Pick<Run, "status" | "error">>;
+    cancel(runId: string, once: typeof ONCE): Promise<unknown>;
+  };
+};
+
 /** What the engine says of a run. `NOT_FOUND` is an answer; `NO_ANSWER` is the lack of one. */
 export type RunReport =
   Pick<Run, "status" | "error"> | { status: "NOT_FOUND" } | { status: "NO_ANSWER"; problem: string };
@@ -66,13 +87,13 @@ export function rateLimitWaitMs(error: unknown): number {
 /** The three calls that Intake makes. A client of its own sends no parent, so no run becomes another's child. */
 export class Engine {
   readonly #config: EngineConfig;
-  readonly #client: TriggerClient;
+  readonly #client: EngineClient;
   #id: EngineId;
 
-  constructor(config: EngineConfig) {
+  constructor(config: EngineConfig, client?: EngineClient) {
     this.#config = config;
     this.#id = identifyEngine(config);
-    this.#client = new TriggerClient({ accessToken: config.secretKey, baseURL: config.url });
+    this.#client = client ?? new TriggerClient({ accessToken: config.secretKey, baseURL: config.url });
   }
 
   /** A task's file may connect as it loads, and only a run shows that the process is a worker. */

@@ -1,3 +1,5 @@
+import { sql } from "drizzle-orm";
+import { unawaited } from "../../db/batched-transaction.js";
 import type { Transaction } from "../../db/connect.js";
 import type { ItemEvent } from "../../db/event.js";
 import {
@@ -12,7 +14,10 @@ import { database } from "./connection.js";
 
 /** Runs several reads against one moment of the database, so that they agree with each other. */
 export function inSnapshot<Result>(read: (snapshot: Transaction) => Promise<Result>): Promise<Result> {
-  return database().transaction(read, { isolationLevel: "repeatable read", accessMode: "read only" });
+  return database().transaction((snapshot) => {
+    unawaited(snapshot.execute(sql`set transaction isolation level repeatable read read only`));
+    return read(snapshot);
+  });
 }
 
 /** An item with its steps, oldest first, from one snapshot: a new one, or the one that you are already in. */

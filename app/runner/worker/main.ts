@@ -32,8 +32,7 @@ export async function serve(modules: ProjectModules): Promise<void> {
     if (message.type === "cancel") return executor.cancel();
     const heartbeat = setInterval(send, HEARTBEAT_MS, { type: "heartbeat" });
     const result = await executor.execute(message.execution, async () => {
-      send({ type: "begun" });
-      if (message.hold) await new Promise(() => {});
+      if (message.hold) await new Promise(() => send({ type: "held" }));
     });
     clearInterval(heartbeat);
     send({ type: "ended", result, rss: process.memoryUsage.rss() });

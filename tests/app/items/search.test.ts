@@ -20,14 +20,16 @@ async function add(...contents) {
   await startItems(
     rows.map(({ itemId }) => ({ id: itemId, step })),
     {
-      write: (tx) =>
+      write: async (tx) =>
         addContents(
           tx,
           rows.map(({ text, ...row }) => row),
         ),
     },
   );
-  for (const { itemId, text } of rows) if (text) await preparePublishing(itemId, { facts: {}, text })(database());
+  for (const { itemId, text } of rows) {
+    if (text) await database().transaction(preparePublishing(itemId, { facts: {}, text }));
+  }
   return rows.map(({ itemId }) => itemId);
 }
 

@@ -16,6 +16,8 @@ const MISTAKEN_FOR: Record<string, string> = {
   sr: "hr",
 };
 
+const NAMES = new Intl.DisplayNames("en", { type: "language", fallback: "none" });
+
 /**
  * A text's language as an ISO 639-1 code. The text counts for more than what its page declares, since templates say
  * "en" whatever is written in them.
@@ -41,7 +43,5 @@ function toIsoCode(tag: string): string | null {
   const [subtag] = /^[a-z]{2,3}(?![a-z])/i.exec(tag.trim()) ?? [];
   // Intl.Locale turns "deu" into "de" and "iw" into "he".
   const code = subtag && new Intl.Locale(subtag).language;
-  return code?.length === 2 && new Intl.DisplayNames("en", { type: "language", fallback: "none" }).of(code)
-    ? code
-    : null;
+  return code?.length === 2 && NAMES.of(code) ? code : null;
 }

@@ -1,0 +1,48 @@
+import { sql } from "drizzle-orm";
+import type { Database } from "../connect.js";
+import type { EngineId } from "../engine-id.js";
+import { isUnknownSchema } from "../errors.js";
+import type { Step } from "../schema/steps.js";
+import { SCHEMA_VERSION } from "../schema-version.js";
+import { stepsOf } from "./rows.js";
+import type { Run } from "./start-attempt.js";
+
+/**
+ * What `startAttempt` does when it has nothing to decide, as one statement and not a transaction of six. In any doubt it
+ * writes nothing and returns `undefined`, and `startAttempt` must be asked: after an earlier attempt, under a bad
+ * setting or a hold, on another engine's ledger, or when a row is locked.
+ */
+export async function startFirstAttempt(
+  db: Database,
+  engine: EngineId | undefined,
+  { itemId, stepId, task, runId, runAttempt }: Run,
+): Promise<Step | undefined> {
+  // Two objects merge alike in either order if they agree on the keys that they share.
+  const statement = sql`
+    with plain as materialized (
+      select step.id, item.owner, item.host
+      from intake.items item, intake.steps step, intake.ledger, cast(${JSON.stringify(engine ?? {})} as jsonb) own
+      where item.id = ${itemId} and step.id = ${stepId} and step.item_id = item.id and task = ${task}
+        and attempts = 0 and released and (state = 'pending' or state = 'queued' and run_id = ${runId})
+        and settings -> 'warnings' = '[]' and (policy -> 'maxAttempts' <> '1' or settings #> '{values,maxAttempts}' is null)
+        and not (bulk and exists (select from intake.holds where until > now()))
+        and schema_version = ${SCHEMA_VERSION} and engine || own = own || engine
+      for no key update of item, step skip locked),
+    started as (
+      update intake.steps set state = 'running', run_id = ${runId}, run_attempt = ${runAttempt}, attempts = 1,
+        started_at = date_trunc('milliseconds', clock_timestamp()),
+        next_run_at = null, awaiting_deploy = false, dispatch_failures = 0
+      where id = (select id from plain) returning *),
+    event as (
+      insert into intake.events (id, at, type, item_id, owner, host, info, step_id, task, run_id, attempt)
+      select gen_random_uuid(), started_at, 'started', item_id, owner, coalesce(started.host, plain.host), info,
+        started.id, task, run_id, attempts
+      from started, plain)
+    select to_json(started) from started`;
+
+  const [step] = await stepsOf(db, statement).catch((error: unknown) => {
+    if (isUnknownSchema(error)) return [];
+    throw error;
+  });
+  return step;
+}
