@@ -27,9 +27,6 @@ export function isMissingTable(error: unknown): boolean {
   return ["42P01", "3F000"].includes(errorCode(error) ?? "");
 }
 
-/** The same, or a column is missing, as it may be in another version of the schema. */
-export const isUnknownSchema = (error: unknown): boolean => isMissingTable(error) || errorCode(error) === "42703";
-
 /** This process must leave the ledger alone: its schema is another version, or it belongs to another engine. */
 export class LedgerMismatchError extends Error {
   override name = "LedgerMismatchError";

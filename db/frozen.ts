@@ -5,9 +5,11 @@ import type { Queryable } from "./connect.js";
 const SILENCE = sql.raw("'10s'");
 const IN_TRANSITION = sql.raw("'intake transition'");
 
+export const LOCK_TIMEOUT = sql`set_config('lock_timeout', '15s', true)`;
+
 /** For one transaction. Its locks can be taken from it before anyone gives up waiting for them. */
 export const TIMEOUTS = sql`set_config('idle_in_transaction_session_timeout', ${SILENCE}, true)
-  || set_config('lock_timeout', '15s', true) || set_config('application_name', ${IN_TRANSITION}, true)`;
+  || ${LOCK_TIMEOUT} || set_config('application_name', ${IN_TRANSITION}, true)`;
 
 /**
  * Ends the transitions whose process went silent inside a statement, and returns whether there were any. Postgres

@@ -4,8 +4,7 @@ import { policyOf } from "../db/settings.js";
 import { failStep } from "../db/steps/fail.js";
 import { heldBy } from "../db/steps/guards.js";
 import { scheduleRetry } from "../db/steps/schedule-retry.js";
-import { finishStep } from "../db/steps/succeed.js";
-import { ATTEMPT, type Attempt, commitForRun, takeStep } from "./lifecycle/attempt.js";
+import { ATTEMPT, type Attempt, closeStep, commitForRun, takeStep } from "./lifecycle/attempt.js";
 import type { Payload } from "./lifecycle/define-step.js";
 import { classifyFailure } from "./lifecycle/failures.js";
 import { hideSecrets, log } from "./lifecycle/log.js";
@@ -98,9 +97,9 @@ async function onFailure({ error, signal }: Hook & { error: unknown }): Promise<
   await commitForRun(attempt.step.itemId, signal, (t) => failStep(t, heldBy(attempt.holder), cause, { why }));
 }
 
-async function onSuccess({ signal }: Hook): Promise<void> {
+async function onSuccess(): Promise<void> {
   const attempt = undecidedAttempt();
-  if (attempt) await commitForRun(attempt.step.itemId, signal, (t) => finishStep(t, heldBy(attempt.holder)));
+  if (attempt) await closeStep(attempt);
 }
 
 /**

@@ -2,12 +2,15 @@ import { locals } from "@trigger.dev/sdk";
 import { engineMismatch } from "../../db/engine-id.js";
 import { LedgerMismatchError } from "../../db/errors.js";
 import type { Step } from "../../db/schema/steps.js";
-import type { Holder } from "../../db/steps/guards.js";
+import { completeItem } from "../../db/shortcuts/complete-item.js";
+import { startFirstAttempt } from "../../db/shortcuts/start-first-attempt.js";
+import { type Holder, heldBy } from "../../db/steps/guards.js";
 import { type Run, startAttempt } from "../../db/steps/start-attempt.js";
-import { startFirstAttempt } from "../../db/steps/start-first-attempt.js";
+import { finishStep } from "../../db/steps/succeed.js";
 import type { Transition } from "../../db/transition.js";
 import { commit } from "./commit.js";
 import { database } from "./connection.js";
+import { deliverSoon } from "./deliver.js";
 import { outlastOutage } from "./outage.js";
 import { caller } from "./transact.js";
 
@@ -20,6 +23,8 @@ export type Attempt = {
   isSettled: boolean;
   /** An error may reach `catchError`, `onFailure` or both, and is logged once. */
   isLogged?: boolean;
+  /** The run may not have awaited this, and the shortcut would not see children that are committed as it begins. */
+  addsChildren?: boolean;
 };
 
 export const ATTEMPT = locals.create<Attempt | undefined>("intake.attempt");
@@ -51,4 +56,13 @@ export function takeStep(run: Run, signal: AbortSignal): Promise<Step | undefine
     signal,
     async () => (await startFirstAttempt(database(), engine, run)) ?? commitUnlessAborted(run.itemId, signal, decide),
   );
+}
+
+/** Ends a step that has no successor and nothing to write, on the same terms. */
+export function closeStep({ step, holder, signal, addsChildren }: Attempt): Promise<void> {
+  return outlastOutage(signal, async () => {
+    const observers = !addsChildren && (await completeItem(database(), caller().subscriptions, step, holder));
+    if (observers) await deliverSoon(observers);
+    else await commitUnlessAborted(holder.itemId, signal, (t) => finishStep(t, heldBy(holder)));
+  });
 }

@@ -84,6 +84,7 @@ export class RunningStep<Input> {
 
   /** Adds children, which start at once. A repeated attempt adds none twice. */
   addChildren(children: Child[]): Promise<boolean> {
+    this.#attempt.addsChildren = true;
     return this.#commit((t) => addChildren(t, this.#attempt.holder, children));
   }
 

@@ -2,11 +2,13 @@
 import { expect } from "vitest";
 import { recordRuns } from "../../../db/outbox/record-runs.js";
 import { whyNoRetry } from "../../../db/policy.js";
+import { completeItem } from "../../../db/shortcuts/complete-item.js";
+import { startFirstAttempt } from "../../../db/shortcuts/start-first-attempt.js";
 import { addChildren } from "../../../db/steps/add-children.js";
 import type { Holder } from "../../../db/steps/guards.js";
 import { scheduleRetry } from "../../../db/steps/schedule-retry.js";
 import { startAttempt } from "../../../db/steps/start-attempt.js";
-import { cause, failing, finishing } from "../ledger.js";
+import { cause, DISPATCHER, failing, finishing } from "../ledger.js";
 import { type Choices, choose, nth, planOf } from "./choices.js";
 import { childrenOf, hasRun, isOpen, isSpent, type ModelStep } from "./model.js";
 import { takeBack } from "./sweep-moves.js";
@@ -42,7 +44,13 @@ async function begin(world: World, run: Run) {
   else if (isTaken) world.model.fail(step, "crashed");
   const ids = { itemId: claim.itemId, stepId: claim.id, runId: run.id };
   const runAttempt = ++run.attempts;
-  const row = await world.expect(starts, ids.itemId, (t) => startAttempt(t, { ...ids, task: claim.task, runAttempt }));
+  const asked = { ...ids, task: claim.task, runAttempt };
+  const row = await world.expect(
+    starts,
+    ids.itemId,
+    (t) => startAttempt(t, asked),
+    (db) => startFirstAttempt(db, DISPATCHER.engine, asked),
+  );
   if (row) world.attempts.push({ step, row, holder: { ...ids, attempt: row.attempts } });
 }
 
@@ -73,12 +81,15 @@ const byAttempt = (act) => async (world: World, choices: Choices) => {
   await act(world, choices, attempt, holds(world, attempt));
 };
 
-export const finish = byAttempt(async (world: World, choices: Choices, { step, holder }: Attempt, isHeld: boolean) => {
-  const next = choices.withSuccessor ? planOf(world, choices) : undefined;
-  if (isHeld) world.model.finish(step, next);
-  else world.note("a finish comes too late");
-  await world.expect(isHeld, holder.itemId, finishing(holder, { next: specOf(next) }));
-});
+export const finish = byAttempt(
+  async (world: World, choices: Choices, { step, holder, row }: Attempt, isHeld: boolean) => {
+    const next = choices.withSuccessor ? planOf(world, choices) : undefined;
+    if (isHeld) world.model.finish(step, next);
+    else world.note("a finish comes too late");
+    const shortcut = async (db) => !next && Boolean(await completeItem(db, [], row, holder));
+    await world.expect(isHeld, holder.itemId, finishing(holder, { next: specOf(next) }), shortcut);
+  },
+);
 
 /** An attempt is taken for dead and the next one begins, in the same run or a new one. Then the first writes after all. */
 export const overtaken = byAttempt(

@@ -57,18 +57,24 @@ describe("a blip costs nothing", () => {
 });
 
 describe("a commit whose reply is lost is not made twice", () => {
-  const loseReply = () => Object.assign(proxy, { losesNextCommitReply: true });
+  const loseReplyWith = (text: string) => () => Object.assign(proxy, { losesReplyWith: text });
+  const loseReply = loseReplyWith("COMMIT\0");
 
   test("in onStartAttempt", async () => {
-    loseReply();
+    loseReplyWith('"state":"running"')();
     expect(history(await kit.run(step(undefined, { task: once })))).toEqual(FIRST_TIME);
-    expect(proxy.losesNextCommitReply).toBe(false);
+    expect(proxy.losesReplyWith).toBeUndefined();
+  });
+
+  test("in onSuccess", async () => {
+    expect(history(await kit.run(striking(loseReplyWith("SELECT 1\0"))))).toEqual(FIRST_TIME);
+    expect(proxy.losesReplyWith).toBeUndefined();
   });
 
   test("in catchError", async () => {
     const item = await kit.run(striking(loseReply, (run) => run.fail("busy")));
     expect(history(item).slice(2)).toEqual(["retry_scheduled 1 busy", "started 2", "succeeded 2", "item_completed"]);
-    expect(proxy.losesNextCommitReply).toBe(false);
+    expect(proxy.losesReplyWith).toBeUndefined();
   });
 
   test("at the finish, which still says that it held the step", async () => {
@@ -79,7 +85,7 @@ describe("a commit whose reply is lost is not made twice", () => {
     expect(history(item)).toEqual(FIRST_TIME);
     expect(await notesOf(item.id)).toEqual(["once"]);
     expect(answers).toEqual([true, false]);
-    expect(proxy.losesNextCommitReply).toBe(false);
+    expect(proxy.losesReplyWith).toBeUndefined();
   });
 });
 

@@ -7,7 +7,7 @@ export async function startDatabaseProxy(databaseUrl) {
   const url = new URL(databaseUrl);
   const socketDir = url.searchParams.get("host");
   const clients = new Set();
-  const state = { isCut: false, refusals: 0, losesNextCommitReply: false };
+  const state = { isCut: false, refusals: 0, losesReplyWith: undefined };
 
   const server = createServer({ noDelay: true }, (client) => {
     client.on("error", () => {});
@@ -23,8 +23,8 @@ export async function startDatabaseProxy(databaseUrl) {
     upstream.on("error", () => {}).on("close", () => client.destroy());
     client.pipe(upstream);
     upstream.on("data", (reply) => {
-      if (!(state.losesNextCommitReply && reply.includes("COMMIT\0"))) return client.write(reply);
-      state.losesNextCommitReply = false;
+      if (!(state.losesReplyWith && reply.includes(state.losesReplyWith))) return client.write(reply);
+      state.losesReplyWith = undefined;
       client.resetAndDestroy();
     });
   });

@@ -1,16 +1,15 @@
 import { sql } from "drizzle-orm";
 import type { Database } from "../connect.js";
 import type { EngineId } from "../engine-id.js";
-import { isUnknownSchema } from "../errors.js";
 import type { Step } from "../schema/steps.js";
 import { SCHEMA_VERSION } from "../schema-version.js";
-import { stepsOf } from "./rows.js";
-import type { Run } from "./start-attempt.js";
+import { stepsOf } from "../steps/rows.js";
+import type { Run } from "../steps/start-attempt.js";
+import { noRowsOnOtherSchema } from "./other-schema.js";
 
 /**
- * What `startAttempt` does when it has nothing to decide, as one statement and not a transaction of six. In any doubt it
- * writes nothing and returns `undefined`, and `startAttempt` must be asked: after an earlier attempt, under a bad
- * setting or a hold, on another engine's ledger, or when a row is locked.
+ * What `startAttempt` does when it has nothing to decide, in one statement. Returns `undefined` having written nothing
+ * after an earlier attempt, under a bad setting or a hold, on another engine's ledger, or when a row is locked.
  */
 export async function startFirstAttempt(
   db: Database,
@@ -40,9 +39,6 @@ export async function startFirstAttempt(
       from started, plain)
     select to_json(started) from started`;
 
-  const [step] = await stepsOf(db, statement).catch((error: unknown) => {
-    if (isUnknownSchema(error)) return [];
-    throw error;
-  });
+  const [step] = await stepsOf(db, statement).catch(noRowsOnOtherSchema);
   return step;
 }
