@@ -1,7 +1,7 @@
 import type { PgDatabase, PgQueryResultHKT } from "drizzle-orm/pg-core";
 import { drizzle, type PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import postgres from "postgres";
-import { BatchedTransaction } from "./batched-transaction.js";
+import { inBatchedTransaction, type Scope } from "./batched-transaction.js";
 import { optionsFor, prepareIfDirect } from "./prepare.js";
 
 export type Database = ReturnType<typeof openDatabase>;
@@ -44,9 +44,9 @@ function clientFor(pool: postgres.Sql): postgres.Sql {
       noteUse();
       return pool.unsafe(text, parameters, optionsFor(text, parameters));
     },
-    begin(body: (tx: BatchedTransaction) => Promise<unknown>) {
+    begin(body: (scope: Scope) => Promise<unknown>) {
       noteUse();
-      return BatchedTransaction.run(pool, body);
+      return inBatchedTransaction(pool, body);
     },
   });
 }

@@ -13,7 +13,7 @@ export const TIMEOUTS = sql`set_config('idle_in_transaction_session_timeout', ${
 
 /**
  * Ends the transitions whose process went silent inside a statement, and returns whether there were any. Postgres
- * times out only a silence between two statements, and the driver takes two round trips for one.
+ * times out only a silence between two statements, and the driver takes two round trips for one that is not prepared.
  */
 export async function endFrozenTransitions(db: Queryable): Promise<boolean> {
   const ended = await db

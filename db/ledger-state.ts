@@ -29,7 +29,7 @@ export type LockedItem = Pick<Item, "id" | "owner" | "status" | "host" | "concur
 type StateRow = Pick<LedgerState, "engine" | "settings" | "subscriptions"> & {
   items: LockedItem[] | null;
   now: string;
-  schema_version: number;
+  version: number;
 };
 
 /** In id order, so that two transitions on several items cannot deadlock. */
@@ -48,7 +48,8 @@ export async function readLedgerState(
 ): Promise<LedgerState> {
   // Postgres computes these in order: the timeouts bound the wait for the locks, and the time is read after it.
   const statement = sql`select ${ownTransaction ? TIMEOUTS : sql`null`},
-      ${lock.length > 0 ? lockItems(lock) : sql`null`} as items, clock_timestamp() as now, schema_version, engine,
+      ${lock.length > 0 ? lockItems(lock) : sql`null`} as items, clock_timestamp() as now,
+      schema_version as version, engine,
       (select coalesce(json_object_agg(scope, value), '{}') from intake.settings) as settings,
       (select coalesce(json_agg(json_build_object('name', name, 'eventTypes', event_types, 'task', task)), '[]')
         from intake.observers) as subscriptions
@@ -56,7 +57,7 @@ export async function readLedgerState(
   const [row] = await rowsOf<StateRow>(tx, statement).catch((error: unknown) => {
     throw isMissingTable(error) ? schemaMismatch(0) : error;
   });
-  if (row?.schema_version !== SCHEMA_VERSION) throw schemaMismatch(row?.schema_version ?? 0);
+  if (row?.version !== SCHEMA_VERSION) throw schemaMismatch(row?.version ?? 0);
 
   return {
     now: new Date(row.now),

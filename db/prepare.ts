@@ -2,7 +2,7 @@ import type postgres from "postgres";
 
 /** A statement has another text for each length of its list. With a long one, it does enough work to be worth planning. */
 const HAS_LIST = / in \((\$\d+, ){2}/;
-/** Any other text with no parameters may hold several statements, which need the simple protocol. */
+/** A text that has no parameters and begins otherwise may hold several statements, which need the simple protocol. */
 const IS_ONE_STATEMENT = /^(select|set transaction|begin$|commit$)/;
 
 /** How the driver is to send a statement. It prepares none while the pool's own `prepare` is off. */

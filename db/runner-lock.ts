@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "drizzle-orm";
+import { drizzle } from "drizzle-orm/postgres-js";
 import { openDatabase } from "./connect.js";
 import { isLockTimeout } from "./errors.js";
 import { lockKey } from "./locks.js";
@@ -12,7 +13,8 @@ import { lockKey } from "./locks.js";
  * writes nothing. After a lost connection it is taken again; `onLost` is called if another runner was quicker.
  */
 export function holdRunnerLock(url: string, onLost: () => void): Promise<(() => Promise<void>) | undefined> {
-  const db = openDatabase(url, 1);
+  // The driver's own transactions end as soon as their connection is lost.
+  const db = drizzle(openDatabase(url, 1).$client);
   const released = new AbortController();
   const { signal } = released;
 

@@ -35,15 +35,7 @@ export type News = {
 };
 
 function begin<Tx extends Queryable>(tx: Tx, state: LedgerState, send: Transition["send"]): Transition<Tx> {
-  return {
-    tx,
-    send,
-    events: [],
-    stepsAreReady: false,
-    windowMoved: false,
-    runsWereCancelled: false,
-    ...state,
-  };
+  return { tx, send, events: [], stepsAreReady: false, windowMoved: false, runsWereCancelled: false, ...state };
 }
 
 /**
@@ -65,6 +57,7 @@ export async function transition<Result>(
     const mismatch = caller.engine && engineMismatch(t.engine, caller.engine);
     const dispatches = caller.engine && !mismatch;
     if (dispatches && t.windowMoved) await releaseIntoWindow(t);
+    // The claim travels with the commit.
     const claiming = dispatches && (t.stepsAreReady || t.windowMoved) ? claimDueSteps(t) : Promise.resolve([]);
     unawaited(claiming);
 

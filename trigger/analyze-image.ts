@@ -7,13 +7,14 @@ import { readTextInImage } from "./content/files/ocr.js";
 import { itemFailureHooks, type RunningStep, StepError } from "./index.js";
 import { attachOriginal, loadFile, saveCover, stageOriginal } from "./pipeline/files.js";
 import { whileOnline } from "./pipeline/online.js";
-import { analyzeImage, enrichItem } from "./steps.js";
+import { analyzeImage, enrichItem, FOR_HUGE_IMAGES } from "./steps.js";
 
 /** Reads an image's size, cover and text. Of a product's or a book's picture, only the cover is wanted. */
 export const analyzeImageTask = schemaTask({
   ...analyzeImage.task,
   ...itemFailureHooks,
   machine: "medium-1x",
+  retry: { ...analyzeImage.task.retry, outOfMemory: FOR_HUGE_IMAGES },
   concurrency: { total: 8 },
   run: async (_payload, { signal }) => {
     const step = analyzeImage.current();

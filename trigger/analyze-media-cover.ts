@@ -5,13 +5,14 @@ import { readImage } from "./content/files/image.js";
 import { itemFailureHooks } from "./index.js";
 import { loadFile, saveCover } from "./pipeline/files.js";
 import { whileOnline } from "./pipeline/online.js";
-import { analyzeMediaCover } from "./steps.js";
+import { analyzeMediaCover, FOR_HUGE_IMAGES } from "./steps.js";
 
 /** Makes a cover of a page's picture, or of one that the user chose. It is a background step, so it fails no item. */
 export const analyzeMediaCoverTask = schemaTask({
   ...analyzeMediaCover.task,
   ...itemFailureHooks,
   machine: "small-2x",
+  retry: { ...analyzeMediaCover.task.retry, outOfMemory: FOR_HUGE_IMAGES },
   concurrency: { total: 20 },
   run: async (_payload, { signal }) => {
     const step = analyzeMediaCover.current();

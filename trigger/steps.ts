@@ -28,6 +28,9 @@ export const ocrPages = defineStep({
   policy: { maxDuration: 600 },
 });
 
+/** Some formats are decoded whole, which takes 4 GB at the limit. Few images need that, so only a second attempt gets it. */
+export const FOR_HUGE_IMAGES = { machine: "large-1x" } as const;
+
 export const analyzeImage = defineStep({
   id: "analyze-image",
   /** `illustrates` marks the picture of a product or a book, whose text comes from its page. */

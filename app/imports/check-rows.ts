@@ -29,7 +29,7 @@ function orderOf(rows: Row[]): DateOrder {
     400,
     "ambiguous_dates",
     `In row ${ambiguous.row}, the date ${quoted(ambiguous.date ?? "")} could begin with the day or the month. ` +
-      "Write the dates as 2024-01-31, or say day-first or month-first: on the dashboard's import page, " +
+      "Write the dates as 2024-01-31, or say day-first or month-first: " +
       'with --dates on the command line, or in the field "dates" of the API. Nothing was imported.',
   );
 }

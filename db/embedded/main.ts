@@ -12,7 +12,7 @@ import type { Report } from "./start.js";
 
 const [socketDir = "", dataDir] = process.argv.slice(2);
 
-// Ctrl-C and service managers signal every process at once, and the parent still has its last writes to make.
+// Service managers signal every process at once, and the parent still has its last writes to make.
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => {});
 new Worker(new URL("./watchdog.js", import.meta.url));
 

@@ -11,8 +11,9 @@ const CHECKPOINT_BYTES = 32 * 1024 * 1024;
 const CHECKPOINT_INTERVAL_MS = 60_000;
 
 /**
- * Autovacuum's rules, a little keener. Its counters are lost in a crash, so a table that has outgrown its last
- * measured size counts as changed too. TOAST tables have their own counters, and are vacuumed by themselves.
+ * Autovacuum's rules with higher thresholds, because each command makes every client plan its statements anew. Its
+ * counters are lost in a crash, so a table that has outgrown its last measured size counts as changed too.
+ * TOAST tables have their own counters, and are vacuumed by themselves.
  */
 const DUE_COMMANDS = `
   select format(command, c.oid::regclass) as command

@@ -104,7 +104,7 @@ function launch(socketDir: string, dataDir: string | undefined, onProblem: (mess
     env: { MALLOC_MMAP_THRESHOLD_: "131072", ...process.env },
     // Nothing is written to its stdin: the pipe's closing tells it that this process is gone.
     stdio: ["pipe", "ignore", "inherit", "ipc"],
-    // Linux shares the processor among sessions. In the server's, it would have half the share of one worker.
+    // Linux can share the processor evenly among login sessions, and each worker leads one. So must what they all wait for.
     detached: true,
   });
   let failure: string | undefined;

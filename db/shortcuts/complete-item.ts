@@ -4,15 +4,13 @@ import { LOCK_TIMEOUT } from "../frozen.js";
 import { rowsOf } from "../rows-of.js";
 import type { Subscription } from "../schema/outbox.js";
 import type { Step } from "../schema/steps.js";
-import { SCHEMA_VERSION } from "../schema-version.js";
 import { policyOf } from "../settings.js";
 import { type Holder, hasNoOpenChild, heldBy, isWindowed } from "../steps/guards.js";
-import { noRowsOnOtherSchema } from "./other-schema.js";
+import { giveWay, isUpToDate } from "./give-way.js";
 
 /**
- * What `finishStep` does to an item's last step, in one statement. Returns the observers that have new deliveries, or
- * `undefined` having written nothing: the step has children or a place in the window, chooses its observers, or is
- * locked, or the ledger has yet to learn of the caller's observers.
+ * The shortcut for `finishStep`, on an item's last step. Returns the observers that have new deliveries. It gives way,
+ * with `undefined`, if the step has children or a place in the window, chooses its observers, or is locked.
  */
 export async function completeItem(
   db: Database,
@@ -22,16 +20,14 @@ export async function completeItem(
 ): Promise<string[] | undefined> {
   if (step.role !== "foreground" || isWindowed(step) || !step.settings || policyOf(step).observers) return undefined;
 
-  // A mirrored status may wait for a row of the application's own.
+  // The timeout is for a mirrored status, which may wait for a row of the application's own.
   const statement = sql`
     with plain as materialized (
       select steps.id as step_id, owner, coalesce(steps.host, items.host) as source, ${LOCK_TIMEOUT},
         date_trunc('milliseconds', clock_timestamp()) as now
       from intake.items, intake.steps, intake.ledger
       where items.id = ${holder.itemId} and item_id = items.id and ${heldBy(holder)} and ${hasNoOpenChild}
-        and schema_version = ${SCHEMA_VERSION} and not exists (
-          select * from json_to_recordset(${JSON.stringify(subscriptions)}) as own (name text, "eventTypes" jsonb, task text)
-          except select name, event_types, task from intake.observers)
+        and ${isUpToDate(subscriptions)}
       for no key update of items, steps skip locked),
     succeeded as (
       update intake.steps set state = 'succeeded', closed_at = now, input = null, fallback = null, successor = null
@@ -42,7 +38,8 @@ export async function completeItem(
       insert into intake.events (id, at, item_id, owner, host, info, step_id, task, run_id, type, attempt, duration_ms)
       select gen_random_uuid(), now, item_id, owner, source, info, id, task, run_id, ending.*
       from succeeded, lateral (values
-        ('succeeded', attempts, extract(epoch from now - started_at) * 1000), ('item_completed', null, null)) ending
+        ('succeeded', attempts, least(extract(epoch from now - started_at) * 1000, 2 ^ 31 - 1)),
+        ('item_completed', null, null)) ending
       returning *),
     owed as (
       insert into intake.deliveries (observer, due_at, event)
@@ -54,6 +51,6 @@ export async function completeItem(
       order by seq returning observer)
     select (select coalesce(json_agg(distinct observer), '[]') from owed) as observers from plain`;
 
-  const [done] = await rowsOf<{ observers: string[] }>(db, statement).catch(noRowsOnOtherSchema);
+  const [done] = await rowsOf<{ observers: string[] }>(db, statement).catch(giveWay);
   return done?.observers;
 }

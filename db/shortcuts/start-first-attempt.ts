@@ -1,31 +1,32 @@
 import { sql } from "drizzle-orm";
 import type { Database } from "../connect.js";
-import type { EngineId } from "../engine-id.js";
+import type { Caller } from "../ledger-state.js";
 import type { Step } from "../schema/steps.js";
-import { SCHEMA_VERSION } from "../schema-version.js";
 import { stepsOf } from "../steps/rows.js";
 import type { Run } from "../steps/start-attempt.js";
-import { noRowsOnOtherSchema } from "./other-schema.js";
+import { giveWay, isUpToDate } from "./give-way.js";
 
 /**
- * What `startAttempt` does when it has nothing to decide, in one statement. Returns `undefined` having written nothing
- * after an earlier attempt, under a bad setting or a hold, on another engine's ledger, or when a row is locked.
+ * The shortcut for `startAttempt`. It gives way, with `undefined`, after an earlier attempt, under a bad setting or a
+ * hold, on another engine's ledger, or if a row is locked.
  */
 export async function startFirstAttempt(
   db: Database,
-  engine: EngineId | undefined,
+  { engine, subscriptions }: Caller,
   { itemId, stepId, task, runId, runAttempt }: Run,
 ): Promise<Step | undefined> {
+  const own = JSON.stringify(engine ?? {});
   // Two objects merge alike in either order if they agree on the keys that they share.
+  const isOwnEngine = sql`engine || ${own}::jsonb = ${own}::jsonb || engine`;
   const statement = sql`
     with plain as materialized (
       select step.id, item.owner, item.host
-      from intake.items item, intake.steps step, intake.ledger, cast(${JSON.stringify(engine ?? {})} as jsonb) own
+      from intake.items item, intake.steps step, intake.ledger
       where item.id = ${itemId} and step.id = ${stepId} and step.item_id = item.id and task = ${task}
         and attempts = 0 and released and (state = 'pending' or state = 'queued' and run_id = ${runId})
         and settings -> 'warnings' = '[]' and (policy -> 'maxAttempts' <> '1' or settings #> '{values,maxAttempts}' is null)
         and not (bulk and exists (select from intake.holds where until > now()))
-        and schema_version = ${SCHEMA_VERSION} and engine || own = own || engine
+        and ${isOwnEngine} and ${isUpToDate(subscriptions)}
       for no key update of item, step skip locked),
     started as (
       update intake.steps set state = 'running', run_id = ${runId}, run_attempt = ${runAttempt}, attempts = 1,
@@ -39,6 +40,6 @@ export async function startFirstAttempt(
       from started, plain)
     select to_json(started) from started`;
 
-  const [step] = await stepsOf(db, statement).catch(noRowsOnOtherSchema);
+  const [step] = await stepsOf(db, statement).catch(giveWay);
   return step;
 }

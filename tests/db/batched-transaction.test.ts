@@ -82,6 +82,41 @@ describe.each([
     expect(await numbers()).toEqual([]);
   });
 
+  describe("a branch that outlives its failed sibling stores nothing", () => {
+    async function withFailingSibling(tx, outlived: Promise<unknown>[]) {
+      const branch = async () => {
+        for (const n of [1, 2, 3]) await tx.transaction((nested) => add(nested, n)).then(() => add(tx, -n));
+      };
+      const plainBranch = async () => {
+        for (const n of [4, 5, 6]) await add(tx, n);
+      };
+      outlived.push(branch(), plainBranch());
+      await Promise.all([...outlived, Promise.reject(new Error("the sibling failed"))]);
+    }
+
+    test("in a transaction", async () => {
+      const outlived = [];
+      await expect(db.transaction((tx) => withFailingSibling(tx, outlived))).rejects.toThrow("the sibling failed");
+      await Promise.allSettled(outlived);
+      expect(await numbers()).toEqual([]);
+    });
+
+    test("in a nested one", async () => {
+      await db.transaction(async (tx) => {
+        const outlived = [];
+        await tx.transaction((nested) => withFailingSibling(nested, outlived)).catch(() => {});
+        await Promise.allSettled(outlived);
+        await add(tx, 9);
+      });
+      expect(await numbers()).toEqual([9]);
+    });
+  });
+
+  test("nested transactions can run side by side", async () => {
+    await db.transaction((tx) => Promise.all([1, 2].map((n) => tx.transaction((nested) => add(nested, n)))));
+    expect(await numbers()).toEqual([1, 2]);
+  });
+
   test("a text of several statements keeps its place", async () => {
     await db.transaction(async (tx) => {
       unawaited(add(tx, 1));

@@ -24,7 +24,7 @@ async function runOf(task = "work") {
   return { itemId, stepId, task, runId: runId ?? "run_early", runAttempt: 1 };
 }
 
-const start = async (run, engine = DISPATCHER.engine) => startFirstAttempt(ledger.db, engine, run);
+const start = async (run, caller = {}) => startFirstAttempt(ledger.db, { ...DISPATCHER, ...caller }, run);
 const complete = async (holder, subscriptions = []) =>
   completeItem(ledger.db, subscriptions, await ledger.stepById(holder.stepId), holder);
 
@@ -109,7 +109,7 @@ describe("starting", () => {
     const run = await runOf();
     for (const change of [{ runId: "run_other" }, { task: "other" }, { itemId: otherId }])
       await expectNoWrite(() => start({ ...run, ...change }));
-    await expectNoWrite(() => start(run, { kind: "trigger.dev" }));
+    await expectNoWrite(() => start(run, { engine: { kind: "trigger.dev" } }));
     expect(await start(run)).toBeDefined();
   });
 });
@@ -133,11 +133,11 @@ describe("completing", () => {
     await expectNoWrite(() => complete(holder));
   });
 
-  test("gives way to an observer that the ledger does not know as the caller does", async () => {
+  test("records an attempt that is too long for its column", async () => {
     const holder = await running(spec("work"))();
-    await expectNoWrite(() => complete(holder, SUBSCRIPTIONS));
-    await transition(ledger.db, { subscriptions: SUBSCRIPTIONS }, [], async () => {});
-    await expectNoWrite(() => complete(holder, [{ ...SUBSCRIPTIONS[0], eventTypes: ["succeeded"] }]));
+    await ledger.sql("update intake.steps set started_at = started_at - interval '26 days'");
+    await complete(holder);
+    expect(await ledger.events(holder.itemId, "succeeded")).toMatchObject([{ durationMs: 2 ** 31 - 1 }]);
   });
 });
 
@@ -146,7 +146,8 @@ describe("both give way", () => {
     await ledger.saveAll([spec("work"), spec("other")]);
     const [run, holder] = [await runOf(), await ledger.start("other")];
     const step = await ledger.step("other");
-    const tryBoth = async () => (await start(run)) ?? completeItem(ledger.db, [], step, holder);
+    const tryBoth = async (subscriptions = []) =>
+      (await start(run, { subscriptions })) ?? completeItem(ledger.db, subscriptions, step, holder);
     return { itemIds: [run.itemId, holder.itemId], tryBoth };
   }
 
@@ -157,6 +158,14 @@ describe("both give way", () => {
     const { tryBoth } = await bothShortcuts();
     await withSchemaChange(statement + change, statement + undo);
     await expectNoWrite(tryBoth);
+  });
+
+  test("to an observer that the ledger does not know as the caller does", async () => {
+    const { tryBoth } = await bothShortcuts();
+    await expectNoWrite(() => tryBoth(SUBSCRIPTIONS));
+    await transition(ledger.db, { subscriptions: SUBSCRIPTIONS }, [], async () => {});
+    await expectNoWrite(() => tryBoth([{ ...SUBSCRIPTIONS[0], eventTypes: ["succeeded"] }]));
+    expect(await tryBoth(SUBSCRIPTIONS)).toBeDefined();
   });
 
   test.runIf(onPostgres)("to a transition that has the item's lock", async () => {

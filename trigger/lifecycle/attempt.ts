@@ -23,7 +23,7 @@ export type Attempt = {
   isSettled: boolean;
   /** An error may reach `catchError`, `onFailure` or both, and is logged once. */
   isLogged?: boolean;
-  /** The run may not have awaited this, and the shortcut would not see children that are committed as it begins. */
+  /** `addChildren` has been called. If the run did not await it, the shortcut might not see the children yet. */
   addsChildren?: boolean;
 };
 
@@ -44,21 +44,21 @@ export function commitForRun<Result>(itemId: string, signal: AbortSignal, body: 
   return outlastOutage(signal, () => commitUnlessAborted(itemId, signal, body));
 }
 
-/** Starts an attempt, on the same terms. Resolves to `undefined` for a run that must not go on. */
+/** Starts an attempt, through an outage. Resolves to `undefined` for a run that must not go on. */
 export function takeStep(run: Run, signal: AbortSignal): Promise<Step | undefined> {
-  const { engine } = caller();
   async function decide(t: Transition) {
+    const { engine } = caller();
     const mismatch = engine && engineMismatch(t.engine, engine);
     if (mismatch) throw new LedgerMismatchError(mismatch);
     return startAttempt(t, run);
   }
   return outlastOutage(
     signal,
-    async () => (await startFirstAttempt(database(), engine, run)) ?? commitUnlessAborted(run.itemId, signal, decide),
+    async () => (await startFirstAttempt(database(), caller(), run)) ?? commitUnlessAborted(run.itemId, signal, decide),
   );
 }
 
-/** Ends a step that has no successor and nothing to write, on the same terms. */
+/** Ends a step that has no successor and nothing to write, through an outage. */
 export function closeStep({ step, holder, signal, addsChildren }: Attempt): Promise<void> {
   return outlastOutage(signal, async () => {
     const observers = !addsChildren && (await completeItem(database(), caller().subscriptions, step, holder));

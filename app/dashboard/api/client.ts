@@ -6,6 +6,7 @@ export class ApiError extends Error {
   constructor(
     readonly status: number,
     message: string,
+    readonly code?: string,
   ) {
     super(message);
   }
@@ -18,10 +19,10 @@ const noAnswer = () => new ApiError(0, "Intake is not answering. Check your conn
 /** A read that hangs would otherwise stop live updates without a word. */
 const READ_TIMEOUT_MS = 30_000;
 
-function refusal(status: number, body: { error?: { message?: string } } | null): ApiError {
+function refusal(status: number, body: { error?: { code?: string; message?: string } } | null): ApiError {
   // The server answers a page's address with its sign-in form.
   if (status === 401) location.reload();
-  if (body?.error?.message) return new ApiError(status, body.error.message);
+  if (body?.error?.message) return new ApiError(status, body.error.message, body.error.code);
   if (status === 413) return new ApiError(status, "The proxy in front of Intake refuses a file of this size.");
   return status >= 500 ? noAnswer() : new ApiError(status, `The request was refused (HTTP ${status}).`);
 }

@@ -1,6 +1,5 @@
 import "./imports.css";
 import { Download, Upload } from "lucide-react";
-import { useState } from "react";
 import type { ExportFormat, ImportSummary } from "../../imports/schemas.js";
 import { get } from "../api/client.js";
 import { useLive } from "../api/live.js";
@@ -19,7 +18,6 @@ const EXPORTS: Record<ExportFormat, { name: string; use: string }> = {
 export function ImportsPage() {
   useTitle("Import and export");
   const query = useLive(["imports"], (signal) => get<{ imports: ImportSummary[] }>("/api/imports", signal));
-  const [dates, setDates] = useState("");
   const [imports, more] = useFirst(query.data?.imports ?? [], 10);
 
   return (
@@ -29,7 +27,7 @@ export function ImportsPage() {
         <section className="panel padded stack">
           <h2>Import</h2>
           <div className="drop-zone">
-            <FileButton icon={Upload} look="primary" onChoose={([file]) => importFile(file, dates)}>
+            <FileButton icon={Upload} look="primary" onChoose={([file]) => importFile(file)}>
               Choose a file
             </FileButton>
             <p className="faint">
@@ -37,14 +35,6 @@ export function ImportsPage() {
               links, or a plain list.
             </p>
           </div>
-          <label className="faint">
-            Read a date such as 1/2/2024{" "}
-            <select value={dates} onChange={({ target }) => setDates(target.value)}>
-              <option value="">as the other rows show</option>
-              <option value="day-first">day first</option>
-              <option value="month-first">month first</option>
-            </select>
-          </label>
         </section>
         <section className="panel padded stack">
           <h2>Export every item</h2>

@@ -1,11 +1,14 @@
 import { CircleAlert, CircleCheck, X } from "lucide-react";
 import { useSyncExternalStore } from "react";
 import { Link } from "wouter";
+import { Button } from "./button.js";
 
 type Toast = {
   text: string;
   tone?: "good" | "bad";
   link?: { href: string; label: string };
+  /** Buttons, of which one may be pressed. */
+  answers?: { label: string; onPress: () => void }[];
   /** From 0 to 1. A toast that has it stays until it is replaced. */
   progress?: number;
 };
@@ -50,12 +53,28 @@ export function Toasts() {
   const shown = useSyncExternalStore(subscribe, () => toasts).slice(-MOST_SHOWN);
   return (
     <section className="toasts" aria-label="Notices" aria-live="polite">
-      {shown.map(({ id, text, tone = "good", link, progress }) => (
+      {shown.map(({ id, text, tone = "good", link, answers, progress }) => (
         <div key={id} className="toast" data-tone={tone}>
           {progress === undefined && (tone === "bad" ? <CircleAlert /> : <CircleCheck />)}
           <p>
             {text}
             {progress !== undefined && <progress value={progress} aria-label={text} />}
+            {answers && (
+              <span className="row">
+                {answers.map(({ label, onPress }) => (
+                  <Button
+                    key={label}
+                    look="small"
+                    onPress={() => {
+                      dismiss(id);
+                      onPress();
+                    }}
+                  >
+                    {label}
+                  </Button>
+                ))}
+              </span>
+            )}
           </p>
           {link && (
             <Link href={link.href} onClick={() => dismiss(id)}>

@@ -4,7 +4,7 @@ import type { ImportView } from "../../imports/schemas.js";
 import type { ItemView } from "../../items/schemas.js";
 import { itemPath } from "../address.js";
 import { cache } from "../api/cache.js";
-import { send, upload } from "../api/client.js";
+import { ApiError, send, upload } from "../api/client.js";
 import { showChange } from "../api/item-changes.js";
 import { notify, withProgress } from "../parts/toasts.js";
 import { titleOf } from "../words/naming.js";
@@ -85,10 +85,22 @@ export async function importFile(file: File, dates = ""): Promise<boolean> {
       upload<ImportView>("POST", "/api/imports?wait=false", { file, fields: { dates }, onProgress }),
     );
   } catch (error) {
-    notify({ tone: "bad", text: `${file.name} was not imported. ${messageOf(error)}` });
+    if (error instanceof ApiError && error.code === "ambiguous_dates") askForDateOrder(file);
+    else notify({ tone: "bad", text: `${file.name} was not imported. ${messageOf(error)}` });
     return false;
   }
   void cache.invalidateQueries();
   if (location.pathname !== "/imports") navigate("/imports");
   return true;
+}
+
+function askForDateOrder(file: File): void {
+  notify({
+    tone: "bad",
+    text: `${file.name} is not imported yet. It has dates such as 1/2/2024. Which day is that?`,
+    answers: [
+      { label: "1 February", onPress: () => importFile(file, "day-first") },
+      { label: "January 2", onPress: () => importFile(file, "month-first") },
+    ],
+  });
 }

@@ -161,6 +161,13 @@ test("import names rejected rows, and a large export survives slow and early rea
   expect(await intake(["export", "links.csv"])).toMatchObject({ code: 1, err: expect.stringContaining("--force") });
 });
 
+test("import refuses dates that could be read either way, until it is told which", async () => {
+  writeFileSync(inFolder("dated.csv"), `url,title,date\n${site.address(reply.article()).url},Dated,1/2/2024`);
+  expect(await intake(["import", "dated.csv"])).toMatchObject({ err: expect.stringContaining("--dates") });
+  expect((await intake(["import", "dated.csv", "--dates", "month-first"])).code).toBe(0);
+  expect(await product.list({ q: "dated" })).toMatchObject([{ createdAt: "2024-01-02T00:00:00.000Z" }]);
+});
+
 test("doctor passes a healthy server, and names what is wrong with another", async () => {
   expect(await json(["doctor"])).toMatchObject({ ok: true, findings: { length: 7 } });
 

@@ -49,7 +49,7 @@ async function begin(world: World, run: Run) {
     starts,
     ids.itemId,
     (t) => startAttempt(t, asked),
-    (db) => startFirstAttempt(db, DISPATCHER.engine, asked),
+    (db) => startFirstAttempt(db, DISPATCHER, asked),
   );
   if (row) world.attempts.push({ step, row, holder: { ...ids, attempt: row.attempts } });
 }

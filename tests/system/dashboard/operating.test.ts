@@ -130,3 +130,13 @@ test("only the dashboard's own paths get its page, and its files are revalidated
   const again = await product.call("GET", "/assets/main.js", undefined, { "if-none-match": headers.get("etag") });
   expect([headers.get("content-encoding"), again.status]).toEqual(["gzip", 304]);
 });
+
+test("an import whose dates could be read either way asks which is meant", async () => {
+  const page = await visit("/imports");
+  await drop(page, { "dated.csv": `url,title,date\n${site.address(reply.article()).url},Dated,1/2/2024` });
+  await page.getByText("Which day is that?").waitFor();
+  await expectAccessible(page);
+  await button(page, "1 February").click();
+  await expect.poll(() => product.list({ q: "dated" })).toMatchObject([{ createdAt: "2024-02-01T00:00:00.000Z" }]);
+  expect(await page.getByText("Which day is that?").count()).toBe(0);
+});

@@ -39,6 +39,7 @@ export async function safeFetch(link: string | Visit, options: SafeFetchOptions 
   signal?.throwIfAborted();
   const visit = typeof link === "string" ? new Visit(link) : link;
   const connections = new AbortController();
+  // With no reason given, each fetch would pay for building an exception.
   const hangUp = () => connections.abort("hung up");
   const giveUp = (what: string) =>
     connections.abort(new StepError("source_unreachable", `${visit.url.hostname} ${what}.`));
