@@ -6,8 +6,11 @@ import { WorkerProcess } from "./worker-process.js";
 const MB = 2 ** 20;
 /** A worker that has grown by this much since it started is replaced after its attempt. */
 const BLOATED = 500 * MB;
-/** The one worker that stays warm is replaced if it has grown by this much. Libraries rarely give memory back. */
-const TOO_BIG_TO_KEEP = 150 * MB;
+/**
+ * The one worker that stays warm is replaced once it has grown or worked this much. Libraries rarely give memory back,
+ * and so a burst of work leaves the server no larger than it found it.
+ */
+const WORN = { growth: 150 * MB, attempts: 100 };
 const IDLE_MS = 10_000;
 const START_WITHIN_MS = 120_000;
 const PAUSE_AFTER_FAILED_START_MS = 2_000;
@@ -78,7 +81,8 @@ export class WorkerPool {
   }
 
   #retire(worker: WorkerProcess): void {
-    if (this.#idle.length === 1 && worker.rss - this.#freshRss <= TOO_BIG_TO_KEEP) return;
+    const isWorn = worker.rss - this.#freshRss > WORN.growth || worker.attempts >= WORN.attempts;
+    if (this.#idle.length === 1 && !isWorn) return;
     this.#leaveIdle(worker);
     worker.kill();
   }

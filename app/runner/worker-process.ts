@@ -15,6 +15,7 @@ export class WorkerProcess {
   readonly death: Promise<TaskRunError>;
   /** Resident memory in bytes, as the worker last reported it between attempts. */
   rss = 0;
+  attempts = 0;
   onMessage?: (message: FromWorker) => void;
   onDeath?: (cause: TaskRunError) => void;
 
@@ -67,7 +68,10 @@ export class WorkerProcess {
   }
 
   send(message: ToWorker): void {
-    if (message.type === "execute") this.#stderr = "";
+    if (message.type === "execute") {
+      this.attempts++;
+      this.#stderr = "";
+    }
     // A send fails only when the worker is dying, which `death` reports.
     this.#child.send(message, () => {});
   }

@@ -17,7 +17,8 @@ export async function measure() {
       const numbers = Array.from({ length: items }, (_, n) => n);
       await inParallel(numbers, (n) => product.save(site.address(reply.article({ word: `word${n}` })).url));
       await drained(product);
-      await sleep(30_000);
+      // V8 gives memory back after some 45 s of quiet.
+      await sleep(60_000);
       return megabytes(product.process.pid);
     };
     const [fresh, early, late] = [await idleAfter(0), await idleAfter(1000), await idleAfter(4000)];

@@ -70,6 +70,16 @@ test("idle workers retire, all but one", async () => {
   expect(pids).toContain(pidOf(probe, await probe.run()));
 });
 
+test("the last worker is replaced once it is idle after a burst of work", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
+  const probe = await start({ workers: 1 });
+  const [first] = await Promise.all(Array.from({ length: 100 }, () => probe.run()));
+  expect(isAlive(pidOf(probe, first))).toBe(true);
+  vi.advanceTimersByTime(60_000);
+  await expect.poll(() => isAlive(pidOf(probe, first))).toBe(false);
+  expect((await probe.run()).status).toBe("COMPLETED");
+});
+
 test("an attempt that blocks its event loop for five minutes has stalled, and is retried", async () => {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
   const probe = await start();
