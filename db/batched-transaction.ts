@@ -29,6 +29,7 @@ export async function inBatchedTransaction<Result>(pool: postgres.Sql, body: Bod
 
   async function run<Value>(bounds: Bounds, inside: Body<Value>, isOuterOver: () => boolean): Promise<Value> {
     let hasEnded = false;
+    let openInside = 0;
     const isOver = () => hasEnded || isOuterOver();
     // A branch of the body may outlive it. What it sent after ROLLBACK would commit by itself.
     const sendUnless =
@@ -43,9 +44,13 @@ export async function inBatchedTransaction<Result>(pool: postgres.Sql, body: Bod
     try {
       const result = await inside({
         unsafe: sendUnless(isOver),
-        savepoint: (nested) => run(savepoint(`nested_${++savepoints}`), nested, isOver),
+        savepoint(nested) {
+          openInside++;
+          return run(savepoint(`nested_${++savepoints}`), nested, isOver).finally(() => openInside--);
+        },
       });
       hasEnded = true;
+      if (openInside > 0) throw new Error("A nested transaction was not awaited, so only part of it would commit.");
       await sendBound(bounds.close);
       return result;
     } catch (error) {

@@ -117,6 +117,14 @@ describe.each([
     expect(await numbers()).toEqual([1, 2]);
   });
 
+  test("a nested transaction that is not awaited fails the outer one, and no part of it commits", async () => {
+    const committing = db.transaction(async (tx) => {
+      tx.transaction((nested) => add(nested, 1).then(() => add(nested, 2))).catch(() => {});
+    });
+    await expect(committing).rejects.toThrow("was not awaited");
+    expect(await numbers()).toEqual([]);
+  });
+
   test("a text of several statements keeps its place", async () => {
     await db.transaction(async (tx) => {
       unawaited(add(tx, 1));
