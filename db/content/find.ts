@@ -1,7 +1,8 @@
-import { and, desc, eq, inArray, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { and, desc, eq, inArray, or, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { contents } from "../schema/contents.js";
 import { type ItemStatus, items } from "../schema/items.js";
+import { isOutstandingFailure } from "../steps/guards.js";
 import type { Kind } from "./facts.js";
 import { joinQuery, type SearchQuery } from "./search-query.js";
 
@@ -13,12 +14,16 @@ export type Found<Place> = { ids: string[]; next: Place | null };
 /** An item's place among the newest: its `createdAt` in milliseconds, and its `seq`. */
 export type Age = [number, number];
 
+/** The failures page groups by the host that a step called, which a redirect makes another than its item's. */
+const failedAt = (host: string) =>
+  sql`exists (select from intake.steps where item_id = ${items.id} and steps.host = ${host} and ${isOutstandingFailure})`;
+
 function matching({ ids, status, reason, host, kind, tag }: Filter): SQL | undefined {
   return and(
     ids && inArray(items.id, ids),
     status && eq(items.status, status),
     reason ? and(eq(items.status, "failed"), eq(items.failureReason, reason)) : undefined,
-    host ? eq(items.host, host) : undefined,
+    host ? or(eq(items.host, host), reason ? failedAt(host) : undefined) : undefined,
     kind && eq(contents.kind, kind),
     tag ? sql`${contents.tags} @> ${JSON.stringify([tag])}::jsonb` : undefined,
   );

@@ -1,6 +1,6 @@
 // The item tasks, from a save to a searchable item, through the real server.
 import { randomBytes } from "node:crypto";
-import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { imageWithText, pdf, photo, scannedPdf } from "../support/files.js";
 import { form, Product } from "../support/product.js";
 import { latch, reply, startSite } from "../support/site.js";
@@ -50,6 +50,15 @@ describe("a link", () => {
     expect((await product.get("/api/failures")).background).toContainEqual(
       expect.objectContaining({ itemId: bad.id, task: "analyze-media-cover", reason: "source_not_found" }),
     );
+  });
+
+  test("that fails on the host that it was sent to is listed under that host and its reason", async () => {
+    const other = await startSite("127.0.0.2");
+    onTestFinished(other.close);
+    const { url } = other.address(reply.body(pdf(["Moved"]), "application/pdf"), reply.status(410));
+    const item = await saved(reply.status(302, { location: url }));
+    const [{ reason, host }] = (await product.get("/api/failures")).groups.filter(({ task }) => task === "import-pdf");
+    expect(await product.list({ reason, host })).toMatchObject([{ id: item.id }]);
   });
 
   test("to a product uses its picture, or reports it and goes on from the text", async () => {

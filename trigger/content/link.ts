@@ -10,6 +10,9 @@ export type ParsedLink =
     }
   | { ok: false; why: string };
 
+/** A line that is one link in spite of its spaces, as in "https://example.com/annual report.pdf". */
+export const HAS_SPACES_IN_PATH = /^https?:\/\/[^/\s]+\/\S*(?: [^\s|-]\S*)+\.(?:pdf|html?|jpe?g|png)$/i;
+
 const TOO_LONG = "The link is longer than the limit of 8 KB.";
 const NOT_A_LINK = "That is not a link. A link looks like https://example.com/page.";
 

@@ -1,5 +1,7 @@
-import { keepPreviousData, type QueryKey, useQuery } from "@tanstack/react-query";
-import { useRef } from "react";
+import { keepPreviousData, notifyManager, type QueryKey, useQuery } from "@tanstack/react-query";
+import { useRef, useSyncExternalStore } from "react";
+import { cache } from "./cache.js";
+import { hasStatus } from "./client.js";
 
 /** A slow read is repeated less often, so that a tab never takes more than about a fifth of the server's time. */
 const REST_PER_READ = 4;
@@ -36,5 +38,15 @@ export function useLive<Data>(
         typeof everyMs === "number" ? everyMs : everyMs(state.data),
         Math.min(tookMs.current * REST_PER_READ, LONGEST_REST_MS),
       ),
+  });
+}
+
+const watchQueries = (onChange: () => void) => cache.getQueryCache().subscribe(notifyManager.batchCalls(onChange));
+
+/** Why something on the page could not be read again, if that is so. What is gone has a notice of its own. */
+export function useStaleError(): Error | null {
+  return useSyncExternalStore(watchQueries, () => {
+    const shown = cache.getQueryCache().findAll({ type: "active", predicate: ({ state }) => state.data !== undefined });
+    return shown.find(({ state }) => state.error && !hasStatus(state.error, 404))?.state.error ?? null;
   });
 }

@@ -1,4 +1,5 @@
 import "./imports.css";
+import { useMutation } from "@tanstack/react-query";
 import { Download, Upload } from "lucide-react";
 import type { ExportFormat, ImportSummary } from "../../imports/schemas.js";
 import { get } from "../api/client.js";
@@ -18,6 +19,7 @@ const EXPORTS: Record<ExportFormat, { name: string; use: string }> = {
 export function ImportsPage() {
   useTitle("Import and export");
   const query = useLive(["imports"], (signal) => get<{ imports: ImportSummary[] }>("/api/imports", signal));
+  const start = useMutation({ mutationFn: (file: File) => importFile(file) });
   const [imports, more] = useFirst(query.data?.imports ?? [], 10);
 
   return (
@@ -27,7 +29,7 @@ export function ImportsPage() {
         <section className="panel padded stack">
           <h2>Import</h2>
           <div className="drop-zone">
-            <FileButton icon={Upload} look="primary" onChoose={([file]) => importFile(file)}>
+            <FileButton icon={Upload} look="primary" isBusy={start.isPending} onChoose={([file]) => start.mutate(file)}>
               Choose a file
             </FileButton>
             <p className="faint">

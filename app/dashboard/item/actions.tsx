@@ -43,7 +43,13 @@ export function Actions({ item }: Props) {
         <>
           <Reassign item={item} />
           <ReplaceFile item={item} />
-          <FileButton icon={ImageUp} look="quiet" accept="image/*,.heic" onChoose={([file]) => swapCover.mutate(file)}>
+          <FileButton
+            icon={ImageUp}
+            look="quiet"
+            accept="image/*,.heic"
+            isBusy={swapCover.isPending}
+            onChoose={([file]) => swapCover.mutate(file)}
+          >
             Swap the cover…
           </FileButton>
         </>

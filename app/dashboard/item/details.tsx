@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { hideUrlPasswords } from "../../../db/text.js";
 import type { ItemView } from "../../items/schemas.js";
 import { Ago } from "../parts/ago.js";
 import { Tags } from "../parts/item-parts.js";
@@ -22,7 +23,7 @@ function rowsOf(item: ItemView): [name: string, value: ReactNode][] {
     ["Host", !item.hasContent && item.host],
     ["Owner", item.owner !== "default" && item.owner],
     ["Added", <Ago key="added" time={item.createdAt} />],
-    ...Object.entries(item.info),
+    ...Object.entries(item.info).map(([name, value]): [string, string] => [name, hideUrlPasswords(value)]),
   ];
 }
 

@@ -19,7 +19,7 @@ export function EditDialog({ item, onClose }: { item: ItemView; onClose: () => v
     const labels = {
       title: changed("title"),
       note: changed("note"),
-      ...(tags !== undefined && { tags: splitTags(tags) }),
+      ...(tags !== undefined && { tags: splitTags(tags, item.tags) }),
     };
     edit.mutate(labels, { onSuccess: onClose });
   };

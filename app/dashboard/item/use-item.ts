@@ -4,7 +4,7 @@ import type { ItemView } from "../../items/schemas.js";
 import { get } from "../api/client.js";
 import { useLive } from "../api/live.js";
 
-export const isAtWork = (item: ItemView | undefined) => item?.steps.some(({ closedAt }) => !closedAt);
+const isAtWork = (item: ItemView | undefined) => item?.steps.some(({ closedAt }) => !closedAt);
 
 /** An item comes with its whole text and every step, so at rest it is read only this often. */
 export const AT_REST_MS = 10_000;

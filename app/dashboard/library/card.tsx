@@ -1,3 +1,4 @@
+import { hideUrlPasswords } from "../../../db/text.js";
 import "./card.css";
 import { CircleAlert, CircleCheck, RefreshCw } from "lucide-react";
 import { memo } from "react";
@@ -95,7 +96,7 @@ const tintOf = (source: string) => [...source].reduce((sum, letter) => sum + let
 
 function Blurb({ card }: Props) {
   if (!card.hasContent) {
-    const info = Object.entries(card.info).map(([name, value]) => `${name}: ${value}`);
+    const info = Object.entries(card.info).map(([name, value]) => `${name}: ${hideUrlPasswords(value)}`);
     return <p className="blurb long lines">{[...info, card.host].join("\n")}</p>;
   }
   if (card.failure) return <p className="blurb long">{describeReason(card.failure.reason).advice}</p>;

@@ -4,8 +4,11 @@ import { Button } from "./button.js";
 
 type Props = { title: string; onClose: () => void; children: ReactNode };
 
-/** Open for as long as it is rendered. The browser keeps the focus inside, and hands it back. */
-export function Dialog({ title, onClose, children }: Props) {
+/**
+ * Open for as long as it is rendered. The browser keeps the focus inside, and hands it back. While busy it
+ * stays open, or a failure would go unseen and take what was typed with it.
+ */
+export function Dialog({ title, isBusy, onClose, children }: Props & { isBusy?: boolean }) {
   const ref = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useLayoutEffect(() => {
@@ -15,10 +18,10 @@ export function Dialog({ title, onClose, children }: Props) {
   }, []);
 
   return (
-    <dialog ref={ref} aria-labelledby={titleId} onClose={onClose}>
+    <dialog ref={ref} aria-labelledby={titleId} onClose={() => (isBusy ? ref.current?.showModal() : onClose())}>
       <h2 id={titleId}>{title}</h2>
       {children}
-      <Button icon={X} look="quiet icon close" label="Close" onPress={onClose} />
+      <Button icon={X} look="quiet icon close" label="Close" isBusy={isBusy} onPress={onClose} />
     </dialog>
   );
 }
@@ -32,7 +35,7 @@ type FormProps = Props & {
 
 export function FormDialog({ action, isDestructive, state, onSubmit, children, ...dialog }: FormProps) {
   return (
-    <Dialog {...dialog}>
+    <Dialog {...dialog} isBusy={state?.isPending}>
       <form
         className="stack"
         onSubmit={(event) => {
@@ -43,7 +46,9 @@ export function FormDialog({ action, isDestructive, state, onSubmit, children, .
         {children}
         <Problem error={state?.error} />
         <div className="row end">
-          <Button onPress={dialog.onClose}>Not now</Button>
+          <Button isBusy={state?.isPending} onPress={dialog.onClose}>
+            Not now
+          </Button>
           <Button look={isDestructive ? "destructive" : "primary"} isBusy={state?.isPending}>
             {action}
           </Button>

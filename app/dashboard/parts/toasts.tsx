@@ -30,7 +30,7 @@ function subscribe(listener: () => void) {
   return () => changes.removeEventListener("change", listener);
 }
 
-export const dismiss = (id: number) => show(toasts.filter((toast) => toast.id !== id));
+const dismiss = (id: number) => show(toasts.filter((toast) => toast.id !== id));
 
 /** Returns an id by which a later toast takes this one's place. Bad news stays until it is dismissed. */
 export function notify(toast: Toast, id = ++lastId): number {

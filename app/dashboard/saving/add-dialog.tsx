@@ -9,12 +9,19 @@ import { useReceive } from "./use-receive.js";
 
 export function AddDialog({ onClose }: { onClose: () => void }) {
   const [text, setText] = useState("");
-  const { receive, offer } = useReceive(onClose);
+  const { receive, offer } = useReceive(text.trim() ? undefined : onClose);
   const save = useMutation({
     meta: { showsOwnError: true },
     mutationFn: async () => {
       const links = linksIn(text);
-      const refused = await saveAll(links.length > 0 ? links : [text]);
+      const linkless = text.split("\n").filter((line) => line.trim() && linksIn(line).length === 0);
+      const refused =
+        links.length > 0
+          ? [
+              ...(await saveAll(links)),
+              ...linkless.map((source) => ({ source, why: "There is no link in that line." })),
+            ]
+          : await saveAll([text]);
       if (!refused[0]) return onClose();
       // What was refused stays, to be corrected.
       setText(refused.map(({ source }) => source).join("\n"));

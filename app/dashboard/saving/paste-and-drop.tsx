@@ -22,7 +22,9 @@ export function PasteAndDrop() {
 
   const take = useEffectEvent((event: Event, data: DataTransfer) => {
     event.preventDefault();
-    if (data.files.length > 0) return void receive(filesIn(data));
+    // Cells copied from a spreadsheet come with a picture of them. A picture copied from a page comes with its link.
+    const isLinks = /https?:\/\//i.test(data.getData("text/plain")) && !/<img\b/i.test(data.getData("text/html"));
+    if (data.files.length > 0 && !isLinks) return void receive(filesIn(data));
     const links = linksIn(data.getData("text/uri-list") || data.getData("text/plain"));
     if (links.length > 0) void receive(links);
     else notify({ tone: "bad", text: "There is no link in that. A link looks like https://example.com/page." });

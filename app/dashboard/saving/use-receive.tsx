@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { FormDialog } from "../parts/dialog.js";
 import { notify } from "../parts/toasts.js";
-import { isCollection } from "./links-in.js";
+import { isCollection, isImageOrPdf } from "./links-in.js";
 import { describeRefusal, importFile, saveAll } from "./save.js";
 
 const isFile = (source: string | File) => source instanceof File;
@@ -21,10 +21,11 @@ export function useReceive(onDone?: () => void) {
   };
 
   const receive = async (sources: (string | File)[]) => {
-    const found = sources.filter(isFile).filter(isCollection);
-    if (found.length > 0 && location.pathname !== "/imports") setCollections(found);
+    const isOnImports = location.pathname === "/imports";
+    const found = sources.filter(isFile).filter((file) => (isOnImports ? !isImageOrPdf(file) : isCollection(file)));
+    if (found.length > 0 && !isOnImports) setCollections(found);
     else void importAll(found);
-    const refused = await saveAll(sources.filter((source) => !(isFile(source) && isCollection(source))));
+    const refused = await saveAll(sources.filter((source) => !(isFile(source) && found.includes(source))));
     for (const refusal of refused) notify({ tone: "bad", text: describeRefusal(refusal) });
   };
 

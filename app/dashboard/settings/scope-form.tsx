@@ -11,23 +11,31 @@ import { SettingControl } from "./setting-control.js";
 
 export const scopeName = (scope: string) => (scope === "all" ? "All tasks" : scope);
 
-type Props = Overview["scopes"][number] & { known: Overview };
+export type Edits = Partial<Record<Key, unknown>>;
 
-export function ScopeForm({ scope, record, inForce, known }: Props) {
-  // Only the edits are held, so that saving keeps what someone else has changed in the meantime.
-  const [edits, setEdits] = useState<Partial<Record<Key, unknown>>>({});
+type Props = Overview["scopes"][number] & {
+  known: Overview;
+  /** Only the edits are held, so that saving keeps what someone else has changed in the meantime. */
+  edits: Edits;
+  onEdit: (change: (edits: Edits) => Edits) => void;
+};
+
+export function ScopeForm({ scope, record, inForce, known, edits, onEdit }: Props) {
+  const [discarded, setDiscarded] = useState(0);
   const values = { ...record, ...edits };
   const save = useMutation({
     meta: { showsOwnError: true },
-    mutationFn: () => send("PUT", `/api/settings/${encodeURIComponent(scope)}`, values),
-    onSuccess: async () => {
+    mutationFn: (sent: Edits) => send("PUT", `/api/settings/${encodeURIComponent(scope)}`, { ...record, ...sent }),
+    onSuccess: async (_reply, sent) => {
       await cache.invalidateQueries({ queryKey: ["settings"] });
-      setEdits({});
+      // What has been typed since is still to be saved.
+      onEdit((latest) => (latest === sent ? {} : latest));
       notify({ text: "The settings were saved." });
     },
   });
   const discard = () => {
-    setEdits({});
+    onEdit(() => ({}));
+    setDiscarded(discarded + 1);
     save.reset();
   };
 
@@ -37,7 +45,7 @@ export function ScopeForm({ scope, record, inForce, known }: Props) {
       aria-label={scopeName(scope)}
       onSubmit={(event) => {
         event.preventDefault();
-        save.mutate();
+        save.mutate(edits);
       }}
     >
       <div className="setting">
@@ -56,11 +64,12 @@ export function ScopeForm({ scope, record, inForce, known }: Props) {
               <p className="faint">{help}</p>
             </div>
             <SettingControl
+              key={discarded}
               id={key}
               control={control}
               known={known}
               value={values[key]}
-              onChange={(value) => setEdits({ ...edits, [key]: value })}
+              onChange={(value) => onEdit((latest) => ({ ...latest, [key]: value }))}
             />
             <p className="in-force">
               <span>{value === undefined ? unset : describeValue(control, value)}</span>

@@ -1,17 +1,19 @@
 import "./settings.css";
 import { Pause, TriangleAlert } from "lucide-react";
+import { useState } from "react";
 import { Link } from "wouter";
 import type { Overview } from "../../settings/overview.js";
 import { useParams, withParams } from "../address.js";
 import { get } from "../api/client.js";
 import { useLive } from "../api/live.js";
 import { Pending, useTitle } from "../parts/states.js";
-import { ScopeForm, scopeName } from "./scope-form.js";
+import { type Edits, ScopeForm, scopeName } from "./scope-form.js";
 import { ServerFacts } from "./server-facts.js";
 
 export function SettingsPage() {
   useTitle("Settings");
   const query = useLive(["settings"], (signal) => get<Overview>("/api/settings", signal), { everyMs: 3000 });
+  const [edits, setEdits] = useState<Record<string, Edits>>({});
   const wanted = useParams().scope;
   const overview = query.data;
   const chosen = overview?.scopes.find(({ scope }) => scope === wanted) ?? overview?.scopes[0];
@@ -54,7 +56,13 @@ export function SettingsPage() {
               ))}
             </nav>
             <div className="stack">
-              <ScopeForm key={chosen.scope} {...chosen} known={overview} />
+              <ScopeForm
+                key={chosen.scope}
+                {...chosen}
+                known={overview}
+                edits={edits[chosen.scope] ?? {}}
+                onEdit={(change) => setEdits((all) => ({ ...all, [chosen.scope]: change(all[chosen.scope] ?? {}) }))}
+              />
               <ServerFacts />
             </div>
           </div>

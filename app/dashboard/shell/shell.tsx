@@ -1,5 +1,6 @@
 import "./shell.css";
 import type { ReactNode } from "react";
+import { useStaleError } from "../api/live.js";
 import { useServer, useStats } from "../api/server.js";
 import { useLastError } from "../parts/states.js";
 import { Toasts } from "../parts/toasts.js";
@@ -9,7 +10,8 @@ import { Sidebar } from "./sidebar.js";
 
 export function Shell({ children }: { children: ReactNode }) {
   const stats = useStats();
-  const error = useLastError(stats);
+  const staleError = useStaleError();
+  const error = useLastError(stats) ?? staleError;
   return (
     <div className="shell">
       <a href="#main" className="button skip">

@@ -7,8 +7,17 @@ const THEMES = {
   dark: { icon: Moon, next: "system" },
 } as const;
 
+/** A browser that blocks site data throws at the very mention of its storage. */
+function storage(): Storage | undefined {
+  try {
+    return localStorage;
+  } catch {
+    return undefined;
+  }
+}
+
 function storedTheme(): keyof typeof THEMES {
-  const stored = localStorage.getItem("theme");
+  const stored = storage()?.getItem("theme");
   return stored === "light" || stored === "dark" ? stored : "system";
 }
 
@@ -16,7 +25,7 @@ export function ThemeButton() {
   const [theme, setTheme] = useState(storedTheme);
   useLayoutEffect(() => {
     document.documentElement.dataset.theme = theme;
-    localStorage.setItem("theme", theme);
+    storage()?.setItem("theme", theme);
   }, [theme]);
 
   const { icon: Icon, next } = THEMES[theme];

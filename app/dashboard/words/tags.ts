@@ -1,6 +1,16 @@
-/** Tags as they are typed into one field. */
-export const splitTags = (typed: string) =>
+const partsOf = (typed: string) =>
   typed
     .split(/[,，、]/)
     .map((tag) => tag.trim())
     .filter(Boolean);
+
+/** Tags as they are typed into one field. A known tag that has a comma of its own, as imported ones may, stays whole. */
+export function splitTags(typed: string, known: string[] = []): string[] {
+  const parts = partsOf(typed);
+  for (const tag of known) {
+    const own = partsOf(tag);
+    const at = parts.findIndex((_, start) => own.every((part, offset) => parts[start + offset] === part));
+    if (at >= 0 && own.length > 0) parts.splice(at, own.length, tag);
+  }
+  return parts;
+}

@@ -1,12 +1,11 @@
 // A link on each line, alone or with its title.
+import { HAS_SPACES_IN_PATH } from "../../../trigger/content/link.js";
 import { PIECE_LENGTH, type Row, type Rows } from "./row.js";
 
 const BULLET = /^(?:[-*•]|\d+[.)])\s+(?:\[[ x]\]\s+)?/;
 const MARKDOWN = /^\[(?<title>[^\]]*)\]\((?<url>\S+)\)$/;
 const LINK_FIRST = /^(?<url>https?:\/\/\S+)\s+(?:[-–—|]\s+)?(?<title>.+)$/i;
 const LINK_LAST = /^(?<title>.*?)(?: [-–—|]|:)?\s(?<url>https?:\/\/\S+)$/i;
-/** As in "https://example.com/annual report.pdf". */
-const HAS_SPACES_IN_PATH = /^https?:\/\/[^/\s]+\/\S*(?: [^\s|-]\S*)+\.(?:pdf|html?|jpe?g|png)$/i;
 /** Beyond this, a line is no link with a title, and the patterns above would be slow to say so. */
 const MAX_SPLIT_LENGTH = 12_000;
 

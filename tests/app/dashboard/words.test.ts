@@ -4,6 +4,7 @@ import { describeActivity } from "../../../app/dashboard/words/activity.js";
 import { alarmsOf } from "../../../app/dashboard/words/health.js";
 import { outwardLink, titleOf } from "../../../app/dashboard/words/naming.js";
 import { describeReason } from "../../../app/dashboard/words/reasons.js";
+import { splitTags } from "../../../app/dashboard/words/tags.js";
 import { clockTime } from "../../../app/dashboard/words/time.js";
 
 const now = Date.parse("2026-03-01T14:00:00Z");
@@ -62,7 +63,19 @@ test.each([
   ["See https://example.com/a, or (https://example.com/b).", ["https://example.com/a", "https://example.com/b"]],
   ["Read https://example.com/Mercury_(planet)!", ["https://example.com/Mercury_(planet)"]],
   ["Links:\n#comment.txt\nThanks.\nhttps://example.com", ["https://example.com"]],
+  ["https://example.com/annual report.pdf", ["https://example.com/annual report.pdf"]],
+  ["https://example.com/1,\nwww.example.com/x - a title", ["https://example.com/1", "www.example.com/x"]],
+  ["看https://example.com/x，很好。", ["https://example.com/x"]],
+  ["https://example.com/你好，世界", ["https://example.com/你好，世界"]],
+  ["see [https://example.com/x](https://example.com/x) now", ["https://example.com/x"]],
   ["only some words", []],
 ])("the links in %j are %j", (text, links) => {
   expect(linksIn(text)).toEqual(links);
+});
+
+test.each([
+  ["Smith, John,new", ["Smith, John", "new"]],
+  ["old, Smith, Johnson", ["old", "Smith", "Johnson"]],
+])("typing %j over a tag with a comma gives %j", (typed, tags) => {
+  expect(splitTags(typed, ["old", "Smith, John"])).toEqual(tags);
 });

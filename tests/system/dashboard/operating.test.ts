@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { expect, test } from "vitest";
-import { reply } from "../../support/site.js";
+import { latch, reply } from "../../support/site.js";
 import { button, drop, expectAccessible } from "./browser.js";
 import { setStage } from "./stage.js";
 
@@ -62,7 +62,7 @@ test("an import shows its progress and rejected rows, waits out a pause, and can
   await page.getByText("Processing is paused.").waitFor();
   const link = () => site.address(reply.article()).url;
 
-  await drop(page, { "cancelled.txt": link() });
+  await drop(page, { cancelled: link() });
   await button(page, "Cancel…").click();
   await button(page, "Cancel the import").click();
   await page.getByText("Cancelled", { exact: true }).waitFor();
@@ -104,6 +104,41 @@ test("while the server is out of reach the cards stay, under a notice that goes 
   await page.context().setOffline(false);
   await page.getByLabel("Attempts").waitFor();
   await page.getByText("What you see may be out of date.").waitFor({ state: "detached" });
+});
+
+test("the notice also shows when only the cards cannot be read", async () => {
+  const page = await visit("/");
+  await page.locator(".card").first().waitFor();
+  await page.route("/api/items?*", (route) => route.fulfill({ status: 500 }));
+  await page.getByText("What you see may be out of date.").waitFor();
+  await page.unrouteAll();
+  await page.getByText("What you see may be out of date.").waitFor({ state: "detached" });
+});
+
+test("a dialog stays open while it saves, and keeps the lines that were not saved", async () => {
+  const page = await visit("/");
+  const { released, release } = latch();
+  await page.route("/api/items", (route) => released.then(() => route.continue()));
+  await button(page, /^Add/).first().click();
+  await page.getByLabel("Links").fill(`${site.address(reply.article()).url}\nno link here`);
+  await page.keyboard.press("Enter");
+  await page.locator('dialog [type="submit"][aria-disabled="true"]').waitFor();
+  await page.keyboard.press("Escape");
+  release();
+  await page.getByRole("dialog").getByText("There is no link in that line.").waitFor();
+  expect(await page.getByLabel("Links").inputValue()).toBe("no link here");
+});
+
+test("unsaved settings outlast a look at another task", async () => {
+  const page = await visit("/settings");
+  await page.getByLabel("Attempts").fill("7");
+  await page.getByRole("link", { name: "import-pdf" }).click();
+  await page.getByRole("form", { name: "import-pdf" }).waitFor();
+  expect(await page.getByLabel("Attempts").inputValue()).toBe("");
+  await page.getByRole("link", { name: "All tasks" }).click();
+  await expect.poll(() => page.getByLabel("Attempts").inputValue()).toBe("7");
+  await button(page, "Discard").click();
+  await expect.poll(() => page.getByLabel("Attempts").inputValue()).toBe("");
 });
 
 test("the chosen theme outlasts a reload, and ? lists the keys", async () => {
