@@ -68,6 +68,8 @@ export class TestLedger {
   /** Starts the next attempt of a step, in its own run. */
   async start(which: string | { id: string }): Promise<Holder> {
     const step = typeof which === "string" ? await this.step(which) : await this.stepById(which.id);
+    // In a race, its item may have been deleted since it was listed.
+    if (!step && typeof which !== "string") return undefined;
     const { id: stepId, itemId, task, runAttempt } = step;
     const runId = step.runId ?? `run_${randomUUID()}`;
     const run = { itemId, stepId, task, runId, runAttempt: (runAttempt ?? 0) + 1 };
