@@ -6,6 +6,7 @@ export const REASONS = [
   "source_not_found",
   "source_unreachable",
   "source_rejected",
+  "needs_browser",
   "fetch_refused",
   "too_large",
   "unsupported_content",

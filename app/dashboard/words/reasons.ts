@@ -7,6 +7,7 @@ const KNOWN: Record<(typeof REASONS)[number], Wording> = {
   source_not_found: ["Nothing at this link", "Check the link for a typo. The page may have moved or gone."],
   source_unreachable: ["The site is not answering", "It may be down for a while. Retry later."],
   source_rejected: ["The request was rejected", "See whether the link opens in your browser, then retry."],
+  needs_browser: ["The page needs a browser", "Open it in your browser, and save it from there."],
   fetch_refused: ["Not safe to fetch", "If it is on your own network, add it to INTAKE_FETCH_ALLOW and retry."],
   too_large: ["Too large", "Replace the file with a smaller copy."],
   unsupported_content: ["Not something Intake reads", "Convert it to a PDF or an image, and replace the file."],
