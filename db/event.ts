@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { dispositionSchema, readDisposition } from "./disposition.js";
-import { EVENT_TYPES, type events } from "./schema/events.js";
+import { EVENT_TYPES, type events } from "./ledger/schema/events.js";
 
 export const eventSchema = z.object({
   /** The same in every delivery of the event. */

@@ -4,10 +4,10 @@ import type { Queryable } from "./connect.js";
 import type { EngineId } from "./engine-id.js";
 import { isMissingTable } from "./errors.js";
 import { TIMEOUTS } from "./frozen.js";
+import { ledger } from "./ledger/schema/control.js";
+import type { Item } from "./ledger/schema/items.js";
+import { observers, type Subscription } from "./ledger/schema/outbox.js";
 import { rowsOf } from "./rows-of.js";
-import { ledger } from "./schema/control.js";
-import type { Item } from "./schema/items.js";
-import { observers, type Subscription } from "./schema/outbox.js";
 import { SCHEMA_VERSION, schemaMismatch } from "./schema-version.js";
 import { type StoredSettings, settingsFor, type TaskSettings } from "./settings.js";
 

@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { getTableUniqueName, sql } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Database } from "./connect.js";
+import { ITEM_STATUSES, type ItemStatus, items } from "./ledger/schema/items.js";
 import { lockKey } from "./locks.js";
-import { ITEM_STATUSES, type ItemStatus, items } from "./schema/items.js";
 
 export type Mirror = {
   /** The items to follow: those that begin at one of these steps. */

@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { sql } from "drizzle-orm";
 import type { Queryable } from "./connect.js";
+import { insertMany } from "./content/insert-many.js";
 import type { ItemEvent } from "./event.js";
-import { insertMany } from "./insert-many.js";
+import { type EventType, events } from "./ledger/schema/events.js";
+import { DEFAULT_OWNER } from "./ledger/schema/items.js";
+import { deliveries } from "./ledger/schema/outbox.js";
+import type { Step } from "./ledger/schema/steps.js";
 import { currentSettings } from "./ledger-state.js";
-import { type EventType, events } from "./schema/events.js";
-import { DEFAULT_OWNER } from "./schema/items.js";
-import { deliveries } from "./schema/outbox.js";
-import type { Step } from "./schema/steps.js";
 import { policyOf } from "./settings.js";
 import { cleanText, hideUrlPasswords } from "./text.js";
 import type { Transition } from "./transition.js";

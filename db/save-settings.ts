@@ -1,5 +1,5 @@
+import { settings } from "./ledger/schema/control.js";
 import { lookForReadySteps } from "./outbox/claim-steps.js";
-import { settings } from "./schema/control.js";
 import type { Settings } from "./settings.js";
 import type { Transition } from "./transition.js";
 

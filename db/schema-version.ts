@@ -1,7 +1,7 @@
 import { LedgerMismatchError } from "./errors.js";
+import { MIGRATIONS } from "./migrations/index.js";
 
-/** The number of files in db/migrations. Workers are bundled without that folder, so they cannot count them. */
-export const SCHEMA_VERSION = 1;
+export const SCHEMA_VERSION = MIGRATIONS.length;
 
 export function schemaMismatch(found: number): LedgerMismatchError {
   const versions = `(version ${found}; this code uses version ${SCHEMA_VERSION})`;

@@ -51,7 +51,7 @@ async function analyze(
   await step.finish({
     next: enrichItem.with({}),
     write: async (tx) => {
-      saveDraft(tx, step.itemId, { facts: { kind: "image", title: name, width, height }, text });
+      await saveDraft(tx, step.itemId, { facts: { kind: "image", title: name, width, height }, text });
       await saveCover(tx, step, cover);
     },
   });

@@ -29,7 +29,7 @@ export const classifyUrlTask = schemaTask({
       ...afterPage(step, found.page),
       write: async (tx) => {
         if (step.background) await discardDraft(tx, step.itemId);
-        saveDraft(tx, step.itemId, { text, facts: { ...facts, language: declaredLanguage } });
+        await saveDraft(tx, step.itemId, { text, facts: { ...facts, language: declaredLanguage } });
       },
     });
   },

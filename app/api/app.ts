@@ -1,6 +1,6 @@
 import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
 import { z } from "zod";
-import { readClock } from "../../db/reports/clock.js";
+import { readClock } from "../../db/content/reports/clock.js";
 import { database } from "../../trigger/index.js";
 import { Refusal } from "../refusal.js";
 import type { Config } from "../server/config.js";

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { createRoute } from "@hono/zod-openapi";
-import { readClock } from "../../db/reports/clock.js";
+import { readClock } from "../../db/content/reports/clock.js";
 import { database, log } from "../../trigger/index.js";
 import { streamBackup } from "../backup/stream-backup.js";
 import type { Config } from "../server/config.js";

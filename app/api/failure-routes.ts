@@ -1,6 +1,6 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
-import { countOutcomes, groupFailures, listBackgroundFailures } from "../../db/reports/failures.js";
+import { countOutcomes, groupFailures, listBackgroundFailures } from "../../db/content/reports/failures.js";
 import { database } from "../../trigger/index.js";
 import { createRoutes, INVALID, json, moment } from "./routing.js";
 

@@ -3,7 +3,7 @@ import { createRoute } from "@hono/zod-openapi";
 import { create as contentDisposition } from "content-disposition";
 import type { Context } from "hono";
 import { findFile, readChunks } from "../../db/content/files.js";
-import type { FileRole } from "../../db/schema/files.js";
+import type { FileRole } from "../../db/content/schema/files.js";
 import { database } from "../../trigger/index.js";
 import { replaceFile, swapCover } from "../items/change.js";
 import { itemSchema } from "../items/schemas.js";

@@ -2,7 +2,7 @@ import { Readable } from "node:stream";
 import { createRoute } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { z } from "zod";
-import { beginCancelling } from "../../db/imports/phases.js";
+import { beginCancelling } from "../../db/content/imports/phases.js";
 import { database } from "../../trigger/index.js";
 import { exportItems } from "../exports/export-items.js";
 import { FORMATS } from "../exports/formats.js";

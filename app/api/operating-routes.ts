@@ -1,6 +1,6 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
-import { countByStatus } from "../../db/reports/counts.js";
+import { countByStatus } from "../../db/content/reports/counts.js";
 import { database, getHealth, healthSchema, reprocess, requeue } from "../../trigger/index.js";
 import { type Project, VERSION } from "../server/project.js";
 import { createRoutes, INVALID, json, jsonBody, moment, text } from "./routing.js";

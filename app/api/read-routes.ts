@@ -1,8 +1,8 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import { KINDS } from "../../db/content/facts.js";
-import { listCommonTags } from "../../db/reports/counts.js";
-import { ITEM_STATUSES } from "../../db/schema/items.js";
+import { listCommonTags } from "../../db/content/reports/counts.js";
+import { ITEM_STATUSES } from "../../db/ledger/schema/items.js";
 import {
   CHILD_GROUPS,
   countChildren,

@@ -1,9 +1,9 @@
 import { tmpdir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { takeBackup } from "../../db/backup/back-up.js";
-import { pack } from "../../db/backup/format.js";
 import { database } from "../../trigger/index.js";
 import type { Config } from "../server/config.js";
+import { takeBackup } from "./back-up.js";
+import { pack } from "./format.js";
 
 /** Well under the minute after which proxies give up on a silent reply. */
 const HEARTBEAT_MS = 10_000;

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
-import { readBackup, type Summary } from "../../db/backup/format.js";
+import { readBackup, type Summary } from "../backup/format.js";
 import { Client, type Globals, NotRunning } from "./client.js";
 import { EXIT, ExitError } from "./exit.js";
 import { report, showProgress } from "./terminal.js";

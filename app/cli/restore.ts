@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
-import { readBackup } from "../../db/backup/format.js";
-import { expectKnownVersion, restoreBackup } from "../../db/backup/restore.js";
 import { database } from "../../trigger/index.js";
 import { takeBackSteps } from "../../trigger/lifecycle/engine-change.js";
+import { readBackup } from "../backup/format.js";
+import { expectKnownVersion, restoreBackup } from "../backup/restore.js";
 import { readConfig } from "../server/config.js";
 import { contentsOf } from "./backup.js";
 import type { Globals } from "./client.js";

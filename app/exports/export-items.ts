@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Card } from "../../db/content/cards.js";
-import { readCardsAfter } from "../../db/imports/export-page.js";
+import { readCardsAfter } from "../../db/content/imports/export-page.js";
 import { database, log } from "../../trigger/index.js";
 import type { ExportFormat } from "../imports/schemas.js";
 import { cardView } from "../items/views.js";

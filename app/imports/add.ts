@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { TransactionRollbackError } from "drizzle-orm";
+import { claimBatch, type WaitingBatch } from "../../db/content/imports/batches.js";
+import { addMembers, findUntouched } from "../../db/content/imports/members.js";
+import { relabel } from "../../db/content/imports/relabel.js";
+import type { Entry } from "../../db/content/schema/imports.js";
 import { addContents, findSources, isSourceTaken } from "../../db/content/sources.js";
-import { claimBatch, type WaitingBatch } from "../../db/imports/batches.js";
-import { addMembers, findUntouched } from "../../db/imports/members.js";
-import { relabel } from "../../db/imports/relabel.js";
-import type { Entry } from "../../db/schema/imports.js";
 import { database, startItems, type Write } from "../../trigger/index.js";
 import { firstStepOfLink } from "../items/first-step.js";
 import { mergeLabels, ownColumns } from "../items/labels.js";
@@ -38,7 +38,7 @@ export async function addBatch({ importId, number, entries }: WaitingBatch): Pro
     // One has been deleted meanwhile, so its row is no duplicate after all.
     if (found < knownIds.length) tx.rollback();
     if (fresh.length > 0) {
-      addContents(
+      await addContents(
         tx,
         fresh.map(({ id, url, sourceKey, ...labels }) => ({ itemId: id, url, sourceKey, ...ownColumns(labels) })),
       );

@@ -1,9 +1,9 @@
 // Adding and cancelling go a batch at a time, from what the database says is left. So any process can carry on.
-import { nextBatch } from "../../db/imports/batches.js";
-import { findLeftovers } from "../../db/imports/members.js";
-import { finishAdding, finishCancelling, listUnfinished } from "../../db/imports/phases.js";
-import { findImport } from "../../db/imports/reads.js";
-import { deleteAbandonedImports } from "../../db/imports/stage.js";
+import { nextBatch } from "../../db/content/imports/batches.js";
+import { findLeftovers } from "../../db/content/imports/members.js";
+import { finishAdding, finishCancelling, listUnfinished } from "../../db/content/imports/phases.js";
+import { findImport } from "../../db/content/imports/reads.js";
+import { deleteAbandonedImports } from "../../db/content/imports/stage.js";
 import { database, deleteItems } from "../../trigger/index.js";
 import { addBatch } from "./add.js";
 

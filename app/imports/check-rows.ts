@@ -1,6 +1,6 @@
 // From a file's rows to the links that will be added, and what the user must be told of the rest.
 import { tidyTags, tidyTitle } from "../../db/content/labels.js";
-import type { Batch, Entry, Remark } from "../../db/schema/imports.js";
+import type { Batch, Entry, Remark } from "../../db/content/schema/imports.js";
 import { cleanText } from "../../db/text.js";
 import { parseLink } from "../../trigger/content/link.js";
 import { LABEL_LIMITS } from "../items/labels.js";

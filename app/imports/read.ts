@@ -1,6 +1,6 @@
-import { countMembers, type ItemCounts } from "../../db/imports/members.js";
-import { findImport, listImports, readRemarks } from "../../db/imports/reads.js";
-import type { Import } from "../../db/schema/imports.js";
+import { countMembers, type ItemCounts } from "../../db/content/imports/members.js";
+import { findImport, listImports, readRemarks } from "../../db/content/imports/reads.js";
+import type { Import } from "../../db/content/schema/imports.js";
 import { database } from "../../trigger/index.js";
 import type { ImportSummary, ImportView } from "./schemas.js";
 

@@ -1,4 +1,4 @@
-import { stageImport } from "../../db/imports/stage.js";
+import { stageImport } from "../../db/content/imports/stage.js";
 import { database } from "../../trigger/index.js";
 import { tidyFileName } from "../items/labels.js";
 import { checkRows } from "./check-rows.js";

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { readCards, readWholeCard } from "../../db/content/cards.js";
 import { type Filter, type Found, findMatches, findNewest, readPassages } from "../../db/content/find.js";
+import { activitiesOf, readActivities } from "../../db/content/reports/activity.js";
 import { parseQuery } from "../../db/content/search-query.js";
 import { snippetOf } from "../../db/content/snippet.js";
 import { readStepsOfItem } from "../../db/reads/item.js";
-import { activitiesOf, readActivities } from "../../db/reports/activity.js";
 import { inSnapshot, type Transaction } from "../../trigger/index.js";
 import { Refusal } from "../refusal.js";
 import type { CardView, ItemView } from "./schemas.js";

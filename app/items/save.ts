@@ -47,7 +47,7 @@ async function save(
     if (known) return saveAgain(known, source.url, options);
     try {
       const write: Write = async (tx) => {
-        addContents(tx, [{ ...source, ...ownColumns(options), itemId: id }]);
+        await addContents(tx, [{ ...source, ...ownColumns(options), itemId: id }]);
         await keepFile?.(id)(tx);
       };
       await startItem({ id, step, info }, { bulk, write });

@@ -2,9 +2,9 @@
 import { z } from "zod";
 import { factsSchema, KINDS } from "../../db/content/facts.js";
 import { snippetSchema } from "../../db/content/snippet.js";
+import { ITEM_STATUSES } from "../../db/ledger/schema/items.js";
+import { CHILD_POLICIES, STEP_ROLES, STEP_STATES } from "../../db/ledger/schema/steps.js";
 import { policySchema } from "../../db/policy.js";
-import { ITEM_STATUSES } from "../../db/schema/items.js";
-import { CHILD_POLICIES, STEP_ROLES, STEP_STATES } from "../../db/schema/steps.js";
 
 const time = z.iso.datetime();
 const failure = z.object({ reason: z.string(), message: z.string() });

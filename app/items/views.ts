@@ -1,6 +1,6 @@
 import type { Card } from "../../db/content/cards.js";
 import { factsSchema } from "../../db/content/facts.js";
-import type { Activity } from "../../db/reports/activity.js";
+import type { Activity } from "../../db/content/reports/activity.js";
 import { policyOf } from "../../db/settings.js";
 import type { Step } from "../../trigger/index.js";
 import type { CardView, StepView } from "./schemas.js";

@@ -1,8 +1,8 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
+import { type AttemptEnd, listAttemptEnds } from "../../db/content/reports/attempts.js";
+import { readClock } from "../../db/content/reports/clock.js";
+import { countByReason, countByStatus } from "../../db/content/reports/counts.js";
 import { later } from "../../db/disposition.js";
-import { type AttemptEnd, listAttemptEnds } from "../../db/reports/attempts.js";
-import { readClock } from "../../db/reports/clock.js";
-import { countByReason, countByStatus } from "../../db/reports/counts.js";
 import { database, getHealth, log } from "../../trigger/index.js";
 
 const PAGE = 2000;

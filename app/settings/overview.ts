@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { listRecentTasks } from "../../db/reports/tasks.js";
+import { listRecentTasks } from "../../db/content/reports/tasks.js";
 import { ALL_TASKS, policyOf, settingsFor, warningsOf } from "../../db/settings.js";
 import { database, getSettings, type Policy, REASONS, type Settings, settingsSchema } from "../../trigger/index.js";
 import { STEPS } from "../../trigger/steps.js";

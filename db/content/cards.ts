@@ -1,10 +1,10 @@
 // A card is an item as a list shows it: its status with its labels and facts, and without its text.
 import { eq, inArray, type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
-import { contents, drafts } from "../schema/contents.js";
-import { type FileRole, files } from "../schema/files.js";
-import { items } from "../schema/items.js";
+import { items } from "../ledger/schema/items.js";
 import type { Facts } from "./facts.js";
+import { contents, drafts } from "./schema/contents.js";
+import { type FileRole, files } from "./schema/files.js";
 
 const fileIn = (role: FileRole) => sql<string | null>`(
   select file.id from ${files} file where file.item_id = ${items.id} and file.role = ${role})`;

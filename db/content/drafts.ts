@@ -1,33 +1,31 @@
 import { and, eq, isNotNull, sql } from "drizzle-orm";
-import { unawaited } from "../batched-transaction.js";
-import type { Queryable, Transaction } from "../connect.js";
-import { rowsOf } from "../rows-of.js";
-import { contents, drafts } from "../schema/contents.js";
-import { type FileRole, files } from "../schema/files.js";
+import type { Database, Queryable, Transaction } from "../connect.js";
 import { cleanJson, cleanText } from "../text.js";
 import type { Facts } from "./facts.js";
 import { deleteFiles, findFile } from "./files.js";
 import { changeContent } from "./labels.js";
+import { contents, drafts } from "./schema/contents.js";
+import { type FileRole, files } from "./schema/files.js";
 import { searchVector } from "./search-vector.js";
 
 export type Draft = { facts: Facts; text: string };
 
-export function saveDraft(tx: Transaction, itemId: string, { facts, text }: Draft): void {
+export async function saveDraft(tx: Transaction, itemId: string, { facts, text }: Draft): Promise<void> {
   const statement = sql`
     insert into intake.drafts (item_id, facts, text)
     values (${itemId}, ${JSON.stringify(cleanJson(facts))}, ${cleanText(text)})
     on conflict (item_id) do update set facts = excluded.facts, text = excluded.text`;
-  unawaited(tx.execute(statement));
+  await tx.execute(statement);
 }
 
 /** The draft, and the user's own title, which says more than the source's. */
 export async function readDraft(
-  db: Queryable,
+  db: Database,
   itemId: string,
 ): Promise<(Draft & { ownTitle: string | null }) | undefined> {
   const statement = sql`select drafts.facts, drafts.text, own_title as "ownTitle"
     from intake.drafts join intake.contents using (item_id) where item_id = ${itemId}`;
-  const [draft] = await rowsOf<Draft & { ownTitle: string | null }>(db, statement);
+  const [draft] = await db.execute<Draft & { ownTitle: string | null }>(statement);
   return draft;
 }
 
@@ -47,7 +45,7 @@ export function preparePublishing(itemId: string, { facts, text }: Draft): (tx: 
       return content;
     });
     if (hadContent) await publishDraftFiles(tx, itemId);
-    unawaited(tx.delete(drafts).where(eq(drafts.itemId, itemId)));
+    await tx.delete(drafts).where(eq(drafts.itemId, itemId));
   };
 }
 

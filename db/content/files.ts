@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { and, eq, inArray, isNull, lt, ne, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
-import { type FileRole, fileChunks, files } from "../schema/files.js";
+import { type FileRole, fileChunks, files } from "./schema/files.js";
 
 /** No statement carries more, so that a large file never keeps the embedded database, which is one session, from others. */
 export const CHUNK_BYTES = 1024 * 1024;

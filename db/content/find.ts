@@ -1,9 +1,9 @@
 import { and, desc, eq, inArray, or, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
-import { contents } from "../schema/contents.js";
-import { type ItemStatus, items } from "../schema/items.js";
+import { type ItemStatus, items } from "../ledger/schema/items.js";
 import { isOutstandingFailure } from "../steps/guards.js";
 import type { Kind } from "./facts.js";
+import { contents } from "./schema/contents.js";
 import { joinQuery, type SearchQuery } from "./search-query.js";
 
 export type Filter = { ids?: string[]; status?: ItemStatus; reason?: string; host?: string; kind?: Kind; tag?: string };

@@ -1,8 +1,7 @@
 import { eq, getTableColumns } from "drizzle-orm";
-import { unawaited } from "../batched-transaction.js";
 import type { Transaction } from "../connect.js";
-import { type Content, contents } from "../schema/contents.js";
 import { cleanJson, cleanText } from "../text.js";
+import { type Content, contents } from "./schema/contents.js";
 import { searchVector } from "./search-vector.js";
 import { withReadableLinks } from "./terms.js";
 
@@ -67,6 +66,6 @@ export async function changeContent(
   const { text, textTerms, ...rest } = change(current);
   const labels = cleanJson(rest);
   const changes = { ...labels, ...derive({ ...current, ...labels }), text, textTerms };
-  unawaited(tx.update(contents).set(changes).where(eq(contents.itemId, itemId)));
+  await tx.update(contents).set(changes).where(eq(contents.itemId, itemId));
   return true;
 }

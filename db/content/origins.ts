@@ -1,9 +1,9 @@
 import { and, count, desc, eq, gt, isNotNull, notExists, type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
-import { listOf } from "../schema/columns.js";
-import { holds } from "../schema/control.js";
-import { origins } from "../schema/origins.js";
-import { RUN_STATES, steps } from "../schema/steps.js";
+import { listOf } from "../ledger/schema/columns.js";
+import { holds } from "../ledger/schema/control.js";
+import { RUN_STATES, steps } from "../ledger/schema/steps.js";
+import { origins } from "./schema/origins.js";
 
 const REMEMBERED = 10;
 

@@ -1,8 +1,8 @@
 import { eq, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
-import { insertMany } from "../insert-many.js";
-import { filePages } from "../schema/files.js";
 import { cleanText } from "../text.js";
+import { insertMany } from "./insert-many.js";
+import { filePages } from "./schema/files.js";
 
 /** Stores pages of a PDF. A page given without text is one that waits for OCR, and keeps any text that it has. */
 export async function savePages(

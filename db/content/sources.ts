@@ -1,17 +1,16 @@
 import { inArray } from "drizzle-orm";
-import { unawaited } from "../batched-transaction.js";
 import type { Queryable, Transaction } from "../connect.js";
 import { errorCode } from "../errors.js";
-import { insertMany } from "../insert-many.js";
-import { contents } from "../schema/contents.js";
+import { insertMany } from "./insert-many.js";
 import { derive, type Labels, labelColumns } from "./labels.js";
+import { contents } from "./schema/contents.js";
 
 export type NewContent = Pick<Labels, "itemId" | "ownTags"> & Partial<Labels> & { sourceKey: string };
 
 /** Stores what the user gave. The transaction fails if another item has one of the sources: see `isSourceTaken`. */
-export function addContents(tx: Transaction, rows: NewContent[]): void {
+export async function addContents(tx: Transaction, rows: NewContent[]): Promise<void> {
   const whole = rows.map((row) => ({ ...row, ...derive(row) }));
-  unawaited(tx.execute(insertMany(contents, whole)));
+  await tx.execute(insertMany(contents, whole));
 }
 
 /** Whether a save lost its race against another save of the same source. */

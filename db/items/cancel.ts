@@ -1,5 +1,5 @@
 import { eq, sql } from "drizzle-orm";
-import { steps } from "../schema/steps.js";
+import { steps } from "../ledger/schema/steps.js";
 import { dropSteps } from "../steps/drop.js";
 import { failStep } from "../steps/fail.js";
 import { isOpen } from "../steps/guards.js";

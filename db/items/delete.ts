@@ -1,7 +1,7 @@
 import { and, inArray } from "drizzle-orm";
+import { items } from "../ledger/schema/items.js";
+import { steps } from "../ledger/schema/steps.js";
 import { oweCancellations } from "../outbox/cancellations.js";
-import { items } from "../schema/items.js";
-import { steps } from "../schema/steps.js";
 import { isOpen, isWindowed } from "../steps/guards.js";
 import type { Transition } from "../transition.js";
 

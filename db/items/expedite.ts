@@ -1,5 +1,5 @@
 import { and, eq, sql } from "drizzle-orm";
-import { steps } from "../schema/steps.js";
+import { steps } from "../ledger/schema/steps.js";
 import { isOpen } from "../steps/guards.js";
 import type { Transition } from "../transition.js";
 

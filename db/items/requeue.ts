@@ -1,5 +1,5 @@
 import { inArray } from "drizzle-orm";
-import { type Step, steps } from "../schema/steps.js";
+import { type Step, steps } from "../ledger/schema/steps.js";
 import { recreateSteps } from "../steps/recreate.js";
 import { replaceFailures } from "../steps/replace-failures.js";
 import type { Transition } from "../transition.js";

@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
-import { items } from "../schema/items.js";
-import { steps } from "../schema/steps.js";
+import { items } from "../ledger/schema/items.js";
+import { steps } from "../ledger/schema/steps.js";
 import type { StepSpec } from "../step-spec.js";
 import { createSteps } from "../steps/create.js";
 import { dropSteps } from "../steps/drop.js";

@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import type { ItemStatus } from "../schema/items.js";
+import type { ItemStatus } from "../ledger/schema/items.js";
 import type { Transition } from "../transition.js";
 
 /** Only ever called beside the change to a foreground root step that makes the status true. */

@@ -1,5 +1,5 @@
 import { and, eq, inArray, isNull } from "drizzle-orm";
-import { steps } from "../schema/steps.js";
+import { steps } from "../ledger/schema/steps.js";
 import type { StepSpec } from "../step-spec.js";
 import { createSteps, type Place } from "../steps/create.js";
 import { dropSteps } from "../steps/drop.js";

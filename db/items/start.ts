@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
-import { insertMany } from "../insert-many.js";
+import { insertMany } from "../content/insert-many.js";
+import { DEFAULT_OWNER, items } from "../ledger/schema/items.js";
 import { rowsOf } from "../rows-of.js";
-import { DEFAULT_OWNER, items } from "../schema/items.js";
 import { type Info, type StepSpec, storableInfo } from "../step-spec.js";
 import { createSteps } from "../steps/create.js";
 import type { Transition } from "../transition.js";

@@ -1,7 +1,7 @@
 import { inArray, lte, sql } from "drizzle-orm";
 import type { Database } from "../connect.js";
-import { cancellations } from "../schema/outbox.js";
-import { RUN_STATES, type Step } from "../schema/steps.js";
+import { cancellations } from "../ledger/schema/outbox.js";
+import { RUN_STATES, type Step } from "../ledger/schema/steps.js";
 import type { Transition } from "../transition.js";
 
 export const CANCELLATION_BATCH = 25;

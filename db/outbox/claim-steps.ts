@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
+import type { Step } from "../ledger/schema/steps.js";
 import { currentSettings } from "../ledger-state.js";
 import { rowsOf } from "../rows-of.js";
-import type { Step } from "../schema/steps.js";
 import { ALL_TASKS } from "../settings.js";
 import type { Transition } from "../transition.js";
 import { isNotPaused } from "./paused.js";

@@ -1,6 +1,6 @@
 import { and, eq, sql } from "drizzle-orm";
+import { steps } from "../ledger/schema/steps.js";
 import { recordEvent } from "../record-event.js";
-import { steps } from "../schema/steps.js";
 import { updateSteps } from "../steps/rows.js";
 import type { Transition } from "../transition.js";
 import type { Claim } from "./claim-steps.js";

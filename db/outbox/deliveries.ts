@@ -2,7 +2,7 @@ import { and, eq, inArray, sql } from "drizzle-orm";
 import type { Database } from "../connect.js";
 import { readDisposition } from "../disposition.js";
 import type { ItemEvent } from "../event.js";
-import { deliveries, observers } from "../schema/outbox.js";
+import { deliveries, observers } from "../ledger/schema/outbox.js";
 import { UNFLUSHED } from "./unflushed.js";
 
 export const DELIVERY_BATCH = 20;

@@ -1,6 +1,6 @@
 import { and, eq, lte, notInArray, sql } from "drizzle-orm";
 import type { Database } from "../connect.js";
-import { deliveries, observers } from "../schema/outbox.js";
+import { deliveries, observers } from "../ledger/schema/outbox.js";
 
 /** For each observer but those named, the first delivery that is due and that no process has taken up. */
 export function findNeglectedDeliveries(db: Database, { except }: { except: string[] }) {

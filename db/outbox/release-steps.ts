@@ -1,8 +1,8 @@
 import { sql } from "drizzle-orm";
+import { listOf } from "../ledger/schema/columns.js";
+import { EVERY_HOST } from "../ledger/schema/control.js";
+import { RUN_STATES } from "../ledger/schema/steps.js";
 import { lockKey } from "../locks.js";
-import { listOf } from "../schema/columns.js";
-import { EVERY_HOST } from "../schema/control.js";
-import { RUN_STATES } from "../schema/steps.js";
 import type { Transition } from "../transition.js";
 import { isNotPaused } from "./paused.js";
 

@@ -1,7 +1,7 @@
 import { and, count, eq, exists, gt, not, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
-import { items } from "../schema/items.js";
-import { type Step, steps } from "../schema/steps.js";
+import { items } from "../ledger/schema/items.js";
+import { type Step, steps } from "../ledger/schema/steps.js";
 import { inScope, type Scope } from "./item.js";
 
 export const CHILD_GROUPS = ["unprocessed", "processed", "ignored", "unsuccessful"] as const;

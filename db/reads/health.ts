@@ -1,11 +1,11 @@
 import { sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
+import { EVERY_HOST, holds, ledger } from "../ledger/schema/control.js";
+import { events } from "../ledger/schema/events.js";
+import { deliveries, observers } from "../ledger/schema/outbox.js";
+import { steps } from "../ledger/schema/steps.js";
 import type { LedgerState } from "../ledger-state.js";
 import { isNotPaused } from "../outbox/paused.js";
-import { EVERY_HOST, holds, ledger } from "../schema/control.js";
-import { events } from "../schema/events.js";
-import { deliveries, observers } from "../schema/outbox.js";
-import { steps } from "../schema/steps.js";
 import { hasRun } from "../steps/guards.js";
 
 const isDue = sql`${steps.state} = 'pending' and ${steps.released}`;

@@ -1,9 +1,9 @@
 import { and, eq, type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { type ItemEvent, toEvent } from "../event.js";
-import { events } from "../schema/events.js";
-import { type Item, items } from "../schema/items.js";
-import type { Step } from "../schema/steps.js";
+import { events } from "../ledger/schema/events.js";
+import { type Item, items } from "../ledger/schema/items.js";
+import type { Step } from "../ledger/schema/steps.js";
 import { readSteps } from "../steps/rows.js";
 
 /** With an owner, another owner's item is treated as one that does not exist. */

@@ -1,7 +1,7 @@
 import { and, eq, exists, gte, lte, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
-import { items } from "../schema/items.js";
-import { steps } from "../schema/steps.js";
+import { items } from "../ledger/schema/items.js";
+import { steps } from "../ledger/schema/steps.js";
 import { isOpen, isOutstandingFailure } from "../steps/guards.js";
 import { inScope, type Scope } from "./item.js";
 

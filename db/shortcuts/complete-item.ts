@@ -1,9 +1,9 @@
 import { sql } from "drizzle-orm";
 import type { Database } from "../connect.js";
 import { LOCK_TIMEOUT } from "../frozen.js";
+import type { Subscription } from "../ledger/schema/outbox.js";
+import type { Step } from "../ledger/schema/steps.js";
 import { rowsOf } from "../rows-of.js";
-import type { Subscription } from "../schema/outbox.js";
-import type { Step } from "../schema/steps.js";
 import { policyOf } from "../settings.js";
 import { type Holder, hasNoOpenChild, heldBy, isWindowed } from "../steps/guards.js";
 import { giveWay, isUpToDate } from "./give-way.js";

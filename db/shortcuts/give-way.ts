@@ -1,7 +1,7 @@
 // A shortcut does a transition's plainest case in one statement. In any doubt it writes nothing, and gives way to it.
 import { type SQL, sql } from "drizzle-orm";
 import { errorCode, isLockTimeout, isMissingTable } from "../errors.js";
-import type { Subscription } from "../schema/outbox.js";
+import type { Subscription } from "../ledger/schema/outbox.js";
 import { SCHEMA_VERSION } from "../schema-version.js";
 
 const MISSING_COLUMN = "42703";

@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import type { Database } from "../connect.js";
+import type { Step } from "../ledger/schema/steps.js";
 import type { Caller } from "../ledger-state.js";
-import type { Step } from "../schema/steps.js";
 import { stepsOf } from "../steps/rows.js";
 import type { Run } from "../steps/start-attempt.js";
 import { giveWay, isUpToDate } from "./give-way.js";

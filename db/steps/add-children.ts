@@ -1,5 +1,5 @@
 import { and, eq, inArray, not } from "drizzle-orm";
-import { type ChildPolicy, steps } from "../schema/steps.js";
+import { type ChildPolicy, steps } from "../ledger/schema/steps.js";
 import type { StepSpec } from "../step-spec.js";
 import { cleanText } from "../text.js";
 import type { Transition } from "../transition.js";

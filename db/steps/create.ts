@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Queryable } from "../connect.js";
-import { insertMany } from "../insert-many.js";
+import { insertMany } from "../content/insert-many.js";
+import { type Step, steps } from "../ledger/schema/steps.js";
 import { recordEvent } from "../record-event.js";
-import { type Step, steps } from "../schema/steps.js";
 import type { StepSpec } from "../step-spec.js";
 import type { Transition } from "../transition.js";
 import { isWindowed } from "./guards.js";

@@ -1,5 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import { type Step, steps } from "../schema/steps.js";
+import { type Step, steps } from "../ledger/schema/steps.js";
 import type { Transition } from "../transition.js";
 import { updateSteps } from "./rows.js";
 

@@ -1,8 +1,8 @@
 import { and, inArray, type SQL } from "drizzle-orm";
+import { type Step, steps } from "../ledger/schema/steps.js";
 import { currentSettings } from "../ledger-state.js";
 import { oweCancellations } from "../outbox/cancellations.js";
 import { recordEvent } from "../record-event.js";
-import { type Step, steps } from "../schema/steps.js";
 import { policyOf } from "../settings.js";
 import type { Transition } from "../transition.js";
 import { isOpen, isWindowed } from "./guards.js";

@@ -1,10 +1,10 @@
 import type { SQL } from "drizzle-orm";
 import { type DeadLetterReason, later } from "../disposition.js";
 import { setItemStatus } from "../items/set-status.js";
+import type { Step } from "../ledger/schema/steps.js";
 import { currentSettings } from "../ledger-state.js";
 import { oweCancellations } from "../outbox/cancellations.js";
 import { endOfAttempt, recordEvent, storableMessage } from "../record-event.js";
-import type { Step } from "../schema/steps.js";
 import { policyOf } from "../settings.js";
 import type { Transition } from "../transition.js";
 import { createInPlaceOf } from "./create.js";

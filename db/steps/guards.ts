@@ -1,7 +1,7 @@
 // The conditions under which a step may be written. Constants are literals, so that the partial indexes match them.
 import { type SQL, sql } from "drizzle-orm";
-import { listOf } from "../schema/columns.js";
-import { OPEN_STATES, RUN_STATES, type Step } from "../schema/steps.js";
+import { listOf } from "../ledger/schema/columns.js";
+import { OPEN_STATES, RUN_STATES, type Step } from "../ledger/schema/steps.js";
 
 /** One attempt of one run: the only thing that may write to a running step. */
 export type Holder = { itemId: string; stepId: string; runId: string; attempt: number };

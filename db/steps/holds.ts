@@ -1,7 +1,7 @@
 import { and, gt, inArray, sql } from "drizzle-orm";
 import { later } from "../disposition.js";
-import { EVERY_HOST, holds } from "../schema/control.js";
-import type { Step } from "../schema/steps.js";
+import { EVERY_HOST, holds } from "../ledger/schema/control.js";
+import type { Step } from "../ledger/schema/steps.js";
 import type { Transition } from "../transition.js";
 
 /** Keeps bulk steps away from a host for a while. A hold is only ever lengthened. */

@@ -1,5 +1,5 @@
+import { EVERY_HOST } from "../ledger/schema/control.js";
 import { recordEvent } from "../record-event.js";
-import { EVERY_HOST } from "../schema/control.js";
 import type { Transition } from "../transition.js";
 import { dispatchAgain } from "./dispatch-again.js";
 import { type Holder, heldBy } from "./guards.js";

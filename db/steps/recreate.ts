@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { and, eq, inArray, isNotNull, or, sql } from "drizzle-orm";
-import { type Step, steps } from "../schema/steps.js";
+import { type Step, steps } from "../ledger/schema/steps.js";
 import type { Transition } from "../transition.js";
 import { createSteps, placeOf } from "./create.js";
 import { readSteps } from "./rows.js";

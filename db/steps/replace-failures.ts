@@ -1,5 +1,5 @@
 import { and, type SQL } from "drizzle-orm";
-import type { Step } from "../schema/steps.js";
+import type { Step } from "../ledger/schema/steps.js";
 import type { Transition } from "../transition.js";
 import { isOutstandingFailure } from "./guards.js";
 import { updateSteps } from "./rows.js";

@@ -1,8 +1,8 @@
 // Whole steps, each as one JSON value, which is cheaper to ask for and to read than forty columns.
 import { getTableColumns, SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
+import { type Step, steps } from "../ledger/schema/steps.js";
 import { rowsOf } from "../rows-of.js";
-import { type Step, steps } from "../schema/steps.js";
 
 type Changes = { [Key in keyof Step]?: Step[Key] | SQL };
 

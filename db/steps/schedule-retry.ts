@@ -1,8 +1,8 @@
 import { and, eq } from "drizzle-orm";
 import { retryDisposition } from "../disposition.js";
+import { type Step, steps } from "../ledger/schema/steps.js";
 import { backoffMs } from "../policy.js";
 import { endOfAttempt, recordEvent } from "../record-event.js";
-import { type Step, steps } from "../schema/steps.js";
 import { policyOf } from "../settings.js";
 import type { Transition } from "../transition.js";
 import { dispatchAgain } from "./dispatch-again.js";

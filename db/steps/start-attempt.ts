@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
+import { RUN_STATES, type Step } from "../ledger/schema/steps.js";
 import { whyNoRetry } from "../policy.js";
 import { recordEvent } from "../record-event.js";
-import { RUN_STATES, type Step } from "../schema/steps.js";
 import { policyOf, warningsOf } from "../settings.js";
 import type { Transition } from "../transition.js";
 import { dispatchAgain } from "./dispatch-again.js";

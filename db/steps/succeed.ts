@@ -1,7 +1,7 @@
 import { and, eq, type SQL, sql } from "drizzle-orm";
 import { setItemStatus } from "../items/set-status.js";
+import { type Step, steps } from "../ledger/schema/steps.js";
 import { endOfAttempt, recordEvent } from "../record-event.js";
-import { type Step, steps } from "../schema/steps.js";
 import type { StepSpec } from "../step-spec.js";
 import type { Transition } from "../transition.js";
 import { createInPlaceOf } from "./create.js";

@@ -1,6 +1,6 @@
 import type { DeadLetterReason } from "../disposition.js";
+import type { Step } from "../ledger/schema/steps.js";
 import { recordEvent } from "../record-event.js";
-import type { Step } from "../schema/steps.js";
 import { dispatchAgain } from "../steps/dispatch-again.js";
 import { type Cause, failStep } from "../steps/fail.js";
 import { unchanged } from "../steps/guards.js";

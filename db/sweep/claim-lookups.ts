@@ -1,8 +1,8 @@
 import { and, eq, inArray, lt } from "drizzle-orm";
 import type { Database } from "../connect.js";
 import { later } from "../disposition.js";
-import { ledger } from "../schema/control.js";
-import { type Step, steps } from "../schema/steps.js";
+import { ledger } from "../ledger/schema/control.js";
+import { type Step, steps } from "../ledger/schema/steps.js";
 import { hasRun } from "../steps/guards.js";
 import type { Transition } from "../transition.js";
 

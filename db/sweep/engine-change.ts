@@ -1,9 +1,9 @@
 import { sql } from "drizzle-orm";
 import type { Database } from "../connect.js";
 import type { EngineId } from "../engine-id.js";
-import { ledger } from "../schema/control.js";
-import { cancellations } from "../schema/outbox.js";
-import { type Step, steps } from "../schema/steps.js";
+import { ledger } from "../ledger/schema/control.js";
+import { cancellations } from "../ledger/schema/outbox.js";
+import { type Step, steps } from "../ledger/schema/steps.js";
 import { hasRun } from "../steps/guards.js";
 import type { Transition } from "../transition.js";
 

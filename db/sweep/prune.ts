@@ -1,8 +1,8 @@
 import { and, eq, inArray, lt, notExists, or, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
-import { events } from "../schema/events.js";
-import { items } from "../schema/items.js";
-import { steps } from "../schema/steps.js";
+import { events } from "../ledger/schema/events.js";
+import { items } from "../ledger/schema/items.js";
+import { steps } from "../ledger/schema/steps.js";
 import { isOpen, isOutstandingFailure } from "../steps/guards.js";
 import type { Transition } from "../transition.js";
 

@@ -1,6 +1,6 @@
 import { lt } from "drizzle-orm";
 import { endFrozenTransitions } from "../frozen.js";
-import { holds, ledger } from "../schema/control.js";
+import { holds, ledger } from "../ledger/schema/control.js";
 import type { Transition } from "../transition.js";
 
 /** Notes that a sweep has ended, and what it learnt of the engine if it asked anything. */

@@ -1,10 +1,11 @@
 import { execFile } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { generateDrizzleJson, generateMigration } from "drizzle-kit/api";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { type Database, openDatabase } from "../../db/connect.js";
 import { inspectLedger, runMigrations } from "../../db/migrate.js";
+import { MIGRATIONS } from "../../db/migrations/index.js";
 import { SCHEMA_VERSION } from "../../db/schema-version.js";
 import { transition } from "../../db/transition.js";
 import { createTestDatabase, onPostgres } from "../support/database.js";
@@ -30,18 +31,18 @@ const anyTransition = () => transition(db, DISPATCHER, [], async () => {});
 
 test("SCHEMA_VERSION is the number of migrations", () => {
   expect(entries).toHaveLength(SCHEMA_VERSION);
-  expect(readdirSync("db/migrations").filter((name) => name.endsWith(".sql"))).toHaveLength(SCHEMA_VERSION);
 });
 
 test("the migrations are what the drizzle schema generates", async () => {
-  const modules = await Promise.all(Object.values(import.meta.glob("../../db/schema/*.ts")).map((load) => load()));
+  const modules = await Promise.all(Object.values(import.meta.glob("../../db/*/schema/*.ts")).map((load) => load()));
   const snapshots = entries.map(({ tag }) => JSON.parse(read(`meta/${tag.slice(0, 4)}_snapshot.json`)));
   expect(await generateMigration(snapshots.at(-1), generateDrizzleJson(Object.assign({}, ...modules)))).toEqual([]);
 
-  const tidy = (statements: string[]) => statements.map((statement) => statement.trim()).sort();
-  for (const [index, { tag }] of entries.entries()) {
-    const generated = await generateMigration(snapshots[index - 1] ?? generateDrizzleJson({}), snapshots[index]);
-    expect(tidy(read(`${tag}.sql`).split("--> statement-breakpoint"))).toEqual(tidy(generated));
+  // A migration may hold more, such as an update of stored rows.
+  for (const [index, snapshot] of snapshots.entries()) {
+    const generated = await generateMigration(snapshots[index - 1] ?? generateDrizzleJson({}), snapshot);
+    for (const statement of generated.filter((text) => !text.startsWith("CREATE SCHEMA")))
+      expect(MIGRATIONS[index].sql).toContain(statement.trim());
   }
 });
 

@@ -6,9 +6,9 @@ import { reprocessItems } from "../../db/items/reprocess.js";
 import { restartItem as restart } from "../../db/items/restart.js";
 import { retryItem } from "../../db/items/retry.js";
 import { startSideSteps } from "../../db/items/start-side-steps.js";
+import type { ItemStatus } from "../../db/ledger/schema/items.js";
 import type { LockedItem } from "../../db/ledger-state.js";
 import type { Scope } from "../../db/reads/item.js";
-import type { ItemStatus } from "../../db/schema/items.js";
 import type { StepSpec } from "../../db/step-spec.js";
 import type { Transition } from "../../db/transition.js";
 import { commit } from "./commit.js";
@@ -40,8 +40,8 @@ function act(
  * @example
  * return (await claimFailedRetry(id, { owner: user.id })) ? 202 : 409;
  */
-export function claimFailedRetry(itemId: string, options: ActionOptions = {}): Promise<boolean> {
-  return act(itemId, options, (t) => retryItem(t, itemId));
+export function claimFailedRetry(itemId: string, options: ActionOptions & { step?: StepSpec } = {}): Promise<boolean> {
+  return act(itemId, options, (t) => retryItem(t, itemId, options.step));
 }
 
 /** Fails a processing item as `cancelled`, and cancels its runs. No fallback starts. */
@@ -50,8 +50,13 @@ export function cancelItem(itemId: string, options: ActionOptions = {}): Promise
 }
 
 /** Runs a completed item again from its first step, in the background, unless such a re-run is open. */
-export function reprocessItem(itemId: string, options: ActionOptions = {}): Promise<boolean> {
-  return act(itemId, options, async (t) => (await reprocessItems(t, [itemId], { bulk: false })).length > 0);
+export function reprocessItem(itemId: string, options: ActionOptions & { step?: StepSpec } = {}): Promise<boolean> {
+  return act(
+    itemId,
+    options,
+    async (t) =>
+      (await reprocessItems(t, [itemId], { bulk: false, given: new Map([[itemId, options.step]]) })).length > 0,
+  );
 }
 
 /** Drops whatever is open, and starts the item over: at `step` from now on, or else at its first step. */

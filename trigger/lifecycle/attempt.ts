@@ -1,7 +1,7 @@
 import { locals } from "@trigger.dev/sdk";
 import { engineMismatch } from "../../db/engine-id.js";
 import { LedgerMismatchError } from "../../db/errors.js";
-import type { Step } from "../../db/schema/steps.js";
+import type { Step } from "../../db/ledger/schema/steps.js";
 import { completeItem } from "../../db/shortcuts/complete-item.js";
 import { startFirstAttempt } from "../../db/shortcuts/start-first-attempt.js";
 import { type Holder, heldBy } from "../../db/steps/guards.js";

@@ -1,6 +1,6 @@
 import type { ItemEvent } from "../../db/event.js";
-import type { EventType } from "../../db/schema/events.js";
-import type { Subscription } from "../../db/schema/outbox.js";
+import type { EventType } from "../../db/ledger/schema/events.js";
+import type { Subscription } from "../../db/ledger/schema/outbox.js";
 
 const EVENT_TYPE_OF = {
   onEnqueued: "enqueued",

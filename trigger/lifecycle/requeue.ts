@@ -1,6 +1,7 @@
 import { reprocessItems } from "../../db/items/reprocess.js";
 import { requeueSteps } from "../../db/items/requeue.js";
 import { readStatuses, type Selection, selectCompleted, selectFailures } from "../../db/reads/selection.js";
+import type { StepSpec } from "../../db/step-spec.js";
 import { commit } from "./commit.js";
 import { database } from "./connection.js";
 import type { StartOptions } from "./start-items.js";
@@ -76,21 +77,27 @@ export async function requeue({
 export async function reprocess({
   dryRun,
   write,
+  steps,
   ...selection
-}: BulkOptions & Pick<StartOptions, "write">): Promise<{ reprocessed: string[]; skipped: Skipped[] }> {
+}: BulkOptions &
+  Pick<StartOptions, "write"> & { steps?: (itemIds: string[]) => Promise<Map<string, StepSpec>> }): Promise<{
+  reprocessed: string[];
+  skipped: Skipped[];
+}> {
   const completed = await selectCompleted(database(), selection);
   const strangers = await unmatched(selection, completed);
   const free = itemIdsOf(completed.filter(({ isBusy }) => !isBusy));
 
   const reprocessed = dryRun
     ? free
-    : await inBatches(free, (batch) =>
-        commit(batch, async (t) => {
-          const itemIds = await reprocessItems(t, batch, { bulk: true });
+    : await inBatches(free, async (batch) => {
+        const given = await steps?.(batch);
+        return commit(batch, async (t) => {
+          const itemIds = await reprocessItems(t, batch, { bulk: true, given });
           if (itemIds.length > 0) await write?.(t.tx, itemIds);
           return itemIds;
-        }),
-      );
+        });
+      });
 
   const taken = new Set(reprocessed);
   const skipped = [

@@ -1,8 +1,8 @@
 import { and, eq, inArray } from "drizzle-orm";
 import type { Database, Transaction } from "../../db/connect.js";
 import { startSideSteps } from "../../db/items/start-side-steps.js";
+import { steps } from "../../db/ledger/schema/steps.js";
 import type { Policy } from "../../db/policy.js";
-import { steps } from "../../db/schema/steps.js";
 import { policyOf } from "../../db/settings.js";
 import { type Info, MAX_INPUT_BYTES, type StepSpec, storable } from "../../db/step-spec.js";
 import { addChildren, type Child } from "../../db/steps/add-children.js";

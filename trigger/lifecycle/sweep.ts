@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { later } from "../../db/disposition.js";
 import { engineMismatch } from "../../db/engine-id.js";
 import { LedgerMismatchError } from "../../db/errors.js";
-import type { Step } from "../../db/schema/steps.js";
+import type { Step } from "../../db/ledger/schema/steps.js";
 import { applyVerdict, type Verdict } from "../../db/sweep/apply-verdict.js";
 import { claimLookups, findStepOfRun, MS_PER_LOOKUP, spendLookups } from "../../db/sweep/claim-lookups.js";
 import { recordSweep } from "../../db/sweep/record-sweep.js";

@@ -1,6 +1,6 @@
 import { CANCELLED } from "../../db/items/cancel.js";
+import type { Step } from "../../db/ledger/schema/steps.js";
 import { whyNoRetry } from "../../db/policy.js";
-import type { Step } from "../../db/schema/steps.js";
 import { policyOf } from "../../db/settings.js";
 import type { Cause } from "../../db/steps/fail.js";
 import { SILENT_END } from "../../db/steps/start-attempt.js";

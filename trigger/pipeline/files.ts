@@ -1,7 +1,7 @@
 // The files that steps read and write.
 import { roleOfFound } from "../../db/content/drafts.js";
 import { attachFile, readFile, type StagedFile, stageFile } from "../../db/content/files.js";
-import type { FileRole } from "../../db/schema/files.js";
+import type { FileRole } from "../../db/content/schema/files.js";
 import type { Download } from "../content/fetch/download.js";
 import type { Cover } from "../content/files/cover.js";
 import { detectFile } from "../content/files/file-type.js";

@@ -2,11 +2,12 @@ import { tmpdir } from "node:os";
 import { Readable } from "node:stream";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { takeBackup } from "../../../db/backup/back-up.js";
-import { BATCH_BYTES, readBackup } from "../../../db/backup/format.js";
-import { restoreBackup } from "../../../db/backup/restore.js";
+import { takeBackup } from "../../../app/backup/back-up.js";
+import { BATCH_BYTES, readBackup } from "../../../app/backup/format.js";
+import { restoreBackup } from "../../../app/backup/restore.js";
 import { openDatabase } from "../../../db/connect.js";
-import { listMigrations, runMigrations } from "../../../db/migrate.js";
+import { runMigrations } from "../../../db/migrate.js";
+import { MIGRATIONS } from "../../../db/migrations/index.js";
 import { createTestDatabase } from "../../support/database.js";
 import { digestTables, query } from "./tables.js";
 
@@ -53,7 +54,7 @@ afterAll(() => Promise.all([source.close(), target.close()]));
 describe("a restore", () => {
   test("runs later migrations over an older backup's rows, also where they have already run", async () => {
     const later = ["alter table intake.items rename owner to tenant", "update intake.items set tenant = 'first'"];
-    const migrations = [...listMigrations(), later];
+    const migrations = [...MIGRATIONS, { sql: later.join(";") }];
     await runMigrations(target.db);
     for (const statement of [...later, `update intake.ledger set schema_version = ${migrations.length}`])
       await target.run(statement);
@@ -68,7 +69,7 @@ describe("a restore", () => {
   });
 
   test("refuses a newer backup, and a database that has items", async () => {
-    await expect(restore(members, listMigrations().slice(0, -1))).rejects.toThrow("from a newer Intake");
+    await expect(restore(members, MIGRATIONS.slice(0, -1))).rejects.toThrow("from a newer Intake");
     await runMigrations(target.db);
     await target.run(ITEMS(0, 0));
     await expect(restore(members)).rejects.toThrow("already has an item");

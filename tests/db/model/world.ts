@@ -1,6 +1,6 @@
 import { expect } from "vitest";
+import type { Step } from "../../../db/ledger/schema/steps.js";
 import type { Claim } from "../../../db/outbox/claim-steps.js";
-import type { Step } from "../../../db/schema/steps.js";
 import type { Holder } from "../../../db/steps/guards.js";
 import { transition } from "../../../db/transition.js";
 import { DISPATCHER, spec, type TestLedger } from "../ledger.js";

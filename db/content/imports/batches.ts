@@ -1,0 +1,41 @@
+import { and, eq, isNotNull, sql } from "drizzle-orm";
+import type { Queryable } from "../../connect.js";
+import { type Entry, type Import, importBatches, imports } from "../schema/imports.js";
+
+export type WaitingBatch = { importId: string; number: number; entries: Entry[] };
+
+const isAdding = (id: string) => and(eq(imports.id, id), eq(imports.phase, "adding"));
+const waitsIn = (id: string) => and(eq(importBatches.importId, id), isNotNull(importBatches.entries));
+
+/** The first batch that waits, unless the import has been cancelled. */
+export async function nextBatch(db: Queryable, importId: string): Promise<WaitingBatch | undefined> {
+  const [batch] = await db
+    .select({ number: importBatches.number, entries: importBatches.entries })
+    .from(importBatches)
+    .where(and(waitsIn(importId), sql`exists (select from ${imports} where ${isAdding(importId)})`))
+    .orderBy(importBatches.number)
+    .limit(1);
+  return batch && { importId, number: batch.number, entries: batch.entries ?? [] };
+}
+
+/** Marks a batch as added, and counts its rows. False if a cancel or another process came first: roll back then. */
+export async function claimBatch(
+  tx: Queryable,
+  { importId, number }: Omit<WaitingBatch, "entries">,
+  { added, duplicates }: Pick<Import, "added" | "duplicates">,
+): Promise<boolean> {
+  // One batch at a time: two imports that wrote the same links in different orders would deadlock.
+  await tx.execute(sql`lock table ${imports} in share row exclusive mode`);
+  const [counted] = await tx
+    .update(imports)
+    .set({ added: sql`${imports.added} + ${added}`, duplicates: sql`${imports.duplicates} + ${duplicates}` })
+    .where(isAdding(importId))
+    .returning({ id: imports.id });
+  if (!counted) return false;
+  const claimed = await tx
+    .update(importBatches)
+    .set({ entries: null })
+    .where(and(waitsIn(importId), eq(importBatches.number, number)))
+    .returning({ number: importBatches.number });
+  return claimed.length > 0;
+}

@@ -1,0 +1,58 @@
+// What Intake's own tasks make of an item. The ledger knows none of this.
+import { sql } from "drizzle-orm";
+import { boolean, customType, index, jsonb, text, uniqueIndex } from "drizzle-orm/pg-core";
+import { intake } from "../../ledger/schema/columns.js";
+import { items } from "../../ledger/schema/items.js";
+import { type Facts, KINDS } from "../facts.js";
+
+const tsvector = customType<{ data: string }>({ dataType: () => "tsvector" });
+
+const itemId = () =>
+  text("item_id")
+    .primaryKey()
+    .references(() => items.id, { onDelete: "cascade" });
+
+export const contents = intake.table(
+  "contents",
+  {
+    itemId: itemId(),
+    /** A hash of the link or of the file, by which a second save finds this item. */
+    sourceKey: text("source_key"),
+
+    // What the user gave. No task writes these.
+    url: text("url"),
+    fileName: text("file_name"),
+    forcedKind: text("forced_kind", { enum: KINDS }),
+    ownTitle: text("own_title"),
+    ownTags: jsonb("own_tags").$type<string[]>().notNull(),
+    /** The user has edited the tags, so found ones are no longer added to them. */
+    tagsAreEdited: boolean("tags_are_edited").notNull().default(false),
+    note: text("note"),
+
+    // What the last step published. Null until then.
+    facts: jsonb("facts").$type<Facts>(),
+    text: text("text"),
+
+    // Derived from the above, for filters and search.
+    kind: text("kind", { enum: KINDS }),
+    tags: jsonb("tags").$type<string[]>().notNull(),
+    /** The terms of the title, tags and source. Small, so that all matches can be sorted by it. */
+    labelTerms: tsvector("label_terms").notNull(),
+    textTerms: tsvector("text_terms").notNull().default(sql`''`),
+  },
+  (content) => [
+    uniqueIndex("contents_one_a_source").on(content.sourceKey),
+    index("contents_by_kind").on(content.kind),
+    index("contents_by_tag").using("gin", content.tags.op("jsonb_path_ops")),
+    index("contents_by_term").using("gin", sql`(label_terms || text_terms)`),
+  ],
+);
+
+/** What earlier steps have found, until the last step publishes it. So a failed re-run changes no content. */
+export const drafts = intake.table("drafts", {
+  itemId: itemId(),
+  facts: jsonb("facts").$type<Facts>().notNull(),
+  text: text("text").notNull(),
+});
+
+export type Content = typeof contents.$inferSelect;

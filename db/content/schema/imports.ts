@@ -1,0 +1,77 @@
+import { sql } from "drizzle-orm";
+import { check, index, integer, jsonb, primaryKey, text } from "drizzle-orm/pg-core";
+import { intake, listOf, sequence, time } from "../../ledger/schema/columns.js";
+import { items } from "../../ledger/schema/items.js";
+
+/** While its file is `reading`, an import is shown to nobody and adds nothing. */
+export const IMPORT_PHASES = ["reading", "adding", "added", "cancelling", "cancelled"] as const;
+
+/** A row that has passed its checks. `savedAt` is in milliseconds. */
+export type Entry = {
+  url: string;
+  sourceKey: string;
+  title: string | null;
+  tags: string[];
+  note: string | null;
+  savedAt?: number;
+};
+export type Remark = { row: number; why: string };
+export type Batch = { entries: Entry[]; rejected: Remark[]; warnings: Remark[] };
+
+const count = (name: string) => integer(name).notNull().default(0);
+
+export const imports = intake.table(
+  "imports",
+  {
+    id: text("id").primaryKey(),
+    seq: sequence(),
+    fileName: text("file_name"),
+    phase: text("phase", { enum: IMPORT_PHASES }).notNull(),
+    read: count("read"),
+    added: count("added"),
+    duplicates: count("duplicates"),
+    rejected: count("rejected"),
+    createdAt: time("created_at").notNull().defaultNow(),
+  },
+  () => [
+    check("imports_phase_is_known", sql`phase in ${listOf(IMPORT_PHASES)}`),
+    check("imports_count_every_row_once_added", sql`phase <> 'added' or read = added + duplicates + rejected`),
+  ],
+);
+
+const importId = () =>
+  text("import_id")
+    .notNull()
+    .references(() => imports.id, { onDelete: "cascade" });
+
+export const importBatches = intake.table(
+  "import_batches",
+  {
+    importId: importId(),
+    number: integer("number").notNull(),
+    /** Null once they have been added, or never will be. */
+    entries: jsonb("entries").$type<Entry[]>(),
+    rejected: jsonb("rejected").$type<Remark[]>().notNull(),
+    warnings: jsonb("warnings").$type<Remark[]>().notNull(),
+  },
+  (batch) => [primaryKey({ columns: [batch.importId, batch.number] })],
+);
+
+/** The items that an import added, and those that it found still waiting in another. */
+export const importMembers = intake.table(
+  "import_members",
+  {
+    importId: importId(),
+    itemId: text("item_id")
+      .notNull()
+      .references(() => items.id, { onDelete: "cascade" }),
+    /** A hash of the labels as the import left them, which tells whether the user has edited them since. */
+    labelsHash: text("labels_hash").notNull(),
+  },
+  (member) => [
+    primaryKey({ columns: [member.importId, member.itemId] }),
+    index("import_members_of_item").on(member.itemId),
+  ],
+);
+
+export type Import = typeof imports.$inferSelect;

@@ -1,0 +1,38 @@
+import { sql } from "drizzle-orm";
+import { check, index, jsonb, text } from "drizzle-orm/pg-core";
+import type { Info, StepSpec } from "../../step-spec.js";
+import { intake, listOf, sequence, time } from "./columns.js";
+
+export const ITEM_STATUSES = ["processing", "completed", "failed"] as const;
+export const DEFAULT_OWNER = "default";
+
+export const items = intake.table(
+  "items",
+  {
+    id: text("id").primaryKey(),
+    seq: sequence(),
+    owner: text("owner").notNull().default(DEFAULT_OWNER),
+    status: text("status", { enum: ITEM_STATUSES }).notNull(),
+    failureReason: text("failure_reason"),
+    failureMessage: text("failure_message"),
+    /** Where reprocessing starts, and Retry when the failed step's input was erased. */
+    firstStep: jsonb("first_step").$type<StepSpec>().notNull(),
+    host: text("host"),
+    concurrencyKey: text("concurrency_key"),
+    info: jsonb("info").$type<Info>().notNull(),
+    createdAt: time("created_at").notNull(),
+    statusChangedAt: time("status_changed_at").notNull(),
+  },
+  (item) => [
+    index("items_by_age").on(item.createdAt, item.seq),
+    index("items_by_status").on(item.status, item.createdAt, item.seq),
+    check("items_status_is_known", sql`status in ${listOf(ITEM_STATUSES)}`),
+    check(
+      "items_have_a_failure_exactly_when_failed",
+      sql`num_nonnulls(failure_reason, failure_message) = case status when 'failed' then 2 else 0 end`,
+    ),
+  ],
+);
+
+export type Item = typeof items.$inferSelect;
+export type ItemStatus = Item["status"];

@@ -1,0 +1,132 @@
+import { sql } from "drizzle-orm";
+import { type AnyPgColumn, boolean, check, index, integer, jsonb, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
+import type { Policy } from "../../policy.js";
+import type { TaskSettings } from "../../settings.js";
+import type { Info, StepSpec } from "../../step-spec.js";
+import { anyJson, intake, listOf, sequence, time } from "./columns.js";
+import { items } from "./items.js";
+
+/** The states in which the engine has a run of the step. */
+export const RUN_STATES = ["queued", "running", "retry_wait"] as const;
+export const OPEN_STATES = ["pending", ...RUN_STATES, "waiting_children"] as const;
+export const STEP_STATES = [...OPEN_STATES, "succeeded", "failed", "dropped"] as const;
+
+/** Only `foreground` steps decide their item's status. `reprocess` and `side` (a cover, say) are background steps. */
+export const STEP_ROLES = ["foreground", "reprocess", "side"] as const;
+export const CHILD_POLICIES = ["fail_parent", "ignore"] as const;
+
+export const steps = intake.table(
+  "steps",
+  {
+    id: uuid("id").primaryKey(),
+    seq: sequence(),
+    itemId: text("item_id")
+      .notNull()
+      .references(() => items.id, { onDelete: "cascade" }),
+    task: text("task").notNull(),
+    role: text("role", { enum: STEP_ROLES }).notNull(),
+    state: text("state", { enum: STEP_STATES }).notNull().default("pending"),
+
+    // What it was enqueued with.
+    /** Null once erased. */
+    input: anyJson("input"),
+    info: jsonb("info").$type<Info>().notNull(),
+    policy: jsonb("policy").$type<Policy>().notNull(),
+    fallback: jsonb("fallback").$type<StepSpec>(),
+    /** The host that the step will call. Bulk steps take turns on it. */
+    host: text("host"),
+    bulk: boolean("bulk").notNull(),
+    concurrencyKey: text("concurrency_key"),
+
+    // Its place among the item's steps.
+    parentId: uuid("parent_id").references((): AnyPgColumn => steps.id, { onDelete: "cascade" }),
+    childKey: text("child_key"),
+    childPolicy: text("child_policy", { enum: CHILD_POLICIES }),
+    predecessorId: uuid("predecessor_id"),
+    requeuedFrom: uuid("requeued_from"),
+    /** Held while the step waits for its children. */
+    successor: jsonb("successor").$type<StepSpec>(),
+    /** Another step has taken its place: a successor, a fallback, a requeue or a fresh start. */
+    replaced: boolean("replaced").notNull().default(false),
+
+    // Dispatch.
+    /** False while it waits outside the window. */
+    released: boolean("released").notNull(),
+    /** When a dispatcher may next take it: at once, after another's lease, or after a back-off. */
+    dispatchAt: time("dispatch_at").notNull(),
+    dispatchCount: integer("dispatch_count").notNull().default(1),
+    dispatchFailures: integer("dispatch_failures").notNull().default(0),
+    dispatchedAt: time("dispatched_at"),
+    /** The settings as they stood at dispatch. */
+    settings: jsonb("settings").$type<TaskSettings>(),
+
+    // Its run.
+    runId: text("run_id"),
+    /** The engine's number for the attempt. It tells a repeated call from a new attempt, and decides nothing else. */
+    runAttempt: integer("run_attempt"),
+    attempts: integer("attempts").notNull().default(0),
+    nextRunAt: time("next_run_at"),
+    checkedAt: time("checked_at").notNull().defaultNow(),
+    /** How often the sweep has replaced a run that ended without settling the step. */
+    recoveries: integer("recoveries").notNull().default(0),
+    awaitingDeploy: boolean("awaiting_deploy").notNull().default(false),
+
+    // Its outcome.
+    result: anyJson("result"),
+    failureReason: text("failure_reason"),
+    failureMessage: text("failure_message"),
+    createdAt: time("created_at").notNull(),
+    /** When its latest attempt began. */
+    startedAt: time("started_at"),
+    closedAt: time("closed_at"),
+  },
+  (step) => [
+    uniqueIndex("steps_one_open_root")
+      .on(step.itemId)
+      .where(sql`parent_id is null and role <> 'side' and state in ${listOf(OPEN_STATES)}`),
+    uniqueIndex("steps_one_requeue").on(step.requeuedFrom).where(sql`requeued_from is not null`),
+    uniqueIndex("steps_one_child_a_key")
+      .on(step.parentId, step.childKey)
+      .where(sql`parent_id is not null and not replaced`),
+
+    index("steps_of_item").on(step.itemId, step.seq),
+    index("steps_of_parent").on(step.parentId, step.seq).where(sql`parent_id is not null`),
+    index("steps_open_children")
+      .on(step.parentId)
+      .where(sql`parent_id is not null and state in ${listOf(OPEN_STATES)}`),
+    index("steps_due").on(step.bulk, step.dispatchAt, step.seq).where(sql`state = 'pending' and released`),
+    index("steps_outside_window")
+      .on(step.task, step.bulk, sql`coalesce(host, '')`, step.seq)
+      .where(sql`state = 'pending' and not released`),
+    index("steps_inside_window")
+      .on(step.task)
+      .where(sql`released and (bulk or parent_id is not null) and state in ${listOf(["pending", ...RUN_STATES])}`),
+    index("steps_with_runs")
+      .on(step.checkedAt)
+      .where(sql`state in ${listOf(RUN_STATES)}`),
+    index("steps_outstanding_failures")
+      .on(step.closedAt)
+      .where(sql`state = 'failed' and parent_id is null and not replaced`),
+
+    check("steps_state_is_known", sql`state in ${listOf(STEP_STATES)} and role in ${listOf(STEP_ROLES)}`),
+    check("steps_are_closed_exactly_when_final", sql`(closed_at is null) = (state in ${listOf(OPEN_STATES)})`),
+    check("steps_keep_their_input_while_open", sql`closed_at is not null or (input is not null and not replaced)`),
+    check(
+      "steps_have_a_run_once_dispatched",
+      sql`case when state = 'pending' then run_id is null else run_id is not null or state not in ${listOf(RUN_STATES)} end`,
+    ),
+    check("steps_know_when_they_retry", sql`state <> 'retry_wait' or next_run_at is not null`),
+    check(
+      "steps_have_a_failure_exactly_when_failed",
+      sql`num_nonnulls(failure_reason, failure_message) = case state when 'failed' then 2 else 0 end`,
+    ),
+    check("steps_that_are_children_have_a_key", sql`num_nonnulls(parent_id, child_key, child_policy) in (0, 3)`),
+    check("steps_child_policy_is_known", sql`child_policy in ${listOf(CHILD_POLICIES)}`),
+    check("steps_count_the_attempt_that_runs", sql`attempts >= case state when 'running' then 1 else 0 end`),
+    check("steps_run_only_inside_the_window", sql`released or state not in ${listOf(RUN_STATES)}`),
+  ],
+);
+
+export type Step = typeof steps.$inferSelect;
+export type StepState = Step["state"];
+export type ChildPolicy = (typeof CHILD_POLICIES)[number];

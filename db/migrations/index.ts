@@ -1,0 +1,14 @@
+// Migrations are modules, so that a bundled server has them without reading from disk.
+import ledger from "./0000_ledger.js";
+
+export type Migration = {
+  sql: string;
+  /** Code that was written before this migration cannot work after it, and is stopped. */
+  breaking?: boolean;
+};
+
+/** Oldest first. `npm run migration` adds to the list. */
+export const MIGRATIONS: Migration[] = [
+  // The first release.
+  { sql: ledger },
+];
