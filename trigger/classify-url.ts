@@ -24,7 +24,7 @@ export const classifyUrlTask = schemaTask({
       await step.finish({ next, write: (tx) => discardDraft(tx, step.itemId) });
       return;
     }
-    const { text, imageUrl: _, declaredLanguage, ...facts } = found.page;
+    const { text, html: _html, imageUrl: _, declaredLanguage, ...facts } = found.page;
     await step.finish({
       ...afterPage(step, found.page),
       write: async (tx) => {

@@ -116,3 +116,35 @@ export function textOf(element: Element): string {
 export function oneLine(text: string): string {
   return text.replace(/\s{2,}|[^\S ]/g, " ").trim();
 }
+
+const ESCAPES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
+
+export function escapeHtml(text: string): string {
+  return text.replace(/[&<>"]/g, (sign) => ESCAPES[sign] ?? sign);
+}
+
+/** What a page's relative addresses are relative to. */
+export function baseOf({ elements }: Html, url: URL): URL {
+  return URL.parse(elements.find(({ tag }) => tag === "base")?.attributes.href ?? "", url.href) ?? url;
+}
+
+export const childrenOf = ({ children }: Element): Element[] => children.filter((child) => typeof child !== "string");
+
+const dataTables = new WeakMap<Element, boolean>();
+
+/** Whether a table holds rows of data. Older sites use tables to lay out the whole page. */
+export function isDataTable(table: Element): boolean {
+  const known = dataTables.get(table);
+  if (known !== undefined) return known;
+  const rows = childrenOf(table).flatMap((child) => (child.tag === "tr" ? [child] : childrenOf(child)));
+  const cells = rows.flatMap(childrenOf);
+  const holdsLayout = (element: Element): boolean =>
+    childrenOf(element).some((child) => /^(table|h[12]|form|pre)$/.test(child.tag) || holdsLayout(child));
+  const hasHeaders = cells.some(({ tag }) => tag === "th");
+  const isData =
+    table.attributes.role !== "presentation" &&
+    (hasHeaders || (rows.length > 1 && cells.length > rows.length && !cells.some(holdsLayout))) &&
+    cells.every((cell) => textOf(cell).length < (hasHeaders ? 3000 : 600));
+  dataTables.set(table, isData);
+  return isData;
+}

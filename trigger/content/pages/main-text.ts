@@ -7,13 +7,21 @@ const HEADINGS = tags("h1 h2 h3 h4 h5 h6");
 /** One of these is a part of a text and never the whole, however long it is. */
 const TEXT_PARTS = tags("p ul ol dl pre blockquote h1 h2 h3 h4 h5 h6");
 
+export type MainText = {
+  text: string;
+  isArticle: boolean;
+  /** The elements that hold it, and what within them is no part of it. */
+  parts: Element[];
+  isLeftOut(element: Element): boolean;
+};
+
 /**
  * Finds what a page is there to say: it sets the clutter aside, then descends to the element that holds most of
  * the rest. An article is cut close to its prose. Any other page keeps its links, labels and figures.
  *
  * The shares here and in clutter.ts were chosen on labelled pages. Score a change with tests/bench/extraction.ts.
  */
-export function mainText(html: Html, genre: Genre, title: string | null): { text: string; isArticle: boolean } {
+export function mainText(html: Html, genre: Genre, title: string | null): MainText {
   const everything = paragraphsOf(html.root, () => false);
   const clutter = findClutter(html, everything, genre);
   const weights = (measure: (paragraph: Paragraph) => number) => weigh(html, everything, measure, clutter);
@@ -26,12 +34,19 @@ export function mainText(html: Html, genre: Genre, title: string | null): { text
   // Many sites call every page an article, so that claim needs at least some prose behind it.
   const isArticle = genre === "article" ? passages(body) >= 0.1 * size(start) : genre === "unknown" && readsAsArticle;
 
-  const found = paragraphsOf(isArticle ? body : descend(start, substance, 0.75), (element) => clutter.has(element));
+  const part = isArticle ? body : descend(start, substance, 0.75);
+  const found = paragraphsOf(part, (element) => clutter.has(element));
   const kept = isArticle ? withoutLinkLists(found).filter(({ text }) => text !== title) : withoutRepeats(found);
   // A heading at the very end has lost what it stood over.
   const end = kept.findLastIndex(({ element }) => !HEADINGS.has(element.tag)) + 1 || kept.length;
-  const paragraphs = kept.slice(0, end).map(({ text }) => text);
-  return { text: paragraphs.join("\n\n"), isArticle };
+  const paragraphs = kept.slice(0, end);
+  const [before, after] = [found, paragraphs].map((list) => weigh(html, list, by.size, new Set()));
+  return {
+    text: paragraphs.map(({ text }) => text).join("\n\n"),
+    isArticle,
+    parts: [part],
+    isLeftOut: (element) => clutter.has(element) || (before?.(element) !== 0 && after?.(element) === 0),
+  };
 }
 
 /** Goes down for as long as one child holds more than `share` of the weight, and no prose would be left behind. */

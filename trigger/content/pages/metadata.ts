@@ -1,9 +1,9 @@
-import { type Element, type Html, isInside, textOf } from "./html.js";
+import { baseOf, type Element, type Html, isInside, textOf } from "./html.js";
 import { isA, linkedThings, propertyOfEach, type Thing, textValue, thingsIn } from "./linked-data.js";
 import type { Page, PageKind, Price } from "./page.js";
 import { amount, imageUrl, isoDate, languageCode, line } from "./values.js";
 
-export type Metadata = Omit<Page, "text"> & {
+export type Metadata = Omit<Page, "text" | "html"> & {
   isDiscussion: boolean;
   /** The whole description of a product or a book, which shops often show only by script. */
   blurb: string | null;
@@ -45,7 +45,7 @@ export function readMetadata(html: Html, url: URL, forcedKind?: PageKind): Metad
   const isGoods = kind === "product" || kind === "book";
   const title = first([isGoods ? name : null, ...shared, name, html.title, heading], line);
 
-  const base = URL.parse(find(({ tag }) => tag === "base")?.attributes.href ?? "", url.href) ?? url;
+  const base = baseOf(html, url);
   const images = [
     ...meta("og:image", "og:image:secure_url", "og:image:url", "twitter:image", "twitter:image:src"),
     ...propertyOfEach(subject.image ?? subject.thumbnailUrl, "url", things),

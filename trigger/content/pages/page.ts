@@ -7,6 +7,8 @@ export type Page = {
   title: string | null;
   /** The main text, with an empty line between paragraphs. */
   text: string;
+  /** The same with its structure, links and pictures. Show it only through `safeHtml`. */
+  html: string;
   /** Several are joined by commas. */
   author: string | null;
   /** ISO 8601. */
@@ -19,6 +21,19 @@ export type Page = {
   declaredLanguage: string | null;
   price: Price | null;
 };
+
+/** A page as it was fetched. Neither address holds a password. */
+export type Original = {
+  bytes: Buffer;
+  /** The whole header, which may name the encoding. */
+  contentType: string | null;
+  /** Where the redirects ended. */
+  url: string;
+  requestedUrl: string;
+};
+
+/** The first page, then an article's further pages in order. */
+export type Originals = [Original, ...Original[]];
 
 /** Drops control characters and mends broken Unicode, neither of which a database will store. */
 export function storable(text: string): string {

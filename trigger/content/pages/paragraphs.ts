@@ -68,7 +68,7 @@ function joined(lines: string[]): string {
 const isCell = ({ tag }: Element) => tag === "td" || tag === "th";
 
 /** Links or labels that follow each other with no space between them are set apart by a style sheet. */
-function standsApart({ tag, attributes, children }: Element, next: Element | string | undefined): boolean {
+export function standsApart({ tag, attributes, children }: Element, next: Element | string | undefined): boolean {
   if (typeof next !== "object") return false;
   if (tag === "a" && next.tag === "a") return next.attributes.href !== attributes.href;
   const [end, start] = [children.at(-1), next.children[0]];

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { oneLine } from "./html.js";
+import { escapeHtml, oneLine } from "./html.js";
 import { type Page, storable } from "./page.js";
 import { isoDate, line } from "./values.js";
 
@@ -26,6 +26,7 @@ export function readPlainText(source: string, url: URL, contentType = ""): Page 
     kind: "webpage",
     title: line(field("title") ?? (heading ? withoutMarkdown(heading) : readsAsTitle ? firstLine : null)),
     text,
+    html: textAsHtml(text),
     author: line(field("author")),
     publishedAt: isoDate(field("date")),
     site: url.hostname.replace(/^www\./, ""),
@@ -34,6 +35,12 @@ export function readPlainText(source: string, url: URL, contentType = ""): Page 
     declaredLanguage: null,
     price: null,
   };
+}
+
+/** Text with no markup of its own, for the reader. */
+export function textAsHtml(text: string): string {
+  const escaped = escapeHtml(text.trim());
+  return escaped && `<p>${escaped.replace(/\n{2,}/g, "</p><p>").replaceAll("\n", "<br>")}</p>`;
 }
 
 /** Removes what an editor or a terminal leaves unseen: colour codes, no-break spaces and spaces at a line's end. */

@@ -1,8 +1,10 @@
+import { articleHtml } from "./article-html.js";
 import type { Genre } from "./clutter.js";
-import type { Html } from "./html.js";
+import { baseOf, type Html } from "./html.js";
 import { mainText } from "./main-text.js";
 import { readMetadata } from "./metadata.js";
 import { type Page, type PageKind, storable } from "./page.js";
+import { textAsHtml } from "./plain-text.js";
 
 const GENRES: Record<PageKind, Genre> = {
   article: "article",
@@ -15,16 +17,18 @@ const GENRES: Record<PageKind, Genre> = {
 /** Everything that Intake keeps of a web page. */
 export function readPage(html: Html, url: URL, forcedKind?: PageKind): Page {
   const { isDiscussion, blurb, ...metadata } = readMetadata(html, url, forcedKind);
-  const { text, isArticle } = mainText(html, isDiscussion ? "discussion" : GENRES[metadata.kind], metadata.title);
+  const main = mainText(html, isDiscussion ? "discussion" : GENRES[metadata.kind], metadata.title);
+  const text = storable(main.text);
+  const added = (blurb && !says(text, blurb) ? blurb : text ? null : metadata.description) ?? "";
   return {
     ...metadata,
-    kind: forcedKind ?? (metadata.kind === "webpage" && isArticle ? "article" : metadata.kind),
-    text: withBlurb(storable(text), blurb) || (metadata.description ?? ""),
+    kind: forcedKind ?? (metadata.kind === "webpage" && main.isArticle ? "article" : metadata.kind),
+    text: `${text}\n\n${added}`.trim(),
+    html: storable(articleHtml(html, main, baseOf(html, url)).html) + textAsHtml(added),
   };
 }
 
-function withBlurb(text: string, blurb: string | null): string {
-  if (!blurb) return text;
+function says(text: string, blurb: string): boolean {
   const letters = (words: string) => words.slice(0, 100_000).replace(/\P{L}+/gu, "");
-  return letters(text).includes(letters(blurb).slice(0, 60)) ? text : `${text}\n\n${blurb}`.trim();
+  return letters(text).includes(letters(blurb).slice(0, 60));
 }

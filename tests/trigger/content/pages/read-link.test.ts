@@ -95,7 +95,7 @@ test("what an editor or a terminal leaves unseen makes no difference", async () 
 });
 
 test("an empty page completes with what it has", async () => {
-  expect(await pageAt(at(""))).toMatchObject({ kind: "webpage", title: null, text: "" });
+  expect(await pageAt(at(""), { keepAnyway: true })).toMatchObject({ kind: "webpage", title: null, text: "" });
   const shell = '<title>App</title><meta name="description" content="Draw."><noscript>Enable JavaScript.</noscript>';
   expect(await pageAt(at(shell))).toMatchObject({ title: "App", text: "Draw." });
 });

@@ -101,6 +101,7 @@ describe("metadata", () => {
       kind: "article",
       title: "Bees & pears",
       text: "Text",
+      html: "<p>Text</p>",
       author: "Ada Example",
       publishedAt: "2024-04-02T06:00:00.000Z",
       site: "Valley Post",

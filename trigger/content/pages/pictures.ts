@@ -1,0 +1,48 @@
+import type { Element } from "./html.js";
+import { imageUrl } from "./values.js";
+
+/** A picture with a side shorter than this is an icon, a spacer or a counter. */
+const SMALLEST_SIDE = 50;
+/** Of several sizes, the smallest that is at least this wide is sharp enough to read by. */
+const WANTED_WIDTH = 1200;
+/** Where pages that load pictures late keep the real address, while `src` holds a placeholder. */
+const LATE_SOURCE = /^(data-(lazy-?|original-|orig-|full-|hi-res-|img-)?src|data-(original|lazy|url|image))$/;
+const LATE_SOURCE_SET = /^data-(lazy-?)?srcset$/;
+const DECORATION = /(^|[^a-z])(avatar|gravatar|emoji|smiley|icon|logo|spinner|badge)s?([^a-z]|$)/i;
+const PLACEHOLDER = /(^|[^a-z])(spacer|blank|pixel|placeholder|transparent|loading|1x1)[^/]*\.(gif|png|svg)(\?|$)/i;
+
+/** The absolute address of what an `<img>` shows, or null if that is no picture worth keeping. */
+export function pictureOf({ tag, attributes, parent }: Element, base: URL): string | null {
+  if (tag !== "img" && tag !== "amp-img") return null;
+  const { src, srcset, width = "", height = "", class: classes = "" } = attributes;
+  if ([width, height].some((side) => /^\d+(px)?$/.test(side) && Number.parseInt(side, 10) < SMALLEST_SIDE)) return null;
+  if (DECORATION.test(classes)) return null;
+
+  const named = (pattern: RegExp) =>
+    Object.keys(attributes).flatMap((name) => (pattern.test(name) ? [attributes[name]] : []));
+  const sources = parent?.tag === "picture" ? parent.children.filter((child) => typeof child !== "string") : [];
+  const candidates = [
+    ...named(LATE_SOURCE_SET).map(bestOf),
+    ...named(LATE_SOURCE),
+    bestOf(srcset),
+    src,
+    ...sources.map((source) => bestOf(source.attributes["data-srcset"] ?? source.attributes.srcset)),
+  ];
+  for (const candidate of candidates) {
+    const url = imageUrl(candidate, base);
+    if (url && !PLACEHOLDER.test(url)) return url;
+  }
+  return null;
+}
+
+/** Chooses from a `srcset`. An address may hold commas, so only one beside a space or after a size ends it. */
+function bestOf(sourceSet = ""): string | undefined {
+  if (sourceSet.startsWith("data:")) return undefined;
+  const sizes = [...sourceSet.slice(0, 8000).matchAll(/([^\s,]\S*)(?:\s+([\d.]+)([wx]))?/g)]
+    .map(([, url = "", size = "1", unit]) => ({
+      url: url.replace(/,$/, ""),
+      width: Number(size) * (unit === "w" ? 1 : WANTED_WIDTH / 2),
+    }))
+    .sort((one, other) => one.width - other.width);
+  return (sizes.find(({ width }) => width >= WANTED_WIDTH) ?? sizes.at(-1))?.url;
+}
