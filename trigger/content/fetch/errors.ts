@@ -67,6 +67,15 @@ function httpDate(value: string): number {
   return Date.parse(/:\d\d \d{4}$/.test(value) ? `${value} GMT` : value);
 }
 
+/** A reply ended early. `networkFailure` puts this error and the next into words for users. */
+export function truncated(): Error {
+  return Object.assign(new Error("The connection closed within the reply."), { code: "TRUNCATED_REPLY" });
+}
+
+export function malformed(detail: string): Error {
+  return Object.assign(new Error(detail), { code: "MALFORMED_REPLY" });
+}
+
 const SILENT = /^(EAI_AGAIN|EAI_FAIL|ENETUNREACH|ENETDOWN|EHOSTUNREACH|EHOSTDOWN|EADDRNOTAVAIL|ETIMEDOUT)$/;
 const BAD_CERTIFICATE = /CERT|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$|^(HOSTNAME_MISMATCH|PATH_LENGTH_EXCEEDED)$/;
 
@@ -85,11 +94,17 @@ export function networkFailure(host: string, cause: unknown): unknown {
     return passing(syscall === "read" || syscall === "write" ? "stopped answering" : "could not be reached");
   }
   if (code === "ECONNREFUSED") return passing("refused the connection");
-  if (/^(ECONNRESET|ECONNABORTED|EPIPE|ERR_STREAM_PREMATURE_CLOSE|Z_BUF_ERROR)$/.test(code)) {
+  if (/^(ECONNRESET|ECONNABORTED|EPIPE|ERR_STREAM_PREMATURE_CLOSE|TRUNCATED_REPLY|Z_BUF_ERROR)$/.test(code)) {
     return passing("broke off before its answer was complete");
   }
-  if (/^(HPE_|Z_DATA_ERROR|Z_NEED_DICT|ERR__ERROR_FORMAT)|BAD_RECORD_MAC/.test(code)) {
+  if (/^(MALFORMED_REPLY|Z_DATA_ERROR|ERR__ERROR_FORMAT)|BAD_RECORD_MAC/.test(code)) {
     return passing("sent a damaged answer");
+  }
+  if (/^UNABLE_TO_(VERIFY_LEAF_SIGNATURE|GET_ISSUER_CERT)/.test(code)) {
+    return rejected(
+      "sent an incomplete certificate chain: an intermediate certificate is missing, or its authority is a private one. " +
+        "A browser may still open the site, because browsers look for a missing intermediate themselves",
+    );
   }
   if (BAD_CERTIFICATE.test(code)) return rejected("has a security certificate that cannot be trusted");
   if (/^(EPROTO$|ERR_SSL_)/.test(code)) return rejected("could not set up a secure connection");

@@ -1,9 +1,9 @@
-import { type IncomingMessage, type OutgoingHttpHeaders, request } from "node:http";
+import { validateHeaderValue } from "node:http";
 import { isIP } from "node:net";
-import { addAbortSignal, pipeline, Readable, type Transform } from "node:stream";
+import { addAbortSignal } from "node:stream";
 import { connect as connectSecurely } from "node:tls";
-import { createBrotliDecompress, createGunzip, createInflate, createInflateRaw } from "node:zlib";
 import { guardedConnect, socketHost } from "./guard.js";
+import { type Reply, readReply } from "./reply.js";
 
 const HEADERS = {
   "user-agent": "Mozilla/5.0 (compatible; Intake/1.0)",
@@ -13,52 +13,31 @@ const HEADERS = {
   connection: "keep-alive",
 };
 
-type Request = { method: "GET" | "HEAD"; headers: OutgoingHttpHeaders; signal: AbortSignal; onFirstByte: () => void };
+type Request = {
+  method: "GET" | "HEAD";
+  headers: Record<string, string>;
+  signal: AbortSignal;
+  onFirstByte: () => void;
+};
 
-/** One request on a connection of its own, which lasts until `signal` is aborted. */
-export async function send(url: URL, { method, headers, signal, onFirstByte }: Request): Promise<IncomingMessage> {
+/** One request on a connection of its own, which lasts until `signal` is aborted or the reply is closed. */
+export async function send(url: URL, request: Request): Promise<Reply & { close(): void }> {
+  const { method, headers, signal, onFirstByte } = request;
+  const fields = Object.entries({ host: url.host, ...HEADERS, ...headers }).map(([name, value]) => {
+    validateHeaderValue(name, value);
+    return `${name}: ${value}\r\n`;
+  });
+
   const host = socketHost(url);
   const plain = await guardedConnect(url, signal);
   const servername = isIP(host) ? undefined : host.replace(/\.$/, "");
   const socket = url.protocol === "https:" ? connectSecurely({ socket: plain, host, servername }) : plain;
   // This also listens for the socket's errors, so a reset after the response cannot bring the process down.
-  addAbortSignal(signal, socket).once("data", onFirstByte);
-  return new Promise((resolve, reject) => {
-    const outgoing = request({
-      createConnection: () => socket,
-      method,
-      path: url.pathname + url.search,
-      headers: { host: url.host, ...HEADERS, ...headers },
-      // Real sites pass Node's 16 KB with cookies and security policies alone.
-      maxHeaderSize: 256 * 1024,
-    });
-    outgoing.on("response", resolve).on("upgrade", resolve).on("error", reject).end();
-  });
-}
-
-const DECOMPRESSORS = new Map<string, (firstByte: number) => Transform>([
-  ["gzip", () => createGunzip()],
-  ["x-gzip", () => createGunzip()],
-  ["br", () => createBrotliDecompress()],
-  // Servers disagree on whether "deflate" has the zlib header.
-  ["deflate", (firstByte) => ((firstByte & 0x0f) === 8 ? createInflate() : createInflateRaw())],
-]);
-
-/** A response's body, decompressed no faster than it is read. */
-export function bodyOf(response: IncomingMessage): AsyncIterable<Buffer> {
-  const codings = response.headers["content-encoding"]?.toLowerCase().match(/[\w-]+/g) ?? [];
-  return codings.slice(-3).reduceRight<AsyncIterable<Buffer>>((body, coding) => {
-    const create = DECOMPRESSORS.get(coding);
-    return create ? decompress(body, create) : body;
-  }, response);
-}
-
-async function* decompress(body: AsyncIterable<Buffer>, create: (firstByte: number) => Transform) {
-  const rest = body[Symbol.asyncIterator]();
-  const first = await rest.next();
-  if (first.done) return;
-  const decompressor = create(first.value[0] ?? 0);
-  decompressor.write(first.value);
-  // An error anywhere in the pipeline reaches whoever reads its end.
-  yield* pipeline(Readable.from({ [Symbol.asyncIterator]: () => rest }), decompressor, () => {});
+  addAbortSignal(signal, socket);
+  // A parsed URL's path and query hold no space or control character.
+  socket.write(`${method} ${url.pathname}${url.search} HTTP/1.1\r\n${fields.join("")}\r\n`, "latin1");
+  const reply = readReply(socket);
+  // Only now that the socket has its reader, or listening would make it flow.
+  socket.once("data", onFirstByte);
+  return { ...(await reply), close: () => socket.destroy() };
 }

@@ -1,10 +1,11 @@
-import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
+import type { IncomingHttpHeaders } from "node:http";
 import { StepError } from "../../lifecycle/failures.js";
 import { HEAD_BYTES, MEGABYTE } from "../limits.js";
 import { parseHtml } from "../pages/html.js";
 import { isChallenge, MAX_CHALLENGE_BYTES } from "./challenge.js";
 import { challenged, networkFailure, noteNoAnswer, SafeFetchError, statusFailure } from "./errors.js";
-import { bodyOf, send } from "./request.js";
+import type { Reply } from "./reply.js";
+import { send } from "./request.js";
 import { Visit } from "./visit.js";
 
 export { SafeFetchError };
@@ -57,7 +58,7 @@ export async function safeFetch(link: string | Visit, options: SafeFetchOptions 
 
   try {
     for (;;) {
-      const response = await send(visit.url, {
+      const reply = await send(visit.url, {
         method: probe ? "HEAD" : "GET",
         headers: { accept, ...visit.headers() },
         signal: connections.signal,
@@ -65,17 +66,17 @@ export async function safeFetch(link: string | Visit, options: SafeFetchOptions 
           visit.answered = true;
         },
       });
-      const { statusCode = 0, headers } = response;
+      const { status, headers } = reply;
       if (probe) return { url: visit.url.href, headers, bytes: Buffer.alloc(0) };
       visit.keepCookies(headers["set-cookie"]);
-      if (statusCode >= 300 && statusCode < 400) {
-        response.destroy();
-        // Node reads headers as Latin-1, and browsers read this one as UTF-8.
+      if (status >= 300 && status < 400) {
+        reply.close();
+        // Headers are read as Latin-1, and browsers read this one as UTF-8.
         visit.follow(headers.location?.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`));
         continue;
       }
-      await expectSuccess(response, visit.url.hostname);
-      const bytes = await readBody(response, options, progress);
+      await expectSuccess(reply, visit.url.hostname);
+      const bytes = await readBody(reply, options, progress);
       // Hanging up looks like the end of a body that has no stated length.
       connections.signal.throwIfAborted();
       return { url: visit.url.href, headers, bytes };
@@ -94,22 +95,22 @@ export async function safeFetch(link: string | Visit, options: SafeFetchOptions 
   }
 }
 
-async function expectSuccess(response: IncomingMessage, host: string): Promise<void> {
-  const { statusCode = 0, headers } = response;
+async function expectSuccess(reply: Reply, host: string): Promise<void> {
+  const { status, headers } = reply;
   if (headers["cf-mitigated"] === "challenge" || /challenge|captcha/.test(String(headers["x-amzn-waf-action"]))) {
     throw challenged(host);
   }
-  if (statusCode >= 200 && statusCode < 300) return;
-  if (statusCode === 503) {
+  if (status >= 200 && status < 300) return;
+  if (status === 503) {
     // Only the page tells an outage from a challenge. If it cannot be read, the status stands.
-    const page = await readBody(response, { maxBytes: MAX_CHALLENGE_BYTES }).catch(() => "");
+    const page = await readBody(reply, { maxBytes: MAX_CHALLENGE_BYTES }).catch(() => "");
     if (isChallenge(parseHtml(page.toString()))) throw challenged(host);
   }
-  throw statusFailure(host, statusCode, headers);
+  throw statusFailure(host, status, headers);
 }
 
 async function readBody(
-  response: IncomingMessage,
+  reply: Reply,
   { maxBytes = 20 * MEGABYTE, wantsRest }: SafeFetchOptions,
   progress = { bytes: 0 },
 ): Promise<Buffer> {
@@ -118,23 +119,24 @@ async function readBody(
     const limit = maxBytes % MEGABYTE ? `${maxBytes} bytes` : `${maxBytes / MEGABYTE} MB`;
     throw new SafeFetchError("too_large", `What this link leads to is larger than the limit of ${limit}.`);
   };
-  const announced = Number(response.headers["content-length"] ?? 0);
+  const announced = Number(reply.headers["content-length"] ?? 0);
   let undecided = wantsRest;
   if (!undecided) expectWithinLimit(announced);
 
-  const chunks: Buffer[] = [];
+  // One growing buffer, because a list of pieces takes far more than the limit if a server sends them a byte at a time.
+  let bytes = Buffer.alloc(0);
   let size = 0;
-  for await (const chunk of bodyOf(response)) {
-    chunks.push(chunk);
-    size += chunk.length;
+  for await (const chunk of reply.body) {
+    if (size + chunk.length > bytes.length) bytes = Buffer.concat([bytes], size + Math.max(size, chunk.length));
+    size += chunk.copy(bytes, size);
     progress.bytes += chunk.length;
     if (undecided && size >= HEAD_BYTES) {
-      const head = Buffer.concat(chunks, HEAD_BYTES);
+      const head = bytes.subarray(0, HEAD_BYTES);
       if (!(await undecided(head))) return head;
       undecided = undefined;
       expectWithinLimit(announced);
     }
     expectWithinLimit(size);
   }
-  return Buffer.concat(chunks, size);
+  return bytes.subarray(0, size);
 }

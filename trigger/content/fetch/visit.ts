@@ -1,4 +1,3 @@
-import type { OutgoingHttpHeaders } from "node:http";
 import { unescape as percentDecode } from "node:querystring";
 import { MAX_URL_BYTES } from "../link.js";
 import { SafeFetchError } from "./errors.js";
@@ -35,12 +34,13 @@ export class Visit {
       const pair = line.split(";", 1)[0]?.trim() ?? "";
       const shared = /;\s*domain=\.?([^;\s]+\.[^;\s]+)/i.exec(line)?.[1]?.toLowerCase();
       const domain = shared ? `.${shared}` : this.url.hostname;
-      if (!pair.includes("=") || !this.#isAt(domain)) continue;
+      // No request may carry a control character, so browsers drop such a cookie too.
+      if (!pair.includes("=") || /[^\t -~\x80-\xff]/.test(pair) || !this.#isAt(domain)) continue;
       this.#cookies.set(`${domain} ${pair.split("=", 1)}`, { domain, secure: /;\s*secure/i.test(line), pair });
     }
   }
 
-  headers(): OutgoingHttpHeaders {
+  headers(): Record<string, string> {
     const user = this.#credentials.get(this.url.origin);
     const secret = user && Buffer.from(percentDecode(`${user.username}:${user.password}`)).toString("base64");
     const cookie = [...this.#cookies.values()]

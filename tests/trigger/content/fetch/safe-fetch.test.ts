@@ -8,7 +8,7 @@ import { downloadFile } from "../../../../trigger/content/fetch/download.js";
 import { SafeFetchError, safeFetch } from "../../../../trigger/content/fetch/safe-fetch.js";
 import { MEGABYTE } from "../../../../trigger/content/limits.js";
 import { type Reply, reply, startSite } from "../../../support/site.js";
-import { selfSigned } from "./certificate.js";
+import { certificate, selfSigned } from "./certificate.js";
 
 const [site, other] = [await startSite(), await startSite()];
 beforeEach(() => void vi.stubEnv("INTAKE_FETCH_ALLOW", "127.0.0.1/32"));
@@ -165,14 +165,21 @@ test("an aborted fetch throws the signal's own reason, and hangs up", async () =
   expect(await outcome).toBe(run.signal.reason);
 });
 
-test("a certificate that nobody vouches for is rejected for good", async () => {
-  const server = createServer(selfSigned()).listen(0, "127.0.0.1");
+test.each([
+  ["that nobody vouches for", selfSigned(), "cannot be trusted"],
+  [
+    "sent without its intermediate",
+    certificate("localhost", certificate("Middle", certificate("Root"))),
+    "intermediate",
+  ],
+])("a certificate %s is rejected for good", async (_, identity, words) => {
+  const server = createServer(identity).listen(0, "127.0.0.1");
   onTestFinished(() => void server.close());
   await once(server, "listening");
   const failure = await safeFetch(`https://localhost:${(server.address() as AddressInfo).port}`).catch(
     (error) => error,
   );
-  expect(failure).toMatchObject({ ...permanent("source_rejected"), message: expect.stringContaining("certificate") });
+  expect(failure).toMatchObject({ ...permanent("source_rejected"), message: expect.stringContaining(words) });
 });
 
 test("a site that does not speak TLS is rejected for good", async () => {
