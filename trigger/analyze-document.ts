@@ -25,7 +25,7 @@ export const analyzeDocumentTask = schemaTask({
     await step.finish({
       next: enrichItem.with({ pagesOf: fileId }),
       write: async (tx) => {
-        await saveDraft(tx, step.itemId, { facts, text: "" });
+        await await saveDraft(tx, step.itemId, { facts, text: "" }, fileId);
         await savePages(tx, fileId, pages);
         if (cover) await saveCover(tx, step, cover);
       },

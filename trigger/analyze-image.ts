@@ -5,7 +5,7 @@ import { detectFile } from "./content/files/file-type.js";
 import { readImage } from "./content/files/image.js";
 import { readTextInImage } from "./content/files/ocr.js";
 import { itemFailureHooks, type RunningStep, StepError } from "./index.js";
-import { attachOriginal, loadFile, saveCover, stageOriginal } from "./pipeline/files.js";
+import { attachOriginal, type LoadedFile, loadFile, saveCover, stageOriginal } from "./pipeline/files.js";
 import { whileOnline } from "./pipeline/online.js";
 import { analyzeImage, enrichItem, FOR_HUGE_IMAGES } from "./steps.js";
 
@@ -31,13 +31,13 @@ export const analyzeImageTask = schemaTask({
     // Kept first, so that the user has the original even if it cannot be read.
     const original = await stageOriginal(step, download);
     await step.write((tx) => attachOriginal(tx, step, original));
-    await analyze(step, { name: original.name, bytes: download.bytes }, signal);
+    await analyze(step, { id: original.id, name: download.fileName, bytes: download.bytes }, signal);
   },
 });
 
 async function analyze(
   step: RunningStep<unknown>,
-  { name, bytes }: { name: string | null; bytes: Buffer },
+  { id, name, bytes }: Pick<LoadedFile, "id" | "name" | "bytes">,
   signal: AbortSignal,
 ): Promise<void> {
   const { kind, extension } = await detectFile(bytes);
@@ -51,7 +51,7 @@ async function analyze(
   await step.finish({
     next: enrichItem.with({}),
     write: async (tx) => {
-      await saveDraft(tx, step.itemId, { facts: { kind: "image", title: name, width, height }, text });
+      await await saveDraft(tx, step.itemId, { facts: { kind: "image", title: name, width, height }, text }, id);
       await saveCover(tx, step, cover);
     },
   });

@@ -1,10 +1,11 @@
 import { schemaTask } from "@trigger.dev/sdk";
 import { preparePublishing, readDraft } from "../db/content/drafts.js";
 import { deletePages, joinPages } from "../db/content/pages.js";
+import { deleteUnusedPictures } from "../db/content/pictures.js";
 import { enrich } from "./content/text/enrich.js";
-import { itemFailureHooks, StepError } from "./index.js";
+import { itemFailureHooks, type Outcome, type RunningStep, StepError } from "./index.js";
 import { coverSteps, wasCoverDropped } from "./pipeline/cover-step.js";
-import { enrichItem } from "./steps.js";
+import { enrichItem, fetching, storePictures } from "./steps.js";
 
 /** The last step of every item: adds language, tags and a summary to the draft, and publishes it. */
 export const enrichItemTask = schemaTask({
@@ -14,25 +15,34 @@ export const enrichItemTask = schemaTask({
   concurrency: { total: 20 },
   run: async (_payload, { signal }) => {
     const step = enrichItem.current();
-    const { pagesOf, coverUrl } = step.input;
+    const { pagesOf, coverUrl, offline } = step.input;
     const draft = await step.query((db) => readDraft(db, step.itemId));
     if (!draft) throw new StepError("unknown", "What the earlier steps found is gone.", { permanent: true });
 
-    const { facts } = draft;
+    const { facts, labels } = draft;
     const text = pagesOf ? await step.query((db) => joinPages(db, pagesOf)) : draft.text;
-    const title = draft.ownTitle ?? facts.title ?? null;
+    // The user's own title says more than the source's.
+    const title = labels.ownTitle ?? facts.title ?? null;
     const enrichment = await enrich({ title, text, declaredLanguage: facts.language }, { signal });
-    const publish = preparePublishing(step.itemId, { facts: { ...facts, ...enrichment }, text });
+    const publish = preparePublishing(step.itemId, { ...draft, facts: { ...facts, ...enrichment }, text });
 
     await step.finish({
-      background: async (tx) => {
-        const isDue = step.background || (step.requeuedFrom && (await wasCoverDropped(tx, step.itemId)));
-        return isDue ? coverSteps(tx, step.itemId, coverUrl) : [];
-      },
+      background: offline ? [] : pictureSteps(step, coverUrl, draft.layout?.pictures[0]),
       write: async (tx) => {
         await publish(tx);
         if (pagesOf) await deletePages(tx, pagesOf);
+        if (draft.hasFiles) await deleteUnusedPictures(tx, step.itemId);
       },
     });
   },
 });
+
+/** The steps that fetch the article's pictures, and its cover unless that has been started with the first reading. */
+function pictureSteps(step: RunningStep<unknown>, coverUrl?: string, firstPicture?: string): Outcome["background"] {
+  const pictures = firstPicture ? [storePictures.with({}, fetching(firstPicture))] : [];
+  if (!coverUrl || !(step.background || step.requeuedFrom)) return pictures;
+  return async (tx) => {
+    const isCoverDue = step.background || (await wasCoverDropped(tx, step.itemId));
+    return isCoverDue ? [...pictures, ...(await coverSteps(tx, step.itemId, coverUrl))] : pictures;
+  };
+}

@@ -16,6 +16,18 @@ export const classifyUrl = defineStep({
   policy: { maxDuration: 120 },
 });
 
+export const readPage = defineStep({
+  id: "read-page",
+  input: storedFile.extend({
+    forcedKind: z.enum(KINDS).optional(),
+    /** Read it even if it seems not to be the content. */
+    keepAnyway: z.boolean().optional(),
+    /** Fetch neither its cover nor its pictures. */
+    offline: z.boolean().optional(),
+  }),
+  policy: { maxDuration: 120 },
+});
+
 export const importPdf = defineStep({ id: "import-pdf", input: link, policy: { maxDuration: WITH_DOWNLOAD } });
 
 export const analyzeDocument = defineStep({ id: "analyze-document", input: storedFile, policy: { maxDuration: 600 } });
@@ -51,10 +63,33 @@ export const enrichItem = defineStep({
     pagesOf: z.uuid().optional(),
     /** The page's picture. A re-run may fetch it only once it has succeeded. */
     coverUrl: z.url().optional(),
+    offline: z.boolean().optional(),
   }),
 });
 
-export const STEPS = [classifyUrl, importPdf, analyzeDocument, ocrPages, analyzeImage, analyzeMediaCover, enrichItem];
+/** Of one version of an article. With 20 seconds for each, they fit the step's time. */
+export const MAX_PICTURES = 40;
+
+export const storePictures = defineStep({
+  id: "store-pictures",
+  input: z.object({}),
+  policy: { maxDuration: WITH_DOWNLOAD },
+});
+
+export const restoreVersion = defineStep({ id: "restore-version", input: z.object({ version: z.int().positive() }) });
+
+export const STEPS = [
+  classifyUrl,
+  readPage,
+  importPdf,
+  analyzeDocument,
+  ocrPages,
+  analyzeImage,
+  analyzeMediaCover,
+  enrichItem,
+  storePictures,
+  restoreVersion,
+];
 
 /** The options of a step that fetches `url`. */
 export const fetching = (url: string) => ({ host: new URL(url).hostname });

@@ -1,8 +1,8 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import { KINDS } from "../../db/content/facts.js";
-import { cancelItem, claimFailedRetry, deleteItem, getItem, reprocessItem } from "../../trigger/index.js";
-import { reassign } from "../items/change.js";
+import { cancelItem, deleteItem, getItem } from "../../trigger/index.js";
+import { keepAnyway, readAgain, reassign, reprocessOne, retry } from "../items/change.js";
 import { editLabels } from "../items/labels.js";
 import { itemSchema } from "../items/schemas.js";
 import { Refusal } from "../refusal.js";
@@ -24,13 +24,29 @@ const claimRoute = (action: string, summary: string, conflict: string) =>
 
 /** Each takes effect only from one status, and only for one of any number of requests at once. */
 const CLAIMS = [
-  ["retry", claimFailedRetry, "Retry a failed item, at the step that failed", "Only a failed item can be retried."],
+  ["retry", retry, "Retry a failed item, at the step that failed", "Only a failed item can be retried."],
   ["cancel", cancelItem, "Cancel processing", "Only an item that is being processed can be cancelled."],
   [
     "reprocess",
-    reprocessItem,
+    reprocessOne,
     "Process a completed item again, in the background",
     "Only a completed item can be reprocessed, and only once at a time.",
+  ],
+] as const;
+
+/** Each reads something that is stored. A completed item stays completed meanwhile. */
+const READINGS = [
+  [
+    "read-again",
+    readAgain,
+    "Read the stored original again, with no network",
+    "It has no stored original, or is being reprocessed.",
+  ],
+  [
+    "keep",
+    keepAnyway,
+    "Keep a page that was refused as not being the content",
+    "It has no refused page, or is being reprocessed.",
   ],
 ] as const;
 
@@ -38,7 +54,7 @@ const reassignRoute = createRoute({
   method: "post",
   path: "/api/items/{id}/reassign",
   tags: ["Actions"],
-  summary: "Process an item again as another kind",
+  summary: "Give an item another kind, and read its stored page again as that",
   request: { params: itemParams, body: jsonBody(z.strictObject({ kind: z.enum(KINDS) })) },
   responses: { ...ACCEPTED, ...INVALID, ...NO_SUCH_ITEM },
 });
@@ -64,7 +80,7 @@ const deleteRoute = createRoute({
 export const actionRoutes = createRoutes()
   .openapi(reassignRoute, async (c) => {
     const item = await itemWithContent(c.req.valid("param").id);
-    await reassign(item, c.req.valid("json").kind);
+    await reassign(item.id, c.req.valid("json").kind);
     return c.json(await existingItem(item.id), 202);
   })
   .openapi(editRoute, async (c) => {
@@ -84,5 +100,13 @@ for (const [action, claim, summary, conflict] of CLAIMS) {
     if (await claim(id)) return c.json(await existingItem(id), 202);
     const item = await getItem(id);
     throw item ? new Refusal(409, "conflict", `${conflict} This one is ${item.status}.`) : noSuchItem(id);
+  });
+}
+
+for (const [action, read, summary, conflict] of READINGS) {
+  actionRoutes.openapi(claimRoute(action, summary, conflict), async (c) => {
+    const { id } = await itemWithContent(c.req.valid("param").id);
+    await read(id);
+    return c.json(await existingItem(id), 202);
   });
 }

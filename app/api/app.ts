@@ -8,6 +8,7 @@ import { Metrics } from "../server/metrics.js";
 import { type Project, VERSION } from "../server/project.js";
 import { actionRoutes } from "./action-routes.js";
 import { backupRoutes } from "./backup-routes.js";
+import { contentRoutes } from "./content-routes.js";
 import { dashboardRoutes } from "./dashboard-routes.js";
 import { replyWithError } from "./errors.js";
 import { failureRoutes } from "./failure-routes.js";
@@ -60,6 +61,7 @@ export function createApp(config: Config, project: Project): OpenAPIHono<Env> {
   app.route("/", readRoutes);
   app.route("/", actionRoutes);
   app.route("/", fileRoutes);
+  app.route("/", contentRoutes);
   app.route("/", importRoutes(project));
   app.route("/", operatingRoutes(project, Boolean(token)));
   app.route("/", failureRoutes);

@@ -16,6 +16,6 @@ export async function itemWithContent(id: string): Promise<ItemView> {
   throw new Refusal(
     409,
     "conflict",
-    `This item belongs to the task ${item.firstStep.task}, and has no title, kind or file to change.`,
+    `This item belongs to the task ${item.firstTask}, and has no title, kind or file to change.`,
   );
 }

@@ -2,10 +2,12 @@ import { Readable } from "node:stream";
 import { createRoute } from "@hono/zod-openapi";
 import { create as contentDisposition } from "content-disposition";
 import type { Context } from "hono";
-import { findFile, readChunks } from "../../db/content/files.js";
-import type { FileRole } from "../../db/content/schema/files.js";
+import { z } from "zod";
+import { findCoverId } from "../../db/content/cards.js";
+import { findFile, findFileById, readBytes, readChunks, type StoredFile } from "../../db/content/files.js";
 import { database } from "../../trigger/index.js";
-import { replaceFile, swapCover } from "../items/change.js";
+import { unpackPages } from "../../trigger/pipeline/stored-pages.js";
+import { removeOwnCover, replaceFile, swapCover } from "../items/change.js";
 import { itemSchema } from "../items/schemas.js";
 import { releaseUpload, stageUpload } from "../items/upload.js";
 import { Refusal } from "../refusal.js";
@@ -34,43 +36,79 @@ const putRoute = (what: string, summary: string) =>
       202: json(itemSchema, "The item as it now is."),
       ...INVALID,
       ...NO_SUCH_ITEM,
+      409: refused("The item is being reprocessed, or is an application's own."),
       413: refused("The file is too large."),
     },
   });
 
-async function fileOf(itemId: string, what: string, roles: FileRole[]) {
-  const file = await findFile(database(), itemId, roles);
-  if (!file) throw new Refusal(404, "not_found", `There is no such item, or it has no ${what}.`);
-  return file;
+const pictureRoute = createRoute({
+  method: "get",
+  path: "/api/items/{id}/pictures/{picture}",
+  tags: ["Files"],
+  summary: "Fetch a picture that the reader shows",
+  request: { params: itemParams.extend({ picture: z.uuid() }) },
+  responses: { 200: { description: "The bytes." }, ...INVALID, 404: refused("The item has no such picture.") },
+});
+
+const removeCoverRoute = createRoute({
+  method: "delete",
+  path: "/api/items/{id}/cover",
+  tags: ["Files"],
+  summary: "Undo a swap of the cover",
+  request: { params: itemParams },
+  responses: { 200: json(itemSchema, "The item, with the cover that Intake found."), ...NO_SUCH_ITEM },
+});
+
+const missing = (what: string) => new Refusal(404, "not_found", `There is no such item, or it has no ${what}.`);
+
+/** A stranger's bytes must never run as a page of this origin. A drawing in SVG needs its own styles. */
+const INERT = { "content-security-policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'" };
+const FOR_GOOD = { "cache-control": "private, max-age=31536000, immutable" };
+
+function send(c: Context, file: StoredFile, headers: Record<string, string>): Response {
+  const bytes = Readable.toWeb(Readable.from(readChunks(database(), file), { objectMode: false })) as ReadableStream;
+  const type = file.mediaType ?? "application/octet-stream";
+  return c.body(bytes, 200, { "content-type": type, "content-length": String(file.size), ...INERT, ...headers });
 }
 
-function send(c: Context, file: Awaited<ReturnType<typeof fileOf>>, headers: Record<string, string>): Response {
-  const bytes = Readable.toWeb(Readable.from(readChunks(database(), file), { objectMode: false })) as ReadableStream;
-  return c.body(bytes, 200, {
-    "content-type": file.mediaType ?? "application/octet-stream",
-    "content-length": String(file.size),
-    // A stranger's bytes must never run as a page of this origin.
-    "content-security-policy": "sandbox; default-src 'none'",
-    ...headers,
+async function sendOriginal(c: Context, file: StoredFile): Promise<Response> {
+  if (!file.pageList) return send(c, file, { "content-disposition": contentDisposition(file.name ?? "original") });
+  const [{ bytes, url }] = await unpackPages(await readBytes(database(), file), file.pageList);
+  const type = file.mediaType ?? "text/html";
+  const name = file.name ?? `${new URL(url).hostname}.${/html|xml/.test(type) ? "html" : "txt"}`;
+  return c.body(new Uint8Array(bytes), 200, {
+    "content-type": type,
+    "content-disposition": contentDisposition(name),
+    ...INERT,
   });
 }
 
 export const fileRoutes = createRoutes()
-  .openapi(getRoute("file", "Download the original"), async (c) => {
-    const file = await fileOf(c.req.valid("param").id, "file", ["original"]);
-    return send(c, file, { "content-disposition": contentDisposition(file.name ?? "original") });
+  .openapi(getRoute("file", "Download the original. Of a page, the bytes as they were fetched"), async (c) => {
+    const file = await findFile(database(), c.req.valid("param").id, ["original"]);
+    if (!file) throw missing("file");
+    return sendOriginal(c, file);
   })
   .openapi(getRoute("cover", "Fetch the cover"), async (c) => {
-    const file = await fileOf(c.req.valid("param").id, "cover", ["own_cover", "cover"]);
-    return send(
-      c,
-      file,
-      c.req.query("v") === file.id ? { "cache-control": "private, max-age=31536000, immutable" } : {},
-    );
+    const coverId = await findCoverId(database(), c.req.valid("param").id);
+    const file = coverId && (await findFileById(database(), coverId));
+    if (!file) throw missing("cover");
+    return send(c, file, c.req.query("v") === file.id ? FOR_GOOD : {});
+  })
+  .openapi(pictureRoute, async (c) => {
+    const { id, picture } = c.req.valid("param");
+    const file = await findFileById(database(), picture);
+    if (file?.itemId !== id || (file.role !== "picture" && file.role !== "cover")) throw missing("such picture");
+    return send(c, file, FOR_GOOD);
+  })
+  .openapi(removeCoverRoute, async (c) => {
+    const { id } = await itemWithContent(c.req.valid("param").id);
+    await removeOwnCover(id);
+    return c.json(await existingItem(id), 200);
   });
 
 const CHANGES = [
-  ["file", replaceFile, "Replace the file, and process the item again"],
+  ["file", replaceFile, "Give the item a new original, which becomes current once it has been read"],
   ["cover", swapCover, "Swap the cover, in the background"],
 ] as const;
 

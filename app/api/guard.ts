@@ -12,6 +12,8 @@ const FORWARDING_HEADERS = [
   "via",
 ];
 
+const EXTENSION_ORIGIN = /^(chrome|moz|safari-web)-extension:\/\//;
+
 /** Keeps other sites from using Intake through a visitor's browser, and a proxy from opening it to all by mistake. */
 export function guard({ token, publicUrl }: Config): MiddlewareHandler {
   return async (c, next) => {
@@ -33,7 +35,9 @@ export function guard({ token, publicUrl }: Config): MiddlewareHandler {
 
     const origin = c.req.header("origin");
     const isForeign = origin !== undefined && origin !== publicUrl?.origin && URL.parse(origin)?.host !== host?.host;
-    if (isForeign && !["GET", "HEAD"].includes(c.req.method)) {
+    // No web page can have such an origin, and a request that names its own token does not ride on the user's cookie.
+    const isExtension = EXTENSION_ORIGIN.test(origin ?? "") && c.req.header("authorization") !== undefined;
+    if (isForeign && !isExtension && !["GET", "HEAD"].includes(c.req.method)) {
       throw new Refusal(
         403,
         "foreign_origin",

@@ -1,7 +1,8 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import { countByStatus } from "../../db/content/reports/counts.js";
-import { database, getHealth, healthSchema, reprocess, requeue } from "../../trigger/index.js";
+import { database, getHealth, healthSchema } from "../../trigger/index.js";
+import { reprocessOutsideTrash, requeueOutsideTrash } from "../items/trash.js";
 import { type Project, VERSION } from "../server/project.js";
 import { createRoutes, INVALID, json, jsonBody, moment, text } from "./routing.js";
 
@@ -76,5 +77,5 @@ export const operatingRoutes = (project: Project, needsToken: boolean) =>
   createRoutes()
     .openapi(statsRoute, async (c) => c.json({ ...(await countByStatus(database())), engine: await getHealth() }, 200))
     .openapi(serverRoute, (c) => c.json({ version: VERSION, savesContent: project.hasOwnTasks, needsToken }, 200))
-    .openapi(requeueRoute, async (c) => c.json(await requeue(c.req.valid("json")), 200))
-    .openapi(reprocessRoute, async (c) => c.json(await reprocess(c.req.valid("json")), 200));
+    .openapi(requeueRoute, async (c) => c.json(await requeueOutsideTrash(c.req.valid("json")), 200))
+    .openapi(reprocessRoute, async (c) => c.json(await reprocessOutsideTrash(c.req.valid("json")), 200));

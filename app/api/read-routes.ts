@@ -41,6 +41,9 @@ const listRoute = createRoute({
       tag: optional(text()),
       host: optional(text().toLowerCase()),
       ids: optional(text()).describe("Only these items, separated by commas."),
+      trash: optional(z.stringbool()).describe(
+        "`true` for the items in the trash, which are otherwise found only by `ids`.",
+      ),
       limit,
       cursor: optional(text()),
     }),

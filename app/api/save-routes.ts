@@ -5,7 +5,7 @@ import { MAX_INFO_BYTES } from "../../db/step-spec.js";
 import { cleanText } from "../../db/text.js";
 import { parseLink } from "../../trigger/content/link.js";
 import { LABEL_LIMITS } from "../items/labels.js";
-import { type Saved, saveFile, saveLink } from "../items/save.js";
+import { type Link, type Saved, saveFile, saveLink, saveLinkWithFile } from "../items/save.js";
 import { itemSchema } from "../items/schemas.js";
 import { releaseUpload, stageUpload } from "../items/upload.js";
 import { Refusal } from "../refusal.js";
@@ -64,6 +64,10 @@ const saveRoute = createRoute({
       content: {
         "application/json": { schema: linkSchema },
         ...fileForm({
+          url: {
+            type: "string",
+            description: "The link that the file came from. The item is that link's, and it is not fetched.",
+          },
           title: { type: "string", description: "The item's own title." },
           tags: { type: "string", description: "Separated by commas." },
           note: { type: "string", description: "A note of your own." },
@@ -77,14 +81,23 @@ const saveRoute = createRoute({
     201: json(itemSchema, "The new item."),
     200: json(itemSchema, "It was already saved. If it had failed, it is being retried."),
     ...INVALID,
+    409: refused("The file is for a link that is being reprocessed."),
     413: refused("The file is too large."),
   },
 });
 
+function linkOf(typed: string): Link {
+  const link = parseLink(cleanText(typed));
+  if (!link.ok) throw new Refusal(400, "invalid_url", link.why);
+  return link;
+}
+
 async function saveUpload(c: Context<Env>): Promise<Saved> {
   const { file, fields } = await receiveFile(c, stageUpload, releaseUpload);
   try {
-    return await saveFile(file, validated(fieldsSchema, fields));
+    const options = validated(fieldsSchema, fields);
+    const url = fields.get("url");
+    return await (url ? saveLinkWithFile(linkOf(url), file, options) : saveFile(file, options));
   } finally {
     await releaseUpload(file);
   }
@@ -92,9 +105,7 @@ async function saveUpload(c: Context<Env>): Promise<Saved> {
 
 async function saveTyped(c: Context<Env>): Promise<Saved> {
   const { url, ...options } = validated(linkSchema, await c.req.json().catch(() => ({})));
-  const link = parseLink(cleanText(url));
-  if (!link.ok) throw new Refusal(400, "invalid_url", link.why);
-  return saveLink(link, options);
+  return saveLink(linkOf(url), options);
 }
 
 export const saveRoutes = (project: Project) =>

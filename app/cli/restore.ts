@@ -3,6 +3,7 @@ import { database } from "../../trigger/index.js";
 import { takeBackSteps } from "../../trigger/lifecycle/engine-change.js";
 import { readBackup } from "../backup/format.js";
 import { expectKnownVersion, restoreBackup } from "../backup/restore.js";
+import { rekeyLinks } from "../items/link-key.js";
 import { readConfig } from "../server/config.js";
 import { contentsOf } from "./backup.js";
 import type { Globals } from "./client.js";
@@ -22,6 +23,7 @@ export async function restore(path: string, options: Globals): Promise<void> {
   await withDatabase(config, { create: true, alone: true }, async () => {
     showProgress("Restoring");
     await restoreBackup(database(), summary, createReadStream(path));
+    await rekeyLinks();
     // Their runs belong to the old engine, and the attempts that the backup caught were not at fault.
     await takeBackSteps({ cleanShutdown: true });
   });

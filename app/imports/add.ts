@@ -5,9 +5,11 @@ import { addMembers, findUntouched } from "../../db/content/imports/members.js";
 import { relabel } from "../../db/content/imports/relabel.js";
 import type { Entry } from "../../db/content/schema/imports.js";
 import { addContents, findSources, isSourceTaken } from "../../db/content/sources.js";
+import { takeFromTrash } from "../../db/content/trash.js";
 import { database, startItems, type Write } from "../../trigger/index.js";
 import { firstStepOfLink } from "../items/first-step.js";
 import { mergeLabels, ownColumns } from "../items/labels.js";
+import { linkKeyOf } from "../items/link-key.js";
 
 /** One entry for each link, with what its repeats add. */
 function withoutRepeats(entries: Entry[]): Map<string | null, Entry> {
@@ -21,7 +23,9 @@ function withoutRepeats(entries: Entry[]): Map<string | null, Entry> {
 }
 
 /** Turns a batch into items, in one transaction with the import's counts. Having lost a race, it changes nothing. */
-export async function addBatch({ importId, number, entries }: WaitingBatch): Promise<void> {
+export async function addBatch({ importId, number, entries: staged }: WaitingBatch): Promise<void> {
+  // The batch may have waited through an upgrade that changed which links are the same.
+  const entries = staged.map((entry) => ({ ...entry, sourceKey: linkKeyOf(entry.url) }));
   const links = withoutRepeats(entries);
   const known = await findSources(database(), [...new Set(entries.map(({ sourceKey }) => sourceKey))]);
   const fresh = [...links.values()].flatMap((entry) =>
@@ -33,6 +37,7 @@ export async function addBatch({ importId, number, entries }: WaitingBatch): Pro
     const counts = { added: fresh.length, duplicates: entries.length - fresh.length };
     if (!(await claimBatch(tx, { importId, number }, counts))) tx.rollback();
 
+    await takeFromTrash(tx, knownIds);
     const untouched = await findUntouched(tx, knownIds);
     const found = await relabel(tx, knownIds, (current) => mergeLabels(current, links.get(current.sourceKey) ?? {}));
     // One has been deleted meanwhile, so its row is no duplicate after all.

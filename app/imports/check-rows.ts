@@ -4,7 +4,7 @@ import type { Batch, Entry, Remark } from "../../db/content/schema/imports.js";
 import { cleanText } from "../../db/text.js";
 import { parseLink } from "../../trigger/content/link.js";
 import { LABEL_LIMITS } from "../items/labels.js";
-import { sourceKeyOf } from "../items/save.js";
+import { linkKeyOf } from "../items/link-key.js";
 import { Refusal } from "../refusal.js";
 import { type DateOrder, orderShownBy, parseDate } from "./files/dates.js";
 import type { Row } from "./files/row.js";
@@ -69,7 +69,7 @@ function checkRow(row: Row, order: DateOrder, warn: (why: string) => void): Entr
   const link = parseLink(cleanText(row.url));
   if (!link.ok) return reject(`${quoted(row.url)}: ${link.why}`);
   const { url } = link;
-  return { url, sourceKey: sourceKeyOf(link), ...labelsOf(row, url, warn), savedAt: dateOf(row, order, warn) };
+  return { url, sourceKey: linkKeyOf(link.url), ...labelsOf(row, url, warn), savedAt: dateOf(row, order, warn) };
 }
 
 function* batchesOf(rows: Row[], order: DateOrder): Generator<Batch> {

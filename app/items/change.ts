@@ -1,61 +1,145 @@
-// A user's changes that start new steps. Each resolves to false if there is no such item.
-import { discardDraft } from "../../db/content/drafts.js";
+// A user's changes that start new steps.
+import { discardDraft, roleOfUpload } from "../../db/content/drafts.js";
 import type { Kind } from "../../db/content/facts.js";
-import { attachFile, deleteFiles } from "../../db/content/files.js";
+import { attachFile, deleteFiles, type NewFile } from "../../db/content/files.js";
 import { changeContent } from "../../db/content/labels.js";
-import { findSources, isSourceTaken } from "../../db/content/sources.js";
-import { restartItem, startBackgroundStep, type Transaction } from "../../trigger/index.js";
-import { analyzeMediaCover, classifyUrl } from "../../trigger/steps.js";
-import { firstStepOfFile, firstStepOfLink } from "./first-step.js";
-import type { ItemView } from "./schemas.js";
-import type { Upload } from "./upload.js";
+import { readSources, type Sources } from "../../db/content/sources.js";
+import { listVersions } from "../../db/content/versions.js";
+import {
+  claimFailedRetry,
+  database,
+  getItem,
+  reprocessItem,
+  restartItem,
+  type StepSpec,
+  startBackgroundStep,
+  type Write,
+} from "../../trigger/index.js";
+import { analyzeMediaCover, restoreVersion } from "../../trigger/steps.js";
+import { Refusal } from "../refusal.js";
+import { firstStepOf, firstStepOfFile } from "./first-step.js";
+import { asOriginalOf, type Upload } from "./upload.js";
 
-/** A restart drops every open step, so nothing will pick these up. */
-async function discardWorkInFlight(tx: Transaction, itemId: string): Promise<void> {
-  await discardDraft(tx, itemId);
-  await deleteFiles(tx, itemId, ["cover_upload"]);
+const gone = () => new Refusal(404, "not_found", "The item has been deleted.");
+const conflict = (message: string) => new Refusal(409, "conflict", message);
+
+async function sourcesOf(itemId: string): Promise<Sources> {
+  const [sources] = await readSources(database(), [itemId]);
+  if (!sources) throw gone();
+  return sources;
 }
 
-/** Processes the item again as `kind`. The kind is part of its first step, so it outlasts Retry and reprocessing. */
-export function reassign({ id, url, firstStep }: ItemView, kind: Kind): Promise<boolean> {
-  return restartItem(id, {
-    step: url && firstStep.task === classifyUrl.id ? firstStepOfLink(url, kind) : undefined,
+/** The first steps of these items. An application's own items are left out, and start where the ledger remembers. */
+export async function firstStepsOf(itemIds: string[]): Promise<Map<string, StepSpec>> {
+  const steps = new Map<string, StepSpec>();
+  for (const sources of await readSources(database(), itemIds)) {
+    const step = firstStepOf(sources);
+    if (step) steps.set(sources.itemId, step);
+  }
+  return steps;
+}
+
+/** False unless the item has failed. */
+export async function retry(itemId: string): Promise<boolean> {
+  return claimFailedRetry(itemId, { step: (await firstStepsOf([itemId])).get(itemId) });
+}
+
+/** Fetches the link again, or reads the user's file again. False unless the item is completed and at rest. */
+export async function reprocessOne(itemId: string): Promise<boolean> {
+  return reprocessItem(itemId, { step: (await firstStepsOf([itemId])).get(itemId) });
+}
+
+/**
+ * Runs `step` on a completed item in the background, where a failure changes nothing. Any other item starts over at it.
+ * False if a re-run is open.
+ */
+async function startAt(itemId: string, step: StepSpec, write?: Write): Promise<boolean> {
+  if (await reprocessItem(itemId, { step, write })) return true;
+  const item = await getItem(itemId);
+  if (!item) throw gone();
+  // It may have completed only just now.
+  if (item.status === "completed") return reprocessItem(itemId, { step, write });
+  return restartItem(itemId, {
+    step,
     write: async (tx) => {
-      await discardWorkInFlight(tx, id);
-      await changeContent(tx, id, () => ({ forcedKind: kind }));
+      // A restart drops every open step, so nothing would pick this up.
+      await deleteFiles(tx, itemId, ["cover_upload"]);
+      await write?.(tx);
     },
   });
 }
 
-/** Starts the item over from a new file. The user's own labels and cover stay, and nothing else of the old file. */
-export function replaceFile(itemId: string, upload: Upload): Promise<boolean> {
-  const replace = () =>
-    restartItem(itemId, {
-      step: firstStepOfFile(upload),
-      write: async (tx) => {
-        await discardWorkInFlight(tx, itemId);
-        await deleteFiles(tx, itemId, ["cover"]);
-        await attachFile(tx, upload, itemId, "original");
-        const [twin] = (await findSources(tx, [upload.sourceKey])).values();
-        const fileKey = twin && twin.itemId !== itemId ? null : upload.sourceKey;
-        await changeContent(tx, itemId, ({ url, sourceKey }) => ({
-          sourceKey: url ? sourceKey : fileKey,
-          fileName: upload.name,
-          kind: upload.kind,
-          forcedKind: null,
-          facts: null,
-          text: null,
-          textTerms: "",
-        }));
-      },
-    });
-  // The second try sees the item that got the same file meanwhile.
-  return replace().catch((error: unknown) => (isSourceTaken(error) ? replace() : Promise.reject(error)));
+async function startOrRefuse(itemId: string, step: StepSpec, write?: Write): Promise<void> {
+  if (!(await startAt(itemId, step, write)))
+    throw conflict("This item is being reprocessed. Try again once that has ended.");
+}
+
+/** The step that reads the stored original. A page that the item already shows is not judged again. */
+function rereading({ original, forcedKind, hasBeenRead }: Sources): StepSpec | undefined {
+  return original && firstStepOfFile(original, { forcedKind, keepAnyway: hasBeenRead, offline: hasBeenRead });
+}
+
+/** Reads the stored original again, with today's rules and no network. */
+export async function readAgain(itemId: string): Promise<void> {
+  const step = rereading(await sourcesOf(itemId));
+  if (!step) throw conflict("This item has no stored original to read. Reprocess fetches its link.");
+  await startOrRefuse(itemId, step);
+}
+
+/** Gives the item a kind for good. A stored page is read again as that kind, and an item that was never read starts over. */
+export async function reassign(itemId: string, forcedKind: Kind): Promise<void> {
+  const sources = { ...(await sourcesOf(itemId)), forcedKind };
+  const { hasBeenRead, original, replacement, refused } = sources;
+  const isPageAtHand = original?.pageList && (hasBeenRead || !(replacement || refused));
+  const step = isPageAtHand ? rereading(sources) : hasBeenRead ? undefined : firstStepOf(sources);
+  const relabel = () => ({ forcedKind });
+  const hasStarted = step && (await startAt(itemId, step, (tx) => changeContent(tx, itemId, relabel)));
+  if (!hasStarted) await changeContent(database(), itemId, relabel);
+}
+
+/** Reads a new original. It takes the place of the old one only once it has been read. */
+export async function replaceOriginal(
+  { itemId, forcedKind }: Pick<Sources, "itemId" | "forcedKind">,
+  file: NewFile,
+): Promise<void> {
+  await startOrRefuse(itemId, firstStepOfFile(file, { forcedKind }), async (tx) => {
+    await discardDraft(tx, itemId);
+    await attachFile(tx, file, itemId, roleOfUpload(itemId));
+  });
+}
+
+export async function replaceFile(itemId: string, upload: Upload): Promise<void> {
+  const sources = await sourcesOf(itemId);
+  await asOriginalOf(sources.url, upload, (file) => replaceOriginal(sources, file));
+}
+
+/** Reads the page that was last refused as if it were the content. */
+export async function keepAnyway(itemId: string): Promise<void> {
+  const { refused, forcedKind } = await sourcesOf(itemId);
+  const nothingRefused = () => conflict("This item has no refused page to keep.");
+  if (!refused) throw nothingRefused();
+  await startOrRefuse(itemId, firstStepOfFile(refused, { forcedKind, keepAnyway: true }), async (tx) => {
+    // Of two requests at once, the second finds the page taken.
+    const [current] = await readSources(tx, [itemId]);
+    if (current?.refused?.id !== refused.id) throw nothingRefused();
+    await attachFile(tx, { ...refused, size: refused.size ?? 0 }, itemId, roleOfUpload(itemId));
+  });
+}
+
+export async function restore(itemId: string, number: number): Promise<void> {
+  const version = (await listVersions(database(), itemId)).find(({ id }) => id === number);
+  if (!version) throw new Refusal(404, "not_found", `The item has no version ${number}.`);
+  if (!version.isCurrent) await startOrRefuse(itemId, restoreVersion.with({ version: number }));
 }
 
 /** The old cover stays until the new one has been made. */
-export function swapCover(itemId: string, upload: Upload): Promise<boolean> {
-  return startBackgroundStep(itemId, analyzeMediaCover.with({ fileId: upload.id }), {
+export async function swapCover(itemId: string, upload: Upload): Promise<void> {
+  await startBackgroundStep(itemId, analyzeMediaCover.with({ fileId: upload.id }), {
     write: (tx) => attachFile(tx, upload, itemId, "cover_upload"),
   });
+}
+
+/** Goes back to the cover that Intake found. */
+export function removeOwnCover(itemId: string): Promise<void> {
+  return deleteFiles(database(), itemId, ["own_cover"]);
 }

@@ -1,14 +1,39 @@
+// The step at which work on an item starts. It is made from the item's link or file, because the ledger may keep no input.
 import type { Kind } from "../../db/content/facts.js";
+import type { StoredFile } from "../../db/content/files.js";
+import type { Sources } from "../../db/content/sources.js";
 import type { StepSpec } from "../../trigger/index.js";
-import { analyzeDocument, analyzeImage, classifyUrl, fetching } from "../../trigger/steps.js";
-import type { Upload } from "./upload.js";
+import { analyzeDocument, analyzeImage, classifyUrl, fetching, readPage } from "../../trigger/steps.js";
 
-export function firstStepOfLink(url: string, forcedKind?: Kind): StepSpec {
-  return classifyUrl.with({ url, forcedKind }, fetching(url));
+type File = Pick<StoredFile, "id"> & Partial<Pick<StoredFile, "name" | "mediaType" | "pageList">>;
+type PageOptions = { forcedKind?: Kind | null; keepAnyway?: boolean; offline?: boolean };
+
+export function firstStepOfLink(url: string, forcedKind?: Kind | null): StepSpec {
+  return classifyUrl.with({ url, forcedKind: forcedKind ?? undefined }, fetching(url));
 }
 
-/** The bytes decide. A file of neither kind goes to the task that its name suggests, which says what is wrong with it. */
-export function firstStepOfFile({ id, kind, name }: Upload): StepSpec {
-  const isDocument = kind ? kind === "document" : /\.pdf$/i.test(name ?? "");
-  return (isDocument ? analyzeDocument : analyzeImage).with({ fileId: id });
+/** The bytes decide. A file of no known kind goes to the task that its name suggests, which says what is wrong with it. */
+export function firstStepOfFile(file: File, { forcedKind, ...options }: PageOptions = {}): StepSpec {
+  const { id: fileId, name, mediaType, pageList } = file;
+  if (pageList) return readPage.with({ fileId, forcedKind: forcedKind ?? undefined, ...options });
+  const isDocument =
+    mediaType === "application/pdf" || (!mediaType?.startsWith("image/") && /\.pdf$/i.test(name ?? ""));
+  return (isDocument ? analyzeDocument : analyzeImage).with({ fileId });
+}
+
+/**
+ * Starts an item over: from the file that the user last gave it, or else from its link. A replacement that could not be
+ * read counts only while the item has no content.
+ */
+export function firstStepOf({
+  url,
+  forcedKind,
+  hasBeenRead,
+  original,
+  replacement,
+  refused,
+}: Sources): StepSpec | undefined {
+  const upload = (hasBeenRead ? [original] : [replacement, refused, original]).find((file) => file?.isUpload);
+  if (upload) return firstStepOfFile(upload, { forcedKind, keepAnyway: hasBeenRead });
+  return url ? firstStepOfLink(url, forcedKind) : undefined;
 }

@@ -33,5 +33,5 @@ export function editLabels(itemId: string, given: OwnLabels): Promise<boolean> {
     ...(given.tags && { ownTags, tagsAreEdited: true }),
     ...(given.note !== undefined && { note }),
   };
-  return database().transaction((tx) => changeContent(tx, itemId, () => change));
+  return changeContent(database(), itemId, () => change);
 }

@@ -20,10 +20,11 @@ export function readItem(id: string): Promise<ItemView | undefined> {
   return inSnapshot(async (snapshot) => {
     const [whole, steps] = await Promise.all([readWholeCard(snapshot, id), readStepsOfItem(snapshot, id)]);
     if (!whole) return undefined;
-    const { text, concurrencyKey, firstStep, ...card } = whole;
+    const { text, hasLayout, concurrencyKey, firstStep, ...card } = whole;
     return {
       ...cardView(card, (await activitiesOf(snapshot, steps)).get(id)),
       text,
+      hasLayout,
       concurrencyKey,
       firstStep: { task: firstStep.task, input: firstStep.input },
       steps: steps.map(stepView),

@@ -1,74 +1,97 @@
-import { createHash, randomUUID } from "node:crypto";
-import { attachFile } from "../../db/content/files.js";
+import { randomUUID } from "node:crypto";
+import { attachFile, type NewFile } from "../../db/content/files.js";
 import { changeContent, type Labels } from "../../db/content/labels.js";
 import { addContents, findSources, isSourceTaken, type NewContent } from "../../db/content/sources.js";
 import type { ParsedLink } from "../../trigger/content/link.js";
 import {
-  claimFailedRetry,
   database,
   expediteItem,
   getItem,
   type Info,
-  type NewItem,
   restartItem,
+  type StepSpec,
   startItem,
   type Write,
 } from "../../trigger/index.js";
+import { replaceOriginal, retry } from "./change.js";
 import { firstStepOfFile, firstStepOfLink } from "./first-step.js";
 import { mergeLabels, type OwnLabels, ownColumns } from "./labels.js";
-import type { Upload } from "./upload.js";
+import { linkKeyOf } from "./link-key.js";
+import { untrash } from "./trash.js";
+import { asOriginalOf, type Upload } from "./upload.js";
 
 export type Link = Extract<ParsedLink, { ok: true }>;
 export type SaveOptions = OwnLabels & { info?: Info; bulk?: boolean };
 export type Saved = { id: string; isNew: boolean };
 
-/** A key may be 8 KB long, which is more than an index takes. */
-export const sourceKeyOf = (link: Link): string => `link:${createHash("sha256").update(link.key).digest("base64url")}`;
+type Source = { content: Omit<NewContent, "itemId" | "ownTags">; host?: string; file?: NewFile };
 
-export function saveLink(link: Link, options: SaveOptions): Promise<Saved> {
-  return save({ sourceKey: sourceKeyOf(link), url: link.url }, firstStepOfLink(link.url), options);
+export function saveLink({ url, host }: Link, options: SaveOptions): Promise<Saved> {
+  const source = { content: { sourceKey: linkKeyOf(url), url }, host };
+  return save(source, firstStepOfLink(url), options, (known) => resume(known, options, url));
 }
 
-export function saveFile(upload: Upload, options: SaveOptions): Promise<Saved> {
-  const source = { sourceKey: upload.sourceKey, fileName: upload.name, kind: upload.kind };
-  return save(source, firstStepOfFile(upload), options, (itemId) => (tx) => attachFile(tx, upload, itemId, "original"));
+export function saveFile(file: Upload, options: SaveOptions): Promise<Saved> {
+  const source = { content: { sourceKey: file.digest, fileName: file.name, kind: file.kind }, file };
+  return save(source, firstStepOfFile(file), options, (known) => resume(known, options));
 }
+
+/** Saves a link with what the user's browser found there, in place of fetching it. */
+export function saveLinkWithFile({ url, host }: Link, upload: Upload, options: SaveOptions): Promise<Saved> {
+  return asOriginalOf(url, upload, (file) => {
+    const source = {
+      content: { sourceKey: linkKeyOf(url), url, fileName: file.pageList ? null : file.name },
+      host,
+      file,
+    };
+    return save(source, firstStepOfFile(file), options, (known) => replaceOriginal(known, file));
+  });
+}
+
+/** A try fails only if an item with this source was added or deleted during it. */
+const MAX_TRIES = 5;
 
 async function save(
-  source: Omit<NewContent, "itemId" | "ownTags">,
-  step: NewItem["step"],
+  { content, host, file }: Source,
+  step: StepSpec,
   options: SaveOptions,
-  keepFile?: (itemId: string) => Write,
+  onKnown: (known: Labels) => Promise<void>,
 ): Promise<Saved> {
   const id = randomUUID();
   const { info, bulk } = options;
-  for (;;) {
-    const [known] = (await findSources(database(), [source.sourceKey])).values();
-    if (known) return saveAgain(known, source.url, options);
+  const write: Write = async (tx) => {
+    await addContents(tx, [{ ...content, ...ownColumns(options), itemId: id }]);
+    if (file) await attachFile(tx, file, id, "original");
+  };
+
+  for (let tries = 1; ; tries++) {
+    const [known] = (await findSources(database(), [content.sourceKey])).values();
+    if (known && (!known.isTrashed || (await untrash(known.itemId)))) {
+      await addLabels(known.itemId, options);
+      await onKnown(known);
+      return { id: known.itemId, isNew: false };
+    }
     try {
-      const write: Write = async (tx) => {
-        await addContents(tx, [{ ...source, ...ownColumns(options), itemId: id }]);
-        await keepFile?.(id)(tx);
-      };
-      await startItem({ id, step, info }, { bulk, write });
+      await startItem({ id, step, host, info }, { bulk, write });
       return { id, isNew: true };
     } catch (error) {
-      if (!isSourceTaken(error)) throw error;
+      if (!isSourceTaken(error) || tries === MAX_TRIES) throw error;
     }
   }
 }
 
+async function addLabels(itemId: string, given: OwnLabels): Promise<void> {
+  if (!given.title && !given.tags?.length && !given.note) return;
+  await changeContent(database(), itemId, (current) => mergeLabels(current, given));
+}
+
 /** The user wants this item: if it has failed it is retried, and if it waits in an import it goes ahead. */
-async function saveAgain(known: Labels, url: string | null | undefined, options: SaveOptions): Promise<Saved> {
+async function resume(known: Labels, { bulk }: SaveOptions, url?: string): Promise<void> {
   const { itemId } = known;
-  if (options.title || options.tags?.length || options.note) {
-    await database().transaction((tx) => changeContent(tx, itemId, (current) => mergeLabels(current, options)));
-  }
   if (url && (await mendsPassword(known, url))) {
     const write: Write = (tx) => changeContent(tx, itemId, () => ({ url }));
-    await restartItem(itemId, { step: firstStepOfLink(url, known.forcedKind ?? undefined), write });
-  } else if (!(await claimFailedRetry(itemId)) && !options.bulk) await expediteItem(itemId);
-  return { id: itemId, isNew: false };
+    await restartItem(itemId, { step: firstStepOfLink(url, known.forcedKind), write });
+  } else if (!(await retry(itemId)) && !bulk) await expediteItem(itemId);
 }
 
 /** A password is no part of a link's identity, and a Retry would send the wrong one again. */

@@ -93,7 +93,14 @@ export const cardSchema = z
     ownTags: z.array(z.string()),
     note: z.string().nullable(),
     coverUrl: z.string().nullable().describe("A path on this server."),
+    foundCoverUrl: z
+      .string()
+      .nullable()
+      .describe("The cover made from the original. It differs once the cover is swapped."),
     originalUrl: z.string().nullable(),
+    version: z.int().nullable().describe("The id of the current version."),
+    canKeepAnyway: z.boolean().describe("The last page that came was refused, and is at hand."),
+    trashedUntil: time.nullable().describe("While it is in the trash: when it will be deleted."),
     snippet: snippetSchema.nullable().describe("In a search, where the text matches."),
   })
   .meta({ id: "Card" });
@@ -101,12 +108,33 @@ export const cardSchema = z
 export const itemSchema = cardSchema
   .extend({
     text: z.string().nullable(),
+    hasLayout: z.boolean().describe("The reader has a page's structure, and not only paragraphs of `text`."),
     concurrencyKey: z.string().nullable(),
     firstStep: z.object({ task: z.string(), input: z.unknown() }),
     steps: z.array(stepSchema),
   })
   .meta({ id: "Item" });
 
+export const readerSchema = z.object({
+  html: z.string().describe("Its pictures are paths on this server, and its links are absolute."),
+  missingPictures: z.int().describe("How many are left out, because they have not been stored."),
+});
+
+export const versionSchema = z
+  .object({
+    id: z.int().describe("Counted from 1, as the originals came."),
+    isCurrent: z.boolean(),
+    savedAt: time,
+    title: z.string().nullable(),
+    opening: z.string().nullable().describe("The start of its text."),
+    characters: z.int(),
+    hasOriginal: z.boolean().describe("False for a page that was saved before Intake stored pages."),
+    uploadName: z.string().nullable().describe("The name of the file, if the user gave it."),
+  })
+  .meta({ id: "Version" });
+
+export type ReaderView = z.infer<typeof readerSchema>;
+export type VersionView = z.infer<typeof versionSchema>;
 export type StepView = z.infer<typeof stepSchema>;
 export type CardView = z.infer<typeof cardSchema>;
 export type ItemView = z.infer<typeof itemSchema>;

@@ -1,13 +1,19 @@
 import { createHash } from "node:crypto";
-import { discardStagedFile, type StagedFile, stageFile } from "../../db/content/files.js";
+import { discardStagedFile, type NewFile, readBytes, stageFile } from "../../db/content/files.js";
 import { detectFile, type FileType } from "../../trigger/content/files/file-type.js";
-import { HEAD_BYTES } from "../../trigger/content/limits.js";
+import { HEAD_BYTES, MEGABYTE } from "../../trigger/content/limits.js";
 import { database } from "../../trigger/index.js";
+import { packPages } from "../../trigger/pipeline/stored-pages.js";
 import { Refusal } from "../refusal.js";
 import { tidyFileName } from "./labels.js";
 
 /** A staged file, and what its bytes say of it. */
-export type Upload = StagedFile & FileType & { name: string | null; sourceKey: string };
+export type Upload = NewFile & FileType & { name: string | null; digest: string; isHtml: boolean };
+
+/** The same as for a page that is fetched. */
+const MAX_PAGE_MEGABYTES = 20;
+
+const HTML = /^\s*(<\?xml[^>]*>\s*)?<(!doctype html|!--|(html|head|body|title|meta)\b)/i;
 
 /** Streams a file into the database, so that memory does not grow with it. */
 export async function stageUpload(name: string, source: AsyncIterable<Uint8Array>): Promise<Upload> {
@@ -22,15 +28,35 @@ export async function stageUpload(name: string, source: AsyncIterable<Uint8Array
     if (head.length === 0) throw new Refusal(400, "empty_file", "The file is empty.");
   }
   const staged = await stageFile(database(), measured());
+  const type = await detectFile(head);
   return {
     ...staged,
-    ...(await detectFile(head)),
+    ...type,
     name: tidyFileName(name),
-    sourceKey: `file:${hash.digest("base64url")}`,
+    digest: `file:${hash.digest("base64url")}`,
+    isUpload: true,
+    isHtml: !type.kind && (HTML.test(head.toString("utf8", 0, HEAD_BYTES)) || /\.x?html?$/i.test(name)),
   };
 }
 
 /** Deletes the upload unless it has been attached. What a lost connection leaves, the server's upkeep deletes later. */
-export async function releaseUpload({ id }: Upload): Promise<void> {
+export async function releaseUpload({ id }: Pick<Upload, "id">): Promise<void> {
   await discardStagedFile(database(), id).catch(() => {});
+}
+
+/** Gives `use` the upload as the original of a link. HTML is stored as that link's page would have been. */
+export async function asOriginalOf<Result>(
+  link: string | null,
+  upload: Upload,
+  use: (original: NewFile) => Promise<Result>,
+): Promise<Result> {
+  if (!link || !upload.isHtml) return use(upload);
+  if (upload.size > MAX_PAGE_MEGABYTES * MEGABYTE) {
+    throw new Refusal(413, "too_large", `The page is larger than the limit of ${MAX_PAGE_MEGABYTES} MB.`);
+  }
+  const url = Object.assign(new URL(link), { username: "", password: "" }).href;
+  const html = await readBytes(database(), upload);
+  const { bytes, ...about } = await packPages([{ bytes: html, contentType: "text/html", url, requestedUrl: url }]);
+  const page = { ...about, ...(await stageFile(database(), [bytes])), name: upload.name, isUpload: true };
+  return use(page).finally(() => releaseUpload(page));
 }

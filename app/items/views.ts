@@ -43,10 +43,15 @@ function activityView({ step, retry }: Activity): CardView["activity"] {
   };
 }
 
+const itemPath = (id: string) => `/api/items/${encodeURIComponent(id)}`;
+
+export const picturePath = (itemId: string, fileId: string) => `${itemPath(itemId)}/pictures/${fileId}`;
+
 export function cardView(card: Card, activity: Activity | undefined): CardView {
-  const { seq, failureReason, failureMessage, facts, coverId, originalId, ...plain } = card;
+  const { seq, failureReason, failureMessage, facts, ownCoverId, foundCoverId, originalId, refusedId, ...plain } = card;
   const found = factsSchema.parse(facts ?? {});
-  const path = `/api/items/${encodeURIComponent(card.id)}`;
+  const path = itemPath(card.id);
+  const coverId = ownCoverId ?? foundCoverId;
   return {
     ...plain,
     ...found,
@@ -62,7 +67,10 @@ export function cardView(card: Card, activity: Activity | undefined): CardView {
     ownTags: card.ownTags ?? [],
     // A new cover is a new file, so a browser may keep each address for good.
     coverUrl: coverId && `${path}/cover?v=${coverId}`,
+    foundCoverUrl: foundCoverId && (ownCoverId ? picturePath(card.id, foundCoverId) : `${path}/cover?v=${coverId}`),
     originalUrl: originalId && `${path}/file`,
+    canKeepAnyway: refusedId !== null && !activity,
+    trashedUntil: iso(card.trashedUntil),
     snippet: null,
   };
 }

@@ -1,6 +1,7 @@
 import { getRequestListener } from "@hono/node-server";
 import { log } from "../../trigger/index.js";
 import { createApp } from "../api/app.js";
+import { rekeyLinks } from "../items/link-key.js";
 import type { Config } from "./config.js";
 import { listen } from "./listen.js";
 import { type OnStop, openLedger } from "./open-ledger.js";
@@ -31,6 +32,7 @@ export async function startServer(config: Config, onFatal: (error: Error) => voi
   try {
     const databaseUrl = await openLedger(config, onStop);
     const project = await startEngine({ config, project: findProject(process.cwd()), databaseUrl, onStop, onFatal });
+    await rekeyLinks();
     onStop(startUpkeep(config));
     onStop(listener.close);
     listener.answerWith(getRequestListener(createApp(config, project).fetch));

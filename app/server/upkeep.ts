@@ -3,6 +3,7 @@ import { analyzeGrownTables } from "../../db/analyze.js";
 import { deleteAbandonedFiles } from "../../db/content/files.js";
 import { database, dispatch, log, prune, sweep } from "../../trigger/index.js";
 import { resumeImports } from "../imports/advance.js";
+import { deleteExpired } from "../items/trash.js";
 import type { Config } from "./config.js";
 import { wakeReaperForObservers } from "./wake-reaper.js";
 
@@ -34,6 +35,7 @@ export function startUpkeep({ retentionDays, databaseUrl }: Config): () => void 
   void repeat("wake the reaper", 3000, wakeReaperForObservers);
   void repeat("resume imports", 5000, () => resumeImports(signal));
   void repeat("delete abandoned uploads", HOUR_MS, () => deleteAbandonedFiles(database()));
+  void repeat("delete what has expired in the trash", 60_000, deleteExpired);
   // The embedded database does this by itself.
   if (databaseUrl) void repeat("analyze grown tables", 1000, () => analyzeGrownTables(database()));
   if (retentionDays) void repeat("prune old history", HOUR_MS, () => prune({ days: retentionDays }));

@@ -3,11 +3,17 @@ import { eq, inArray, type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { items } from "../ledger/schema/items.js";
 import type { Facts } from "./facts.js";
-import { contents, drafts } from "./schema/contents.js";
+import { contents, drafts, trash } from "./schema/contents.js";
 import { type FileRole, files } from "./schema/files.js";
 
 const fileIn = (role: FileRole) => sql<string | null>`(
-  select file.id from ${files} file where file.item_id = ${items.id} and file.role = ${role})`;
+  select file.id from ${files} file where file.item_id = ${items.id} and file.role = ${role} and file.version is null)`;
+
+/** A version that has no cover, as when its page's picture has gone, shows that of the version before it. */
+const foundCover = sql<string | null>`(
+  select file.id from ${files} file
+  where file.item_id = ${items.id} and file.role = 'cover' and coalesce(file.version < ${contents.version}, true)
+  order by file.version desc nulls first limit 1)`;
 
 const { id, seq, owner, status, failureReason, failureMessage, host, info, createdAt, statusChangedAt } = items;
 const { url, fileName, forcedKind, kind, ownTitle, ownTags, tags, note } = contents;
@@ -18,8 +24,14 @@ const columns = {
   firstTask: sql<string>`${items.firstStep} ->> 'task'`,
   /** Until something is published, what has been found so far. */
   facts: sql<Facts | null>`coalesce(${contents.facts}, ${drafts.facts})`,
-  coverId: sql<string | null>`coalesce(${fileIn("own_cover")}, ${fileIn("cover")})`,
+  version: contents.version,
+  ownCoverId: fileIn("own_cover"),
+  foundCoverId: foundCover,
   originalId: fileIn("original"),
+  refusedId: fileIn("refused"),
+  trashedUntil: sql<Date | null>`(select expires_at from ${trash} trash where trash.item_id = ${items.id})`.mapWith(
+    trash.expiresAt,
+  ),
 };
 
 const ownContent = eq(contents.itemId, items.id);
@@ -39,10 +51,22 @@ export async function readCards(db: Queryable, ids: string[]): Promise<Card[]> {
   return ids.flatMap((id) => cards.get(id) ?? []);
 }
 
+/** The id of the cover that the item's card shows. */
+export async function findCoverId(db: Queryable, itemId: string): Promise<string | undefined> {
+  const [card] = await readCards(db, [itemId]);
+  return card?.ownCoverId ?? card?.foundCoverId ?? undefined;
+}
+
 /** A card with the text, and with what else a list leaves out. */
 export async function readWholeCard(db: Queryable, itemId: string) {
   const [card] = await db
-    .select({ ...columns, text: contents.text, concurrencyKey: items.concurrencyKey, firstStep: items.firstStep })
+    .select({
+      ...columns,
+      text: contents.text,
+      hasLayout: sql<boolean>`${contents.layout} is not null`,
+      concurrencyKey: items.concurrencyKey,
+      firstStep: items.firstStep,
+    })
     .from(items)
     .leftJoin(contents, ownContent)
     .leftJoin(drafts, ownDraft)

@@ -1,71 +1,82 @@
-import { and, eq, isNotNull, sql } from "drizzle-orm";
-import type { Database, Queryable, Transaction } from "../connect.js";
+// A draft is what an item's steps have found so far. Nothing that the user has changes until it is published.
+import { eq, type SQL, sql } from "drizzle-orm";
+import type { Queryable } from "../connect.js";
 import { cleanJson, cleanText } from "../text.js";
 import type { Facts } from "./facts.js";
-import { deleteFiles, findFile } from "./files.js";
-import { changeContent } from "./labels.js";
-import { contents, drafts } from "./schema/contents.js";
-import { type FileRole, files } from "./schema/files.js";
+import { attaching, isCurrent, type NewFile } from "./files.js";
+import { changeContent, type LabelsAsRead, labelColumns, revision } from "./labels.js";
+import { contents, drafts, type Layout } from "./schema/contents.js";
+import { files } from "./schema/files.js";
 import { searchVector } from "./search-vector.js";
+import { promoteDraftFiles } from "./versions.js";
 
-export type Draft = { facts: Facts; text: string };
+export type Draft = { facts: Facts; text: string; layout?: Layout | null };
 
-export async function saveDraft(tx: Transaction, itemId: string, { facts, text }: Draft): Promise<void> {
-  const statement = sql`
-    insert into intake.drafts (item_id, facts, text)
-    values (${itemId}, ${JSON.stringify(cleanJson(facts))}, ${cleanText(text)})
-    on conflict (item_id) do update set facts = excluded.facts, text = excluded.text`;
-  await tx.execute(statement);
+/** What a run that did not finish may have left. */
+const UNPUBLISHED = ["draft_original", "draft_cover", "refused"] as const;
+
+/** A file takes its role at once if it displaces nothing of worth. With content or a `rival` file, it is a draft. */
+function draftIf(itemId: string, role: "original" | "cover", rival: SQL): SQL {
+  return sql`case
+    when exists (select from ${contents} where item_id = ${itemId} and facts is not null)
+      or exists (select from ${files} where item_id = ${itemId} and ${rival})
+    then ${`draft_${role}`} else ${role} end`;
 }
 
-/** The draft, and the user's own title, which says more than the source's. */
-export async function readDraft(
-  db: Database,
+export const roleOfDownload = (itemId: string) => draftIf(itemId, "original", sql`role = 'original' and is_upload`);
+export const roleOfUpload = (itemId: string) => draftIf(itemId, "original", sql`role = 'original'`);
+export const roleOfCover = (itemId: string) => draftIf(itemId, "cover", sql`role = 'draft_original'`);
+
+/**
+ * Saves what was read from an original: a page that has just been fetched, which is stored with it, or the id of a
+ * stored file. The files of any earlier draft go, so that they are not published with this one.
+ */
+export async function saveDraft(
+  tx: Queryable,
   itemId: string,
-): Promise<(Draft & { ownTitle: string | null }) | undefined> {
-  const statement = sql`select drafts.facts, drafts.text, own_title as "ownTitle"
-    from intake.drafts join intake.contents using (item_id) where item_id = ${itemId}`;
-  const [draft] = await db.execute<Draft & { ownTitle: string | null }>(statement);
+  draft: Draft,
+  original: NewFile | string,
+): Promise<void> {
+  const withFiles =
+    typeof original === "string"
+      ? sql`with outdated as (delete from ${files} where ${isCurrent(itemId, UNPUBLISHED)} and id <> ${original})`
+      : attaching(original, itemId, roleOfDownload(itemId), UNPUBLISHED);
+  const json = (value: unknown) => sql`${value ? JSON.stringify(cleanJson(value)) : null}::text::jsonb`;
+  await tx.execute(sql`${withFiles}
+    insert into ${drafts} (item_id, facts, text, layout)
+    values (${itemId}, ${json(draft.facts)}, ${cleanText(draft.text)}, ${json(draft.layout)})
+    on conflict (item_id) do update set (facts, text, layout) = (excluded.facts, excluded.text, excluded.layout)`);
+}
+
+export async function discardDraft(tx: Queryable, itemId: string): Promise<void> {
+  await tx.execute(sql`
+    with outdated as (delete from ${files} where ${isCurrent(itemId, UNPUBLISHED)})
+    delete from ${drafts} where item_id = ${itemId}`);
+}
+
+export type StoredDraft = Draft & { labels?: LabelsAsRead; hasFiles?: boolean };
+
+/** The draft, with what publishing it needs to know. */
+export async function readDraft(db: Queryable, itemId: string): Promise<Required<StoredDraft> | undefined> {
+  const [draft] = await db
+    .select({
+      ...{ facts: drafts.facts, text: drafts.text, layout: drafts.layout },
+      labels: { ...labelColumns, revision },
+      hasFiles: sql<boolean>`exists (select from ${files} where ${isCurrent(itemId, ["draft_original", "draft_cover"])})`,
+    })
+    .from(drafts)
+    .innerJoin(contents, eq(contents.itemId, drafts.itemId))
+    .where(eq(drafts.itemId, itemId));
   return draft;
 }
 
-/** Deletes what an unfinished run has left. */
-export async function discardDraft(tx: Queryable, itemId: string): Promise<void> {
-  await tx.delete(drafts).where(eq(drafts.itemId, itemId));
-  await deleteFiles(tx, itemId, ["draft_original", "draft_cover"]);
-}
-
 /** Indexes the text now, outside any transaction, and returns the write that makes it the item's content. */
-export function preparePublishing(itemId: string, { facts, text }: Draft): (tx: Transaction) => Promise<void> {
-  const content = { facts, text: text || null, textTerms: searchVector({ D: text }) };
+export function preparePublishing(itemId: string, draft: StoredDraft): (tx: Queryable) => Promise<void> {
+  const { facts, text, layout = null, labels, hasFiles } = draft;
+  const content = { facts, text: text || null, layout, textTerms: searchVector({ D: text }) };
   return async (tx) => {
-    let hadContent = false;
-    await changeContent(tx, itemId, (current) => {
-      hadContent = current.facts !== null;
-      return content;
-    });
-    if (hadContent) await publishDraftFiles(tx, itemId);
+    const source = hasFiles ? await promoteDraftFiles(tx, itemId, content) : undefined;
+    await changeContent(tx, itemId, () => ({ ...content, ...source }), labels);
     await tx.delete(drafts).where(eq(drafts.itemId, itemId));
   };
-}
-
-const PUBLISHED_ROLES = { draft_original: "original", draft_cover: "cover" } as const;
-
-/** The role for a file that a step has found. It is a draft if the item has content, which a failure must not change. */
-export async function roleOfFound(tx: Queryable, itemId: string, role: "original" | "cover"): Promise<FileRole> {
-  const [published] = await tx
-    .select({ itemId: contents.itemId })
-    .from(contents)
-    .where(and(eq(contents.itemId, itemId), isNotNull(contents.facts)));
-  return published ? `draft_${role}` : role;
-}
-
-/** An original is only ever replaced by another: one whose link now leads to a page may be the last copy. */
-async function publishDraftFiles(tx: Queryable, itemId: string): Promise<void> {
-  for (const draft of ["draft_original", "draft_cover"] as const) {
-    const file = await findFile(tx, itemId, [draft]);
-    if (!file) continue;
-    await deleteFiles(tx, itemId, [PUBLISHED_ROLES[draft]]);
-    await tx.update(files).set({ role: PUBLISHED_ROLES[draft] }).where(eq(files.id, file.id));
-  }
 }

@@ -19,6 +19,7 @@ export const factsSchema = z.object({
   pageCount: z.int().nullable().default(null),
   width: z.int().nullable().default(null).describe("As displayed, after EXIF rotation"),
   height: z.int().nullable().default(null),
+  warning: z.string().nullable().default(null).describe("What is missing from the content, and why"),
 });
 
 /** What the tasks have found out about an item. */

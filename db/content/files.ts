@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { and, eq, inArray, isNull, lt, ne, sql } from "drizzle-orm";
+import { and, eq, inArray, isNull, lt, type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
+import { cleanJson } from "../text.js";
 import { type FileRole, fileChunks, files } from "./schema/files.js";
 
 /** No statement carries more, so that a large file never keeps the embedded database, which is one session, from others. */
@@ -8,6 +9,10 @@ export const CHUNK_BYTES = 1024 * 1024;
 
 export type StagedFile = { id: string; size: number };
 export type StoredFile = typeof files.$inferSelect;
+
+/** A file that is ready to be attached. It has been staged, or else it fits one chunk and carries its `bytes`. */
+export type NewFile = StagedFile &
+  Partial<Pick<StoredFile, "name" | "mediaType" | "digest" | "isUpload" | "pageList">> & { bytes?: Buffer };
 
 async function* inChunks(source: Iterable<Uint8Array> | AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
   let held: Uint8Array[] = [];
@@ -49,19 +54,52 @@ export async function stageFile(
   return { id, size };
 }
 
-/** Gives a staged file its place, and deletes the file that had it. It is safe to repeat. */
-export async function attachFile(
-  tx: Queryable,
-  { id, size, name, mediaType }: StagedFile & { name?: string | null; mediaType: string },
-  itemId: string,
-  role: FileRole,
-): Promise<void> {
-  await tx.delete(files).where(and(eq(files.itemId, itemId), eq(files.role, role), ne(files.id, id)));
-  await tx.update(files).set({ itemId, role, name, mediaType, size }).where(eq(files.id, id));
+/** Stages the bytes only if one statement could not carry them, which saves a small file its round trips. */
+export async function prepareFile(db: Queryable, bytes: Buffer, itemId: string): Promise<NewFile> {
+  return bytes.length > CHUNK_BYTES ? stageFile(db, [bytes], itemId) : { id: randomUUID(), size: bytes.length, bytes };
 }
 
-export async function deleteFiles(tx: Queryable, itemId: string, roles: FileRole[]): Promise<void> {
-  await tx.delete(files).where(and(eq(files.itemId, itemId), inArray(files.role, roles)));
+/** Files of the item itself, and not of one of its other versions. */
+export const isCurrent = (itemId: string, roles: readonly FileRole[]) =>
+  and(eq(files.itemId, itemId), isNull(files.version), inArray(files.role, roles));
+
+/**
+ * The WITH clause that gives a file its role, so that another write can share its statement. It deletes the file that
+ * had the role, and those in the `outdated` roles. It is safe to repeat.
+ */
+export function attaching(
+  file: NewFile,
+  itemId: string,
+  role: FileRole | SQL,
+  outdated: readonly FileRole[] = [],
+): SQL {
+  const { id, size, bytes, mediaType, name = null, digest = null, isUpload = false, pageList } = file;
+  const pages = pageList ? JSON.stringify(cleanJson(pageList)) : null;
+  // The insert counts the deleted rows so that it runs after the delete, as the unique index needs.
+  const attached = sql`
+    with place as (select ${role}::text as role),
+    displaced as (
+      delete from ${files} where item_id = ${itemId} and version is null and id <> ${id} and role <> 'picture'
+        and (role = (select role from place) or ${inArray(files.role, outdated)})
+      returning id),
+    attached as (
+      insert into ${files} (id, item_id, role, name, media_type, size, digest, is_upload, page_list)
+      select ${id}, ${itemId}, role, ${name}, ${mediaType}, ${size}, ${digest}, ${isUpload}, ${pages}::text::jsonb
+      from place, (select count(*) from displaced) done
+      on conflict (id) do update set (item_id, role, name, media_type, size, digest, is_upload, page_list) = (
+        excluded.item_id, excluded.role, excluded.name, excluded.media_type, excluded.size, excluded.digest,
+        excluded.is_upload, excluded.page_list))`;
+  if (!bytes) return attached;
+  return sql`${attached},
+    written as (insert into ${fileChunks} (file_id, number, bytes) values (${id}, 0, ${bytes}) on conflict do nothing)`;
+}
+
+export async function attachFile(tx: Queryable, file: NewFile, itemId: string, role: FileRole | SQL): Promise<void> {
+  await tx.execute(sql`${attaching(file, itemId, role)} select`);
+}
+
+export async function deleteFiles(tx: Queryable, itemId: string, roles: readonly FileRole[]): Promise<void> {
+  await tx.delete(files).where(isCurrent(itemId, roles));
 }
 
 /** Does nothing to a file that has been attached. */
@@ -76,11 +114,13 @@ export async function deleteAbandonedFiles(db: Queryable): Promise<void> {
 
 /** The item's file in the first of these roles that it has. */
 export async function findFile(db: Queryable, itemId: string, roles: FileRole[]): Promise<StoredFile | undefined> {
-  const found = await db
-    .select()
-    .from(files)
-    .where(and(eq(files.itemId, itemId), inArray(files.role, roles)));
+  const found = await db.select().from(files).where(isCurrent(itemId, roles));
   return roles.flatMap((role) => found.filter((file) => file.role === role))[0];
+}
+
+export async function findFileById(db: Queryable, id: string): Promise<StoredFile | undefined> {
+  const [file] = await db.select().from(files).where(eq(files.id, id));
+  return file;
 }
 
 /** A file's bytes, a chunk at a time. It throws if the file is deleted meanwhile, so that no reader takes a part for the whole. */
@@ -98,11 +138,9 @@ export async function* readChunks(
   }
 }
 
-export async function readFile(db: Queryable, id: string): Promise<{ name: string | null; bytes: Buffer } | undefined> {
-  const [file] = await db.select().from(files).where(eq(files.id, id));
-  if (!file) return undefined;
+export async function readBytes(db: Queryable, file: Pick<StoredFile, "id" | "size">): Promise<Buffer> {
   const bytes = Buffer.allocUnsafe(file.size ?? 0);
   let at = 0;
   for await (const chunk of readChunks(db, file)) at += chunk.copy(bytes, at);
-  return { name: file.name, bytes };
+  return bytes;
 }

@@ -5,8 +5,17 @@ import { isOutstandingFailure } from "../steps/guards.js";
 import type { Kind } from "./facts.js";
 import { contents } from "./schema/contents.js";
 import { joinQuery, type SearchQuery } from "./search-query.js";
+import { isInTrash, isOutsideTrash } from "./trash.js";
 
-export type Filter = { ids?: string[]; status?: ItemStatus; reason?: string; host?: string; kind?: Kind; tag?: string };
+export type Filter = {
+  ids?: string[];
+  status?: ItemStatus;
+  reason?: string;
+  host?: string;
+  kind?: Kind;
+  tag?: string;
+  trash?: boolean;
+};
 
 /** The ids on a page, and where the next begins. */
 export type Found<Place> = { ids: string[]; next: Place | null };
@@ -18,9 +27,11 @@ export type Age = [number, number];
 const failedAt = (host: string) =>
   sql`exists (select from intake.steps where item_id = ${items.id} and steps.host = ${host} and ${isOutstandingFailure})`;
 
-function matching({ ids, status, reason, host, kind, tag }: Filter): SQL | undefined {
+function matching({ ids, status, reason, host, kind, tag, trash }: Filter): SQL | undefined {
   return and(
     ids && inArray(items.id, ids),
+    // An item that is asked for by its id is found wherever it is.
+    trash ? isInTrash : ids ? undefined : isOutsideTrash,
     status && eq(items.status, status),
     reason ? and(eq(items.status, "failed"), eq(items.failureReason, reason)) : undefined,
     host ? or(eq(items.host, host), reason ? failedAt(host) : undefined) : undefined,

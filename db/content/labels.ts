@@ -1,11 +1,17 @@
-import { eq, getTableColumns } from "drizzle-orm";
-import type { Transaction } from "../connect.js";
+import { and, eq, getTableColumns, sql } from "drizzle-orm";
+import type { Queryable } from "../connect.js";
 import { cleanJson, cleanText } from "../text.js";
 import { type Content, contents } from "./schema/contents.js";
 import { searchVector } from "./search-vector.js";
 import { withReadableLinks } from "./terms.js";
 
-const { text: _, textTerms: __, labelTerms: ___, ...labelColumns } = getTableColumns(contents);
+const {
+  text: _text,
+  layout: _layout,
+  textTerms: _terms,
+  labelTerms: _labelTerms,
+  ...labelColumns
+} = getTableColumns(contents);
 
 /** Every column but the large ones. */
 export { labelColumns };
@@ -49,23 +55,46 @@ export function derive(labels: Partial<Labels>): Pick<Content, "kind" | "tags" |
   };
 }
 
+/** Postgres stamps each version of a row with the transaction that wrote it, so this changes with every write. */
+export const revision = sql<string>`${contents}.xmin::text`;
+
+export type LabelsAsRead = Labels & { revision: string };
+
 type Change = Partial<Omit<Content, "itemId" | "tags" | "labelTerms">>;
 
-/** Changes an item's content under its row's lock, and keeps the derived columns true. False if it has none. */
+/** A try is lost only to another change that succeeded, so this many changes to one item can be made at once. */
+const MAX_TRIES = 100;
+
+/**
+ * Changes an item's content, and keeps the derived columns true. False if it has none.
+ *
+ * It writes only if the row is as it was read, and otherwise reads again. So it needs no transaction, and a caller that
+ * stalls holds no lock. `known` saves the first read.
+ */
 export async function changeContent(
-  tx: Transaction,
+  db: Queryable,
   itemId: string,
   change: (current: Labels) => Change,
+  known?: LabelsAsRead,
 ): Promise<boolean> {
-  const [current] = await tx
-    .select(labelColumns)
-    .from(contents)
-    .where(eq(contents.itemId, itemId))
-    .for("no key update");
-  if (!current) return false;
-  const { text, textTerms, ...rest } = change(current);
-  const labels = cleanJson(rest);
-  const changes = { ...labels, ...derive({ ...current, ...labels }), text, textTerms };
-  await tx.update(contents).set(changes).where(eq(contents.itemId, itemId));
-  return true;
+  const isItem = eq(contents.itemId, itemId);
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
+    const [current] =
+      known && tries === 0
+        ? [known]
+        : await db
+            .select({ ...labelColumns, revision })
+            .from(contents)
+            .where(isItem);
+    if (!current) return false;
+    const { text, textTerms, layout, ...rest } = change(current);
+    const labels = cleanJson(rest);
+    const written = await db
+      .update(contents)
+      .set({ ...labels, ...derive({ ...current, ...labels }), text, textTerms, layout })
+      .where(and(isItem, eq(revision, current.revision)))
+      .returning({ itemId: contents.itemId });
+    if (written.length > 0) return true;
+  }
+  throw new Error(`The item was changed by others ${MAX_TRIES} times while this change was being made.`);
 }

@@ -1,23 +1,79 @@
-import { inArray } from "drizzle-orm";
-import type { Queryable, Transaction } from "../connect.js";
-import { errorCode } from "../errors.js";
+// An item's source is its link or its file. A second save finds the item by the source's key.
+import { and, eq, gt, inArray, isNotNull, sql } from "drizzle-orm";
+import type { Queryable } from "../connect.js";
 import { insertMany } from "./insert-many.js";
 import { derive, type Labels, labelColumns } from "./labels.js";
-import { contents } from "./schema/contents.js";
+import { contents, trash } from "./schema/contents.js";
+import { files } from "./schema/files.js";
 
 export type NewContent = Pick<Labels, "itemId" | "ownTags"> & Partial<Labels> & { sourceKey: string };
 
-/** Stores what the user gave. The transaction fails if another item has one of the sources: see `isSourceTaken`. */
-export async function addContents(tx: Transaction, rows: NewContent[]): Promise<void> {
+/** Stores what the user gave. It throws if another item has one of the sources: see `isSourceTaken`. */
+export async function addContents(tx: Queryable, rows: NewContent[]): Promise<void> {
   const whole = rows.map((row) => ({ ...row, ...derive(row) }));
   await tx.execute(insertMany(contents, whole));
 }
 
-/** Whether a save lost its race against another save of the same source. */
-export const isSourceTaken = (error: unknown): boolean => errorCode(error) === "23505";
+/** Whether a save lost its race against another save of the same source. drizzle wraps the driver's error. */
+export function isSourceTaken(error: unknown): boolean {
+  if (!(error instanceof Error)) return false;
+  const { code, constraint_name: constraint }: Record<string, unknown> = Object(error);
+  return (code === "23505" && constraint === "contents_one_a_source") || isSourceTaken(error.cause);
+}
 
 /** The items that have these sources, by source key. */
-export async function findSources(db: Queryable, keys: string[]): Promise<Map<string | null, Labels>> {
-  const rows = await db.select(labelColumns).from(contents).where(inArray(contents.sourceKey, keys));
+export async function findSources(db: Queryable, keys: string[]) {
+  const rows = await db
+    .select({ ...labelColumns, isTrashed: sql<boolean>`${trash.itemId} is not null` })
+    .from(contents)
+    .leftJoin(trash, eq(trash.itemId, contents.itemId))
+    .where(inArray(contents.sourceKey, keys));
   return new Map(rows.map((row) => [row.sourceKey, row]));
+}
+
+export type Sources = Awaited<ReturnType<typeof readSources>>[number];
+
+/** What each item can be read from: its link, and its files that are or may become its original. */
+export async function readSources(db: Queryable, itemIds: string[]) {
+  const { itemId, url, forcedKind } = contents;
+  const [rows, originals] = await Promise.all([
+    db
+      .select({ itemId, url, forcedKind, hasBeenRead: sql<boolean>`${contents.facts} is not null` })
+      .from(contents)
+      .where(inArray(itemId, itemIds)),
+    db
+      .select()
+      .from(files)
+      .where(
+        and(inArray(files.itemId, itemIds), sql`version is null and role in ('original', 'draft_original', 'refused')`),
+      ),
+  ]);
+  return rows.map((row) => {
+    const fileIn = (role: string) => originals.find((file) => file.itemId === row.itemId && file.role === role);
+    return { ...row, original: fileIn("original"), replacement: fileIn("draft_original"), refused: fileIn("refused") };
+  });
+}
+
+/** The next links, by item id, whose key does not begin with `prefix`, or which have none. */
+export function findOutdatedKeys(db: Queryable, prefix: string, after: string, limit: number) {
+  const { itemId, url, sourceKey } = contents;
+  return db
+    .select({ itemId, url: sql<string>`${url}` })
+    .from(contents)
+    .where(and(gt(itemId, after), isNotNull(url), sql`not coalesce(starts_with(${sourceKey}, ${prefix}), false)`))
+    .orderBy(itemId)
+    .limit(limit);
+}
+
+/** Gives items new keys. Where two have the same, one gets it and the other stays, with none. */
+export async function setKeys(db: Queryable, keys: { itemId: string; key: string }[]): Promise<void> {
+  await db.execute(sql`
+    update ${contents} content set source_key = settled.key
+    from (
+      select "itemId", case
+        when row_number() over (partition by key order by "itemId") = 1 and not exists (
+          select from ${contents} holder where holder.source_key = key and holder.item_id <> "itemId")
+        then key end as key
+      from json_to_recordset(${JSON.stringify(keys)}::text::json) as given ("itemId" text, key text)) settled
+    where content.item_id = settled."itemId" and content.source_key is distinct from settled.key`);
 }

@@ -1,5 +1,6 @@
 // Migrations are modules, so that a bundled server has them without reading from disk.
 import ledger from "./0000_ledger.js";
+import versionsAndTrash from "./0001_versions_and_trash.js";
 
 export type Migration = {
   sql: string;
@@ -11,4 +12,5 @@ export type Migration = {
 export const MIGRATIONS: Migration[] = [
   // The first release.
   { sql: ledger },
+  { sql: versionsAndTrash },
 ];

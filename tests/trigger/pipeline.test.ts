@@ -284,12 +284,12 @@ describe("a user's action", () => {
     expect(await product.idle(id)).toMatchObject({ status: "completed", coverUrl: swapped.coverUrl });
   });
 
-  test("that reassigns a link whose file has gone bad keeps the good original", async () => {
+  test("that reassigns a link whose file has gone bad stays completed, with the good original", async () => {
     const [good, bad] = [pdf(["The good copy."]), pdf(["Locked"], { locked: true })];
     const { id } = await saved(...[good, good, bad].map((bytes) => reply.body(bytes, "application/pdf")));
     await product.act(id, "reassign", { kind: "book" });
     const item = await product.idle(id);
-    expect([item.failure.reason, await download(item.originalUrl)]).toEqual(["file_unreadable", good]);
+    expect([item.status, item.kind, await download(item.originalUrl)]).toEqual(["completed", "book", good]);
   });
 
   test("that cancels and retries an item still gets it its cover", async () => {

@@ -1,14 +1,6 @@
 export const MAX_URL_BYTES = 8 * 1024;
 
-export type ParsedLink =
-  | {
-      ok: true;
-      url: string;
-      host: string;
-      /** Equal for two links to the same thing. When in doubt it differs: a false match would lose a link. */
-      key: string;
-    }
-  | { ok: false; why: string };
+export type ParsedLink = { ok: true; url: string; host: string } | { ok: false; why: string };
 
 /** A line that is one link in spite of its spaces, as in "https://example.com/annual report.pdf". */
 export const HAS_SPACES_IN_PATH = /^https?:\/\/[^/\s]+\/\S*(?: [^\s|-]\S*)+\.(?:pdf|html?|jpe?g|png)$/i;
@@ -24,14 +16,12 @@ const NUMBER_LINK = /^(?:tel|sms|fax|geo|isbn):/i;
 // Stricter than the URL standard, to which "notes", "3.14" and "me@example.com" are all hosts.
 const BARE_HOST =
   /^(?:(?:[^\s/?#@:.]+\.)+\p{L}[\p{L}\p{M}\d-]+\.?|localhost|\d+(?:\.\d+){3}|\[[\da-f:.]+\]|[a-z][\w-]*(?=:\d))(?::\d+)?(?:[/?#]|$)/iu;
-const TRACKING =
-  /^(?:utm_\w+|fbclid|gclid|gclsrc|dclid|gbraid|wbraid|msclkid|yclid|twclid|ttclid|igshid|mc_[ce]id|_hsenc|_hsmi|mkt_tok)(?:=|$)/i;
 
 /**
  * Reads a link as people type or paste it.
  *
  * @example
- * parseLink(" <Example.com/a?utm_source=mail> "); // url: "https://example.com/a?utm_source=mail", key: "https://example.com/a"
+ * parseLink(" <Example.com/a?utm_source=mail> "); // url: "https://example.com/a?utm_source=mail"
  */
 export function parseLink(typed: string): ParsedLink {
   const trimmed = typed.replace(INVISIBLE, "").trim();
@@ -50,7 +40,7 @@ export function parseLink(typed: string): ParsedLink {
   const url = scheme ? URL.parse(text) : withScheme(text.replace(/^\/\//, ""));
   if (!url) return { ok: false, why: NOT_A_LINK };
   if (url.href.length > MAX_URL_BYTES) return { ok: false, why: TOO_LONG };
-  return { ok: true, url: url.href, host: url.hostname, key: keyOf(url) };
+  return { ok: true, url: url.href, host: url.hostname };
 }
 
 /** Public sites speak https. A numeric address, a local name or a port of its own mostly means plain http. */
@@ -60,14 +50,4 @@ function withScheme(text: string): URL | null {
   const isNamed = /\.[a-z]/.test(plain.hostname);
   const isSecure = plain.port ? plain.port.endsWith("443") : isNamed && !/^[^/?#]*:80(?!\d)/.test(text);
   return isSecure ? URL.parse(`https://${text}`) : plain;
-}
-
-function keyOf({ protocol, username, host, pathname, search, hash }: URL): string {
-  const query = search
-    .slice(1)
-    .split("&")
-    .filter((pair) => pair && !TRACKING.test(pair))
-    .join("&");
-  const route = /^#[!/]./.test(hash) ? hash : "";
-  return `${protocol}//${username && `${username}@`}${host}${pathname}${query && `?${query}`}${route}`;
 }

@@ -13,12 +13,11 @@ async function lastCoverStep(tx: Transaction, itemId: string) {
   return last;
 }
 
-/** The background step that fetches a page's cover. There is none if the user has chosen one, or it would drop theirs. */
-export async function coverSteps(tx: Transaction, itemId: string, url: string | null | undefined): Promise<StepSpec[]> {
-  if (!url) return [];
-  const own = await findFile(tx, itemId, ["own_cover", "cover_upload"]);
-  const isChosen = own && (own.role === "own_cover" || (await lastCoverStep(tx, itemId))?.closedAt === null);
-  return isChosen ? [] : [analyzeMediaCover.with({ url }, fetching(url))];
+/** The background step that fetches a page's cover. There is none if it would drop the step that makes the user's own. */
+export async function coverSteps(tx: Transaction, itemId: string, url: string): Promise<StepSpec[]> {
+  const isSwapping =
+    (await findFile(tx, itemId, ["cover_upload"])) && (await lastCoverStep(tx, itemId))?.closedAt === null;
+  return isSwapping ? [] : [analyzeMediaCover.with({ url }, fetching(url))];
 }
 
 /** A cancel drops the cover's step too, and Retry brings back only the step that failed. */

@@ -1,6 +1,14 @@
 // The files that steps read and write.
-import { roleOfFound } from "../../db/content/drafts.js";
-import { attachFile, readFile, type StagedFile, stageFile } from "../../db/content/files.js";
+import { createHash } from "node:crypto";
+import { roleOfCover, roleOfDownload } from "../../db/content/drafts.js";
+import {
+  attachFile,
+  findFileById,
+  type NewFile,
+  prepareFile,
+  readBytes,
+  type StoredFile,
+} from "../../db/content/files.js";
 import type { FileRole } from "../../db/content/schema/files.js";
 import type { Download } from "../content/fetch/download.js";
 import type { Cover } from "../content/files/cover.js";
@@ -8,13 +16,12 @@ import { detectFile } from "../content/files/file-type.js";
 import { type RunningStep, StepError, type Transaction } from "../index.js";
 
 type Step = RunningStep<unknown>;
-type LoadedFile = { name: string | null; bytes: Buffer };
-type StagedOriginal = StagedFile & { name: string | null; mediaType: string };
+export type LoadedFile = StoredFile & { bytes: Buffer };
 
 export async function loadFile(step: Step, fileId: string): Promise<LoadedFile> {
-  const file = await step.query((db) => readFile(db, fileId));
+  const file = await step.query((db) => findFileById(db, fileId));
   if (!file) throw new StepError("unknown", "The stored file is gone.", { permanent: true });
-  return file;
+  return { ...file, bytes: await step.query((db) => readBytes(db, file)) };
 }
 
 /** The children of a scan come one after another, and a stored file never changes. */
@@ -31,14 +38,19 @@ export async function loadSharedFile(step: Step, fileId: string): Promise<Loaded
   return file;
 }
 
-/** Writes a download ahead of the transaction that attaches it, which 100 MB would hold up. */
-export async function stageOriginal(step: Step, { bytes, fileName }: Download): Promise<StagedOriginal> {
-  const { mediaType } = await detectFile(bytes);
-  return { ...(await step.query((db) => stageFile(db, [bytes], step.itemId))), name: fileName, mediaType };
+/** Writes a large file ahead of the transaction that attaches it, which 100 MB would hold up. */
+export async function newFile(step: Step, { bytes, ...about }: Partial<NewFile> & { bytes: Buffer }): Promise<NewFile> {
+  return { ...about, ...(await step.query((db) => prepareFile(db, bytes, step.itemId))) };
 }
 
-export async function attachOriginal(tx: Transaction, { itemId }: Step, original: StagedOriginal): Promise<void> {
-  await attachFile(tx, original, itemId, await roleOfFound(tx, itemId, "original"));
+export async function stageOriginal(step: Step, { bytes, fileName: name }: Download): Promise<NewFile> {
+  const { mediaType } = await detectFile(bytes);
+  const digest = `file:${createHash("sha256").update(bytes).digest("base64url")}`;
+  return newFile(step, { bytes, name, mediaType, digest });
+}
+
+export function attachOriginal(tx: Transaction, { itemId }: Step, original: NewFile): Promise<void> {
+  return attachFile(tx, original, itemId, roleOfDownload(itemId));
 }
 
 export async function saveCover(
@@ -47,6 +59,5 @@ export async function saveCover(
   { bytes, mediaType }: Cover,
   role?: FileRole,
 ): Promise<void> {
-  const file = { ...(await stageFile(tx, [bytes], itemId)), mediaType };
-  await attachFile(tx, file, itemId, role ?? (await roleOfFound(tx, itemId, "cover")));
+  await attachFile(tx, { ...(await prepareFile(tx, bytes, itemId)), mediaType }, itemId, role ?? roleOfCover(itemId));
 }

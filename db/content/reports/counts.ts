@@ -1,11 +1,16 @@
-import { count, desc, eq, sql } from "drizzle-orm";
+import { and, count, desc, eq, sql } from "drizzle-orm";
 import type { Queryable } from "../../connect.js";
 import { type ItemStatus, items } from "../../ledger/schema/items.js";
 import { contents } from "../schema/contents.js";
+import { isOutsideTrash } from "../trash.js";
 
 export async function countByStatus(db: Queryable): Promise<Record<ItemStatus, number>> {
   const counts = { processing: 0, completed: 0, failed: 0 };
-  for (const row of await db.select({ status: items.status, items: count() }).from(items).groupBy(items.status)) {
+  for (const row of await db
+    .select({ status: items.status, items: count() })
+    .from(items)
+    .where(isOutsideTrash)
+    .groupBy(items.status)) {
     counts[row.status] = row.items;
   }
   return counts;
@@ -15,7 +20,7 @@ export function countByReason(db: Queryable): Promise<{ reason: string | null; i
   return db
     .select({ reason: items.failureReason, items: count() })
     .from(items)
-    .where(eq(items.status, "failed"))
+    .where(and(eq(items.status, "failed"), isOutsideTrash))
     .groupBy(items.failureReason);
 }
 
@@ -27,6 +32,7 @@ export function listCommonTags(db: Queryable, limit: number): Promise<{ tag: str
     .select({ tags: contents.tags })
     .from(items)
     .innerJoin(contents, eq(contents.itemId, items.id))
+    .where(isOutsideTrash)
     .orderBy(desc(items.createdAt), desc(items.seq))
     .limit(TAGS_COUNTED_IN);
   return db

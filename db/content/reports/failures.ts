@@ -6,10 +6,12 @@ import { steps } from "../../ledger/schema/steps.js";
 import { failureHost } from "../../reads/selection.js";
 import { isOutstandingFailure } from "../../steps/guards.js";
 import { contents } from "../schema/contents.js";
+import { isOutsideTrash } from "../trash.js";
 
 const MOST_ROWS = 200;
 
-const failedSince = (since: Date | undefined) => and(isOutstandingFailure, since && gte(steps.closedAt, since));
+const failedSince = (since: Date | undefined) =>
+  and(isOutstandingFailure, isOutsideTrash, since && gte(steps.closedAt, since));
 
 /** The failures that a requeue could take, by reason, task and host, the largest group first. */
 export function groupFailures(db: Queryable, since?: Date) {
@@ -44,6 +46,7 @@ export function listBackgroundFailures(db: Queryable, since?: Date) {
       failedAt: steps.closedAt,
     })
     .from(steps)
+    .innerJoin(items, eq(items.id, steps.itemId))
     .leftJoin(contents, eq(contents.itemId, steps.itemId))
     .where(and(failedSince(since), ne(steps.role, "foreground")))
     .orderBy(desc(steps.closedAt))

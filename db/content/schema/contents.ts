@@ -1,21 +1,21 @@
 // What Intake's own tasks make of an item. The ledger knows none of this.
 import { sql } from "drizzle-orm";
-import { boolean, customType, index, jsonb, text, uniqueIndex } from "drizzle-orm/pg-core";
-import { intake } from "../../ledger/schema/columns.js";
+import { boolean, customType, index, integer, jsonb, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
+import { intake, time } from "../../ledger/schema/columns.js";
 import { items } from "../../ledger/schema/items.js";
 import { type Facts, KINDS } from "../facts.js";
 
 const tsvector = customType<{ data: string }>({ dataType: () => "tsvector" });
 
-const itemId = () =>
-  text("item_id")
-    .primaryKey()
-    .references(() => items.id, { onDelete: "cascade" });
+const itemId = () => text("item_id").references(() => items.id, { onDelete: "cascade" });
+
+/** A page's main content with its structure, not yet sanitised, and the addresses of the pictures to store for it. */
+export type Layout = { html: string; pictures: string[] };
 
 export const contents = intake.table(
   "contents",
   {
-    itemId: itemId(),
+    itemId: itemId().primaryKey(),
     /** A hash of the link or of the file, by which a second save finds this item. */
     sourceKey: text("source_key"),
 
@@ -32,6 +32,9 @@ export const contents = intake.table(
     // What the last step published. Null until then.
     facts: jsonb("facts").$type<Facts>(),
     text: text("text"),
+    layout: jsonb("layout").$type<Layout>(),
+    /** The number of the current version. The others are in `versions`. */
+    version: integer("version").notNull().default(1),
 
     // Derived from the above, for filters and search.
     kind: text("kind", { enum: KINDS }),
@@ -50,9 +53,29 @@ export const contents = intake.table(
 
 /** What earlier steps have found, until the last step publishes it. So a failed re-run changes no content. */
 export const drafts = intake.table("drafts", {
-  itemId: itemId(),
+  itemId: itemId().primaryKey(),
   facts: jsonb("facts").$type<Facts>().notNull(),
   text: text("text").notNull(),
+  layout: jsonb("layout").$type<Layout>(),
+});
+
+/** What was read from each of an item's originals but the current one. They are numbered from 1, as they came. */
+export const versions = intake.table(
+  "versions",
+  {
+    itemId: itemId().notNull(),
+    number: integer("number").notNull(),
+    facts: jsonb("facts").$type<Facts>().notNull(),
+    text: text("text"),
+    layout: jsonb("layout").$type<Layout>(),
+  },
+  (version) => [primaryKey({ columns: [version.itemId, version.number] })],
+);
+
+/** The items in the trash. One that has expired is about to be deleted, and cannot be taken out. */
+export const trash = intake.table("trash", {
+  itemId: itemId().primaryKey(),
+  expiresAt: time("expires_at").notNull(),
 });
 
 export type Content = typeof contents.$inferSelect;

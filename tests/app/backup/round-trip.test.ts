@@ -57,7 +57,7 @@ beforeAll(async () => {
   tablesAtBackup = await digest((statement) => source.sql(statement));
 
   const { code, out } = await intakeOf(source)(["backup", file]);
-  expect([code, out]).toEqual([0, expect.stringContaining("Backed up 4 items and 2 files from http")]);
+  expect([code, out]).toEqual([0, expect.stringContaining("Backed up 4 items and 3 files from http")]);
 });
 afterAll(async () => {
   site.close();

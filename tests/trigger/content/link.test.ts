@@ -42,13 +42,3 @@ test("a link may be 8 KB long and no longer", () => {
   const accepted = [8192, 8193].map((length) => parseLink("https://example.com/".padEnd(length, "a")).ok);
   expect(accepted).toEqual([true, false]);
 });
-
-test.each([
-  ["/a?utm_source=x&id=1&fbclid=2#top", "/a?id=1"],
-  ["/a?UTM_medium=x", "/a"],
-  ["/a/?b=2&a=1&ref=x", "/a/?b=2&a=1&ref=x"],
-  ["/#/inbox", "/#/inbox"],
-  ["/#!inbox", "/#!inbox"],
-])("the key of %s is that of %s", (path, key) => {
-  expect(parseLink(`example.com${path}`)).toMatchObject({ key: `https://example.com${key}` });
-});

@@ -1,0 +1,43 @@
+import { and, eq, gt, inArray, lte, sql } from "drizzle-orm";
+import type { Queryable } from "../connect.js";
+import { items } from "../ledger/schema/items.js";
+import { trash } from "./schema/contents.js";
+
+export const DAYS_IN_TRASH = 30;
+
+const hasNotExpired = gt(trash.expiresAt, sql`now()`);
+
+/** Conditions on a query of `items`. An item that has expired meets neither. */
+export const isInTrash = sql`exists (select from ${trash} trash where trash.item_id = ${items}.id and expires_at > now())`;
+export const isOutsideTrash = sql`not exists (select from ${trash} trash where trash.item_id = ${items}.id)`;
+
+/** Does nothing to an item that is missing, or in the trash already. */
+export async function putInTrash(db: Queryable, itemId: string): Promise<void> {
+  await db.execute(sql`
+    insert into ${trash} (item_id, expires_at)
+    select id, now() + make_interval(days => ${DAYS_IN_TRASH}) from ${items} where id = ${itemId} for key share
+    on conflict do nothing`);
+}
+
+export async function takeFromTrash(db: Queryable, itemIds: string[]): Promise<void> {
+  await db.delete(trash).where(and(inArray(trash.itemId, itemIds), hasNotExpired));
+}
+
+export async function listTrash(db: Queryable): Promise<string[]> {
+  return (await db.select({ itemId: trash.itemId }).from(trash)).map(({ itemId }) => itemId);
+}
+
+/** Ends the time of everything in the trash, so that no Undo can come between choosing an item and deleting it. */
+export async function expireTrash(db: Queryable): Promise<void> {
+  // The column rounds to a millisecond, which could lie ahead.
+  await db.update(trash).set({ expiresAt: sql`now() - interval '1 second'` }).where(hasNotExpired);
+}
+
+export async function findExpired(db: Queryable, limit: number, itemId?: string): Promise<string[]> {
+  const expired = await db
+    .select({ itemId: trash.itemId })
+    .from(trash)
+    .where(and(lte(trash.expiresAt, sql`now()`), itemId === undefined ? undefined : eq(trash.itemId, itemId)))
+    .limit(limit);
+  return expired.map((row) => row.itemId);
+}

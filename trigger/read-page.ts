@@ -1,0 +1,31 @@
+import { schemaTask } from "@trigger.dev/sdk";
+import { readOriginals } from "./content/pages/read-originals.js";
+import { RefusedPage } from "./content/pages/refusal.js";
+import { itemFailureHooks, StepError } from "./index.js";
+import { loadFile } from "./pipeline/files.js";
+import { asPageKind, pageOutcome, setAside } from "./pipeline/page-outcome.js";
+import { unpackPages } from "./pipeline/stored-pages.js";
+import { readPage } from "./steps.js";
+
+/** Reads a stored page: one that a browser handed over, one that is kept in spite of its refusal, or one read before. */
+export const readPageTask = schemaTask({
+  ...readPage.task,
+  ...itemFailureHooks,
+  machine: "small-2x",
+  concurrency: { total: 20 },
+  run: async () => {
+    const step = readPage.current();
+    const { fileId, forcedKind, keepAnyway, offline } = step.input;
+    const { bytes, ...file } = await loadFile(step, fileId);
+    if (!file.pageList) throw new StepError("unsupported_content", "The stored file is no page.", { permanent: true });
+
+    const originals = await unpackPages(bytes, file.pageList);
+    try {
+      const page = readOriginals(originals, { as: asPageKind(forcedKind), keepAnyway });
+      await step.finish(pageOutcome(step, { page, warning: file.pageList.warning, original: fileId, offline }));
+    } catch (error) {
+      if (error instanceof RefusedPage) await setAside(step, { ...file, size: bytes.length });
+      throw error;
+    }
+  },
+});
