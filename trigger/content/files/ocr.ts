@@ -1,10 +1,11 @@
-import type { Sharp } from "sharp";
 import { openImage } from "./image.js";
-import { transcribe } from "./ocr-page.js";
+import { type Reading, transcribe } from "./ocr-page.js";
+import { hideText } from "./pdf-drawings.js";
+import { withLayer } from "./pdf-layer.js";
 import { renderPage, withPage } from "./pdf-page.js";
-import { readTextLayer } from "./pdf-text.js";
+import { readTypedText, STAMP_LENGTH, type TypedText } from "./pdf-text.js";
 import { openPdf } from "./pdfium.js";
-import { openPixels, type Pixels, type Size, scaled } from "./pixels.js";
+import { openPixels, type Size, scaled, toGrey } from "./pixels.js";
 
 /** How many pages of a TIFF are read. They all fall to one attempt, at some seconds each. */
 export const MAX_TIFF_PAGES = 50;
@@ -32,7 +33,7 @@ export async function readTextInImage(bytes: Uint8Array, { signal }: { signal: A
     const enlargement = Math.min(2, Math.max(1, Math.sqrt(ENLARGE_TO_PIXELS / (image.width * image.height))));
     const size = scaled(image, boundScale(image, enlargement));
     const grey = await image.decode((decoded) => toGrey(decoded.resize({ ...size, fit: "fill" })));
-    texts.push(await transcribe(grey, signal));
+    texts.push((await transcribe(grey, signal)).text);
   }
   return texts.filter(Boolean).join("\n\n");
 }
@@ -48,11 +49,13 @@ export async function readTextInPages(
   for (const number of pageNumbers) {
     signal.throwIfAborted();
     if (!(number >= 1 && number <= document.pageCount)) throw new RangeError(`This PDF has no page ${number}.`);
-    const page = withPage(document, number, (page) => ({
-      layer: readTextLayer(page),
-      pixels: renderPage(page, boundScale(page, PDF_DPI / 72)),
-    }));
-    const text = page && withLayer(await transcribe(await toGrey(await openPixels(page.pixels)), signal), page.layer);
+    const page = withPage(document, number, (page) => {
+      const typed = withLayer(page, (layer) => readTypedText(page, layer));
+      // OCR would give a second copy of a long passage, with mistakes.
+      if (typed.text.length >= STAMP_LENGTH && !typed.isDoubtful) hideText(page);
+      return { typed, pixels: renderPage(page, boundScale(page, PDF_DPI / 72)) };
+    });
+    const text = page && merge(await transcribe(await toGrey(await openPixels(page.pixels)), signal), page.typed);
     pages.push({ number, text: text ?? "" });
   }
   return pages;
@@ -62,16 +65,23 @@ function boundScale({ width, height }: Size, wanted: number): number {
   return Math.min(wanted, Math.sqrt(MAX_PIXELS / (width * height)), MAX_SIDE / Math.max(width, height));
 }
 
-async function toGrey(image: Sharp): Promise<Pixels> {
-  const grey = image.flatten({ background: "white" }).toColourspace("b-w");
-  const { data, info } = await grey.raw().toBuffer({ resolveWithObject: true });
-  return { data, width: info.width, height: info.height, channels: 1 };
+/**
+ * What a page has as text may be a title over a photo, or in a script that OCR was not set up for. So it is dropped
+ * only if it was in doubt, and OCR is sure of other words.
+ */
+function merge({ text: recognized, letters, sureLetters }: Reading, { text, isDoubtful, notes }: TypedText): string {
+  if (!isDoubtful || sureLetters <= letters * 0.75) return withMissedLines(recognized, `${text}\n${notes}`);
+  // An ornate font can look wrong and be right, and then the layer is the better copy.
+  const typedWords = new Set(wordsOf(text));
+  const seen = wordsOf(recognized);
+  const isBorneOut = seen.filter((word) => typedWords.has(word)).length >= seen.length * 0.8;
+  return withMissedLines(isBorneOut ? text : recognized, notes);
 }
 
-/** The few words that a page has as text may be a title over a photo, or in a script that OCR was not set up for. */
-function withLayer(recognized: string, layer: string): string {
-  const letters = (text: string) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-  const found = letters(recognized);
-  const missed = layer.split("\n").filter((line) => !found.includes(letters(line)));
-  return [recognized, ...missed].join("\n").trim();
+const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+
+function withMissedLines(text: string, lines: string): string {
+  const found = wordsOf(text).join("");
+  const missed = lines.split("\n").filter((line) => !found.includes(wordsOf(line).join("")));
+  return [text, ...missed].join("\n").trim();
 }

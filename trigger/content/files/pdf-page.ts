@@ -2,7 +2,7 @@ import { type PdfDocument, type Pdfium, readOutput } from "./pdfium.js";
 import { type Pixels, type Size, scaled } from "./pixels.js";
 
 /** An open page. Its size is in points, as displayed. */
-export type PdfPage = Size & { pdfium: Pdfium; handle: number };
+export type PdfPage = Size & { pdfium: Pdfium; handle: number; form: number };
 
 const FPDF_BITMAP_BGRA = 4;
 const FPDF_ANNOT = 0x01;
@@ -13,13 +13,14 @@ const WHITE = 0xffffffff;
 
 /** Runs `read` on the page with this number, counted from 1. Undefined if the page is damaged. */
 export function withPage<T>(document: PdfDocument, number: number, read: (page: PdfPage) => T): T | undefined {
-  const { pdfium } = document;
+  const { pdfium, form } = document;
   const handle = pdfium.FPDF_LoadPage(document.handle, number - 1);
   if (!handle) return undefined;
   try {
     return read({
       pdfium,
       handle,
+      form,
       width: pdfium.FPDF_GetPageWidthF(handle),
       height: pdfium.FPDF_GetPageHeightF(handle),
     });

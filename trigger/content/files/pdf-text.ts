@@ -1,15 +1,16 @@
-import { readArabicLayer } from "./pdf-arabic.js";
-import { type PdfPage, renderThumbnail } from "./pdf-page.js";
-import { readOutput } from "./pdfium.js";
+import { isBlank, surveyDrawings } from "./pdf-drawings.js";
+import { inkAt, isInvisible, type Layer, rawText, sample, withLayer } from "./pdf-layer.js";
+import { hasWrongLetters } from "./pdf-lettering.js";
+import { readNotes } from "./pdf-notes.js";
+import type { PdfPage } from "./pdf-page.js";
+import { spell } from "./pdf-spelling.js";
 
-const FPDF_PAGEOBJ_PATH = 2;
-const FPDF_PAGEOBJ_IMAGE = 3;
-const FPDF_PAGEOBJ_FORM = 5;
-
-// A page number, a scanner's name or a library's download notice has fewer characters than this.
-const STAMP_LENGTH = 200;
+/** A page number or a scanner's name has fewer characters than this. */
+export const STAMP_LENGTH = 200;
 // A scan fills at least this share of its page, even a receipt on A4; a logo does not.
 const SCAN_SHARE = 0.2;
+// A library's notice takes less than this share of the room of the scan that it is printed on. A page of text takes more.
+const NOTICE_SHARE = 1 / 7;
 // Text that was turned into outlines takes a path for each letter.
 const OUTLINED_TEXT_PATHS = 300;
 
@@ -20,36 +21,53 @@ const GLYPH_VARIANTS = /[\u2E80-\u2FDF\uFB00-\uFDFF\uFE70-\uFEFC]+/g;
 const CJK = "[\\p{scx=Han}\\p{scx=Hira}\\p{scx=Kana}]";
 const UNSPACED_BREAK = new RegExp(`\\n(?<=(?:^|.{19})${CJK}\\n)(?=${CJK})`, "gmu");
 
-/** A page's text: "" if the page is blank, and null if only OCR can read it. */
-export function readPageText(page: PdfPage): string | null {
-  const text = readTextLayer(page);
-  if (text.length >= STAMP_LENGTH) return text;
+/** What a page carries as text. */
+export type TypedText = {
+  /** The text layer. It is "" when its fonts do not say which letters they draw. */
+  text: string;
+  /** The layer's letters do not look like those that are drawn. */
+  isDoubtful: boolean;
+  /** What was typed into the page's form, and onto the page. */
+  notes: string;
+};
 
-  const { imageShare, paths } = surveyDrawings(page);
-  if (imageShare >= SCAN_SHARE || paths >= OUTLINED_TEXT_PATHS) return null;
-  return text || (isBlank(page) ? "" : null);
+/** A page's text: "" if the page is blank, and null if it takes OCR to read it all. */
+export function readPageText(page: PdfPage): string | null {
+  return withLayer(page, (layer) => {
+    const { text, isDoubtful, notes } = readTypedText(page, layer);
+    return isDoubtful || showsMore(page, layer, text) ? null : [text, notes].filter(Boolean).join("\n\n");
+  });
 }
 
-/** The text that a page carries as text. It is "" when its fonts do not say which letters they draw. */
-export function readTextLayer({ pdfium, handle }: PdfPage): string {
-  const layer = pdfium.FPDFText_LoadPage(handle);
-  const count = Math.max(0, pdfium.FPDFText_CountChars(layer));
-  let written = 0;
-  // A character takes up to two UTF-16 units, and a NUL follows the last.
-  const output = readOutput(pdfium, count * 4 + 2, (address) => {
-    written = pdfium.FPDFText_GetText(layer, 0, count, address);
-  });
-  const text = output.toString("utf16le", 0, (written - 1) * 2);
-
+export function readTypedText(page: PdfPage, layer: Layer): TypedText {
+  const { pdfium, handle, count } = layer;
   // Where a font has no map, PDFium passes on glyph numbers. Old TeX fonts have none either, but number their glyphs
   // in ASCII, so the text itself must look wrong too: elsewhere a space, at least, becomes a control character.
-  const oddShare = (text.match(NOT_TEXT)?.length ?? 0) / count;
+  const oddShare = (rawText(layer).match(NOT_TEXT)?.length ?? 0) / count;
   const unmapped = [0.1, 0.3, 0.5, 0.7, 0.9].filter(
-    (place) => pdfium.FPDFText_HasUnicodeMapError(layer, Math.floor(count * place)) === 1,
+    (place) => pdfium.FPDFText_HasUnicodeMapError(handle, Math.floor(count * place)) === 1,
   );
-  const ordered = /\p{sc=Arabic}/u.test(text) ? readArabicLayer(pdfium, layer) : text;
-  pdfium.FPDFText_ClosePage(layer);
-  return oddShare > (unmapped.length >= 3 ? 0.08 : 0.5) ? "" : tidyPdfText(ordered);
+  const text = oddShare > (unmapped.length >= 3 ? 0.08 : 0.5) ? "" : tidyPdfText(spell(layer));
+  const notes = tidyPdfText(readNotes(page).join("\n"));
+  return { text, isDoubtful: text !== "" && hasWrongLetters(layer), notes };
+}
+
+/** Whether the page may show words that are not in `text`. */
+function showsMore(page: PdfPage, layer: Layer, text: string): boolean {
+  const { pictureArea, paths } = surveyDrawings(page);
+  const isPictured = pictureArea >= SCAN_SHARE * page.width * page.height;
+  if (text.length >= STAMP_LENGTH) return isPictured && isNotice(layer, pictureArea);
+  return isPictured || paths >= OUTLINED_TEXT_PATHS || (!text && !isBlank(page));
+}
+
+/** Whether the layer is a few lines printed on a picture, and not the picture's own words as a scanner read them. */
+function isNotice(layer: Layer, pictureArea: number): boolean {
+  const indexes = sample(layer, 50);
+  if (indexes.filter((index) => isInvisible(layer, index)).length > indexes.length / 4) return false;
+  const sizes = indexes.map((index) => inkAt(layer, index)?.fontSize ?? 0).sort((a, b) => a - b);
+  // With its share of the space between lines, a character takes about two thirds of a square of its font's size.
+  const textArea = (layer.count * (sizes[sizes.length >> 1] ?? 0) ** 2 * 2) / 3;
+  return textArea < NOTICE_SHARE * pictureArea;
 }
 
 export function tidyPdfText(text: string): string {
@@ -64,33 +82,4 @@ export function tidyPdfText(text: string): string {
       .normalize("NFC")
       .trim()
   );
-}
-
-function surveyDrawings(page: PdfPage): { imageShare: number; paths: number } {
-  const { pdfium, handle } = page;
-  let imageArea = 0;
-  let paths = 0;
-
-  function holdsImage(object: number): boolean {
-    const type = pdfium.FPDFPageObj_GetType(object);
-    if (type === FPDF_PAGEOBJ_PATH) paths++;
-    if (type !== FPDF_PAGEOBJ_FORM) return type === FPDF_PAGEOBJ_IMAGE;
-    const length = pdfium.FPDFFormObj_CountObjects(object);
-    return Array.from({ length }, (_, index) => holdsImage(pdfium.FPDFFormObj_GetObject(object, index))).includes(true);
-  }
-
-  // Only the outermost objects have bounds in the page's coordinates.
-  for (let index = 0, count = pdfium.FPDFPage_CountObjects(handle); index < count; index++) {
-    const object = pdfium.FPDFPage_GetObject(handle, index);
-    if (!holdsImage(object)) continue;
-    const box = readOutput(pdfium, 16, (at) => pdfium.FPDFPageObj_GetBounds(object, at, at + 4, at + 8, at + 12));
-    imageArea += (box.readFloatLE(8) - box.readFloatLE(0)) * (box.readFloatLE(12) - box.readFloatLE(4));
-  }
-  return { imageShare: imageArea / (page.width * page.height), paths };
-}
-
-function isBlank(page: PdfPage): boolean {
-  const { data } = renderThumbnail(page, 200);
-  // Equal to itself shifted by a pixel: all of one colour.
-  return Buffer.compare(data.subarray(4), data.subarray(0, -4)) === 0;
 }

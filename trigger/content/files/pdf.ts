@@ -3,7 +3,7 @@ import { StepError } from "../../lifecycle/failures.js";
 import { COVER_SIDE, type Cover, makeCover } from "./cover.js";
 import { renderThumbnail, withPage } from "./pdf-page.js";
 import { readPageText, tidyPdfText } from "./pdf-text.js";
-import { openPdf, type PdfDocument, readOutput, unreadablePdf } from "./pdfium.js";
+import { openPdf, type PdfDocument, readString, unreadablePdf } from "./pdfium.js";
 import { openPixels } from "./pixels.js";
 
 export const MAX_PDF_PAGES = 2000;
@@ -57,9 +57,8 @@ export async function readPdf(bytes: Uint8Array): Promise<Pdf> {
 }
 
 function readMetadata({ pdfium, handle }: PdfDocument, field: string): string | null {
-  const size = pdfium.FPDF_GetMetaText(handle, field, 0, 0);
-  const output = readOutput(pdfium, size, (address) => pdfium.FPDF_GetMetaText(handle, field, address, size));
-  const value = tidyPdfText(output.toString("utf16le")).replace(/\s+/g, " ");
+  const given = readString(pdfium, (address, size) => pdfium.FPDF_GetMetaText(handle, field, address, size));
+  const value = tidyPdfText(given).replace(/\s+/g, " ");
   return value && !PLACEHOLDER.test(value) ? value : null;
 }
 

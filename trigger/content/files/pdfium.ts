@@ -5,8 +5,8 @@ import { requireExternal } from "../external-packages.js";
 
 export type Pdfium = WrappedPdfiumModule;
 
-/** An open document. `handle` is its address in the memory of `pdfium`. */
-export type PdfDocument = { pdfium: Pdfium; handle: number; pageCount: number };
+/** An open document. `handle` and `form` are addresses in the memory of `pdfium`; `form` is 0 if it has none. */
+export type PdfDocument = { pdfium: Pdfium; handle: number; form: number; pageCount: number };
 
 const FPDF_ERR_PASSWORD = 4;
 const FPDF_ERR_SECURITY = 5;
@@ -22,7 +22,7 @@ export async function openPdf(bytes: Uint8Array): Promise<PdfDocument> {
   const address = allocate(pdfium, bytes.length);
   pdfium.pdfium.HEAPU8.set(bytes, address);
   const handle = pdfium.FPDF_LoadMemDocument(address, bytes.length, "");
-  if (handle) return { pdfium, handle, pageCount: pdfium.FPDF_GetPageCount(handle) };
+  if (handle) return { pdfium, handle, form: openForm(pdfium, handle), pageCount: pdfium.FPDF_GetPageCount(handle) };
 
   switch (pdfium.FPDF_GetLastError()) {
     case FPDF_ERR_PASSWORD:
@@ -32,6 +32,11 @@ export async function openPdf(bytes: Uint8Array): Promise<PdfDocument> {
     default:
       throw unreadablePdf();
   }
+}
+
+function openForm(pdfium: Pdfium, document: number): number {
+  const hasForm = pdfium.FPDF_GetFormType(document) > 0;
+  return hasForm ? pdfium.PDFiumExt_InitFormFillEnvironment(document, pdfium.PDFiumExt_OpenFormFillInfo()) : 0;
 }
 
 export function unreadablePdf(message = "This PDF is damaged or incomplete."): StepError {
@@ -46,6 +51,13 @@ export function readOutput(pdfium: Pdfium, size: number, call: (address: number)
   const output = Buffer.from(pdfium.pdfium.HEAPU8.subarray(address, address + size));
   pdfium.pdfium.wasmExports.free(address);
   return output;
+}
+
+/** Reads UTF-16 text from a call that, given no room, says how many bytes it needs. */
+export function readString(pdfium: Pdfium, call: (address: number, size: number) => number): string {
+  const size = call(0, 0);
+  // A NUL follows the text.
+  return size > 2 ? readOutput(pdfium, size, (address) => call(address, size)).toString("utf16le", 0, size - 2) : "";
 }
 
 function allocate({ pdfium }: Pdfium, size: number): number {

@@ -17,6 +17,12 @@ export function openPixels({ data, ...raw }: Pixels): Promise<Sharp> {
   return openWithSharp(data, { raw });
 }
 
+export async function toGrey(image: Sharp): Promise<Pixels> {
+  const grey = image.flatten({ background: "white" }).toColourspace("b-w");
+  const { data, info } = await grey.raw().toBuffer({ resolveWithObject: true });
+  return { data, width: info.width, height: info.height, channels: 1 };
+}
+
 /** A size times a factor, in whole pixels and never empty. */
 export function scaled({ width, height }: Size, factor: number): Size {
   return { width: Math.max(1, Math.round(width * factor)), height: Math.max(1, Math.round(height * factor)) };

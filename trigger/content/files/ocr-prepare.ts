@@ -1,0 +1,111 @@
+// Undoes what a scanner or a camera did to a page, where Tesseract cannot: a slant, and uneven light.
+import { openPixels, type Pixels, scaled, toGrey } from "./pixels.js";
+
+/** The paper's brightness is measured on a grid of about this many cells a side. */
+const GRID_SIDE = 400;
+/** In cells. A stroke of print is narrower than twice this, and a shadow is wider. */
+const STROKE_RADIUS = 4;
+/** Shares of the brightness of the paper around them: ink is darker than the first, and bare paper lighter than the second. */
+const [INK, BARE] = [0.7, 0.85];
+/** Paper is in shadow below this share of the brightest paper on the page. */
+const SHADOW = 0.75;
+
+/** The page as if it were evenly lit, if it looks like print of which some lies in shadow. */
+export async function withoutShadows(page: Pixels): Promise<Pixels | undefined> {
+  const paper = await paperOf(page);
+  const brightest = paper.reduce((most, value) => Math.max(most, value), 0);
+  const data = new Uint8Array(page.data.length);
+  let [bare, ink, inkInShadow] = [0, 0, 0];
+  for (let at = 0; at < data.length; at++) {
+    const ground = paper[at] || 1;
+    const share = Math.min(1, (page.data[at] ?? 0) / ground);
+    data[at] = share * 255;
+    if (share > BARE) bare++;
+    if (share < INK) ink++;
+    if (share < INK && ground < SHADOW * brightest) inkInShadow++;
+  }
+  return bare > data.length * 0.6 && inkInShadow > ink * 0.03 ? { ...page, data } : undefined;
+}
+
+/** The brightness that each pixel would have with no print on the page. */
+async function paperOf(page: Pixels): Promise<Uint8Array> {
+  const grid = await shrink(page, GRID_SIDE);
+  // Light spreads over the strokes, which closes them, and then draws back, which puts a shadow's edge where it was.
+  const closed = spread(spread(grid, Math.max), Math.min);
+  const { width, height } = page;
+  return (await toGrey((await openPixels(closed)).resize({ width, height, fit: "fill" }))).data;
+}
+
+/** Gives each pixel the value that `pick` chooses from the square around it. */
+function spread(grid: Pixels, pick: (a: number, b: number) => number): Pixels {
+  const { width } = grid;
+  const along = (source: Uint8Array, step: number, holds: (at: number, other: number) => boolean) =>
+    source.map((value, at) => {
+      let picked = value;
+      for (let other = at - STROKE_RADIUS * step; other <= at + STROKE_RADIUS * step; other += step) {
+        if (holds(at, other)) picked = pick(picked, source[other] ?? picked);
+      }
+      return picked;
+    });
+  const rows = along(grid.data, 1, (at, other) => Math.floor(at / width) === Math.floor(other / width));
+  return { ...grid, data: along(rows, width, (_, other) => other >= 0) };
+}
+
+async function shrink(page: Pixels, side: number): Promise<Pixels> {
+  const size = scaled(page, Math.min(1, side / Math.sqrt(page.width * page.height)));
+  return toGrey((await openPixels(page)).resize({ ...size, fit: "fill" }));
+}
+
+/** Tesseract follows lines that slant by less, and turning would only blur them. */
+const LEAST_DEGREES = 1.5;
+const MOST_POINTS = 20_000;
+
+/** The page with its lines level or upright. It is the same page if they already are, or if it shows no lines. */
+export async function straighten(page: Pixels): Promise<Pixels> {
+  const strokes = findStrokes(await shrink(page, 800));
+  const angles = Array.from({ length: 360 }, (_, step) => step / 2 - 45);
+  const scores = angles.map((degrees) => alignment(strokes, degrees));
+  const best = Math.max(...scores);
+  const usual = scores.toSorted((a, b) => a - b)[scores.length >> 1] ?? 0;
+  const angle = angles[scores.indexOf(best)] ?? 0;
+  // A quarter turn is left to the reading, which alone can tell up from down.
+  const slant = angle >= 45 ? angle - 90 : angle;
+  if (best <= 3 * usual || Math.abs(slant) < LEAST_DEGREES) return page;
+
+  const image = await openPixels(page);
+  const level = Math.round(page.data.reduce((sum, value) => sum + value, 0) / page.data.length);
+  return toGrey(image.rotate(-slant, { background: { r: level, g: level, b: level } }));
+}
+
+type Strokes = { points: { x: number; y: number }[]; reach: number };
+
+/** A sample of the pixels that are darker or lighter than both sides, as print of any colour is and a shadow's edge is not. */
+function findStrokes({ data, width, height }: Pixels): Strokes {
+  function standsOut(at: number, step: number): boolean {
+    const here = data[at] ?? 0;
+    const [before, after] = [(data[at - step] ?? here) - here, (data[at + step] ?? here) - here];
+    return before * after > 0 && Math.min(Math.abs(before), Math.abs(after)) > 12 + here / 10;
+  }
+  const all: number[] = [];
+  for (let at = 0; at < data.length; at++) if (standsOut(at, 3) || standsOut(at, 3 * width)) all.push(at);
+  const every = Math.ceil(all.length / MOST_POINTS);
+  // Points on whole pixels would line up by themselves at 0 and 45 degrees, so each is moved within its pixel.
+  const points = all
+    .filter((_, index) => index % every === 0)
+    .map((at, index) => ({
+      x: (at % width) + ((index * 0.755) % 1),
+      y: Math.floor(at / width) + ((index * 0.57) % 1),
+    }));
+  return { points, reach: width + height };
+}
+
+/** How sharply the points fall into lines that run at this angle. */
+function alignment({ points, reach }: Strokes, degrees: number): number {
+  const [cos, sin] = [Math.cos((degrees * Math.PI) / 180), Math.sin((degrees * Math.PI) / 180)];
+  const rows = new Int32Array(reach + 1);
+  for (const { x, y } of points) {
+    const row = (y * cos - x * sin + reach) >> 1;
+    rows[row] = (rows[row] ?? 0) + 1;
+  }
+  return rows.reduce((sum, count, row) => sum + (count - (rows[row - 1] ?? 0)) ** 2, 0);
+}

@@ -1,0 +1,57 @@
+import { setImmediate } from "node:timers/promises";
+import { readNotes } from "./pdf-notes.js";
+import { withPage } from "./pdf-page.js";
+import { openPdf, type PdfDocument, readOutput } from "./pdfium.js";
+
+/** The excerpts of one PDF may add up to this many times its size. Only a large part that all pages use gets near it. */
+const MOST_GROWTH = 4;
+
+/**
+ * Gives each group of pages as a small PDF of its own, or undefined for a group that must be read from the whole.
+ *
+ * @example
+ * for await (const { pages, excerpt } of cutExcerpts(bytes, [[1, 2], [7, 9]])) await send(excerpt ?? bytes);
+ */
+export async function* cutExcerpts(
+  bytes: Uint8Array,
+  groups: number[][],
+): AsyncGenerator<{ pages: number[]; excerpt: Buffer | undefined }> {
+  const source = await openPdf(bytes);
+  let allowance = MOST_GROWTH * bytes.length;
+  for (const pages of groups) {
+    const excerpt = allowance > 0 ? cut(source, pages) : undefined;
+    allowance -= excerpt?.length ?? 0;
+    yield { pages, excerpt };
+    await setImmediate();
+  }
+}
+
+function cut(source: PdfDocument, pages: number[]): Buffer | undefined {
+  const { pdfium } = source;
+  // A form's values belong to the document, and would not come along.
+  if (source.form && pages.some((number) => withPage(source, number, readNotes)?.length)) return undefined;
+
+  const excerpt = { pdfium, handle: pdfium.FPDF_CreateNewDocument(), pageCount: pages.length, form: 0 };
+  const writer = pdfium.PDFiumExt_OpenFileWriter();
+  try {
+    if (!pdfium.FPDF_ImportPages(excerpt.handle, source.handle, pages.join(","), 0)) return undefined;
+    for (let number = 1; number <= pages.length; number++) dropUnusedResources(excerpt, number);
+    if (!pdfium.PDFiumExt_SaveAsCopy(excerpt.handle, writer)) return undefined;
+    const size = pdfium.PDFiumExt_GetFileWriterSize(writer);
+    return readOutput(pdfium, size, (address) => pdfium.PDFiumExt_GetFileWriterData(writer, address, size));
+  } finally {
+    pdfium.PDFiumExt_CloseFileWriter(writer);
+    pdfium.FPDF_CloseDocument(excerpt.handle);
+  }
+}
+
+/**
+ * Many writers list every picture of the file as a resource of every page. PDFium drops those that a page does not use
+ * when it saves a change to the page, so it is given one: a path that draws nothing.
+ */
+function dropUnusedResources(document: PdfDocument, number: number): void {
+  withPage(document, number, ({ pdfium, handle }) => {
+    pdfium.FPDFPage_InsertObject(handle, pdfium.FPDFPageObj_CreateNewPath(0, 0));
+    pdfium.FPDFPage_GenerateContent(handle);
+  });
+}
