@@ -10,6 +10,8 @@ export type Page = {
   picture?: { jpeg: Buffer; width: number; height: number };
   /** PDF drawing operators. */
   drawing?: string;
+  /** The entries of each annotation's dictionary. Widgets make up the document's form. */
+  annotations?: string[];
   /** In points. */
   size?: [width: number, height: number];
 };
@@ -20,6 +22,8 @@ export type PdfOptions = {
   locked?: boolean;
   /** What the font says a character's glyph means, where that is not the character itself. */
   glyphs?: Record<string, string>;
+  /** Every page lists every picture among its resources, as some writers do. */
+  sharedResources?: boolean;
 };
 
 const hex = (text: string) => Buffer.from(text, "utf16le").swap16().toString("hex");
@@ -27,7 +31,8 @@ const stream = (content: string, entries = "") =>
   `<<${entries}/Length ${content.length}>>\nstream\n${content}\nendstream`;
 
 /** A PDF of these pages. A string is a page of text, with a line for each of its lines. */
-export function pdf(pages: (string | Page)[], { title, author, locked, glyphs }: PdfOptions = {}): Buffer {
+export function pdf(pages: (string | Page)[], options: PdfOptions = {}): Buffer {
+  const { title, author, locked, glyphs, sharedResources } = options;
   const specs = pages.map((page) => (typeof page === "string" ? { text: page } : page));
   const objects = ["<</Type/Catalog/Pages 2 0 R>>", "the page tree, once its pages are known"];
   const add = (object: string) => `${objects.push(object)} 0 R`;
@@ -38,27 +43,35 @@ export function pdf(pages: (string | Page)[], { title, author, locked, glyphs }:
     (others.includes(character) ? 128 + others.indexOf(character) : character.charCodeAt(0))
       .toString(16)
       .padStart(2, "0");
-  const mapping = others.map(
+  const ascii = Array.from({ length: 95 }, (_, index) => String.fromCharCode(32 + index));
+  const mapping = [...new Set([...ascii, ...others, ...Object.keys(glyphs ?? {})])].map(
     (character) => `1 beginbfchar <${code(character)}> <${hex(glyphs?.[character] ?? character)}> endbfchar`,
   );
-  const toUnicode = add(stream(`1 beginbfrange <20> <7e> <0020> endbfrange ${mapping.join(" ")}`));
+  const toUnicode = add(stream(mapping.join(" ")));
   const widths = others.length > 0 ? `/FirstChar 0/LastChar 255/Widths[${"600 ".repeat(256)}]` : "";
   const font = add(`<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode ${toUnicode}${widths}>>`);
 
-  const kids = specs.map(({ text = "", picture, drawing = "", size: [width, height] = [595, 842] }) => {
+  const pictures = specs.map(({ picture }, index) => {
+    if (!picture) return "";
+    const entries = `/Subtype/Image/Width ${picture.width}/Height ${picture.height}/ColorSpace/DeviceRGB/BitsPerComponent 8/Filter/DCTDecode`;
+    return `/P${index} ${add(stream(picture.jpeg.toString("latin1"), entries))}`;
+  });
+  const listing = (names: string[]) => `<</Font<</F ${font}>>/XObject<<${names.join("")}>>>>`;
+  const shared = sharedResources && add(listing(pictures));
+  const fields: string[] = [];
+
+  const kids = specs.map(({ text = "", drawing = "", annotations = [], size: [width, height] = [595, 842] }, index) => {
     const lines = text.split("\n").map((line) => `<${[...line].map(code).join("")}> Tj T*`);
-    let content = `${drawing} BT /F 14 Tf 20 TL 30 ${height - 40} Td ${lines.join(" ")} ET`;
-    let resources = `/Font<</F ${font}>>`;
-    if (picture) {
-      const entries = `/Subtype/Image/Width ${picture.width}/Height ${picture.height}/ColorSpace/DeviceRGB/BitsPerComponent 8/Filter/DCTDecode`;
-      resources += `/XObject<</P ${add(stream(picture.jpeg.toString("latin1"), entries))}>>`;
-      content = `q ${width} 0 0 ${height} 0 0 cm /P Do Q ${content}`;
-    }
-    const contents = add(stream(content));
+    const picture = pictures[index] && `q ${width} 0 0 ${height} 0 0 cm /P${index} Do Q`;
+    const contents = add(stream(`${picture} ${drawing} BT /F 14 Tf 20 TL 30 ${height - 40} Td ${lines.join(" ")} ET`));
+    const annots = annotations.map((entries) => add(`<</Type/Annot/Rect[0 0 9 9]${entries}>>`));
+    fields.push(...annots.filter((_, place) => annotations[place]?.includes("/Widget")));
+    const resources = shared || listing(pictures.slice(index, index + 1));
     return add(
-      `<</Type/Page/Parent 2 0 R/MediaBox[0 0 ${width} ${height}]/Resources<<${resources}>>/Contents ${contents}>>`,
+      `<</Type/Page/Parent 2 0 R/MediaBox[0 0 ${width} ${height}]/Resources ${resources}/Contents ${contents}/Annots[${annots.join(" ")}]>>`,
     );
   });
+  if (fields.length > 0) objects[0] = `<</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[${fields.join(" ")}]>>>>`;
   objects[1] = `<</Type/Pages/Count ${kids.length}/Kids[${kids.join(" ")}]>>`;
 
   let trailer = `/Root 1 0 R/Info ${add(`<</Title<feff${hex(title ?? "")}>/Author<feff${hex(author ?? "")}>>>`)}`;

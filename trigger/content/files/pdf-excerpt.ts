@@ -27,21 +27,39 @@ export async function* cutExcerpts(
 }
 
 function cut(source: PdfDocument, pages: number[]): Buffer | undefined {
-  const { pdfium } = source;
   // A form's values belong to the document, and would not come along.
   if (source.form && pages.some((number) => withPage(source, number, readNotes)?.length)) return undefined;
 
-  const excerpt = { pdfium, handle: pdfium.FPDF_CreateNewDocument(), pageCount: pages.length, form: 0 };
+  return withCopy(source, pages, (copy) => {
+    const numbers = pages.map((_, index) => index + 1);
+    for (const number of numbers) dropUnusedResources(copy, number);
+    // What was dropped would still be saved. A second copy takes only what the pages refer to.
+    return withCopy(copy, numbers, save);
+  });
+}
+
+function withCopy<T>(
+  { pdfium, handle: source }: PdfDocument,
+  pages: number[],
+  use: (copy: PdfDocument) => T,
+): T | undefined {
+  const handle = pdfium.FPDF_CreateNewDocument();
+  try {
+    if (!pdfium.FPDF_ImportPages(handle, source, pages.join(","), 0)) return undefined;
+    return use({ pdfium, handle, form: 0, pageCount: pages.length });
+  } finally {
+    pdfium.FPDF_CloseDocument(handle);
+  }
+}
+
+function save({ pdfium, handle }: PdfDocument): Buffer | undefined {
   const writer = pdfium.PDFiumExt_OpenFileWriter();
   try {
-    if (!pdfium.FPDF_ImportPages(excerpt.handle, source.handle, pages.join(","), 0)) return undefined;
-    for (let number = 1; number <= pages.length; number++) dropUnusedResources(excerpt, number);
-    if (!pdfium.PDFiumExt_SaveAsCopy(excerpt.handle, writer)) return undefined;
+    if (!pdfium.PDFiumExt_SaveAsCopy(handle, writer)) return undefined;
     const size = pdfium.PDFiumExt_GetFileWriterSize(writer);
     return readOutput(pdfium, size, (address) => pdfium.PDFiumExt_GetFileWriterData(writer, address, size));
   } finally {
     pdfium.PDFiumExt_CloseFileWriter(writer);
-    pdfium.FPDF_CloseDocument(excerpt.handle);
   }
 }
 

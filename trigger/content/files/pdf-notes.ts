@@ -53,13 +53,12 @@ function readField({ pdfium, form }: PdfPage, widget: number): string {
       return captioned(chosen.join(", ") || read(pdfium.FPDFAnnot_GetFormFieldValue));
     }
     case FIELD.checkbox:
-    case FIELD.radioButton:
-      if (!pdfium.FPDFAnnot_IsChecked(form, widget)) return "";
+    case FIELD.radioButton: {
+      const state = readString(pdfium, (at, size) => pdfium.FPDFAnnot_GetStringValue(widget, "AS", at, size));
+      if (!state || state === "Off") return "";
       // "Yes" alone says nothing, so the field's name stands in for a missing caption.
-      return captioned(
-        read(pdfium.FPDFAnnot_GetFormFieldExportValue),
-        caption || read(pdfium.FPDFAnnot_GetFormFieldName),
-      );
+      return captioned(read(pdfium.FPDFAnnot_GetFormFieldValue), caption || read(pdfium.FPDFAnnot_GetFormFieldName));
+    }
     default:
       return "";
   }

@@ -10,11 +10,36 @@ const options = { signal: new AbortController().signal };
 const NOTE =
   "The keeper climbed the tower every morning\nand wrote the weather in his notebook.\nStorms came mostly from the west.";
 
-test.each([0, 90, 180, 270])("text turned by %i degrees is read", async (angle) => {
+test.each([0, 90, 180, 270, 7, -20, 97])("text turned by %i degrees is read", async (angle) => {
   const image = await sharp(await imageWithText(NOTE))
-    .rotate(angle)
+    .rotate(angle, { background: "white" })
     .toBuffer();
   expect(await readTextInImage(image, options)).toBe(NOTE);
+});
+
+test.each([
+  ["a soft shadow", (x) => 0.4 + 0.6 / (1 + Math.exp((x - 500) / 40))],
+  ["a hard shadow across a corner", (x, y) => 0.3 + 0.7 / (1 + Math.exp((x + y - 600) / 5))],
+])("print under %s is read", async (_, light) => {
+  const { data, info } = await sharp(await imageWithText(NOTE))
+    .toColourspace("b-w")
+    .raw()
+    .toBuffer({ resolveWithObject: true });
+  const shaded = data.map((value, at) => (50 + value * 0.7) * light(at % info.width, at / info.width));
+  const image = await sharp(shaded, { raw: info }).png().toBuffer();
+  expect(await readTextInImage(image, options)).toBe(NOTE);
+});
+
+test("level text is read beside lines that slant", async () => {
+  const drawing = Array.from({ length: 30 }, (_, line) => `30 ${line * 12} m 400 ${200 + line * 12} l S`).join(" ");
+  // The layer has no letters, so the words can only come from OCR.
+  const glyphs = Object.fromEntries([..."TidesnMarch"].map((letter) => [letter, "\ue000"]));
+  const [page] = await readTextInPages(
+    pdf([{ text: "Tides in March", drawing, size: [430, 640] }], { glyphs }),
+    [1],
+    options,
+  );
+  expect(page.text).toContain("Tides in March");
 });
 
 test("black text on a transparent ground is read", async () => {
@@ -52,6 +77,20 @@ test("the scanned pages of a mixed PDF are read by number", async () => {
 test("words that a pictured page has as text are kept, though OCR cannot read them", async () => {
   const [page] = await readTextInPages(pdf([{ ...(await scannedPage(NOTE)), text: "灯台" }]), [1], options);
   expect(page.text).toMatch(/notebook.*灯台/s);
+});
+
+test("a scan gives its print, and once each its typed notice and its comment", async () => {
+  const notice = "This copy is from the Harbour Library, for private study only. ".repeat(4).trim();
+  const drawing = `BT /F 3 Tf 10 10 Td (${notice}) Tj ET`;
+  const bytes = pdf([{ ...(await scannedPage(NOTE)), drawing, annotations: ["/Subtype/Text/Contents(Ask Ada)"] }]);
+  expect((await readPdf(bytes)).pages).toEqual([null]);
+  expect(await readTextInPages(bytes, [1], options)).toEqual([{ number: 1, text: `${NOTE}\n${notice}\nAsk Ada` }]);
+});
+
+test("a layer of wrong letters gives way to what the page shows", async () => {
+  const glyphs = Object.fromEntries([...NOTE].map((one) => [one, String.fromCharCode(one.charCodeAt(0) + 1)]));
+  const bytes = pdf([{ text: NOTE, size: [420, 120] }], { glyphs });
+  expect(await readTextInPages(bytes, [1], options)).toEqual([{ number: 1, text: NOTE }]);
 });
 
 test("an abort ends the reading, and the next one works", async () => {

@@ -6,6 +6,9 @@ import { pdf, scannedPage } from "../../../support/files.js";
 
 const failureOf = (bytes) => readPdf(bytes).then(() => undefined, classifyFailure);
 const pagesOf = async (...args: Parameters<typeof pdf>) => (await readPdf(pdf(...args))).pages;
+const PASSAGE = `Thank you for renewing your mooring in the outer harbour for the coming year.
+The fee covers water, lighting and the use of the slipway at any state of the tide.
+Please tell the harbour office before the end of March if your boat has changed.`;
 /** PDFs draw right-to-left text from its left end. */
 const drawn = (text) => [...text].reverse().join("");
 
@@ -56,12 +59,61 @@ test("control characters and broken Unicode are cleaned", async () => {
   expect(text).toBe("before  after");
 });
 
+/** Codes 302, 310 and 313 are the standard encoding's acute, dieresis and cedilla, and 365 is its i with no dot. */
+test.each([
+  ["before its letter", "[(Z) -111 (\\310) 444 (urich, the Caf) -111 (\\302) 444 (e)] TJ", "Zürich, the Café"],
+  ["after its letter", "[(Franc) 416 (\\313) -83 (ois)] TJ", "François"],
+  ["over an i with no dot", "[(na) 28 (\\310) 305 (\\365ve)] TJ", "naïve"],
+  ["raised over a capital", "(in ) Tj 20 3 Td (\\310) Tj -3 -3 Td (Osterreich at last) Tj", "in Österreich at last"],
+  ["beside a letter", "(it\\302s a^b) Tj", "it´s a^b"],
+])("an accent drawn %s is read as it looks", async (_, operators, wanted) => {
+  const glyphs = { "\xc2": "´", "\xc8": "¨", "\xcb": "¸", "\xf5": "ı" };
+  expect(await pagesOf([{ drawing: `BT /F 14 Tf 30 700 Td ${operators} ET` }], { glyphs })).toEqual([wanted]);
+});
+
+test.each([
+  ["the next letter", (code) => code + 1],
+  ["a scrambled alphabet", (code) => (code > 96 && code < 123 ? 97 + (((code - 97) * 7 + 3) % 26) : code)],
+  ["accented letters", (code) => (code > 96 ? code + 127 : code)],
+  ["Cyrillic", (code) => (code > 64 ? code + 0x3cf : code)],
+  ["ideographs", (code) => code + 0x5000],
+])("a page whose font names %s for what it draws is left to OCR", async (_, misname) => {
+  const glyphs = Object.fromEntries([...PASSAGE].map((one) => [one, String.fromCharCode(misname(one.charCodeAt(0)))]));
+  expect(await pagesOf([PASSAGE], { glyphs })).toEqual([null]);
+});
+
+test("text that is in no language is trusted, if it is what the page shows", async () => {
+  const cipher = PASSAGE.replace(/[a-y]/g, (letter) => String.fromCharCode(letter.charCodeAt(0) + 1));
+  expect(await pagesOf([cipher])).toEqual([cipher]);
+});
+
+test("what was typed into a form or onto the page follows its text", async () => {
+  const box = "/Subtype/Widget/FT/Btn/AP<</N<</Yes<<>>>>>>";
+  const annotations = [
+    "/Subtype/Widget/FT/Tx/T(f1)/TU(Name of the vessel:)/V(Morning Petrel)",
+    "/Subtype/Widget/FT/Tx/T(f2)/TU(Left empty)",
+    "/Subtype/Widget/FT/Tx/T(pin)/Ff 8192/V(1234)",
+    "/Subtype/Widget/FT/Ch/T(berth)/Ff 131072/Opt[[(n)(North quay)][(s)(South quay)]]/V(s)",
+    `${box}/T(Insured)/V/Yes/AS/Yes`,
+    `${box}/T(For hire)/V/Off/AS/Off`,
+    "/Subtype/FreeText/Contents(Paid in cash\\rby the skipper)",
+    "/Subtype/Text/Contents<feff706f53f0>",
+    "/Subtype/Text/F 2/Contents(Hidden)",
+    "/Subtype/Link/Contents(A link)",
+  ];
+  expect(await pagesOf([{ text: "Mooring", annotations }])).toEqual([
+    "Mooring\n\nName of the vessel: Morning Petrel\nSouth quay\nInsured: Yes\nPaid in cash\nby the skipper\n灯台",
+  ]);
+});
+
 test("pages that only OCR can read are told from text and blank ones", async () => {
   const scan = await scannedPage("Scanned");
   const pages = {
     scan: [scan, null],
     stampedScan: [{ ...scan, text: "Page 7" }, null],
-    searchableScan: [{ ...scan, text: "word ".repeat(50), size: [2000, 800] }, "word ".repeat(50).trim()],
+    scanWithNotice: [{ ...scan, text: PASSAGE, size: [595, 842] }, null],
+    searchableScan: [{ ...scan, text: PASSAGE, size: [595, 842], drawing: "3 Tr" }, PASSAGE],
+    textOnLetterhead: [{ ...scan, text: `${PASSAGE}\n`.repeat(6), size: [595, 842] }, `${PASSAGE}\n`.repeat(6).trim()],
     outlines: [{ drawing: "50 50 40 40 re f" }, null],
     privateFont: [Array.from({ length: 60 }, (_, index) => String.fromCodePoint(0xe000 + index)).join(""), null],
     blank: ["", ""],
