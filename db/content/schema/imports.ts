@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { check, index, integer, jsonb, primaryKey, text } from "drizzle-orm/pg-core";
+import { boolean, check, index, integer, jsonb, primaryKey, text } from "drizzle-orm/pg-core";
 import { intake, listOf, sequence, time } from "../../ledger/schema/columns.js";
 import { items } from "../../ledger/schema/items.js";
 
@@ -27,10 +27,14 @@ export const imports = intake.table(
     seq: sequence(),
     fileName: text("file_name"),
     phase: text("phase", { enum: IMPORT_PHASES }).notNull(),
+    /** A hash of the file, by which importing it again in another encoding finds what this import misread. */
+    fileHash: text("file_hash"),
+    encoding: text("encoding"),
     read: count("read"),
     added: count("added"),
     duplicates: count("duplicates"),
     rejected: count("rejected"),
+    warnings: count("warnings"),
     createdAt: time("created_at").notNull().defaultNow(),
   },
   () => [
@@ -53,6 +57,8 @@ export const importBatches = intake.table(
     entries: jsonb("entries").$type<Entry[]>(),
     rejected: jsonb("rejected").$type<Remark[]>().notNull(),
     warnings: jsonb("warnings").$type<Remark[]>().notNull(),
+    /** The duplicates, which are known once the batch has been added. */
+    merged: jsonb("merged").$type<Remark[]>().notNull().default([]),
   },
   (batch) => [primaryKey({ columns: [batch.importId, batch.number] })],
 );
@@ -67,6 +73,8 @@ export const importMembers = intake.table(
       .references(() => items.id, { onDelete: "cascade" }),
     /** A hash of the labels as the import left them, which tells whether the user has edited them since. */
     labelsHash: text("labels_hash").notNull(),
+    /** Another import added the item. */
+    isShared: boolean("is_shared").notNull().default(false),
   },
   (member) => [
     primaryKey({ columns: [member.importId, member.itemId] }),
