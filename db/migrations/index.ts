@@ -1,6 +1,7 @@
 // Migrations are modules, so that a bundled server has them without reading from disk.
 import ledger from "./0000_ledger.js";
 import versionsAndTrash from "./0001_versions_and_trash.js";
+import importOutcomes from "./0002_import_outcomes.js";
 
 export type Migration = {
   sql: string;
@@ -13,4 +14,5 @@ export const MIGRATIONS: Migration[] = [
   // The first release.
   { sql: ledger },
   { sql: versionsAndTrash },
+  { sql: importOutcomes },
 ];

@@ -6,8 +6,15 @@ import type { Original } from "./page.js";
 const CHARSET = /charset\s*=\s*["']?([\w:.-]+)/i;
 /** Some pages put whole style sheets and scripts before their `<meta>` tags. */
 const MAX_HEAD_BYTES = 1024 * 1024;
-/** The detector calls these three encodings by names that the Encoding Standard does not list. */
-const STANDARD_NAMES: Record<string, string> = { CP932: "shift_jis", CP949: "euc-kr", CP874: "windows-874" };
+/** The detector's names that the Encoding Standard does not list, or gives another meaning. */
+const STANDARD_NAMES: Record<string, string> = {
+  ascii: "utf-8",
+  "utf-16-le": "utf-16le",
+  "utf-16-be": "utf-16be",
+  CP932: "shift_jis",
+  CP949: "euc-kr",
+  CP874: "windows-874",
+};
 
 /** A page's text, in the encoding that it declares, or else the one that it seems to be in. */
 export function decode({ bytes, contentType }: Original): string {
@@ -15,7 +22,7 @@ export function decode({ bytes, contentType }: Original): string {
     getBOMEncoding(bytes) ??
     normalizeEncoding(CHARSET.exec(contentType ?? "")?.[1] ?? "") ??
     declaredInMarkup(bytes) ??
-    detected(bytes);
+    detectEncoding(bytes);
   return legacyHookDecode(bytes, encoding).replaceAll("\0", "");
 }
 
@@ -41,7 +48,8 @@ function declaredInMarkup(bytes: Buffer): string | null {
   return declared;
 }
 
-function detected(bytes: Buffer): string {
+/** The encoding that the bytes seem to be in, by its name in the Encoding Standard. */
+export function detectEncoding(bytes: Buffer): string {
   const { MODERN_WEB, LEGACY_ISO } = chardet.EncodingEra;
   const encodingEra = MODERN_WEB | LEGACY_ISO;
   const name = chardet.detect(bytes, { encodingEra, maxBytes: bytes.length || 1 }).encoding ?? "";
