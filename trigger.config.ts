@@ -1,7 +1,10 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import type { BuildExtension } from "@trigger.dev/core/v3/build";
 import { defineConfig } from "@trigger.dev/sdk";
 import { EXTERNAL_PACKAGES } from "./trigger/content/external-packages.js";
 import { readOcrLanguages } from "./trigger/content/files/ocr-languages.js";
+import { readPrivateAuthorities } from "./trigger/lifecycle/private-authority.js";
 
 /** Installs the languages of INTAKE_OCR_LANGUAGES in the image, and sets the deployed variable to match. */
 const ocrLanguages: BuildExtension = {
@@ -14,6 +17,23 @@ const ocrLanguages: BuildExtension = {
       id: "ocr-languages",
       dependencies: Object.fromEntries(languages.map(({ packageName, version }) => [packageName, version])),
       deploy: { env: { INTAKE_OCR_LANGUAGES: languages.map(({ code }) => code).join(",") }, override: true },
+    });
+  },
+};
+
+/**
+ * Puts INTAKE_CA_CERT into the image, where Trigger.dev's own processes need it before any task runs. The option
+ * `extraCACerts` is meant for this, but the CLI ignores it.
+ */
+const privateAuthority: BuildExtension = {
+  name: "private-authority",
+  async onBuildComplete(context, { outputPath }) {
+    const pem = readPrivateAuthorities().join("");
+    if (context.target !== "deploy" || !pem) return;
+    await writeFile(join(outputPath, "private-authority.pem"), pem);
+    context.addLayer({
+      id: "private-authority",
+      build: { env: { NODE_EXTRA_CA_CERTS: "/app/private-authority.pem" } },
     });
   },
 };
@@ -32,5 +52,5 @@ export default defineConfig({
   // Without this, a run in dev skips `catchError` and fails on its first error.
   retries: { enabledInDev: true },
   // `keepNames` would rename every closure as it is created, which costs time in each step. No code here reads a name.
-  build: { external: EXTERNAL_PACKAGES, extensions: [ocrLanguages], keepNames: false },
+  build: { external: EXTERNAL_PACKAGES, extensions: [ocrLanguages, privateAuthority], keepNames: false },
 });

@@ -5,7 +5,7 @@ import { database } from "../../trigger/index.js";
 import { Refusal } from "../refusal.js";
 import type { Config } from "../server/config.js";
 import { Metrics } from "../server/metrics.js";
-import { type Project, VERSION } from "../server/project.js";
+import type { Project } from "../server/project.js";
 import { actionRoutes } from "./action-routes.js";
 import { backupRoutes } from "./backup-routes.js";
 import { contentRoutes } from "./content-routes.js";
@@ -16,6 +16,7 @@ import { fileRoutes } from "./file-routes.js";
 import { guard } from "./guard.js";
 import { importRoutes } from "./import-routes.js";
 import { limitBody, safeHeaders } from "./middleware.js";
+import { describeApi } from "./openapi.js";
 import { operatingRoutes } from "./operating-routes.js";
 import { readRoutes } from "./read-routes.js";
 import { createRoutes, type Env, json, refused } from "./routing.js";
@@ -46,7 +47,7 @@ const metricsRoute = createRoute({
 /** Everything that the server answers. The order matters: each guard covers what comes after it. */
 export function createApp(config: Config, project: Project): OpenAPIHono<Env> {
   const { token, publicUrl } = config;
-  const metrics = new Metrics();
+  const metrics = new Metrics(project.taskIds);
   const app = createRoutes();
 
   app.use(safeHeaders, guard(config));
@@ -70,16 +71,7 @@ export function createApp(config: Config, project: Project): OpenAPIHono<Env> {
   app.route("/", dashboardRoutes);
   app.openapi(metricsRoute, async (c) => c.body(await metrics.scrape(), 200, { "content-type": metrics.contentType }));
 
-  app.openAPIRegistry.registerComponent("securitySchemes", "token", {
-    type: "http",
-    scheme: "bearer",
-    description: "INTAKE_TOKEN, if it is set.",
-  });
-  app.doc31("/openapi.json", {
-    openapi: "3.1.0",
-    info: { title: "Intake", version: VERSION },
-    security: [{ token: [] }, {}],
-  });
+  app.get("/openapi.json", (c) => c.json(describeApi(app)));
 
   app.notFound((c) =>
     replyWithError(

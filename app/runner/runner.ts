@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { RunStatus, TaskManifest } from "@trigger.dev/core/v3";
+import { expectUnix } from "../../db/unix-only.js";
 import type { EngineClient } from "../../trigger/lifecycle/engine.js";
 import { createApi } from "./api.js";
 import { createBundle } from "./bundle/bundle.js";
@@ -54,6 +55,7 @@ export type Runner = {
  * await client.tasks.trigger("send-invoice", { invoiceId });
  */
 export async function startRunner(options: RunnerOptions): Promise<Runner> {
+  expectUnix();
   const { configFile, workers, onProblem = () => {}, skipWaits = false } = options;
   if (!Number.isInteger(workers) || workers < 1) {
     throw new RangeError(`The runner needs a whole number of workers, at least 1, not ${workers}.`);

@@ -1,10 +1,11 @@
 import { availableParallelism } from "node:os";
 import { Cron } from "croner";
-import { Webhook } from "standardwebhooks";
 import { z } from "zod";
 import { parseAllowedRanges } from "../../trigger/content/fetch/addresses.js";
 import { readOcrLanguages } from "../../trigger/content/files/ocr-languages.js";
 import { readModelSettings } from "../../trigger/content/text/model-settings.js";
+import { readPrivateAuthorities } from "../../trigger/lifecycle/private-authority.js";
+import { signerFor } from "../../trigger/lifecycle/webhook-secret.js";
 import { isLoopback } from "./loopback.js";
 
 const wholeNumber = (least: number, most: number) => {
@@ -41,8 +42,8 @@ const variablesSchema = z.object({
   INTAKE_WEBHOOK_SECRET: z
     .string()
     .refine(
-      (secret) => succeeds(() => new Webhook(secret)),
-      "must be whsec_ and then base64, as from: echo whsec_$(openssl rand -base64 32)",
+      (secret) => succeeds(() => signerFor(secret)),
+      "must be whsec_ and then at least 24 bytes in base64, as from: echo whsec_$(openssl rand -base64 32)",
     )
     .optional(),
   INTAKE_RETENTION_DAYS: z.coerce
@@ -93,6 +94,7 @@ function problemsOfTasks(env: NodeJS.ProcessEnv): string[] {
     () => parseAllowedRanges(env.INTAKE_FETCH_ALLOW),
     () => readOcrLanguages(env),
     () => readModelSettings(env),
+    () => readPrivateAuthorities(env),
   ].flatMap((read) => {
     try {
       read();

@@ -3,7 +3,7 @@ import { type AttemptEnd, listAttemptEnds } from "../../db/content/reports/attem
 import { readClock } from "../../db/content/reports/clock.js";
 import { countByReason, countByStatus } from "../../db/content/reports/counts.js";
 import { later } from "../../db/disposition.js";
-import { database, getHealth, log } from "../../trigger/index.js";
+import { database, getHealth, log, REASONS } from "../../trigger/index.js";
 
 const PAGE = 2000;
 /** An event is dated before it commits, so it can turn up among older ones. No transaction lasts this long. */
@@ -23,6 +23,20 @@ export class Metrics {
   #refreshing: Promise<void> | undefined;
 
   readonly contentType = this.#registry.contentType;
+
+  readonly #tasks = new Set<string>();
+
+  constructor(taskIds: string[] = []) {
+    for (const task of taskIds) this.#startCounters(task);
+  }
+
+  /** Prometheus sees no increase in a series that begins at 1, so an alert would miss the first failure. */
+  #startCounters(task: string): void {
+    if (this.#tasks.has(task)) return;
+    this.#tasks.add(task);
+    for (const reason of REASONS) this.#of.failures.inc({ task, reason }, 0);
+    for (const outcome of ["succeeded", "retry_scheduled", "failed"]) this.#of.attempts.inc({ task, outcome }, 0);
+  }
 
   /** Never fails: with the database down it gives the counters as they last were, and says so. */
   async scrape(): Promise<string> {
@@ -79,6 +93,7 @@ export class Metrics {
   }
 
   #count({ type, task, reason, durationMs }: AttemptEnd): void {
+    this.#startCounters(task);
     if (type === "failed") this.#of.failures.inc({ task, reason: reason ?? "unknown" });
     // A step that was closed while it waited had no attempt under way.
     if (durationMs === null) return;

@@ -2,6 +2,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
+import { expectUnix } from "../unix-only.js";
 import { prepareDataDir, socketDirIn } from "./data-dir.js";
 import { isListening, pruneScratchDir, scratchSocketDir, shortPath, socketIn, urlOf } from "./socket.js";
 
@@ -33,6 +34,7 @@ const STOP_TIMEOUT_MS = 5_000;
 export async function startEmbeddedDatabase(
   options: { dataDir?: string; onProblem?: (message: string) => void } = {},
 ): Promise<EmbeddedDatabase> {
+  expectUnix();
   const { onProblem = () => {} } = options;
   const dataDir = options.dataDir === undefined ? undefined : resolve(options.dataDir);
   if (dataDir) prepareDataDir(dataDir);

@@ -17,10 +17,13 @@ import { imageWithText, pdf, scannedPdf } from "../support/files.js";
 import { startMockPlatform } from "../support/mock-platform.js";
 import { cleanEnv, Product, until } from "../support/product.js";
 import { reply, startSite } from "../support/site.js";
+import { certificate } from "../trigger/content/fetch/certificate.js";
 
 /** The project that `executionOf` names in a run's context. */
 const PROJECT_REF = "proj_embedded";
 const GERMAN = "@tesseract.js-data/deu";
+
+const AUTHORITY = certificate("A private authority").cert;
 
 const top = await mkdtemp(join(tmpdir(), "intake-deploy-"));
 /** A clone with a second OCR language. It finds the other packages through a link further up. */
@@ -90,6 +93,7 @@ beforeAll(async () => {
   await symlink(resolve("node_modules"), join(top, "linked/node_modules"));
   await npmInstall(join(clone, ".."), GERMAN);
   for (const name of [
+    "app",
     "db",
     "trigger",
     "scripts",
@@ -99,7 +103,11 @@ beforeAll(async () => {
     "package-lock.json",
   ])
     await cp(name, join(clone, name), { recursive: true });
-  await writeFile(join(clone, ".env"), `TRIGGER_PROJECT_REF=${PROJECT_REF}\nINTAKE_OCR_LANGUAGES=eng,deu\n`);
+  // Node's own parser would trip over the byte order mark and the line of spaces.
+  await writeFile(
+    join(clone, ".env"),
+    `\uFEFFTRIGGER_PROJECT_REF=${PROJECT_REF}\n  \nINTAKE_OCR_LANGUAGES=eng,deu\nINTAKE_CA_CERT="${AUTHORITY}"\n`,
+  );
 
   const [, built] = /View the built project at (\S+)/.exec(await deploy());
   await cp(built, image, { recursive: true });
@@ -156,6 +164,13 @@ test("the one cron is valid, and no more frequent than the free plan's hour", ()
 test("the image installs the external packages and the chosen languages", async () => {
   const { dependencies } = await readJson("package.json");
   expect(Object.keys(dependencies)).toEqual(expect.arrayContaining([...EXTERNAL_PACKAGES, GERMAN]));
+});
+
+test("the image holds the private authority, and is built with its path", async () => {
+  expect(await readFile(join(image, "private-authority.pem"), "utf8")).toBe(AUTHORITY);
+  expect((await readJson("build.json")).build?.env ?? {}).toEqual({
+    NODE_EXTRA_CA_CERTS: join(image, "private-authority.pem"),
+  });
 });
 
 test("a language that is not installed stops the deploy", async () => {

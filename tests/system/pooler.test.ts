@@ -144,6 +144,12 @@ describe("TLS", () => {
     expect(new Set(connections.map(({ ssl }) => ssl))).toEqual(new Set([true]));
   });
 
+  test("a private authority can come from a variable, for the server and its workers", async () => {
+    const DATABASE_URL = await newDatabase("private", { hostname: "localhost", search: "sslmode=verify-full" });
+    const server = await product({ DATABASE_URL, INTAKE_CA_CERT: cert }).start();
+    expect((await server.settled(await server.save(site.address(reply.article()).url))).status).toBe("completed");
+  });
+
   test("a certificate that nobody vouches for stops the start, with the cause", async () => {
     const DATABASE_URL = await newDatabase("unknown", { hostname: "localhost", search: "sslmode=verify-full" });
     await expect(product({ DATABASE_URL }).start()).rejects.toThrow(/DATABASE_URL: self.signed certificate/);

@@ -2,6 +2,7 @@ import { type Database, openDatabase } from "../../db/connect.js";
 import { Engine, type EngineClient, type EngineConfig } from "./engine.js";
 import { keepWorkerFor } from "./keep-worker.js";
 import { log } from "./log.js";
+import { trustPrivateAuthorities } from "./private-authority.js";
 
 export type ConnectOptions = {
   /** The default is `DATABASE_URL`. */
@@ -33,6 +34,7 @@ function open(options: ConnectOptions): Connection {
     longLived = false,
   } = options;
   if (!databaseUrl) throw new Error("Intake has no database: set DATABASE_URL, or call connect({ databaseUrl }).");
+  trustPrivateAuthorities();
   return {
     db: openDatabase(databaseUrl, poolSize),
     engine: engine ? new Engine(engine) : undefined,

@@ -1,14 +1,25 @@
-import { Webhook } from "standardwebhooks";
+import { log } from "./log.js";
 import type { Handler, Observer } from "./observers.js";
+import { retryAfterMs } from "./retry-after.js";
+import { signerFor } from "./webhook-secret.js";
+
+const MINUTE_MS = 60_000;
+/** How long all deliveries pause after these statuses, if the receiver names no time. */
+const PAUSE_MS = new Map([
+  [410, 60 * MINUTE_MS],
+  [429, MINUTE_MS],
+]);
+const LONGEST_PAUSE_MS = 24 * 60 * MINUTE_MS;
 
 /**
- * POSTs each event as JSON, signed as Standard Webhooks. Any answer but a 2xx is tried again.
+ * POSTs each event as JSON, signed as Standard Webhooks. Any answer but a 2xx is tried again. A 410, a 429 or a
+ * Retry-After pauses all deliveries.
  *
  * @example
  * registerObservers({ webhook: webhookObserver({ url: "https://hooks.example.com/intake", secret: "whsec_…" }) });
  */
 export function webhookObserver({ url, secret }: { url: string; secret: string }): Observer {
-  const signer = new Webhook(secret);
+  const signer = signerFor(secret);
   const target = new URL(url);
   // `fetch` refuses a URL that holds credentials.
   const credentials =
@@ -34,7 +45,7 @@ export function webhookObserver({ url, secret }: { url: string; secret: string }
       signal,
     });
     await response.body?.cancel();
-    if (!response.ok) throw new Error(`The webhook's receiver answered ${response.status}.`);
+    if (!response.ok) throw refusal(response);
   };
 
   return {
@@ -45,4 +56,18 @@ export function webhookObserver({ url, secret }: { url: string; secret: string }
     onItemCompleted: post,
     onItemFailed: post,
   };
+}
+
+function refusal({ status, headers }: Response): Error {
+  const pause = retryAfterMs(headers.get("retry-after"), headers.get("date")) ?? PAUSE_MS.get(status);
+  const notBefore = pause === undefined ? undefined : new Date(Date.now() + Math.min(pause, LONGEST_PAUSE_MS));
+  // A wrong deploy can answer 410 too, so dropping the events is left to the operator.
+  if (status === 410) {
+    log.error(
+      { notBefore },
+      "The webhook's receiver says that it is gone (HTTP 410). Deliveries are paused, and its events are kept. If it " +
+        "is gone for good, unset INTAKE_WEBHOOK_URL or stop registering it, and run: intake forget-observer webhook",
+    );
+  }
+  return Object.assign(new Error(`The webhook's receiver answered ${status}.`), { notBefore });
 }

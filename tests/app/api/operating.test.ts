@@ -113,3 +113,17 @@ test("the API's description has every field that an item has", async () => {
   expect(Object.keys(item).sort()).toEqual(Object.keys(schemas.Item.properties).sort());
   expect(Object.keys(item.steps[0]).sort()).toEqual(Object.keys(schemas.Step.properties).sort());
 });
+
+test("every operation has a name of its own, and all but the health check may answer 401", async () => {
+  const { paths, components } = await product.get("/openapi.json");
+  const operations = Object.values(paths).flatMap(Object.values);
+  expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(operations.length);
+  expect(paths["/api/items/{id}/events"].get.operationId).toBe("getItemsByIdEvents");
+  expect(operations.filter(({ responses }) => !responses[401])).toEqual([paths["/healthz"].get]);
+  expect(components).toMatchObject({ schemas: { Error: {} }, securitySchemes: { token: { scheme: "bearer" } } });
+});
+
+test("a failure that has not happened yet is counted as 0", async () => {
+  const metrics = await (await fetch(`${product.url}/metrics`)).text();
+  expect(metrics).toContain('intake_failures_total{task="ocr-pages",reason="timed_out"} 0');
+});

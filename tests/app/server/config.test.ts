@@ -25,6 +25,8 @@ test.each([
     { INTAKE_WEBHOOK_URL: "https://hooks.example", INTAKE_WEBHOOK_SECRET: "not base64!" },
     "INTAKE_WEBHOOK_SECRET must be",
   ],
+  [{ INTAKE_WEBHOOK_URL: "https://hooks.example", INTAKE_WEBHOOK_SECRET: "whsec_AA==" }, "at least 24 bytes"],
+  [{ INTAKE_CA_CERT: "/etc/ssl/ca.pem" }, "INTAKE_CA_CERT must hold the text of a certificate"],
   [{ INTAKE_RETENTION_DAYS: "a month" }, "INTAKE_RETENTION_DAYS must be a number"],
   [{ INTAKE_REAPER_CRON: "hourly" }, "INTAKE_REAPER_CRON must be a cron pattern"],
   [{ INTAKE_OCR_LANGUAGES: "xyz" }, "npm install @tesseract.js-data/xyz"],

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { StepError } from "../../lifecycle/failures.js";
+import { retryAfterMs } from "../../lifecycle/retry-after.js";
 
 /** Intake itself declined to fetch something. Trying again would not help. */
 export class SafeFetchError extends StepError {
@@ -29,7 +30,8 @@ const LONGEST_WAIT_MS = 60 * 60 * 1000;
 /** What a status other than success or a redirect means. */
 export function statusFailure(host: string, status: number, headers: IncomingHttpHeaders): StepError {
   const say = (what: string) => `${host} ${what} (HTTP ${status}).`;
-  const notBefore = retryAfter(headers);
+  const wait = retryAfterMs(headers["retry-after"], headers.date) ?? Infinity;
+  const notBefore = wait <= LONGEST_WAIT_MS ? new Date(Date.now() + wait) : undefined;
   if (status === 429) {
     return new StepError("source_blocked", say("is limiting requests"), { permanent: !notBefore, notBefore });
   }
@@ -46,25 +48,6 @@ export function statusFailure(host: string, status: number, headers: IncomingHtt
     });
   }
   return new StepError("source_rejected", say("rejected the request"), { permanent: true });
-}
-
-function retryAfter({ "retry-after": value = "", date = "" }: IncomingHttpHeaders): Date | undefined {
-  const now = Date.now();
-  const at = /^\d+(\.\d+)?$/.test(value)
-    ? now + Number(value) * 1000
-    : onOurClock(httpDate(value), httpDate(date), now);
-  return at - now <= LONGEST_WAIT_MS ? new Date(Math.max(at, now)) : undefined;
-}
-
-/** Corrects for a server whose clock is off by more than its Date header's rounding and the journey explain. */
-function onOurClock(time: number, serverNow: number, now: number): number {
-  return Math.abs(now - serverNow) > 5000 ? time + now - serverNow : time;
-}
-
-/** Date.parse alone finds a date in "-5", and reads the oldest of HTTP's three forms as local time. */
-function httpDate(value: string): number {
-  if (!/\d\d:\d\d:\d\d/.test(value)) return Number.NaN;
-  return Date.parse(/:\d\d \d{4}$/.test(value) ? `${value} GMT` : value);
 }
 
 /** A reply ended early. `networkFailure` puts this error and the next into words for users. */

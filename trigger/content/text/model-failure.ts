@@ -1,5 +1,7 @@
 import { StepError } from "../../lifecycle/failures.js";
+import { retryAfterMs } from "../../lifecycle/retry-after.js";
 
+/** A longer wait is cut to this, so that no item hangs on it. */
 const MAX_WAIT_MS = 3_600_000;
 
 // Providers answer 429 or 400 for an empty account too, and only the body tells. The word "quota" alone does not:
@@ -10,7 +12,8 @@ const QUOTA_SPENT =
 /** Says why a model server's response holds no answer. Its body goes to operators, as the cause, and never to users. */
 export function modelFailure({ ok, status, headers }: Response, body: string): StepError {
   const cause = new Error(`HTTP ${status}: ${body.slice(0, 1000)}`);
-  const passing = { cause, notBefore: requestedTime(headers.get("retry-after") ?? "") };
+  const wait = retryAfterMs(headers.get("retry-after"), headers.get("date"));
+  const passing = { cause, notBefore: wait ? new Date(Date.now() + Math.min(wait, MAX_WAIT_MS)) : undefined };
   const permanent = { cause, permanent: true };
 
   if (status === 402 || (!ok && QUOTA_SPENT.test(body))) {
@@ -25,10 +28,4 @@ export function modelFailure({ ok, status, headers }: Response, body: string): S
   const settings = status === 401 || status === 403 ? "INTAKE_MODEL_KEY" : "INTAKE_MODEL and INTAKE_MODEL_URL";
   const message = `The model server refused the request (HTTP ${status}). Check ${settings}.`;
   return new StepError("model_rejected", message, permanent);
-}
-
-/** Retry-After is seconds or a date. A longer wait than an hour is cut to an hour, so that no item hangs on it. */
-function requestedTime(retryAfter: string): Date | undefined {
-  const wait = /^\d+(\.\d+)?$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now();
-  return wait > 0 ? new Date(Date.now() + Math.min(wait, MAX_WAIT_MS)) : undefined;
 }

@@ -1,0 +1,42 @@
+// The API's description. What is true of every route is added here, so that no route has to say it.
+import type { OpenAPIHono } from "@hono/zod-openapi";
+import { VERSION } from "../server/project.js";
+import type { Env } from "./routing.js";
+
+const METHODS = ["get", "post", "put", "patch", "delete"] as const;
+
+const UNAUTHORIZED = {
+  description: "INTAKE_TOKEN is set, and the request does not have it.",
+  content: { "application/json": { schema: { $ref: "#/components/schemas/Error" } } },
+};
+
+/** Made of the method and the path, so that it lasts as long as they do: `getItemsByIdEvents`. */
+function operationId(method: string, path: string): string {
+  const words =
+    path
+      .replace(/^\/api\//, "")
+      .replaceAll("{", "by ")
+      .match(/[a-z\d]+/gi) ?? [];
+  return method + words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join("");
+}
+
+export function describeApi(app: OpenAPIHono<Env>) {
+  const document = app.getOpenAPI31Document({
+    openapi: "3.1.0",
+    info: { title: "Intake", version: VERSION },
+    security: [{ token: [] }, {}],
+  });
+  document.components = {
+    ...document.components,
+    securitySchemes: { token: { type: "http", scheme: "bearer", description: "INTAKE_TOKEN, if it is set." } },
+  };
+  for (const [path, operations] of Object.entries(document.paths ?? {})) {
+    for (const method of METHODS) {
+      const operation = operations[method];
+      if (!operation) continue;
+      operation.operationId ??= operationId(method, path);
+      if (operation.security?.length !== 0) operation.responses = { 401: UNAUTHORIZED, ...operation.responses };
+    }
+  }
+  return document;
+}
