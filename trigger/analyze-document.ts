@@ -1,18 +1,20 @@
 import { schemaTask } from "@trigger.dev/sdk";
 import { saveDraft } from "../db/content/drafts.js";
+import { saveExcerpt } from "../db/content/excerpts.js";
 import { savePages } from "../db/content/pages.js";
 import { readPdf } from "./content/files/pdf.js";
-import { type Child, itemFailureHooks } from "./index.js";
-import { loadFile, saveCover } from "./pipeline/files.js";
+import { cutExcerpts } from "./content/files/pdf-excerpt.js";
+import { type Child, itemFailureHooks, type RunningStep } from "./index.js";
+import { type LoadedFile, loadFile, saveCover } from "./pipeline/files.js";
+import { SMALL_MACHINE } from "./pipeline/machines.js";
 import { analyzeDocument, enrichItem, ocrPages, PAGES_PER_CHILD } from "./steps.js";
 
-/** Reads a PDF's text, page count and cover. Pages with no text layer are left to `ocr-pages` children. */
+/** Reads a PDF's text, page count and cover. Pages that take OCR are left to `ocr-pages` children. */
 export const analyzeDocumentTask = schemaTask({
   ...analyzeDocument.task,
   ...itemFailureHooks,
-  machine: "small-2x",
-  concurrency: { total: 20 },
-  run: async () => {
+  ...SMALL_MACHINE,
+  run: async (_payload, { signal }) => {
     const step = analyzeDocument.current();
     const { fileId } = step.input;
     const file = await loadFile(step, fileId);
@@ -21,11 +23,11 @@ export const analyzeDocumentTask = schemaTask({
 
     const facts = { kind: "document", title: title ?? file.name, author, pageCount } as const;
     const scanned = pages.filter(({ text }) => text === null).map(({ number }) => number);
-    if (scanned.length > 0) await step.addChildren(ocrChildren(fileId, scanned));
+    if (scanned.length > 0) await step.addChildren(await ocrChildren(step, file, scanned, signal));
     await step.finish({
       next: enrichItem.with({ pagesOf: fileId }),
       write: async (tx) => {
-        await await saveDraft(tx, step.itemId, { facts, text: "" }, fileId);
+        await saveDraft(tx, step.itemId, { facts, text: "" }, fileId);
         await savePages(tx, fileId, pages);
         if (cover) await saveCover(tx, step, cover);
       },
@@ -33,9 +35,21 @@ export const analyzeDocumentTask = schemaTask({
   },
 });
 
-function ocrChildren(fileId: string, scanned: number[]): Child[] {
-  return Array.from({ length: Math.ceil(scanned.length / PAGES_PER_CHILD) }, (_, index) => {
-    const pages = scanned.slice(index * PAGES_PER_CHILD, (index + 1) * PAGES_PER_CHILD);
-    return { key: `pages ${pages.join(", ")}`, step: ocrPages.with({ fileId, pages }) };
-  });
+/** Stores each child's pages apart, because a deployed child has a process of its own and would load the whole PDF. */
+async function ocrChildren(
+  step: RunningStep<unknown>,
+  file: LoadedFile,
+  scanned: number[],
+  signal: AbortSignal,
+): Promise<Child[]> {
+  const groups = Array.from({ length: Math.ceil(scanned.length / PAGES_PER_CHILD) }, (_, index) =>
+    scanned.slice(index * PAGES_PER_CHILD, (index + 1) * PAGES_PER_CHILD),
+  );
+  if (groups.length > 1) {
+    for await (const { pages, excerpt } of cutExcerpts(file.bytes, groups)) {
+      signal.throwIfAborted();
+      if (excerpt) await step.query((db) => saveExcerpt(db, { itemId: step.itemId, fileId: file.id, pages }, excerpt));
+    }
+  }
+  return groups.map((pages) => ({ key: `pages ${pages.join(", ")}`, step: ocrPages.with({ fileId: file.id, pages }) }));
 }

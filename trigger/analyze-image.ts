@@ -6,6 +6,7 @@ import { readImage } from "./content/files/image.js";
 import { readTextInImage } from "./content/files/ocr.js";
 import { itemFailureHooks, type RunningStep, StepError } from "./index.js";
 import { attachOriginal, type LoadedFile, loadFile, saveCover, stageOriginal } from "./pipeline/files.js";
+import { MEDIUM_MACHINE } from "./pipeline/machines.js";
 import { whileOnline } from "./pipeline/online.js";
 import { analyzeImage, enrichItem, FOR_HUGE_IMAGES } from "./steps.js";
 
@@ -13,9 +14,8 @@ import { analyzeImage, enrichItem, FOR_HUGE_IMAGES } from "./steps.js";
 export const analyzeImageTask = schemaTask({
   ...analyzeImage.task,
   ...itemFailureHooks,
-  machine: "medium-1x",
+  ...MEDIUM_MACHINE,
   retry: { ...analyzeImage.task.retry, outOfMemory: FOR_HUGE_IMAGES },
-  concurrency: { total: 8 },
   run: async (_payload, { signal }) => {
     const step = analyzeImage.current();
     const { input } = step;

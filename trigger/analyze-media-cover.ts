@@ -4,6 +4,7 @@ import { downloadFile } from "./content/fetch/download.js";
 import { readImage } from "./content/files/image.js";
 import { itemFailureHooks } from "./index.js";
 import { loadFile, saveCover } from "./pipeline/files.js";
+import { SMALL_MACHINE } from "./pipeline/machines.js";
 import { whileOnline } from "./pipeline/online.js";
 import { analyzeMediaCover, FOR_HUGE_IMAGES } from "./steps.js";
 
@@ -11,9 +12,8 @@ import { analyzeMediaCover, FOR_HUGE_IMAGES } from "./steps.js";
 export const analyzeMediaCoverTask = schemaTask({
   ...analyzeMediaCover.task,
   ...itemFailureHooks,
-  machine: "small-2x",
+  ...SMALL_MACHINE,
   retry: { ...analyzeMediaCover.task.retry, outOfMemory: FOR_HUGE_IMAGES },
-  concurrency: { total: 20 },
   run: async (_payload, { signal }) => {
     const step = analyzeMediaCover.current();
     const { input } = step;

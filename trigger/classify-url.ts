@@ -4,6 +4,7 @@ import { readLink } from "./content/pages/read-link.js";
 import { RefusedPage } from "./content/pages/refusal.js";
 import { itemFailureHooks } from "./index.js";
 import { newFile } from "./pipeline/files.js";
+import { SMALL_MACHINE } from "./pipeline/machines.js";
 import { whileOnline } from "./pipeline/online.js";
 import { asPageKind, pageOutcome, setAside } from "./pipeline/page-outcome.js";
 import { packPages } from "./pipeline/stored-pages.js";
@@ -13,8 +14,7 @@ import { analyzeImage, classifyUrl, fetching, importPdf } from "./steps.js";
 export const classifyUrlTask = schemaTask({
   ...classifyUrl.task,
   ...itemFailureHooks,
-  machine: "small-2x",
-  concurrency: { total: 50 },
+  ...SMALL_MACHINE,
   run: async (_payload, { signal }) => {
     const step = classifyUrl.current();
     const as = asPageKind(step.input.forcedKind);

@@ -1,18 +1,19 @@
 import { schemaTask } from "@trigger.dev/sdk";
 import { preparePublishing, readDraft } from "../db/content/drafts.js";
+import { deleteExcerpts } from "../db/content/excerpts.js";
 import { deletePages, joinPages } from "../db/content/pages.js";
 import { deleteUnusedPictures } from "../db/content/pictures.js";
 import { enrich } from "./content/text/enrich.js";
 import { itemFailureHooks, type Outcome, type RunningStep, StepError } from "./index.js";
 import { coverSteps, wasCoverDropped } from "./pipeline/cover-step.js";
+import { SMALL_MACHINE } from "./pipeline/machines.js";
 import { enrichItem, fetching, storePictures } from "./steps.js";
 
 /** The last step of every item: adds language, tags and a summary to the draft, and publishes it. */
 export const enrichItemTask = schemaTask({
   ...enrichItem.task,
   ...itemFailureHooks,
-  machine: "small-2x",
-  concurrency: { total: 20 },
+  ...SMALL_MACHINE,
   run: async (_payload, { signal }) => {
     const step = enrichItem.current();
     const { pagesOf, coverUrl, offline } = step.input;
@@ -30,7 +31,7 @@ export const enrichItemTask = schemaTask({
       background: offline ? [] : pictureSteps(step, coverUrl, draft.layout?.pictures[0]),
       write: async (tx) => {
         await publish(tx);
-        if (pagesOf) await deletePages(tx, pagesOf);
+        if (pagesOf) await Promise.all([deletePages(tx, pagesOf), deleteExcerpts(tx, step.itemId)]);
         if (draft.hasFiles) await deleteUnusedPictures(tx, step.itemId);
       },
     });

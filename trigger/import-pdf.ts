@@ -2,6 +2,7 @@ import { schemaTask } from "@trigger.dev/sdk";
 import { downloadFile } from "./content/fetch/download.js";
 import { itemFailureHooks } from "./index.js";
 import { attachOriginal, stageOriginal } from "./pipeline/files.js";
+import { SMALL_MACHINE } from "./pipeline/machines.js";
 import { whileOnline } from "./pipeline/online.js";
 import { analyzeDocument, importPdf } from "./steps.js";
 
@@ -9,8 +10,7 @@ import { analyzeDocument, importPdf } from "./steps.js";
 export const importPdfTask = schemaTask({
   ...importPdf.task,
   ...itemFailureHooks,
-  machine: "small-2x",
-  concurrency: { total: 20 },
+  ...SMALL_MACHINE,
   run: async (_payload, { signal }) => {
     const step = importPdf.current();
     const download = await whileOnline(step, step.input.url, signal, downloadFile);

@@ -1,21 +1,33 @@
 import { schemaTask } from "@trigger.dev/sdk";
+import { deleteExcerpt, readExcerpt } from "../db/content/excerpts.js";
 import { savePages } from "../db/content/pages.js";
 import { readTextInPages } from "./content/files/ocr.js";
 import { itemFailureHooks } from "./index.js";
-import { loadSharedFile } from "./pipeline/files.js";
+import { loadFile } from "./pipeline/files.js";
+import { MEDIUM_MACHINE } from "./pipeline/machines.js";
 import { ocrPages } from "./steps.js";
 
 /** Reads a few scanned pages of a PDF, as a child of `analyze-document`. */
 export const ocrPagesTask = schemaTask({
   ...ocrPages.task,
   ...itemFailureHooks,
-  machine: "medium-1x",
-  concurrency: { total: 8 },
+  ...MEDIUM_MACHINE,
   run: async (_payload, { signal }) => {
     const step = ocrPages.current();
     const { fileId, pages } = step.input;
-    const { bytes } = await loadSharedFile(step, fileId);
-    const read = await readTextInPages(bytes, pages, { signal });
-    await step.finish({ write: (tx) => savePages(tx, fileId, read) });
+    const excerpt = { itemId: step.itemId, fileId, pages };
+    const cut = await step.query((db) => readExcerpt(db, excerpt));
+    const bytes = cut ?? (await loadFile(step, fileId)).bytes;
+    const read = await readTextInPages(bytes, cut ? pages.map((_, index) => index + 1) : pages, { signal });
+    await step.finish({
+      write: async (tx) => {
+        await savePages(
+          tx,
+          fileId,
+          pages.map((number, index) => ({ number, text: read[index]?.text ?? "" })),
+        );
+        await deleteExcerpt(tx, excerpt);
+      },
+    });
   },
 });

@@ -3,6 +3,7 @@ import { readOriginals } from "./content/pages/read-originals.js";
 import { RefusedPage } from "./content/pages/refusal.js";
 import { itemFailureHooks, StepError } from "./index.js";
 import { loadFile } from "./pipeline/files.js";
+import { SMALL_MACHINE } from "./pipeline/machines.js";
 import { asPageKind, pageOutcome, setAside } from "./pipeline/page-outcome.js";
 import { unpackPages } from "./pipeline/stored-pages.js";
 import { readPage } from "./steps.js";
@@ -11,8 +12,7 @@ import { readPage } from "./steps.js";
 export const readPageTask = schemaTask({
   ...readPage.task,
   ...itemFailureHooks,
-  machine: "small-2x",
-  concurrency: { total: 20 },
+  ...SMALL_MACHINE,
   run: async () => {
     const step = readPage.current();
     const { fileId, forcedKind, keepAnyway, offline } = step.input;

@@ -4,14 +4,14 @@ import { findMissingPictures } from "../db/content/pictures.js";
 import { fetchPicture } from "./content/picture.js";
 import { isPermanentFailure, itemFailureHooks, StepError } from "./index.js";
 import { newFile } from "./pipeline/files.js";
+import { SMALL_MACHINE } from "./pipeline/machines.js";
 import { storePictures } from "./steps.js";
 
 /** Stores an article's pictures for the reader, one at a time. It is a background step, so it fails no item. */
 export const storePicturesTask = schemaTask({
   ...storePictures.task,
   ...itemFailureHooks,
-  machine: "small-2x",
-  concurrency: { total: 20 },
+  ...SMALL_MACHINE,
   run: async (_payload, { signal }) => {
     const step = storePictures.current();
     // One host that is down keeps no picture of another from being stored, and is not asked again in this attempt.

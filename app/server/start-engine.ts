@@ -43,7 +43,8 @@ async function startEmbeddedRunner({ config, project, databaseUrl, onStop, onFat
   const runner = await startRunner({
     configFile: project.configFile,
     workers: config.workers,
-    env: { DATABASE_URL: databaseUrl },
+    // The runner fits runs to this machine by itself, so the limits for deployed workers are lifted.
+    env: { DATABASE_URL: databaseUrl, INTAKE_WORKER_MEMORY_GB: "10000" },
     // If this fails, the next sweep does it.
     onRunEnded: ({ id, status }) => (status === "COMPLETED" ? undefined : checkRun(id)),
     onProblem: (message, err) => log.warn({ err }, message),

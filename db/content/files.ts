@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { and, eq, inArray, isNull, lt, type SQL, sql } from "drizzle-orm";
+import { and, eq, inArray, isNull, lt, not, type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { cleanJson } from "../text.js";
-import { type FileRole, fileChunks, files } from "./schema/files.js";
+import { type FileRole, fileChunks, filePages, files } from "./schema/files.js";
 
 /** No statement carries more, so that a large file never keeps the embedded database, which is one session, from others. */
 export const CHUNK_BYTES = 1024 * 1024;
@@ -107,9 +107,13 @@ export async function discardStagedFile(db: Queryable, id: string): Promise<void
   await db.delete(files).where(and(eq(files.id, id), isNull(files.role)));
 }
 
-/** Deletes what killed processes left staged. */
+/** Deletes what killed processes left staged. The excerpts of a scan stay for as long as its pages wait for OCR. */
 export async function deleteAbandonedFiles(db: Queryable): Promise<void> {
-  await db.delete(files).where(and(isNull(files.role), lt(files.createdAt, sql`now() - interval '1 day'`)));
+  const isOld = lt(files.createdAt, sql`now() - interval '1 day'`);
+  const awaitsOcr = sql`exists (
+    select from ${filePages} page join ${files} scan on scan.id = page.file_id
+    where scan.item_id = ${files.itemId} and page.text is null)`;
+  await db.delete(files).where(and(isNull(files.role), isOld, not(awaitsOcr)));
 }
 
 /** The item's file in the first of these roles that it has. */

@@ -135,7 +135,7 @@ afterAll(async () => {
   await rm(top, { recursive: true, force: true });
 });
 
-test("every task is indexed, and states its machine, time limit, retries and concurrency", () => {
+test("every task is indexed, and states its machine, time limit and retries", () => {
   const { tasks } = platform.indexed[0];
   expect(tasks.map(({ id }) => id).sort()).toEqual([...STEPS.map(({ id }) => id), "reap-stuck-items"].sort());
   for (const task of tasks) {
@@ -147,10 +147,23 @@ test("every task is indexed, and states its machine, time limit, retries and con
       machine: { preset: expect.any(String) },
       maxDuration,
       retry: { maxAttempts },
-      concurrency: { inline: { total: expect.any(Number) } },
       ttl: "14d",
     });
   }
+});
+
+test("all the runs that the limits allow at once fit a worker of 8 GB", () => {
+  const { tasks, concurrencyLimits } = platform.indexed[0];
+  const gigabytes = new Map();
+  for (const { id, machine, concurrency } of tasks) {
+    const shared = concurrencyLimits.find(({ name }) => concurrency.limits?.includes(name));
+    const key = shared?.name ?? id;
+    gigabytes.set(
+      key,
+      Math.max(gigabytes.get(key) ?? 0, (shared ?? concurrency.inline).total * MACHINES[machine.preset].memory),
+    );
+  }
+  expect([...gigabytes.values()].reduce((sum, each) => sum + each)).toBe(7.5);
 });
 
 test("the one cron is valid, and no more frequent than the free plan's hour", () => {

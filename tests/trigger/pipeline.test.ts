@@ -184,6 +184,28 @@ describe("a scan", () => {
     expect(await product.sql("select from intake.file_pages")).toEqual([]);
   });
 
+  test("gives each child only its own pages, and a child that has none reads the whole file", async () => {
+    await product.set("ocr-pages", { paused: true });
+    const id = await product.upload("six.pdf", await scannedPdf(WORDS));
+    await product.when(id, ({ activity }) => activity.state === "waiting_children");
+    const excerpts = () =>
+      product.sql("select id from intake.files where item_id = $1 and role is null order by name", [id]);
+    const [, second] = await excerpts();
+
+    // With its first pages wiped, the original can give them to no child.
+    const blanked = await scannedPdf(["wiped", "wiped", "wiped", "wiped", ...WORDS.slice(4)]);
+    await product.sql(
+      `with original as (update intake.files set size = $2 where item_id = $1 and role like '%original' returning id)
+       update intake.file_chunks set bytes = $3 where file_id = (select id from original)`,
+      [id, blanked.length, blanked],
+    );
+    await product.sql("delete from intake.files where id = $1", [second.id]);
+
+    await product.set("ocr-pages", {});
+    expect(wordsOf(await product.settled(id))).toEqual(WORDS);
+    expect(await excerpts()).toEqual([]);
+  });
+
   test("whose file is replaced leaves no trace", async () => {
     await product.set("ocr-pages", { paused: true });
     const id = await product.upload("old.pdf", await scannedPdf(["garnet", "harbour"], { textPages: [1] }));

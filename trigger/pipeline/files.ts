@@ -24,20 +24,6 @@ export async function loadFile(step: Step, fileId: string): Promise<LoadedFile> 
   return { ...file, bytes: await step.query((db) => readBytes(db, file)) };
 }
 
-/** The children of a scan come one after another, and a stored file never changes. */
-let lastLoaded: { fileId: string; file: LoadedFile; forget: NodeJS.Timeout } | undefined;
-
-/** Like `loadFile`, but a warm worker keeps the file for a minute after its last use. */
-export async function loadSharedFile(step: Step, fileId: string): Promise<LoadedFile> {
-  clearTimeout(lastLoaded?.forget);
-  const file = lastLoaded?.fileId === fileId ? lastLoaded.file : await loadFile(step, fileId);
-  const forget = setTimeout(() => {
-    lastLoaded = undefined;
-  }, 60_000).unref();
-  lastLoaded = { fileId, file, forget };
-  return file;
-}
-
 /** Writes a large file ahead of the transaction that attaches it, which 100 MB would hold up. */
 export async function newFile(step: Step, { bytes, ...about }: Partial<NewFile> & { bytes: Buffer }): Promise<NewFile> {
   return { ...about, ...(await step.query((db) => prepareFile(db, bytes, step.itemId))) };
