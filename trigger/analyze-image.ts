@@ -51,7 +51,7 @@ async function analyze(
   await step.finish({
     next: enrichItem.with({}),
     write: async (tx) => {
-      await await saveDraft(tx, step.itemId, { facts: { kind: "image", title: name, width, height }, text }, id);
+      await saveDraft(tx, step.itemId, { facts: { kind: "image", title: name, width, height }, text }, id);
       await saveCover(tx, step, cover);
     },
   });

@@ -3,6 +3,7 @@ import { preparePublishing, readDraft } from "../db/content/drafts.js";
 import { deleteExcerpts } from "../db/content/excerpts.js";
 import { deletePages, joinPages } from "../db/content/pages.js";
 import { deleteUnusedPictures } from "../db/content/pictures.js";
+import { isEmbedded } from "./content/embedded-pictures.js";
 import { enrich } from "./content/text/enrich.js";
 import { itemFailureHooks, type Outcome, type RunningStep, StepError } from "./index.js";
 import { coverSteps, wasCoverDropped } from "./pipeline/cover-step.js";
@@ -28,7 +29,7 @@ export const enrichItemTask = schemaTask({
     const publish = preparePublishing(step.itemId, { ...draft, facts: { ...facts, ...enrichment }, text });
 
     await step.finish({
-      background: offline ? [] : pictureSteps(step, coverUrl, draft.layout?.pictures[0]),
+      background: offline ? [] : pictureSteps(step, coverUrl, draft.layout?.pictures ?? []),
       write: async (tx) => {
         await publish(tx);
         if (pagesOf) await Promise.all([deletePages(tx, pagesOf), deleteExcerpts(tx, step.itemId)]);
@@ -39,8 +40,9 @@ export const enrichItemTask = schemaTask({
 });
 
 /** The steps that fetch the article's pictures, and its cover unless that has been started with the first reading. */
-function pictureSteps(step: RunningStep<unknown>, coverUrl?: string, firstPicture?: string): Outcome["background"] {
-  const pictures = firstPicture ? [storePictures.with({}, fetching(firstPicture))] : [];
+function pictureSteps(step: RunningStep<unknown>, coverUrl: string | undefined, urls: string[]): Outcome["background"] {
+  const toFetch = urls.find((url) => !isEmbedded(url));
+  const pictures = urls.length > 0 ? [storePictures.with({}, toFetch ? fetching(toFetch) : {})] : [];
   if (!coverUrl || !(step.background || step.requeuedFrom)) return pictures;
   return async (tx) => {
     const isCoverDue = step.background || (await wasCoverDropped(tx, step.itemId));

@@ -1,4 +1,5 @@
 import { schemaTask } from "@trigger.dev/sdk";
+import { liftPictures } from "./content/embedded-pictures.js";
 import { readOriginals } from "./content/pages/read-originals.js";
 import { RefusedPage } from "./content/pages/refusal.js";
 import { itemFailureHooks, StepError } from "./index.js";
@@ -20,6 +21,7 @@ export const readPageTask = schemaTask({
     if (!file.pageList) throw new StepError("unsupported_content", "The stored file is no page.", { permanent: true });
 
     const originals = await unpackPages(bytes, file.pageList);
+    if (file.isUpload) originals[0].bytes = liftPictures(originals[0].bytes).bytes;
     try {
       const page = readOriginals(originals, { as: asPageKind(forcedKind), keepAnyway });
       await step.finish(pageOutcome(step, { page, warning: file.pageList.warning, original: fileId, offline }));

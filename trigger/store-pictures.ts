@@ -1,10 +1,12 @@
 import { schemaTask } from "@trigger.dev/sdk";
-import { attachFile } from "../db/content/files.js";
+import { attachFile, findFile, readBytes } from "../db/content/files.js";
 import { findMissingPictures } from "../db/content/pictures.js";
-import { fetchPicture } from "./content/picture.js";
-import { isPermanentFailure, itemFailureHooks, StepError } from "./index.js";
+import { isEmbedded, liftPictures } from "./content/embedded-pictures.js";
+import { fetchPicture, shrinkPicture } from "./content/picture.js";
+import { isPermanentFailure, itemFailureHooks, type RunningStep, StepError } from "./index.js";
 import { newFile } from "./pipeline/files.js";
 import { SMALL_MACHINE } from "./pipeline/machines.js";
+import { unpackPages } from "./pipeline/stored-pages.js";
 import { storePictures } from "./steps.js";
 
 /** Stores an article's pictures for the reader, one at a time. It is a background step, so it fails no item. */
@@ -14,14 +16,19 @@ export const storePicturesTask = schemaTask({
   ...SMALL_MACHINE,
   run: async (_payload, { signal }) => {
     const step = storePictures.current();
+    const missing = await step.query((db) => findMissingPictures(db, step.itemId));
+    const embedded = missing.some(isEmbedded) ? await loadEmbedded(step) : undefined;
     // One host that is down keeps no picture of another from being stored, and is not asked again in this attempt.
     const hostsDown = new Map<string, StepError>();
 
-    for (const url of await step.query((db) => findMissingPictures(db, step.itemId))) {
+    for (const url of missing) {
       const { host } = new URL(url);
       if (hostsDown.has(host)) continue;
       try {
-        const file = await newFile(step, { ...(await fetchPicture(url, { signal })), name: url });
+        const bytes = isEmbedded(url)
+          ? Buffer.from(embedded?.get(url) ?? "", "base64")
+          : await fetchPicture(url, { signal });
+        const file = await newFile(step, { ...(await shrinkPicture(bytes)), name: url });
         if (!(await step.write((tx) => attachFile(tx, file, step.itemId, "picture")))) return;
       } catch (error) {
         if (!(error instanceof StepError)) throw error;
@@ -33,3 +40,10 @@ export const storePicturesTask = schemaTask({
     if (failure) throw failure;
   },
 });
+
+async function loadEmbedded(step: RunningStep<unknown>): Promise<Map<string, string> | undefined> {
+  const file = await step.query((db) => findFile(db, step.itemId, ["original"]));
+  if (!file?.pageList) return undefined;
+  const [page] = await unpackPages(await step.query((db) => readBytes(db, file)), file.pageList);
+  return liftPictures(page.bytes).pictures;
+}

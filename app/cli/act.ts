@@ -4,7 +4,7 @@ import { forEach } from "./each.js";
 import { styled } from "./terminal.js";
 import { itemLine } from "./wording.js";
 
-export type Action = "retry" | "cancel" | "delete";
+export type Action = "retry" | "cancel" | "trash" | "untrash" | "delete";
 
 export async function act(action: Action, ids: string[], options: Globals & { wait?: boolean }): Promise<void> {
   const client = new Client(options);

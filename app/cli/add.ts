@@ -2,11 +2,18 @@ import type { ItemView } from "../items/schemas.js";
 import { Client, type Globals } from "./client.js";
 import { forEach } from "./each.js";
 import { EXIT, ExitError } from "./exit.js";
-import { findSources, type Source } from "./sources.js";
+import { findSources, openFile, type Source } from "./sources.js";
 import { showProgress, styled } from "./terminal.js";
 import { nameOf } from "./wording.js";
 
-type Options = Globals & { title?: string; tags?: string[]; note?: string; wait?: boolean; bulk?: boolean };
+type Options = Globals & {
+  title?: string;
+  tags?: string[];
+  note?: string;
+  link?: string;
+  wait?: boolean;
+  bulk?: boolean;
+};
 
 /** More than this at once is bulk work, which waits behind what people save by hand. */
 const A_HANDFUL = 20;
@@ -15,7 +22,10 @@ export async function add(args: string[], options: Options): Promise<void> {
   if (args.length === 0 && process.stdin.isTTY)
     throw new ExitError(EXIT.usage, "Give links, files or folders to add, or pipe in a list.");
   const client = new Client(options);
-  const sources = await findSources(args.length > 0 ? args : ["-"]);
+  if (options.link && args.length !== 1) throw new ExitError(EXIT.usage, "--link is for one file.");
+  const sources: Source[] = options.link
+    ? args.map((path) => ({ given: path, open: () => openFile(path) }))
+    : await findSources(args.length > 0 ? args : ["-"]);
   if (options.title !== undefined && sources.length > 1)
     throw new ExitError(EXIT.usage, `--title is for one item, and there are ${sources.length}.`);
 
@@ -30,11 +40,12 @@ export async function add(args: string[], options: Options): Promise<void> {
   });
 }
 
-async function bodyOf(source: Source, { title, tags, note, bulk }: Options): Promise<object> {
+async function bodyOf(source: Source, { title, tags, note, link, bulk }: Options): Promise<object> {
   if ("problem" in source) throw new Error(source.problem);
   if ("url" in source) return { url: source.url, title, tags, note, bulk };
   const form = new FormData();
-  for (const [name, value] of Object.entries({ title, tags, note, bulk })) if (value) form.set(name, String(value));
+  for (const [name, value] of Object.entries({ title, tags, note, bulk, url: link }))
+    if (value) form.set(name, String(value));
   form.set("file", await source.open());
   return form;
 }

@@ -5,7 +5,7 @@ import { type Line, print, report, styled, warn } from "./terminal.js";
 import { itemLine } from "./wording.js";
 
 type Filter = Partial<Record<"status" | "reason" | "kind" | "tag" | "host", string>>;
-type Options = Globals & Filter & { limit: number; all?: boolean; ids?: boolean };
+type Options = Globals & Filter & { limit: number; all?: boolean; ids?: boolean; trash?: boolean };
 
 /** The most that the API gives at once. */
 const PAGE = 200;
@@ -19,7 +19,7 @@ function linesOf(item: CardView): Line[] {
 export async function list(q: string | undefined, options: Options): Promise<void> {
   const client = new Client(options);
   const { status, reason, kind, tag, host, json } = options;
-  const filter = { q, status, reason, kind, tag, host };
+  const filter = { q, status, reason, kind, tag, host, trash: options.trash ? "true" : undefined };
   const wanted = options.all ? Number.POSITIVE_INFINITY : options.limit;
   const collected: CardView[] = [];
   let count = 0;

@@ -1,6 +1,7 @@
 // The commands' names, options and help. Each one's code is loaded only when it runs.
 import { Command } from "commander";
 import { VERSION } from "../server/project.js";
+import { declareChangeCommands } from "./commands/changes.js";
 import { declareDatabaseCommands } from "./commands/database.js";
 import { examples } from "./commands/declare.js";
 import { declareItemCommands } from "./commands/items.js";
@@ -24,6 +25,7 @@ export function createProgram(): Command {
     .addHelpText("after", EXIT_CODES);
 
   declareItemCommands(program.commandsGroup("Items:"));
+  declareChangeCommands(program.commandsGroup("One item's content:"));
   declareOperatingCommands(program.commandsGroup("Operating:"));
   declareDatabaseCommands(program.commandsGroup("The database:"));
   return program;

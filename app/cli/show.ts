@@ -35,6 +35,9 @@ function factsOf(item: ItemView, origin: string): Line[] {
   return fields({
     Id: item.id,
     Failure: item.failure && `${item.failure.message} (${item.failure.reason})`,
+    Warning: item.warning,
+    "In the trash": item.trashedUntil && `until ${localTime(item.trashedUntil)}`,
+    Refused: item.canKeepAnyway && `To keep the page anyway: intake keep ${item.id}`,
     Now: activityOf(item),
     Link: item.url,
     File: item.fileName,

@@ -41,7 +41,11 @@ export function activityOf({ activity, progress }: CardView): string | undefined
 
 /** An item on one line, its id first, for `cut` and `grep`. */
 export function itemLine(item: CardView): Part[] {
-  const remark = item.failure ? `${item.failure.reason}: ${item.failure.message}` : activityOf(item);
+  const remark = item.trashedUntil
+    ? "in the trash"
+    : item.failure
+      ? `${item.failure.reason}: ${item.failure.message}`
+      : activityOf(item);
   return [
     styled("dim", item.id),
     "  ",

@@ -15,8 +15,8 @@ import { npmInstall, run } from "../support/commands.js";
 import { createTestDatabase } from "../support/database.js";
 import { imageWithText, pdf, scannedPdf } from "../support/files.js";
 import { startMockPlatform } from "../support/mock-platform.js";
-import { cleanEnv, Product, until } from "../support/product.js";
-import { reply, startSite } from "../support/site.js";
+import { cleanEnv, form, Product, until } from "../support/product.js";
+import { articleHtml, reply, startSite } from "../support/site.js";
 import { certificate } from "../trigger/content/fetch/certificate.js";
 
 /** The project that `executionOf` names in a run's context. */
@@ -210,7 +210,8 @@ test("`npm run dev:trigger` builds and indexes the same tasks", async () => {
 
 test("the built tasks read a page, a PDF, an image and a scan, each run in a deployed worker's process", async () => {
   const picture = site.address(reply.body(await imageWithText("A cover"), "image/png"));
-  const article = reply.article({ word: "marmalade", head: `<meta property="og:image" content="${picture.url}">` });
+  const word = `marmalade <img src="${picture.url}">`;
+  const article = reply.article({ word, head: `<meta property="og:image" content="${picture.url}">` });
   const ids = {
     marmalade: await server.save(site.address(article).url),
     lighthouse: await server.save(
@@ -220,8 +221,15 @@ test("the built tasks read a page, a PDF, an image and a scan, each run in a dep
     orchard: await server.upload("scan.pdf", await scannedPdf(["orchard"])),
   };
   // A run triggers its successor before it ends, so the line is empty only when all the work is done.
-  await expect.poll(() => server.sql("select from intake.steps where state = 'pending'")).toEqual([]);
-  for (let last: unknown; last !== runs; await last) last = runs;
+  async function finishRuns() {
+    await expect.poll(() => server.sql("select from intake.steps where state = 'pending'")).toEqual([]);
+    for (let last: unknown; last !== runs; await last) last = runs;
+  }
+  await finishRuns();
+  await server.ok("PUT", `/api/items/${ids.marmalade}/file`, form("page.html", articleHtml()));
+  await finishRuns();
+  await server.act(ids.marmalade, "versions/1/restore");
+  await finishRuns();
 
   expect(results.filter(({ result }) => !result.ok)).toEqual([]);
   expect(new Set(results.map(({ taskId }) => taskId))).toEqual(new Set(STEPS.map(({ id }) => id)));

@@ -13,12 +13,12 @@ const SVG = /^\s*(<\?xml[^>]*>\s*)?(<!(doctype svg|--)[^>]*>\s*){0,5}<svg\b/i;
 
 const tooLarge = () => new StepError("too_large", "The picture is too large to store.", { permanent: true });
 
-/** Fetches a picture of an article, and gives it as a WebP with no EXIF. A drawing in SVG is kept as it is. */
-export async function fetchPicture(
-  url: string,
-  { signal }: { signal?: AbortSignal } = {},
-): Promise<{ bytes: Buffer; mediaType: string }> {
-  const { bytes } = await safeFetch(url, { signal, ...DOWNLOAD });
+export async function fetchPicture(url: string, { signal }: { signal?: AbortSignal } = {}): Promise<Buffer> {
+  return (await safeFetch(url, { signal, ...DOWNLOAD })).bytes;
+}
+
+/** A picture of an article as it is stored: a WebP with no EXIF. A drawing in SVG is kept as it is. */
+export async function shrinkPicture(bytes: Buffer): Promise<{ bytes: Buffer; mediaType: string }> {
   if (SVG.test(bytes.toString("utf8", 0, 4096))) {
     if (bytes.length > MAX_SVG_BYTES) throw tooLarge();
     return { bytes, mediaType: "image/svg+xml" };

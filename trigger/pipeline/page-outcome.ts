@@ -2,6 +2,7 @@
 import { type Draft, saveDraft } from "../../db/content/drafts.js";
 import type { Kind } from "../../db/content/facts.js";
 import { attachFile, type NewFile } from "../../db/content/files.js";
+import { isEmbedded } from "../content/embedded-pictures.js";
 import type { Page, PageKind } from "../content/pages/page.js";
 import { picturesOf } from "../content/pages/reader.js";
 import type { Outcome, RunningStep } from "../index.js";
@@ -23,7 +24,7 @@ function draftOf({ text, html, imageUrl: _, declaredLanguage, ...facts }: Page, 
 }
 
 function whatFollows({ itemId, background }: Step, { kind, imageUrl: url }: Page): Outcome {
-  if (!url) return { next: enrichItem.with({}) };
+  if (!url || isEmbedded(url)) return { next: enrichItem.with({}) };
   if (kind === "product" || kind === "book") {
     return { next: analyzeImage.with({ url, illustrates: true }, { ...fetching(url), fallback: enrichItem.with({}) }) };
   }

@@ -13,6 +13,7 @@ const withFilters = (command: Command) =>
     .option("--kind <kind>", "article, product, book, video, webpage, image or document", word)
     .option("--tag <tag>", "one of its tags", word)
     .option("--host <host>", "its link's host", word)
+    .option("--trash", "look in the trash")
     .option("-n, --limit <count>", "how many to show", wholeNumber, 20)
     .addOption(new Option("--all", "show every one").conflicts("limit"))
     .option("--ids", "print only their ids");
@@ -25,7 +26,9 @@ export function declareItemCommands(program: Command): void {
     "add https://example.com/essay --tags bees,essays --wait",
     "add scan.pdf ~/Pictures/receipts",
     "add < links.txt",
+    "add page.html --link https://example.com/members/essay",
   )
+    .option("--link <link>", "the link that one file was saved from, which is then not fetched", word)
     .option("--title <title>", "your own title, for one item")
     .option("-t, --tags <tags>", "separated by commas", commaList)
     .option("--note <note>", "a note of your own")
@@ -52,9 +55,14 @@ export function declareItemCommands(program: Command): void {
     );
   declareAction("retry", "retry failed items, at the step that failed", "<id> --wait").option(...WAIT);
   declareAction("cancel", "stop processing items, which then fail as cancelled", "<id>");
+  declareAction("trash", "move items to the trash, which keeps them for 30 days", "<id>");
+  declareAction("untrash", "take items out of the trash", "$(intake list --trash --all --ids)");
+  declare(program, "empty-trash", "delete every item in the trash", "empty-trash").action(async (options) =>
+    (await import("../change.js")).emptyTrash(options),
+  );
   declareAction(
     "delete",
-    "delete items with their files and history",
+    "delete items for good, with their files and history",
     "$(intake list --reason source_not_found --all --ids)",
   );
 

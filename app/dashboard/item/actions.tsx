@@ -1,10 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
-import { Ban, FileUp, ImageUp, RefreshCw, Shapes, Trash2 } from "lucide-react";
+import { Ban, FileUp, ImageOff, ImageUp, RefreshCw, ScanText, Shapes, Trash2 } from "lucide-react";
 import { useState } from "react";
 import type { ItemView } from "../../items/schemas.js";
 import { returnToLibrary } from "../address.js";
 import { send, upload } from "../api/client.js";
 import { itemApi, showChange, useClaim, useItemChange } from "../api/item-changes.js";
+import { putBack } from "../library/trash.js";
 import { Button, FileButton } from "../parts/button.js";
 import { FormDialog } from "../parts/dialog.js";
 import { notify, withProgress } from "../parts/toasts.js";
@@ -21,6 +22,8 @@ export function Actions({ item }: Props) {
   const cancel = useClaim(item.id, "cancel");
   const reprocess = useClaim(item.id, "reprocess");
   const swapCover = useItemChange(item.id, (file: File) => sendFile(item.id, "cover", file));
+  const undoSwap = useItemChange(item.id, () => send("DELETE", `${itemApi(item.id)}/cover`));
+  const readAgain = useItemChange(item.id, () => send("POST", `${itemApi(item.id)}/read-again`));
 
   return (
     <section className="panel actions" aria-label="Actions">
@@ -39,6 +42,11 @@ export function Actions({ item }: Props) {
           Reprocess
         </Button>
       )}
+      {item.status === "completed" && item.originalUrl && (
+        <Button icon={ScanText} look="quiet" isBusy={readAgain.isPending || !!item.activity} onPress={readAgain.mutate}>
+          Read again
+        </Button>
+      )}
       {item.hasContent && (
         <>
           <Reassign item={item} />
@@ -52,9 +60,14 @@ export function Actions({ item }: Props) {
           >
             Swap the cover…
           </FileButton>
+          {item.coverUrl !== item.foundCoverUrl && (
+            <Button icon={ImageOff} look="quiet" isBusy={undoSwap.isPending} onPress={undoSwap.mutate}>
+              Remove your cover
+            </Button>
+          )}
         </>
       )}
-      <Delete item={item} />
+      {item.hasContent && !item.trashedUntil ? <Trash item={item} /> : <Delete item={item} />}
     </section>
   );
 }
@@ -78,7 +91,9 @@ function Reassign({ item }: Props) {
           onSubmit={(fields) => reassign.mutate(fields.get("kind"), { onSuccess: close })}
           onClose={close}
         >
-          <p className="faint">The item is processed again as this kind, and keeps it from then on.</p>
+          <p className="faint">
+            The item keeps this kind from now on. Its stored page is read again as that, with no network.
+          </p>
           <label className="field">
             Kind
             <select name="kind" defaultValue={item.kind ?? undefined}>
@@ -115,8 +130,9 @@ function ReplaceFile({ item }: Props) {
           }}
         >
           <p>
-            The item starts over from <strong>{chosen.name}</strong>. Its present text and original are discarded. Your
-            own title, tags and note stay.
+            <strong>{chosen.name}</strong> takes the place of the original once it has been read.
+            {item.status === "completed" && " The present one stays under Versions."} Your own title, tags and note
+            stay.
           </p>
         </FormDialog>
       )}
@@ -124,6 +140,23 @@ function ReplaceFile({ item }: Props) {
   );
 }
 
+function Trash({ item: { id } }: Props) {
+  const trash = useMutation({
+    mutationFn: () => send("POST", `${itemApi(id)}/trash`),
+    onSuccess: async () => {
+      await showChange(id, null);
+      returnToLibrary();
+      notify({ text: "The item is in the trash.", answers: [{ label: "Undo", onPress: () => putBack(id) }] });
+    },
+  });
+  return (
+    <Button icon={Trash2} look="quiet harmful" isBusy={trash.isPending} onPress={trash.mutate}>
+      Delete
+    </Button>
+  );
+}
+
+/** For an item in the trash, and for an application's own, whose work must stop when it is deleted. */
 function Delete({ item }: Props) {
   const [isOpen, setOpen] = useState(false);
   const remove = useMutation({
@@ -138,7 +171,7 @@ function Delete({ item }: Props) {
   return (
     <>
       <Button icon={Trash2} look="quiet harmful" onPress={() => setOpen(true)}>
-        Delete…
+        {item.trashedUntil ? "Delete for good…" : "Delete…"}
       </Button>
       {isOpen && (
         <FormDialog

@@ -28,9 +28,10 @@ function rowsOf(item: ItemView): [name: string, value: ReactNode][] {
 }
 
 export function Details({ item }: { item: ItemView }) {
+  const isShownInReader = item.kind === "image" && !item.hasLayout && item.coverUrl === item.foundCoverUrl;
   return (
     <section className="panel details" aria-label="Details">
-      {item.coverUrl && item.kind !== "image" && <img src={item.coverUrl} alt="The cover" />}
+      {item.coverUrl && !isShownInReader && <img src={item.coverUrl} alt="The cover" />}
       <div className="padded stack">
         <dl>
           {rowsOf(item)

@@ -15,6 +15,7 @@ import { Heading } from "./heading.js";
 import { Notices } from "./notices.js";
 import { Reader } from "./reader.js";
 import { useItem } from "./use-item.js";
+import { Versions } from "./versions.js";
 
 export function ItemPage() {
   const query = useItem(useItemSegment());
@@ -37,6 +38,7 @@ function Item({ item }: { item: ItemView }) {
   // Chosen once, so that the page does not change under someone who is watching the steps.
   const [firstView] = useState(item.status === "completed" ? "content" : "history");
   const view = !item.hasContent || params.step ? "history" : (params.view ?? firstView);
+  const View = view === "history" ? History : view === "versions" ? Versions : Reader;
 
   return (
     <article className="page item">
@@ -51,11 +53,12 @@ function Item({ item }: { item: ItemView }) {
               onChoose={(view) => changeParams({ view, step: null }, { replace: true })}
               options={[
                 { value: "content", name: "Content" },
+                { value: "versions", name: "Versions" },
                 { value: "history", name: "History" },
               ]}
             />
           )}
-          {view === "history" ? <History item={item} /> : <Reader item={item} />}
+          <View item={item} />
         </div>
         <div className="stack">
           <Details item={item} />

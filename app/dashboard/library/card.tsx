@@ -10,6 +10,7 @@ import { Activity, KindIcon, RetryButton, Tags } from "../parts/item-parts.js";
 import { priceOf, shortLink, sourceOf, titleOf } from "../words/naming.js";
 import { counted } from "../words/numbers.js";
 import { describeReason } from "../words/reasons.js";
+import { PutBackButton } from "./trash.js";
 
 type Props = { card: CardView };
 
@@ -33,7 +34,13 @@ export const Card = memo(function Card({ card }: Props) {
           <KindIcon card={card} />
           <span className="clipped">{sourceOf(card)}</span>
           {card.activity?.background && <RefreshCw role="img" aria-label="Being reprocessed" className="spin" />}
-          {card.failure ? <RetryButton id={card.id} look="small" /> : <Ago time={card.createdAt} />}
+          {card.trashedUntil ? (
+            <PutBackButton id={card.id} look="small" />
+          ) : card.failure ? (
+            <RetryButton id={card.id} look="small" />
+          ) : (
+            <Ago time={card.createdAt} />
+          )}
         </footer>
       </div>
       <Face card={card} />

@@ -1,4 +1,4 @@
-import { X } from "lucide-react";
+import { Trash2, X } from "lucide-react";
 import { changeParams, type Params } from "../address.js";
 import { useLastStats, useServer, useTags } from "../api/server.js";
 import { Button } from "../parts/button.js";
@@ -11,11 +11,11 @@ function narrow(change: Params): void {
   scrollTo(0, 0);
 }
 
-export function Filters({ filter: { status, kind, tag, reason, host, q } }: { filter: Params }) {
+export function Filters({ filter: { status, kind, tag, reason, host, q, trash } }: { filter: Params }) {
   const stats = useLastStats();
   const tags = new Set([...useTags().map((common) => common.tag), ...(tag ? [tag] : [])]);
   // The counts are of the whole library, and would mislead beside a part of it.
-  const counts = kind || tag || reason || host || q ? undefined : stats;
+  const counts = kind || tag || reason || host || q || trash ? undefined : stats;
 
   return (
     <div className="filters">
@@ -46,8 +46,12 @@ export function Filters({ filter: { status, kind, tag, reason, host, q } }: { fi
               <option key={name}>{name}</option>
             ))}
           </select>
+          {!trash && (
+            <Button icon={Trash2} look="icon" label="Show the trash" onPress={() => narrow({ trash: "true" })} />
+          )}
         </>
       )}
+      {trash && <Applied name="Trash" onRemove={() => narrow({ trash: null })} />}
       {reason && <Applied name={describeReason(reason).headline} onRemove={() => narrow({ reason: null })} />}
       {host && <Applied name={host} onRemove={() => narrow({ host: null })} />}
     </div>

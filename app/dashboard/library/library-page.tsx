@@ -1,5 +1,5 @@
 import "./library.css";
-import { Inbox, Plus, SearchX } from "lucide-react";
+import { Inbox, Plus, SearchX, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { useParams } from "../address.js";
@@ -11,13 +11,14 @@ import { useShortcuts } from "../shell/shortcuts.js";
 import { Filters } from "./filters.js";
 import { Grid } from "./grid.js";
 import { SearchBox } from "./search-box.js";
+import { TrashNotice } from "./trash.js";
 import { useListing } from "./use-listing.js";
 
 export function LibraryPage() {
   useTitle("Library");
   const { savesContent } = useServer();
-  const { q, status, kind, tag, reason, host } = useParams();
-  const filter = { q, status, kind, tag, reason, host };
+  const { q, status, kind, tag, reason, host, trash } = useParams();
+  const filter = { q, status, kind, tag, reason, host, trash };
   // An application's own items have no text to search.
   const { query, ...grid } = useListing(savesContent ? filter : { ...filter, q: undefined, ids: q?.trim() });
   const [isAdding, setAdding] = useState(false);
@@ -38,6 +39,7 @@ export function LibraryPage() {
         </div>
         <Filters filter={filter} />
       </div>
+      {trash && grid.cards.length > 0 && <TrashNotice />}
       {!query.data ? (
         <Pending query={query}>
           <div className="card-outlines">
@@ -48,6 +50,10 @@ export function LibraryPage() {
         </Pending>
       ) : grid.cards.length > 0 ? (
         <Grid {...grid} />
+      ) : trash && Object.values(filter).filter(Boolean).length === 1 ? (
+        <Empty icon={Trash2} title="The trash is empty">
+          <p>What you delete stays here for 30 days.</p>
+        </Empty>
       ) : Object.values(filter).some(Boolean) ? (
         <Empty icon={SearchX} title="Nothing matches">
           <p>

@@ -5,6 +5,8 @@ import { clockTime, duration } from "./time.js";
 
 const DOING = new Map([
   ["classify-url", "Fetching the page"],
+  ["read-page", "Reading the page"],
+  ["restore-version", "Restoring the version"],
   ["import-pdf", "Downloading the PDF"],
   ["analyze-document", "Reading the PDF"],
   ["analyze-image", "Reading the image"],

@@ -14,7 +14,7 @@ async function choose(page, name: string, file: string, buffer: Buffer) {
   await chooser.setFiles({ name: file, mimeType: "application/octet-stream", buffer });
 }
 
-test("an item can be read, edited, reassigned, given another file and cover, and deleted", async () => {
+test("an item can be read, edited, reassigned, given another file and cover, restored and deleted", async () => {
   const { id } = await product.settled(await product.save(site.address(reply.article()).url));
   const page = await visit(`/items/${id}`);
   expect(await page.locator(".prose").textContent()).toContain("Beekeepers in the valley");
@@ -45,11 +45,54 @@ test("an item can be read, edited, reassigned, given another file and cover, and
   const [download] = await Promise.all([page.waitForEvent("download"), page.getByLabel("Download").click()]);
   expect(await readFile(await download.path())).toEqual(file);
 
-  await button(page, "Delete…").click();
+  await button(page, "Versions").click();
+  await button(page, "Restore version 1").click();
+  await button(page, "Restore version 2").waitFor();
+  await button(page, "Content").click();
+  await page.locator(".prose").getByText("Beekeepers in the valley").first().waitFor();
+
   await button(page, "Delete").click();
   await page.getByText("Save your first thing").waitFor();
+  await button(page, "Undo").click();
+  await cardOf(page, id).getByRole("heading").click();
+  await button(page, "Delete").click();
+  await button(page, "Show the trash").click();
+  await button(cardOf(page, id), "Put back").waitFor();
+  await expectAccessible(page);
+  await button(page, "Empty the trash…").click();
+  await button(page, "Delete for good").click();
+  await page.getByText("The trash is empty").waitFor();
   await page.goto(`/items/${id}`);
   await page.getByText("There is no such item").waitFor();
+});
+
+test("the reader shows a page's structure and pictures, fits a phone, and asks no other site for anything", async () => {
+  const picture = site.address(reply.body(await photo(), "image/jpeg"));
+  const word = `</p><h2>Frames</h2><pre>${"lift(frame); ".repeat(30)}</pre><img src="${picture.url}" alt="A frame">
+    <table><tr>${"<th>Thickness</th>".repeat(15)}</tr><tr>${"<td>Nine</td>".repeat(15)}</tr></table><p>`;
+  const { id } = await product.settled(await product.save(site.address(reply.article({ word })).url));
+  const page = await visit(`/items/${id}`);
+  await page.getByRole("heading", { name: "Frames" }).waitFor();
+  await expect.poll(() => page.getByAltText("A frame").evaluate((image) => image.naturalWidth)).toBe(640);
+  expect(await page.getByRole("columnheader").count()).toBe(15);
+  await expectAccessible(page);
+});
+
+test("a refused page can be kept anyway", async () => {
+  const page = await visit(`/items/${await product.save(site.address(reply.status(204)).url)}`);
+  await button(page, "Keep it anyway").click();
+  await shows(page, "Completed");
+});
+
+test("a swapped cover does not take a photo's place, and can be removed", async () => {
+  const { id, coverUrl } = await product.idle(await product.upload("hive.jpg", await photo()));
+  const page = await visit(`/items/${id}`);
+  await choose(page, "Swap the cover…", "cover.jpg", await photo({ width: 300, height: 200 }));
+  await page.getByAltText("The cover").waitFor();
+  await expect.poll(() => page.getByAltText("The saved original").evaluate((image) => image.naturalWidth)).toBe(640);
+  await button(page, "Remove your cover").click();
+  await page.getByAltText("The cover").waitFor({ state: "detached" });
+  expect((await product.item(id)).coverUrl).toBe(coverUrl);
 });
 
 test("the history shows each attempt and its disposition, and links a failed step with its requeue", async () => {
