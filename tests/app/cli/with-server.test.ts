@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { pdf } from "../../support/files.js";
 import { Product } from "../../support/product.js";
-import { reply, startSite } from "../../support/site.js";
+import { articleHtml, reply, startSite } from "../../support/site.js";
 import { intakeOf } from "./intake.js";
 
 const product = new Product({ INTAKE_TOKEN: "open-sesame" });
@@ -193,4 +193,25 @@ test("says when the server wants a token, and when it is not Intake", async () =
   expect(refused).toMatchObject({ code: 3, err: expect.stringContaining("wants a token") });
   const stranger = await intake(["list", "--url", site.origin]);
   expect(stranger).toMatchObject({ code: 3, err: expect.stringContaining("did not answer as Intake does") });
+});
+
+test("a page is handed over, replaced, restored, trashed and put back", async () => {
+  for (const word of ["first", "second"])
+    writeFileSync(inFolder(`${word}.html`), articleHtml({ title: `The ${word} hive` }));
+  writeFileSync(inFolder("locked.pdf"), pdf(["Secret"], { locked: true }));
+  const { results } = await json(["add", "first.html", "--link", site.address(reply.never()).url, "--wait"]);
+  const { id } = results[0].item;
+
+  expect(await intake(["replace", id, "locked.pdf", "--wait"])).toMatchObject({
+    code: 1,
+    err: expect.stringMatching(/password.*The item is as it was/),
+  });
+  expect((await json(["replace", id, "second.html", "--wait"])).title).toBe("The second hive");
+  expect((await json(["restore-version", id, "1", "--wait"])).title).toBe("The first hive");
+  expect((await intake(["versions", id])).out).toMatch(/^1 +current .*first hive.*\n2 .*second hive/);
+
+  await intake(["trash", id]);
+  expect((await intake(["list", "--trash", "--ids"])).out).toBe(`${id}\n`);
+  await intake(["untrash", id]);
+  expect((await intake(["empty-trash"])).out).toBe("Deleted 0 items.\n");
 });
