@@ -1,6 +1,9 @@
 // The item tasks, from a save to a searchable item, through the real server.
 import { randomBytes } from "node:crypto";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { openDatabase } from "../../db/connect.js";
+import { deleteAbandonedFiles } from "../../db/content/files.js";
+import { findEmbeddedDatabase } from "../../db/embedded/start.js";
 import { imageWithText, pdf, photo, scannedPdf } from "../support/files.js";
 import { form, Product } from "../support/product.js";
 import { latch, reply, startSite } from "../support/site.js";
@@ -190,6 +193,9 @@ describe("a scan", () => {
     await product.when(id, ({ activity }) => activity.state === "waiting_children");
     const excerpts = () =>
       product.sql("select id from intake.files where item_id = $1 and role is null order by name", [id]);
+    await product.sql("update intake.files set created_at = now() - interval '2 days' where item_id = $1", [id]);
+    const db = openDatabase(product.env.DATABASE_URL || (await findEmbeddedDatabase(product.env.INTAKE_DATA_DIR)), 1);
+    await deleteAbandonedFiles(db).finally(() => db.$client.end());
     const [, second] = await excerpts();
 
     // With its first pages wiped, the original can give them to no child.
