@@ -1,5 +1,6 @@
 // A deployed task has variables but none of the operator's files, and Node reads NODE_EXTRA_CA_CERTS only from a file.
 import { X509Certificate } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
 import tls from "node:tls";
 
 /** Node 22.19 added these, so the types of Node 20 lack them. */
@@ -40,10 +41,13 @@ function trust(certificate: string): void {
     return;
   }
   // An older Node cannot change its defaults, but every client takes its context from this function.
+  // Adding to a context makes it forget NODE_EXTRA_CA_CERTS, so those are added again.
+  const { NODE_EXTRA_CA_CERTS: file = "" } = process.env;
+  const added = certificate + (existsSync(file) ? readFileSync(file, "utf8") : "");
   const create = tls.createSecureContext;
   store.createSecureContext = (options) => {
     const secure = create(options);
-    if (!options?.ca) secure.context.addCACert(certificate);
+    if (!options?.ca) secure.context.addCACert(added);
     return secure;
   };
 }
