@@ -25,7 +25,7 @@ const guide = (url: string) => `
   A scan      "${SCAN.title}" is read page by page, by child steps.
   Failures    A 404, a bot check and others fail at once, each with its reason. One site fails all three attempts.
 
-  Or from another terminal:  npx intake list --all --url ${url}
+  Or from another terminal:  npx --no-install intake list --all --url ${url}
 
   Ctrl-C ends the demo and deletes its data.
 `;
