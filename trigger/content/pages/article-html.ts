@@ -28,7 +28,7 @@ export function articleHtml(
   html: Html,
   { parts, isLeftOut }: MainText,
   base: URL,
-): { html: string; pictures: Element[] } {
+): { html: string; pictures: Map<string, Element> } {
   const holdsBlocks = new Uint8Array(html.elements.length);
   for (const { tag, index, parent } of html.elements.toReversed()) {
     if (parent && (holdsBlocks[index] || BLOCKS.has(tag))) holdsBlocks[parent.index] = 1;
@@ -114,7 +114,7 @@ export function articleHtml(
   const page = escapeHtml(base.href.split("#")[0] ?? "");
   return {
     html: written.replace(/<a href="#([^"]*)"/g, (link, id) => (writtenIds.has(id) ? link : `<a href="${page}#${id}"`)),
-    pictures: [...pictures.values()],
+    pictures,
   };
 }
 

@@ -1,4 +1,5 @@
-import { type Element, type Html, lineage } from "./html.js";
+import { type Element, firstHeading, HEADINGS, type Html, lineage } from "./html.js";
+import { BOX_HEADING, REPLIES_HEADING } from "./labels.js";
 import type { Paragraph } from "./paragraphs.js";
 import { type Suspicion, suspicionOf } from "./suspects.js";
 import { by, weigh } from "./weights.js";
@@ -11,6 +12,9 @@ const LEAST_REMAINDER = { afterComments: 0.3, afterCommentsOnArticle: 0.05, afte
 /** Hidden text shorter than this, such as "Please enable JavaScript", is no content even on an empty page. */
 const NOTICE_SIZE = 300;
 
+/** More than a headline and a standfirst weigh. */
+const STORY_SIZE = 600;
+
 export function mainElement({ elements }: Html): Element | undefined {
   return elements.find(({ tag, attributes }) => tag === "main" || attributes.role === "main");
 }
@@ -20,11 +24,20 @@ export function mainElement({ elements }: Html): Element | undefined {
  * name of a layout as of a sidebar. Each round weighs what the last one left, so that a long cookie notice cannot
  * make an article look small.
  */
-export function findClutter(html: Html, paragraphs: Paragraph[], genre: Genre): ReadonlySet<Element> {
+export function findClutter(
+  html: Html,
+  paragraphs: Paragraph[],
+  genre: Genre,
+  headline: Element | undefined,
+): ReadonlySet<Element> {
   const { root, elements } = html;
-  const aroundMain = new Set(lineage(mainElement(html)));
-  const aroundHeading = new Set(lineage(elements.find(({ tag }) => tag === "h1")));
+  const main = mainElement(html);
+  const aroundMain = new Set(lineage(main));
+  const aroundHeading = new Set(lineage(headline));
   const suspicions = elements.map((element) => (aroundMain.has(element) ? null : suspicionOf(element)));
+  for (const [box, suspicion] of labelledBoxes(paragraphs, aroundHeading)) {
+    if (!aroundMain.has(box)) suspicions[box.index] ??= suspicion;
+  }
 
   let clutter = new Set<Element>();
   let weight = weigh(html, paragraphs, by.substance, clutter);
@@ -43,10 +56,38 @@ export function findClutter(html: Html, paragraphs: Paragraph[], genre: Genre): 
     const least = genre === "article" ? LEAST_REMAINDER.afterCommentsOnArticle : LEAST_REMAINDER.afterComments;
     drop("comments", (suspect) => !aroundHeading.has(suspect), least);
   }
+  const story = lineage(headline).find(({ tag }) => tag === "article");
+  if (genre === "article" && story && weight(story) > STORY_SIZE) {
+    // One other article may be this one's body. Several are other stories.
+    const others = elements.filter(
+      (element) => element.tag === "article" && !aroundHeading.has(element) && !lineage(element).includes(story),
+    );
+    if (others.length > 1) {
+      for (const { index } of others) suspicions[index] = "story";
+      drop("story", () => true);
+    }
+  }
   const isMinor = (suspect: Element) => share(suspect) <= (aroundHeading.has(suspect) ? 0.2 : 0.5);
-  drop("landmark", (suspect) => isMinor(suspect) || (suspect.tag === "nav" && !aroundHeading.has(suspect)));
+  // Where the main element holds the headline, a long footer beside it is still a footer.
+  const isBesideMain = (suspect: Element) =>
+    main !== undefined && aroundHeading.has(main) && weight(main) > 0 && !lineage(suspect).includes(main);
+  drop(
+    "landmark",
+    (suspect) => isMinor(suspect) || isBesideMain(suspect) || (suspect.tag === "nav" && !aroundHeading.has(suspect)),
+  );
   drop("furniture", isMinor, LEAST_REMAINDER.afterFurniture);
   // Some forums wrap every post in a form.
   drop("form", isMinor, LEAST_REMAINDER.afterForms);
   return clutter;
+}
+
+/** Boxes that only their headings give away, such as "12 responses" or "Related stories". */
+function* labelledBoxes(paragraphs: Paragraph[], aroundHeading: Set<Element>): Generator<[Element, Suspicion]> {
+  for (const { element, text, size } of paragraphs) {
+    if (!HEADINGS.has(element.tag) || size > 150) continue;
+    const suspicion = REPLIES_HEADING.test(text) ? "comments" : BOX_HEADING.test(text) ? "furniture" : null;
+    if (!suspicion) continue;
+    const box = lineage(element).findLast((above) => !aroundHeading.has(above) && firstHeading(above) === element);
+    if (box) yield [box, suspicion];
+  }
 }

@@ -21,7 +21,7 @@ export function decode({ bytes, contentType }: Original): string {
   const encoding =
     getBOMEncoding(bytes) ??
     normalizeEncoding(CHARSET.exec(contentType ?? "")?.[1] ?? "") ??
-    declaredInMarkup(bytes) ??
+    (/^text\/(plain|markdown)/i.test(contentType ?? "") ? null : declaredInMarkup(bytes)) ??
     detectEncoding(bytes);
   return legacyHookDecode(bytes, encoding).replaceAll("\0", "");
 }

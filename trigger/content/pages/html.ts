@@ -27,6 +27,7 @@ export const BLOCKS = tags(
   "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure footer form " +
     "h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol p pre section summary table tbody tfoot thead tr ul",
 );
+export const HEADINGS = tags("h1 h2 h3 h4 h5 h6");
 const separatesWords = (tag: string) => BLOCKS.has(tag) || tag === "br" || tag === "td" || tag === "th";
 
 /** Parses a page into a tree of plain objects, which is many times cheaper to build and walk than a DOM. */
@@ -96,12 +97,16 @@ export function lineage(element: Element | null | undefined): Element[] {
 }
 
 /** What a reader sees of an element, on one line. */
-export function textOf(element: Element): string {
+export function textOf(element: Element, maxLength = Number.POSITIVE_INFINITY): string {
   const parts: string[] = [];
+  let room = maxLength;
   const collect = ({ children }: Element) => {
     for (const child of children) {
-      if (typeof child === "string") parts.push(child);
-      else if (!UNREAD.has(child.tag) && child.tag !== "noscript") {
+      if (room-- <= 0) return;
+      if (typeof child === "string") {
+        parts.push(child.slice(0, room));
+        room -= child.length;
+      } else if (!UNREAD.has(child.tag) && child.tag !== "noscript") {
         const gap = separatesWords(child.tag) ? " " : "";
         parts.push(gap);
         collect(child);
@@ -113,14 +118,17 @@ export function textOf(element: Element): string {
   return oneLine(parts.join(""));
 }
 
+/** The text of a heading, a button or the like. It costs little even where markup puts a whole page inside one. */
+export const labelOf = (element: Element): string => textOf(element, 4000);
+
 export function oneLine(text: string): string {
   return text.replace(/\s{2,}|[^\S ]/g, " ").trim();
 }
 
-const ESCAPES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
-
 export function escapeHtml(text: string): string {
-  return text.replace(/[&<>"]/g, (sign) => ESCAPES[sign] ?? sign);
+  return /[&<>"]/.test(text)
+    ? text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll('"', "&quot;")
+    : text;
 }
 
 /** What a page's relative addresses are relative to. */
@@ -129,6 +137,12 @@ export function baseOf({ elements }: Html, url: URL): URL {
 }
 
 export const childrenOf = ({ children }: Element): Element[] => children.filter((child) => typeof child !== "string");
+
+/** Only the first hundred or so, because asking each of very many siblings about all the others would take minutes. */
+export function siblingsOf(element: Element): Element[] {
+  const nodes = element.parent?.children.slice(0, 200) ?? [];
+  return nodes.filter((node): node is Element => typeof node !== "string" && node !== element);
+}
 
 const dataTables = new WeakMap<Element, boolean>();
 
@@ -144,7 +158,16 @@ export function isDataTable(table: Element): boolean {
   const isData =
     table.attributes.role !== "presentation" &&
     (hasHeaders || (rows.length > 1 && cells.length > rows.length && !cells.some(holdsLayout))) &&
-    cells.every((cell) => textOf(cell).length < (hasHeaders ? 3000 : 600));
+    cells.every((cell) => labelOf(cell).length < (hasHeaders ? 3000 : 600));
   dataTables.set(table, isData);
   return isData;
+}
+
+/** The heading with which an element opens, if it has no text before that. */
+export function firstHeading(element: Element, depth = 3): Element | undefined {
+  if (HEADINGS.has(element.tag)) return element;
+  const first = element.children.find((child) =>
+    typeof child === "string" ? child.trim() : child.children.length > 0 && !UNREAD.has(child.tag),
+  );
+  return typeof first === "object" && depth > 0 ? firstHeading(first, depth - 1) : undefined;
 }

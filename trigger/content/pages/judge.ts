@@ -1,10 +1,182 @@
 import { isChallenge } from "../fetch/challenge.js";
-import type { Html } from "./html.js";
+import { emptiness } from "./emptiness.js";
+import { type Element, type Html, labelOf } from "./html.js";
+import { CONSENT, NOT_FOUND, PARKED, SIGN_IN } from "./notices.js";
 import type { Original, Page } from "./page.js";
+import { paragraphsOf, sizeOf } from "./paragraphs.js";
 import type { StandIn } from "./refusal.js";
+import { TITLE_SEPARATOR } from "./title.js";
+import { PASSAGE_SIZE } from "./weights.js";
 
-/** What stands in place of the content, or null if the page is the content. */
-export function judge(page: Page, html: Html | null, _original: Original): StandIn | null {
-  if (!html) return page.text || page.title ? null : "empty";
-  return isChallenge(html) ? "challenge" : null;
+type Evidence = {
+  page: Page;
+  html: Html;
+  asked: URL;
+  reached: URL;
+  /** The parts of its title, and its main headings. */
+  names: string[];
+  /** The first few paragraphs of its main text. */
+  opening: string[];
+  /** The size of all its paragraphs of two sentences or more. */
+  prose: number;
+};
+
+/** With more prose than this, a page has something to say, even if that is about sign-ins or missing pages. */
+const NOTICE_PROSE = 600;
+/** With more than this, a page is not a notice with a sentence of explanation. */
+const BARE_PROSE = 300;
+/** Consent pages and sales pitches go on for longer. */
+const LONG_NOTICE_PROSE = 4000;
+const LONGEST_NAME = 150;
+
+/**
+ * What stands in place of the content, or null if the page is the content. Refusing a real page is as bad as accepting
+ * a false one, so words alone never decide: the page must also have little else, or the link must have been led away.
+ */
+export function judge(page: Page, html: Html | null, { url, requestedUrl }: Original): StandIn | null {
+  if (!html && !page.text) return "empty";
+  if (!html) return page.text.length < LONGEST_NAME && NOT_FOUND.heading.test(page.text) ? "not-found" : null;
+
+  const paragraphs = page.text.slice(0, 10 * LONG_NOTICE_PROSE).split("\n\n");
+  const headings = html.elements
+    .filter(({ tag }) => tag === "h1")
+    .slice(0, 3)
+    .map(labelOf);
+  const names = [html.title, ...html.title.slice(0, 500).split(TITLE_SEPARATOR), ...headings, paragraphs[0] ?? ""];
+  const evidence: Evidence = {
+    page,
+    html,
+    asked: new URL(requestedUrl),
+    reached: new URL(url),
+    names: names.filter((name) => name && name.length < LONGEST_NAME),
+    opening: paragraphs.slice(0, 4).map((paragraph) => paragraph.slice(0, 300)),
+    prose: paragraphs.map(sizeOf).reduce((sum, size) => sum + (size > PASSAGE_SIZE ? size : 0), 0),
+  };
+
+  if (page.text.length < LONG_NOTICE_PROSE && isChallenge(html)) return "challenge";
+  if (isParked(evidence)) return "parked";
+  if (isSignIn(evidence)) return "sign-in";
+  if (isConsent(evidence)) return "consent";
+  if (isNotFound(evidence)) return "not-found";
+  if (isHomeInstead(evidence)) return "home-page";
+  return evidence.prose > NOTICE_PROSE || describesOneThing(evidence) ? null : emptiness(page, html);
+}
+
+const any = (texts: string[], pattern: RegExp) => texts.some((text) => pattern.test(text));
+const hostOf = ({ hostname }: URL) => hostname.replace(/^(www|m)\./, "");
+
+/** Whether the link was redirected to an address of a certain kind, which it was not itself. */
+function wasLedTo(kind: RegExp, { asked, reached }: Evidence): boolean {
+  return kind.test(reached.host + reached.pathname) && !kind.test(asked.host + asked.pathname);
+}
+
+/** Whether a page describes one product, book or recording, which is worth keeping with no text. */
+function describesOneThing({ page, html }: Evidence): boolean {
+  const isPlayer = ({ tag, attributes: { property, name } }: Element) =>
+    tag === "meta" && /^(og:(video|audio)|twitter:player)/.test(property ?? name ?? "");
+  const isThing = (page.kind !== "article" && page.kind !== "webpage") || html.elements.some(isPlayer);
+  return isThing && Boolean(page.title && (page.description ?? page.imageUrl ?? page.price ?? page.author));
+}
+
+/** Error pages have no author and no date, so a short post that has both is a post, whatever it is called. */
+const isPublished = (evidence: Evidence) =>
+  Boolean(evidence.page.author && evidence.page.publishedAt) || describesOneThing(evidence);
+
+function isParked(evidence: Evidence): boolean {
+  const { html, names, opening, prose, asked } = evidence;
+  if (prose > LONG_NOTICE_PROSE) return false;
+  if (names.some((name) => PARKED.test(name) && name.toLowerCase().includes(hostOf(asked)))) return true;
+  if (isPublished(evidence)) return false;
+  if (any(names, PARKED)) return prose < 2 * NOTICE_PROSE;
+  if (prose > NOTICE_PROSE) return false;
+  // The offer is often a banner, which the main text leaves out.
+  const top = paragraphsOf(html.root, () => false)
+    .slice(0, 8)
+    .map(({ text }) => text.slice(0, 300));
+  return any(
+    [...opening, ...top].flatMap((line) => line.split(/(?<=[.!?]) /)),
+    PARKED,
+  );
+}
+
+function isSignIn(evidence: Evidence): boolean {
+  const { page, html, names, opening, prose, asked, reached } = evidence;
+  if (prose > 2 * NOTICE_PROSE) return false;
+  const asksWho = html.elements.some(
+    ({ tag, attributes: { type = "", name = "", autocomplete = "" } }) =>
+      tag === "input" &&
+      (/^(password|email)$/i.test(type) || /^(user_?name|login|identifier)/i.test(autocomplete || name)),
+  );
+  const isNamed = any(names, SIGN_IN.heading);
+  if (wasLedTo(SIGN_IN.address, evidence) && (isNamed || asksWho || prose === 0)) return true;
+  const wasLedAway = asked.host + asked.pathname !== reached.host + reached.pathname;
+  if (wasLedAway && asksWho && prose < BARE_PROSE && SIGN_IN.wayBack.test(reached.search)) return true;
+  // Someone who saves a sign-in page wants that page.
+  if ((!wasLedAway && SIGN_IN.address.test(asked.host + asked.pathname)) || isPublished(evidence)) return false;
+  if (isNamed && prose < NOTICE_PROSE && (asksWho || (wasLedAway && prose === 0))) return true;
+  const sentences = page.text.split("\n\n", 100).filter((paragraph) => /[.!。]$/.test(paragraph));
+  return (
+    prose < BARE_PROSE &&
+    any(opening, SIGN_IN.sentence) &&
+    sentences.every((sentence) => SIGN_IN.sentence.test(sentence))
+  );
+}
+
+function isConsent(evidence: Evidence): boolean {
+  const { page, html, names, prose, asked } = evidence;
+  if (prose > LONG_NOTICE_PROSE) return false;
+  const wasLed = wasLedTo(CONSENT.address, evidence);
+  const isNamed = any(names, CONSENT.heading);
+  const paragraphs = page.text.split("\n\n", 100).map((paragraph) => paragraph.slice(0, 2000));
+  const talk = sizeOf(paragraphs.filter((paragraph) => CONSENT.talk.test(paragraph)).join(""));
+  const isAllTalk = talk > 0.6 * sizeOf(page.text);
+  if (!wasLed && !isNamed && !isAllTalk) return false;
+
+  const buttonText = (element: Element) =>
+    element.tag === "input"
+      ? (element.attributes.value ?? "")
+      : /^(button|a)$/.test(element.tag)
+        ? labelOf(element)
+        : "";
+  const offersToAccept = html.elements.some((element) => CONSENT.button.test(buttonText(element)));
+  if (wasLed) return isNamed || talk > 0 || offersToAccept || prose === 0;
+  // A policy on cookies says the same things under the same banner, but its address or its title says so.
+  const isPolicy = CONSENT.subject.test(asked.pathname) || (!isNamed && CONSENT.subject.test(html.title));
+  if (isPolicy || !offersToAccept || isPublished(evidence)) return false;
+  return isAllTalk || (talk > 0 && NOTICE_PROSE + talk > prose && any([html.title], CONSENT.heading)) || !page.text;
+}
+
+function isNotFound(evidence: Evidence): boolean {
+  const { page, names, opening, prose, asked } = evidence;
+  if (wasLedTo(NOT_FOUND.address, evidence) && !page.publishedAt && prose < NOTICE_PROSE) return true;
+  if (isPublished(evidence) || (/404|not[-_]?found/i.test(asked.pathname) && prose > BARE_PROSE)) return false;
+  const isNamed = any(names, NOT_FOUND.heading);
+  const opensWithIt = any(opening.slice(0, 3), NOT_FOUND.sentence);
+  // An error page may go on with teasers of other stories, but it opens with one short sentence, unlike an essay.
+  const shortSentences = opening
+    .slice(0, 2)
+    .filter((paragraph) => /[.!。]$/.test(paragraph) && sizeOf(paragraph) < PASSAGE_SIZE);
+  if (prose > NOTICE_PROSE) return isNamed && any(shortSentences, NOT_FOUND.sentence);
+  return isNamed || (opensWithIt && page.text.length < 2 * NOTICE_PROSE);
+}
+
+const HOME_PATH = /^(\/[a-z]{2}([-_][a-z]{2,4})?){0,2}(\/(index|default|home(page)?|start|main|welcome)(\.\w+)?)?\/?$/i;
+/** Addresses that are another name for the home page. */
+const ENTRANCE = /^\/(blog|docs?|news|shop|store|site|web|app|latest|stable|v\d+)\/?$/i;
+const NAMES_A_PAGE = /[?&](p|\w*id|page|article|post|story|title|v)=|#[!/]./i;
+
+function isHomeInstead({ page, asked, reached }: Evidence): boolean {
+  const isHome = (url: URL) =>
+    HOME_PATH.test(url.pathname) && !NAMES_A_PAGE.test(url.search.replace(/\w*(cl|s|tid|session)id=/gi, "") + url.hash);
+  if (!isHome(reached) || isHome(asked) || ENTRANCE.test(asked.pathname)) return false;
+  const slug =
+    asked.pathname
+      .split("/")
+      .findLast(Boolean)
+      ?.toLowerCase()
+      .match(/[a-z]{3,}/g) ?? [];
+  // A page that has moved to a site of its own still has its name.
+  if (slug.length > 0 && page.title && slug.every((word) => page.title?.toLowerCase().includes(word))) return false;
+  // A short link may well lead to another site's home page.
+  return hostOf(asked) === hostOf(reached) || (slug.length >= 3 && /[a-z]-[a-z]+-[a-z]/.test(asked.pathname));
 }

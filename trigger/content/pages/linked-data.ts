@@ -59,3 +59,18 @@ export function propertyOfEach(value: unknown, property: string, things: Thing[]
       );
     });
 }
+
+/** The whole text of an article, a recipe or a forum's question. It may hold tags. */
+export function bodyOf(thing: Thing): string | null {
+  const steps = each(thing.recipeInstructions).flatMap((step) =>
+    isThing(step) && step.itemListElement ? each(step.itemListElement) : [step],
+  );
+  const recipe = [...each(thing.recipeIngredient), ...propertyOfEach(steps, "text", [])];
+  const parts = recipe.length > 0 ? recipe : [thing.articleBody ?? thing.text];
+  return (
+    parts
+      .filter((part) => typeof part === "string")
+      .join("\n")
+      .trim() || null
+  );
+}

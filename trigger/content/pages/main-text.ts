@@ -1,11 +1,10 @@
+import { descend, leadPictures, namedBody, type Weighed, withCompanions } from "./body.js";
 import { findClutter, type Genre, mainElement } from "./clutter.js";
-import { type Element, type Html, tags } from "./html.js";
+import { type Element, HEADINGS, type Html, isDataTable, lineage } from "./html.js";
+import { BOX_HEADING, POINTER, REPLIES_HEADING, SOURCES_HEADING, STRAY_LINE } from "./labels.js";
 import { type Paragraph, paragraphsOf } from "./paragraphs.js";
-import { by, type Weights, weigh } from "./weights.js";
-
-const HEADINGS = tags("h1 h2 h3 h4 h5 h6");
-/** One of these is a part of a text and never the whole, however long it is. */
-const TEXT_PARTS = tags("p ul ol dl pre blockquote h1 h2 h3 h4 h5 h6");
+import { illustrates, isNotes } from "./suspects.js";
+import { by, weigh } from "./weights.js";
 
 export type MainText = {
   text: string;
@@ -15,56 +14,120 @@ export type MainText = {
   isLeftOut(element: Element): boolean;
 };
 
+/** What is known of a page before its text is looked for. */
+export type Hints = { genre: Genre; title: string | null; headline: Element | undefined };
+
 /**
  * Finds what a page is there to say: it sets the clutter aside, then descends to the element that holds most of
  * the rest. An article is cut close to its prose. Any other page keeps its links, labels and figures.
  *
- * The shares here and in clutter.ts were chosen on labelled pages. Score a change with tests/bench/extraction.ts.
+ * The shares here, in body.ts and in clutter.ts were chosen on labelled pages. Score a change with
+ * tests/bench/extraction.ts.
  */
-export function mainText(html: Html, genre: Genre, title: string | null): MainText {
+export function mainText(html: Html, { genre, title, headline }: Hints): MainText {
   const everything = paragraphsOf(html.root, () => false);
-  const clutter = findClutter(html, everything, genre);
+  const clutter = findClutter(html, everything, genre, headline);
   const weights = (measure: (paragraph: Paragraph) => number) => weigh(html, everything, measure, clutter);
-  const [size, substance, passages] = [weights(by.size), weights(by.substance), weights(by.passages)];
+  const [size, substance, prose, passages] = [
+    weights(by.size),
+    weights(by.substance),
+    weights(by.prose),
+    weights(by.passages),
+  ];
+  const inClutter = new Uint8Array(html.elements.length);
+  for (const element of html.elements) {
+    if (clutter.has(element) || inClutter[element.parent?.index ?? 0]) inClutter[element.index] = 1;
+  }
+  const page: Weighed = {
+    html,
+    genre,
+    headline,
+    size,
+    prose,
+    passages,
+    paragraphs: everything.filter(({ element }) => !inClutter[element.index]),
+  };
 
   const main = mainElement(html);
   const start = main && substance(main) > 0.2 * substance(html.root) ? main : html.root;
-  const body = descend(start, weights(by.prose), 0.7);
-  const readsAsArticle = passages(body) > Math.max(600, 0.7 * size(body), 0.4 * size(start));
+  const heaviest = descend(start, prose, 0.7);
+  const readsAsArticle = passages(heaviest) > Math.max(600, 0.7 * size(heaviest), 0.4 * size(start));
   // Many sites call every page an article, so that claim needs at least some prose behind it.
-  const isArticle = genre === "article" ? passages(body) >= 0.1 * size(start) : genre === "unknown" && readsAsArticle;
+  const isArticle =
+    genre === "article" ? passages(heaviest) >= 0.1 * size(start) : genre === "unknown" && readsAsArticle;
 
-  const part = isArticle ? body : descend(start, substance, 0.75);
-  const found = paragraphsOf(part, (element) => clutter.has(element));
-  const kept = isArticle ? withoutLinkLists(found).filter(({ text }) => text !== title) : withoutRepeats(found);
+  const body = isArticle ? (namedBody(page, heaviest) ?? heaviest) : descend(start, substance, 0.75);
+  const parts = withCompanions(page, body).filter(({ index }) => !inClutter[index]);
+  const found = parts.flatMap((part) => paragraphsOf(part, (element) => clutter.has(element)));
+  const kept = isArticle
+    ? withoutLinkLists(withoutStrays(fromHeadline(found, headline), title))
+    : withoutRepeats(found);
   // A heading at the very end has lost what it stood over.
   const end = kept.findLastIndex(({ element }) => !HEADINGS.has(element.tag)) + 1 || kept.length;
   const paragraphs = kept.slice(0, end);
-  const [before, after] = [found, paragraphs].map((list) => weigh(html, list, by.size, new Set()));
+  const sizeIn = (list: Paragraph[]) => weigh(html, list, by.size, new Set());
+  const [before, after] = [sizeIn(found), sizeIn(paragraphs)];
+  const aroundHeadline = new Set(lineage(headline?.parent));
+  // Captions would break the flow of the text, but belong with their pictures.
+  const isLeftOut = (element: Element) =>
+    clutter.has(element)
+      ? !illustrates(element)
+      : before(element) > 0 && after(element) === 0 && !aroundHeadline.has(element);
   return {
     text: paragraphs.map(({ text }) => text).join("\n\n"),
     isArticle,
-    parts: [part],
-    isLeftOut: (element) => clutter.has(element) || (before?.(element) !== 0 && after?.(element) === 0),
+    parts: isArticle
+      ? [...leadPictures(page, parts, isLeftOut), ...parts].sort((one, other) => one.index - other.index)
+      : parts,
+    isLeftOut,
   };
 }
 
-/** Goes down for as long as one child holds more than `share` of the weight, and no prose would be left behind. */
-function descend(from: Element, weight: Weights, share: number): Element {
-  const children = from.children.filter((child) => typeof child !== "string");
-  const heaviest = children.find((child) => !TEXT_PARTS.has(child.tag) && weight(child) > share * weight(from));
-  const ownProse = children.reduce((sum, child) => sum + (child.tag === "p" ? weight(child) : 0), 0);
-  return heaviest && ownProse <= 200 ? descend(heaviest, weight, share) : from;
+const total = (paragraphs: Paragraph[]) => paragraphs.reduce((sum, { size }) => sum + size, 0);
+
+/** What stands above an article's headline is a ticker, a trail of links or a date. */
+function fromHeadline(paragraphs: Paragraph[], headline: Element | undefined): Paragraph[] {
+  const at = Math.max(
+    0,
+    paragraphs.findIndex(({ element }) => element === headline),
+  );
+  return paragraphs.slice(0, at).some(by.passages) ? paragraphs : paragraphs.slice(at);
+}
+
+/** Drops the title, the labels of advertisements, pointers to other stories, and the boxes that follow the end. */
+function withoutStrays(paragraphs: Paragraph[], title: string | null): Paragraph[] {
+  const isBoxHeading = ({ text, size }: Paragraph) =>
+    size < 150 && (BOX_HEADING.test(text) || REPLIES_HEADING.test(text));
+  const lastPassage = paragraphs.findLastIndex(by.passages);
+  const end = paragraphs.findIndex(
+    (paragraph, at) =>
+      lastPassage >= 0 && at > lastPassage && HEADINGS.has(paragraph.element.tag) && isBoxHeading(paragraph),
+  );
+  return paragraphs.slice(0, end < 0 ? undefined : end).filter((paragraph) => {
+    const { text, size, linked, element } = paragraph;
+    if (element.tag === "pre" || size > 300) return true;
+    return !(
+      text === title ||
+      STRAY_LINE.test(text) ||
+      isBoxHeading(paragraph) ||
+      (linked > 0.3 && POINTER.test(text))
+    );
+  });
 }
 
 /** Drops "Read also" lines and the like, unless links are what the article consists of. */
 function withoutLinkLists(paragraphs: Paragraph[]): Paragraph[] {
   const headsProse = ({ element }: Paragraph, next?: Paragraph) =>
     HEADINGS.has(element.tag) && next && next.linked < 0.5;
-  const kept = paragraphs.filter(
-    (paragraph, at) => paragraph.linked < 0.8 || headsProse(paragraph, paragraphs[at + 1]),
-  );
-  const total = (list: Paragraph[]) => list.reduce((sum, { size }) => sum + size, 0);
+  const isData = ({ element }: Paragraph) =>
+    lineage(element).some((above) => (above.tag === "table" && isDataTable(above)) || isNotes(above));
+  let isAnnounced = false;
+  const kept = paragraphs.filter((paragraph, at) => {
+    const { text, size, linked, element } = paragraph;
+    const isEntry = element.tag === "li" || element.parent?.tag === "li";
+    if (!isEntry) isAnnounced = (size > 12 && /[:：]$/.test(text)) || (size < 60 && SOURCES_HEADING.test(text));
+    return linked < 0.8 || (isEntry && isAnnounced) || headsProse(paragraph, paragraphs[at + 1]) || isData(paragraph);
+  });
   return total(kept) > total(paragraphs) / 2 ? kept : paragraphs;
 }
 

@@ -1,12 +1,18 @@
-import { baseOf, type Element, type Html, isInside, textOf } from "./html.js";
-import { isA, linkedThings, propertyOfEach, type Thing, textValue, thingsIn } from "./linked-data.js";
+import { bylineOf } from "./byline.js";
+import { baseOf, type Element, type Html, isInside, labelOf } from "./html.js";
+import { bodyOf, isA, linkedThings, propertyOfEach, type Thing, textValue, thingsIn } from "./linked-data.js";
 import type { Page, PageKind, Price } from "./page.js";
+import { headlineOf, shownName, withoutSiteName } from "./title.js";
 import { amount, imageUrl, isoDate, languageCode, line } from "./values.js";
 
 export type Metadata = Omit<Page, "text" | "html"> & {
+  /** The heading that shows the title. */
+  headline: Element | undefined;
   isDiscussion: boolean;
   /** The whole description of a product or a book, which shops often show only by script. */
   blurb: string | null;
+  /** The text as JSON-LD states it. */
+  statedBody: string | null;
 };
 
 const SCHEMA_TYPES: Record<PageKind, RegExp> = {
@@ -39,11 +45,23 @@ export function readMetadata(html: Html, url: URL, forcedKind?: PageKind): Metad
     line,
   );
   const h1 = find(({ tag }) => tag === "h1");
-  const heading = h1 ? line(textOf(h1)) : null;
-  const name = kind === "webpage" ? null : textValue(subject.headline ?? subject.name);
+  const heading = h1 ? line(labelOf(h1)) : null;
+  const name =
+    kind === "webpage"
+      ? null
+      : shownName([textValue(subject.headline), textValue(subject.name)], [html.title, heading]);
   const shared = meta("og:title", "twitter:title", "citation_title").filter((title) => title !== site);
   const isGoods = kind === "product" || kind === "book";
-  const title = first([isGoods ? name : null, ...shared, name, html.title, heading], line);
+  const fullTitle = first([isGoods ? name : null, ...shared, name, html.title, heading], line);
+  const title =
+    fullTitle && withoutSiteName(fullTitle, heading, [site ?? host, host, host.replace(/^[a-z]{2}\.(?=.*\.)/, "")]);
+  const headline = headlineOf(html, [title, html.title]);
+  const isDiscussion = [...things, ...microdataThings(html)].some((thing) =>
+    isA(thing, /^(DiscussionForumPosting|QAPage)$/),
+  );
+  const discussion = isDiscussion
+    ? things.find((thing) => isA(thing, /^(DiscussionForumPosting|Question)$/))
+    : undefined;
 
   const base = baseOf(html, url);
   const images = [
@@ -76,12 +94,12 @@ export function readMetadata(html: Html, url: URL, forcedKind?: PageKind): Metad
 
   return {
     kind,
-    isDiscussion: [...things, ...microdataThings(html)].some((thing) =>
-      isA(thing, /^(DiscussionForumPosting|QAPage)$/),
-    ),
+    headline,
+    statedBody: isGoods ? null : bodyOf(discussion ?? subject),
+    isDiscussion,
     blurb: isGoods ? textValue(subject.description, 5000) : null,
-    title: title && withoutSiteName(title, heading, site ?? host),
-    author: first(authors, joinNames),
+    title,
+    author: first(authors, joinNames) ?? (kind === "product" ? null : line(bylineOf(html, headline))),
     publishedAt: first(dates, isoDate),
     site: site ?? host,
     description: first(descriptions, (value) => textValue(value, 2000)),
@@ -116,7 +134,7 @@ function itemValue(element: Element | undefined): string | null {
   if (!element) return null;
   const name = element.children.find((child) => typeof child !== "string" && child.attributes.itemprop === "name");
   if (typeof name === "object") return itemValue(name);
-  return element.attributes.content ?? element.attributes.datetime ?? textOf(element);
+  return element.attributes.content ?? element.attributes.datetime ?? labelOf(element);
 }
 
 function microdataThings({ elements }: Html): Thing[] {
@@ -162,18 +180,4 @@ function price(value: unknown, currency: unknown): Price | null {
 function joinNames(candidates: (string | null)[]): string | null {
   const names = candidates.map((name) => line(name)?.replace(/^by:? /i, "") ?? "");
   return line([...new Set(names.filter((name) => name && name.length <= 150 && !/^https?:/.test(name)))].join(", "));
-}
-
-const SEPARATOR = / (?:[|–—·•»-]|::) /g;
-
-/** "Spring among the hives | The Valley Post" is called "Spring among the hives". */
-function withoutSiteName(title: string, heading: string | null, site: string): string {
-  const letters = (text: string) => text.toLowerCase().replace(/\.[a-z.]{2,}$|[^\p{L}\p{N}]/gu, "");
-  for (const { index, 0: separator } of title.matchAll(SEPARATOR)) {
-    const [before, after] = [title.slice(0, index), title.slice(index + separator.length)];
-    if (letters(after) === letters(site)) return before;
-    if (letters(before) === letters(site)) return after;
-    if (before === heading && before.length > after.length) return before;
-  }
-  return title;
 }

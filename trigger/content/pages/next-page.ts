@@ -1,4 +1,4 @@
-import { baseOf, type Element, type Html, textOf } from "./html.js";
+import { baseOf, type Element, type Html, labelOf } from "./html.js";
 
 const PAGE_WORD = "page|paged|pagenum|pageno|pg|seite|pagina|sayfa|strona|sida|halaman|trang";
 const PAGE_PARAMETER = new RegExp(`^(?:${PAGE_WORD})$`, "i");
@@ -34,7 +34,7 @@ export function nextPage(html: Html, url: URL, first: URL, count: number): URL |
 }
 
 function isLabelledAsNext(link: Element, wanted: number): boolean {
-  const label = textOf(link);
+  const label = labelOf(link);
   if (label.length > 80) return false;
   const { class: classes, title, "aria-label": spoken } = link.attributes;
   return (

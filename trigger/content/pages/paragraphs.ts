@@ -1,4 +1,4 @@
-import { BLOCKS, type Element, oneLine, UNREAD } from "./html.js";
+import { BLOCKS, childrenOf, type Element, labelOf, oneLine, UNREAD } from "./html.js";
 
 export type Paragraph = {
   text: string;
@@ -12,6 +12,10 @@ export type Paragraph = {
 
 const DENSE_SCRIPT = /[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]/g;
 
+export function sizeOf(text: string): number {
+  return text.length + 2 * (text.length - text.replace(DENSE_SCRIPT, "").length);
+}
+
 /** The text below an element, cut where a browser would start a new block. */
 export function paragraphsOf(root: Element, skip: (element: Element) => boolean): Paragraph[] {
   const paragraphs: Paragraph[] = [];
@@ -23,8 +27,12 @@ export function paragraphsOf(root: Element, skip: (element: Element) => boolean)
     const text =
       element.tag === "pre" ? lines.join("\n").replace(/\r\n?/g, "\n").replace(/^\n+/, "").trimEnd() : joined(lines);
     if (text) {
-      const size = text.length + 2 * (text.length - text.replace(DENSE_SCRIPT, "").length);
-      paragraphs.push({ text, element, size, linked: Math.min(1, oneLine(linkText).length / text.length) });
+      paragraphs.push({
+        text,
+        element,
+        size: sizeOf(text),
+        linked: Math.min(1, oneLine(linkText).length / text.length),
+      });
     }
     lines = [""];
     linkText = "";
@@ -39,6 +47,8 @@ export function paragraphsOf(root: Element, skip: (element: Element) => boolean)
         lines.push("");
       } else if (UNREAD.has(child.tag) || (block.tag !== "pre" && skip(child))) {
         if (BLOCKS.has(child.tag)) finish(block);
+      } else if (block.tag !== "pre" && isMark(child)) {
+        lines[lines.length - 1] += markText(child, element.children[index - 1]);
       } else if (startsBlock(child) && block.tag !== "pre") {
         finish(block);
         walk(child, child, inLink);
@@ -86,4 +96,28 @@ function isLink({ tag, attributes: { href }, children: [label], parent }: Elemen
   if (tag !== "a" || href === undefined) return false;
   if (href.includes("#") && /^h\d$/.test(parent?.tag ?? "")) return false;
   return !(typeof label === "string" && /^(https?:|www\.)/.test(label));
+}
+
+/** A raised figure, or a link to or from a footnote. */
+function isMark({ tag, attributes: { href, role, class: classes = "" }, children }: Element): boolean {
+  if (tag === "sup") return children.length < 6;
+  if (tag !== "a" || !href?.includes("#")) return false;
+  const [label] = children;
+  return (
+    /^doc-(noteref|backlink)$/.test(role ?? "") ||
+    /footnote-?(back)?(ref|anchor)|noteref/i.test(classes) ||
+    (typeof label === "string" && label.startsWith("↩"))
+  );
+}
+
+/** Keeps a mark from joining what it follows: 40 with a note is "40[2]", and a million is "10^6". */
+function markText(mark: Element, before: Element | string | undefined): string {
+  const text = labelOf(mark);
+  if (text.startsWith("↩") || mark.attributes.role === "doc-backlink") return "";
+  const isNote = [mark, mark.parent, ...childrenOf(mark)].some((element) => element?.tag === "a");
+  const preceding = (typeof before === "object" ? labelOf(before) : (before ?? "")).slice(-3);
+  if (isNote) return /^[\p{L}\p{N}]{1,4}$/u.test(text) ? `[${text}]` : text;
+  if (!/^[-−+]?\d/.test(text)) return text;
+  if (/\d$/.test(preceding)) return `^${text}`;
+  return /\p{L}{3}$|[.,]$/u.test(preceding) ? `[${text}]` : text;
 }

@@ -3,6 +3,7 @@ import { imageUrl } from "./values.js";
 
 /** A picture with a side shorter than this is an icon, a spacer or a counter. */
 const SMALLEST_SIDE = 50;
+const SMALLEST_COVER_SIDE = 150;
 /** Of several sizes, the smallest that is at least this wide is sharp enough to read by. */
 const WANTED_WIDTH = 1200;
 /** Where pages that load pictures late keep the real address, while `src` holds a placeholder. */
@@ -14,8 +15,8 @@ const PLACEHOLDER = /(^|[^a-z])(spacer|blank|pixel|placeholder|transparent|loadi
 /** The absolute address of what an `<img>` shows, or null if that is no picture worth keeping. */
 export function pictureOf({ tag, attributes, parent }: Element, base: URL): string | null {
   if (tag !== "img" && tag !== "amp-img") return null;
-  const { src, srcset, width = "", height = "", class: classes = "" } = attributes;
-  if ([width, height].some((side) => /^\d+(px)?$/.test(side) && Number.parseInt(side, 10) < SMALLEST_SIDE)) return null;
+  const { src, srcset, width, height, class: classes = "" } = attributes;
+  if ([width, height].some((side) => isShorter(side, SMALLEST_SIDE))) return null;
   if (DECORATION.test(classes)) return null;
 
   const named = (pattern: RegExp) =>
@@ -46,3 +47,14 @@ function bestOf(sourceSet = ""): string | undefined {
     .sort((one, other) => one.width - other.width);
   return (sizes.find(({ width }) => width >= WANTED_WIDTH) ?? sizes.at(-1))?.url;
 }
+
+/** Of an article's pictures, the first that is not known to be too small for a cover. */
+export function coverAmong(pictures: Map<string, Element>): string | null {
+  for (const [url, { attributes }] of pictures) {
+    const isSmall = [attributes.width, attributes.height].some((side) => isShorter(side, SMALLEST_COVER_SIDE));
+    if (!isSmall && !/\.svg(\?|$)/i.test(url) && !DECORATION.test(url.slice(url.lastIndexOf("/")))) return url;
+  }
+  return null;
+}
+
+const isShorter = (side: string | undefined, pixels: number) => Number(side?.replace(/px$/, "") || pixels) < pixels;

@@ -3,7 +3,7 @@ import { type Html, parseHtml } from "./html.js";
 import { judge } from "./judge.js";
 import type { Original, Originals, Page, PageKind } from "./page.js";
 import { readPlainText } from "./plain-text.js";
-import { readPage } from "./read-page.js";
+import { joinContent, readPage } from "./read-page.js";
 import { RefusedPage } from "./refusal.js";
 
 export type ReadOptions = {
@@ -42,7 +42,7 @@ export function readOpened({ original, source, html }: Opened, { as, keepAnyway 
 }
 
 export function joinPages(page: Page, next: Page): Page {
-  return { ...page, text: `${page.text}\n\n${next.text}`.trim(), html: page.html + next.html };
+  return { ...page, ...joinContent(page, next) };
 }
 
 /** Markdown often opens with a tag or two, so under a type that is not HTML it takes a whole document to count. */

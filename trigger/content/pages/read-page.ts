@@ -1,10 +1,15 @@
 import { articleHtml } from "./article-html.js";
 import type { Genre } from "./clutter.js";
-import { baseOf, type Html } from "./html.js";
+import { baseOf, type Html, parseHtml } from "./html.js";
 import { mainText } from "./main-text.js";
 import { readMetadata } from "./metadata.js";
 import { type Page, type PageKind, storable } from "./page.js";
+import { paragraphsOf } from "./paragraphs.js";
+import { coverAmong } from "./pictures.js";
 import { textAsHtml } from "./plain-text.js";
+import { lettersOf } from "./title.js";
+
+type Content = Pick<Page, "text" | "html">;
 
 const GENRES: Record<PageKind, Genre> = {
   article: "article",
@@ -16,19 +21,48 @@ const GENRES: Record<PageKind, Genre> = {
 
 /** Everything that Intake keeps of a web page. */
 export function readPage(html: Html, url: URL, forcedKind?: PageKind): Page {
-  const { isDiscussion, blurb, ...metadata } = readMetadata(html, url, forcedKind);
-  const main = mainText(html, isDiscussion ? "discussion" : GENRES[metadata.kind], metadata.title);
-  const text = storable(main.text);
-  const added = (blurb && !says(text, blurb) ? blurb : text ? null : metadata.description) ?? "";
-  return {
-    ...metadata,
-    kind: forcedKind ?? (metadata.kind === "webpage" && main.isArticle ? "article" : metadata.kind),
-    text: `${text}\n\n${added}`.trim(),
-    html: storable(articleHtml(html, main, baseOf(html, url)).html) + textAsHtml(added),
-  };
+  const { isDiscussion, blurb, statedBody, headline, ...metadata } = readMetadata(html, url, forcedKind);
+  const genre = isDiscussion ? "discussion" : GENRES[metadata.kind];
+  const main = mainText(html, { genre, title: metadata.title, headline });
+  const article = articleHtml(html, main, baseOf(html, url));
+  const kind = forcedKind ?? (metadata.kind === "webpage" && main.isArticle ? "article" : metadata.kind);
+
+  let content: Content = { text: storable(main.text), html: storable(article.html) };
+  if (statedBody) content = withStatedBody(content, statedBody, isDiscussion);
+  if (blurb && !says(content.text, blurb)) content = joinContent(content, plain(blurb));
+  if (!content.text) content = joinContent(content, plain(metadata.description ?? ""));
+  return { ...metadata, ...content, kind, imageUrl: metadata.imageUrl ?? coverAmong(article.pictures) };
 }
 
-function says(text: string, blurb: string): boolean {
-  const letters = (words: string) => words.slice(0, 100_000).replace(/\P{L}+/gu, "");
-  return letters(text).includes(letters(blurb).slice(0, 60));
+export function joinContent(first: Content, second: Content): Content {
+  return { text: `${first.text}\n\n${second.text}`.trim(), html: first.html + second.html };
+}
+
+const plain = (text: string): Content => ({ text, html: textAsHtml(text) });
+
+/** Whether a text holds the start of a passage. */
+function says(text: string, passage: string): boolean {
+  return lettersOf(text.slice(0, 100_000)).includes(lettersOf(passage.slice(0, 200)).slice(0, 60));
+}
+
+/** The page's own text has more structure, so what JSON-LD states is used only where the page lacks most of it. */
+function withStatedBody(shown: Content, statedBody: string, isDiscussion: boolean): Content {
+  if (!isDiscussion && shown.text.length > statedBody.length) {
+    const middle = statedBody.slice(statedBody.length / 2);
+    if (shown.text.length > 1500 || says(shown.text, middle)) return shown;
+  }
+  const { root } = parseHtml(
+    /<\/\w|<br/.test(statedBody) ? statedBody : statedBody.replaceAll("<", "&lt;").replace(/\n+/g, "<p>"),
+  );
+  const stated = storable(
+    paragraphsOf(root, () => false)
+      .map(({ text }) => text)
+      .join("\n\n"),
+  );
+  const samples = [0, 0.2, 0.4, 0.6, 0.8].map((share) => stated.slice(share * stated.length));
+  const sampled = samples.filter((sample) => says(shown.text, sample)).length;
+  if (isDiscussion) return sampled > 0 ? shown : joinContent(plain(stated), shown);
+  const isFuller =
+    stated.length > 1.5 * shown.text.length || (sampled === 0 && stated.length > 0.5 * shown.text.length);
+  return isFuller && sampled < samples.length - 1 ? plain(stated) : shown;
 }

@@ -1,13 +1,25 @@
-import { type Element, isInside, tags } from "./html.js";
+import {
+  BLOCKS,
+  childrenOf,
+  type Element,
+  firstHeading,
+  HEADINGS,
+  isInside,
+  labelOf,
+  siblingsOf,
+  tags,
+} from "./html.js";
 
 /** Why an element seems not to be content. Markup can mislead, so each is only a suspicion. */
-export type Suspicion = "overlay" | "comments" | "landmark" | "furniture" | "form" | "hidden";
+export type Suspicion = "overlay" | "comments" | "story" | "landmark" | "furniture" | "form" | "hidden";
 
 /** Matches whole words within the names that `namesOf` returns. */
 const words = (list: string) => new RegExp(`(?:^|[ -])(?:${list.trim().replace(/\s+/g, "|")})(?![^ -])`);
 
 const OVERLAY_NAMES = words("cookies? consent gdpr modal popup drawer");
-const COMMENT_NAMES = words("comments? commentlist respond");
+const COMMENT_NAMES = words(
+  "comments? comment(?:s?list|form|area|aires?) respond disqus kommentare? comentarios commenti",
+);
 const LANDMARK_TAGS = tags("nav aside footer menu button label figcaption");
 const LANDMARK_ROLES = tags("navigation banner contentinfo complementary search menu menubar toolbar tooltip");
 const FURNITURE_NAMES = words(`
@@ -17,7 +29,14 @@ const FURNITURE_NAMES = words(`
   share sharing sharedaddy social(?!-(?:media-)?embed) newsletter subscribe subscription signup sign-up login
   related relatedposts recommended recommendations popular trending more-stories read-next read-more
   byline author bio meta tags timestamp caption credits? copyright disclaimer disclosure
+  related[a-z]+ (?:share|social)(?:bar|box|buttons?|icons?|links?|this) shariff addthis addtoany yarpp outbrain taboola
+  (?:post|entry)(?:meta|metadata|tags|nav) author(?:box|bio|info) tagcloud next-prev prev-next news-?ticker breaking-news (?:message|post|user)-signature d-print-block print-only
+  werbung anzeige publicidade? publicite pubblicita teilen partage compartir compartilhar condividi relacionad[ao]s correlati
   sr-only screen-reader-text visually-hidden visuallyhidden nocontent noprint editsection headerlink`);
+const CAPTION_NAMES = words("caption credits?");
+const NOTES_ROLES = tags("doc-endnotes doc-footnote doc-bibliography");
+const NOTES_NAME = /(?:^|[\s_-])(?:(?:foot|end)notes?|fussnoten|references|reflist)(?:$|[\s_-])/i;
+const ANCHORED_TAGS = tags("h1 h2 h3 h4 h5 h6 dt dd tr pre code");
 /** A closed tab or answer is hidden only until the reader asks for it. */
 const PANEL_NAMES = words("accordion tabs? panel collapse collapsible faq answer");
 const HIDING_CLASS = /(?:^| )(?:hidden|is-hidden|hide|d-none|invisible)(?: |$)/;
@@ -31,12 +50,26 @@ export function suspicionOf(element: Element): Suspicion | null {
   const { role = "" } = attributes;
   if (tag === "html" || tag === "body") return null;
   const names = namesOf(element);
+  const wrapsNotes =
+    (tag === "footer" || tag === "aside") && isInside(element, "article") && childrenOf(element).some(isNotes);
+  if ((wrapsNotes || isNotes(element)) && !isHidden(element)) return null;
   if (tag === "dialog" || role.endsWith("dialog") || OVERLAY_NAMES.test(names)) return "overlay";
   if (LANDMARK_TAGS.has(tag) || LANDMARK_ROLES.has(role)) return "landmark";
   if (COMMENT_NAMES.test(names)) return "comments";
   if (FURNITURE_NAMES.test(names) || role === "button" || isPageHeader(element)) return "furniture";
   if (isHidden(element)) return role === "tabpanel" || role === "region" || PANEL_NAMES.test(names) ? null : "hidden";
   return tag === "form" ? "form" : null;
+}
+
+/** Whether a suspect is a caption, or wraps a picture: to zoom it, or to show it without scripts. */
+export function illustrates(element: Element): boolean {
+  const { tag } = element;
+  if (tag === "figcaption" || CAPTION_NAMES.test(namesOf(element))) return !isHidden(element);
+  if ((tag !== "noscript" && tag !== "button") || labelOf(element)) return false;
+  // Beside a picture that loads late, this is a second copy of it.
+  const isLate = ({ tag, attributes }: Element) =>
+    tag === "img" && Object.keys(attributes).some((name) => /^data-.*(src|original)/.test(name));
+  return !siblingsOf(element).some(isLate) && childrenOf(element).some((child) => /^(img|picture)$/.test(child.tag));
 }
 
 function isPageHeader(element: Element): boolean {
@@ -51,10 +84,46 @@ function isHidden({ tag, attributes }: Element): boolean {
   return tag === "noscript" || attributes["aria-hidden"] === "true" || /display: ?none|visibility: ?hidden/.test(style);
 }
 
-function namesOf({ tag, attributes: { class: classes = "", id = "" } }: Element): string {
-  // A blog post's classes list its tags and author, and a section's id repeats its heading.
+/** Whether an element is a footnote, or a list of them. */
+export function isNotes({ tag, attributes: { role, class: classes, id } }: Element): boolean {
+  if (!BLOCKS.has(tag)) return false;
+  return NOTES_ROLES.has(role ?? "") || NOTES_NAME.test(classes ?? "") || NOTES_NAME.test(id ?? "");
+}
+
+function namesOf(element: Element): string {
+  const { class: classes = "", id = "" } = element.attributes;
+  // A blog post's classes list its tags and author.
   if (classes.includes("hentry")) return "";
-  const names = id && !/^h\d$/.test(tag) && (classes || tag !== "section") ? `${classes} ${id}` : classes;
+  const idWords = asWords(id);
+  const isTelling = [OVERLAY_NAMES, COMMENT_NAMES, FURNITURE_NAMES, PANEL_NAMES].some(
+    (names) => idWords && names.test(idWords),
+  );
+  return isTelling && !hasAnchorId(element) ? `${asWords(classes)} ${idWords}` : asWords(classes);
+}
+
+/** Whether an element's id is there to be linked to, and so names its subject and not its purpose. */
+function hasAnchorId(element: Element): boolean {
+  const { tag, parent, attributes } = element;
+  if (ANCHORED_TAGS.has(tag) || !parent || HEADINGS.has(parent.tag)) return true;
+  const heading = firstHeading(element);
+  if (!heading) return false;
+  const letters = (text = "") => text.toLowerCase().replace(/\P{L}/gu, "");
+  const neighbours = siblingsOf(element);
+  const isInSeries = neighbours.some(
+    (other) =>
+      other.tag === tag &&
+      other.attributes.class === attributes.class &&
+      other.attributes.id &&
+      firstHeading(other)?.tag === heading.tag,
+  );
+  if (isInSeries) return true;
+  if (COMMENT_NAMES.test(attributes.id ?? "") && !/\bsect/.test(attributes.class ?? "")) return false;
+  if (tag === "section" && !attributes.class) return true;
+  const standsInText = neighbours.some((other) => other.tag === "p" || HEADINGS.has(other.tag));
+  return standsInText && letters(attributes.id).includes(letters(labelOf(heading)));
+}
+
+function asWords(names: string): string {
   if (!names) return "";
   return names
     .slice(0, 1000)

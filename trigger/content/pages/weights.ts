@@ -7,7 +7,7 @@ export type Weights = (element: Element) => number;
 /** About the length of a menu entry or a button's label. */
 const LABEL_SIZE = 15;
 /** About the length of two short sentences. */
-const PASSAGE_SIZE = 120;
+export const PASSAGE_SIZE = 120;
 
 /** Ways to weigh a paragraph, from the most lenient to the strictest. */
 export const by = {

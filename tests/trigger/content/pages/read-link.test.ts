@@ -1,6 +1,9 @@
 import { afterAll, expect, test, vi } from "vitest";
 import { downloadFile } from "../../../../trigger/content/fetch/download.js";
+import { parseHtml } from "../../../../trigger/content/pages/html.js";
+import { nextPage } from "../../../../trigger/content/pages/next-page.js";
 import { readLink } from "../../../../trigger/content/pages/read-link.js";
+import { readOriginals } from "../../../../trigger/content/pages/read-originals.js";
 import { articleHtml, type Reply, reply, startSite } from "../../../support/site.js";
 
 vi.stubEnv("INTAKE_FETCH_ALLOW", "127.0.0.1/32");
@@ -61,8 +64,27 @@ test.each([
   ["“café”", latin1("<title>\x93caf\xe9\x94</title>"), "text/html; charset=iso-8859-1"],
   ["Grüße", Buffer.from("<title>Grüße</title>"), "text/html; charset=nonsense"],
   ["Grüße", Buffer.from("\ufeff<title>Grüße</title>", "utf16le"), "text/html"],
+  [
+    "Ода",
+    latin1(
+      `<script>${"// <meta charset=utf-8>\n".repeat(200)}</script><meta charset=koi8-r><title>\xef\xc4\xc1</title>`,
+    ),
+    "text/html",
+  ],
+  ["Ода", latin1('<?xml version="1.0" encoding="koi8-r"?><html><title>\xef\xc4\xc1</title>'), "application/xhtml+xml"],
+  ["Grüße", Buffer.from('<meta charset="utf-16"><title>Grüße</title>'), "text/html"],
+  ["Grüße aus Köln", latin1("<title>Grüße aus Köln</title>"), "text/html"],
+  ["Grüße", Buffer.from(`<style>${"a{} ".repeat(80_000)}</style><title>Grüße</title>`), "text/html"],
+  [
+    "東京",
+    latin1(
+      `<title>\x93\x8c\x8b\x9e</title>${"\x82\xb1\x82\xea\x82\xcd\x93\x8c\x8b\x9e\x82\xc5\x82\xb7\x81\x42".repeat(5)}`,
+    ),
+    "text/html",
+  ],
+  ["Grüße <meta charset=koi8-r>", Buffer.from("Grüße <meta charset=koi8-r>"), "text/plain"],
 ])("%s is read in the page's own encoding", async (title, body, type) => {
-  expect((await pageAt(at(body, type))).title).toBe(title);
+  expect((await pageAt(at(body, type), { keepAnyway: true })).title).toBe(title);
 });
 
 test("NUL bytes and broken Unicode are cleaned", async () => {
@@ -94,10 +116,54 @@ test("what an editor or a terminal leaves unseen makes no difference", async () 
   }
 });
 
-test("an empty page completes with what it has", async () => {
-  expect(await pageAt(at(""), { keepAnyway: true })).toMatchObject({ kind: "webpage", title: null, text: "" });
-  const shell = '<title>App</title><meta name="description" content="Draw."><noscript>Enable JavaScript.</noscript>';
-  expect(await pageAt(at(shell))).toMatchObject({ title: "App", text: "Draw." });
+test("a refusal carries what was fetched, with no password", async () => {
+  const end = site.address(reply.status(204)).url;
+  const { url } = site.address(reply.status(302, { location: end }));
+  await expect(readLink(url.replace("//", "//ada:secret@"))).rejects.toMatchObject({
+    reason: "unsupported_content",
+    original: { bytes: Buffer.alloc(0), url: end, requestedUrl: url },
+  });
+  expect(await pageAt(url, { keepAnyway: true })).toMatchObject({ title: null, text: "" });
+});
+
+/** An article whose pages each link to the next, up to `last`. Those from `gone` on are missing. */
+function pagedArticle({ last, gone = Infinity, word = (number) => `part${number}` }) {
+  return site.address((response, request) => {
+    const number = Number(/page=(\d+)/.exec(request.url)?.[1] ?? 1);
+    const head = number < last ? `<link rel="next" href="?page=${number + 1}">` : "";
+    (number < gone ? reply.article({ word: word(number), head }) : reply.status(404))(response, request);
+  }).url;
+}
+
+test("an article's further pages are fetched with it, and read again with no network", async () => {
+  const url = pagedArticle({ last: 3 });
+  const { page, originals, warning } = await readLink(url);
+  expect([page.text.match(/part\d/g), warning]).toEqual([["part1", "part2", "part3"], null]);
+  expect(originals.map((original) => original.url)).toEqual([url, `${url}?page=2`, `${url}?page=3`]);
+  expect(readOriginals(originals)).toEqual(page);
+});
+
+test.each([
+  [{ last: 5, gone: 3 }, 2, expect.stringMatching(/from page 3 on.*404/)],
+  [{ last: 50 }, 10, expect.stringMatching(/from page 11 on.*up to 10 pages/)],
+  [{ last: 5, word: () => "same" }, 1, null],
+])("an article in pages %j keeps %d of them", async (pages, kept, warning) => {
+  expect(await readLink(pagedArticle(pages))).toMatchObject({ originals: { length: kept }, warning });
+});
+
+test.each([
+  ["/hives", '<a href="/hives/2/">2</a>', "/hives/2/"],
+  ["/hives.html", '<a href="hives_2.html">下一页</a>', "/hives_2.html"],
+  ["/hives", '<a href="/hives/seite-2">Weiter</a>', "/hives/seite-2"],
+  ["/read?id=7&page=3", '<a href="?id=7&page=4">Next</a>', "/read?id=7&page=4"],
+  ["/posts/1", '<a rel="next" href="/posts/2">Next</a>', undefined],
+  ["/?p=1", '<link rel="next" href="/?p=2">', undefined],
+  ["/hives", '<a href="/hives-2">Hives, a year later</a>', undefined],
+  ["/hives", '<a href="/hives/comment-page-2">2</a><a href="/news?page=2">2</a>', undefined],
+  ["/hives", '<a rel="next" href="https://other.example/hives?page=2">Next</a>', undefined],
+])("after %s with %s, the next page is %s", (path, link, next) => {
+  const url = new URL(path, "https://valley.example");
+  expect(nextPage(parseHtml(link), url, url, 1)?.href.slice(url.origin.length)).toBe(next);
 });
 
 const refresh = (order: string) => `<meta http-equiv="Refresh" content="${order}">`;
@@ -140,7 +206,7 @@ test.each([
 test.each([
   articleHtml({ title: "Just a moment...", word: "Verify you are human, says the captcha.", head: SCRIPT }),
   `<title>Are you a robot?</title><article>${"Sites ask you to prove you are human. ".repeat(4)}</article>`,
-  '<title>App</title><script src="/cdn-cgi/challenge-platform/scripts/jsd/main.js"></script>',
+  '<title>App</title><p>Draw here.</p><script src="/cdn-cgi/challenge-platform/scripts/jsd/main.js"></script>',
   '<title>Contact</title><textarea></textarea><p>Confirm you are human</p><div class="g-recaptcha"></div>',
   "<title>Just a moment</title><p>A short poem about waiting.</p>",
 ])("a page that only resembles a challenge is read (%#)", async (body) => {

@@ -1,0 +1,203 @@
+import { describe, expect, test } from "vitest";
+import { readOriginals } from "../../../../trigger/content/pages/read-originals.js";
+import { RefusedPage } from "../../../../trigger/content/pages/refusal.js";
+
+const SITE = "https://valley.example";
+const PROSE = `<p>${"The keepers talk about honey when the pear trees flower. ".repeat(4)}</p>`.repeat(8);
+const SCRIPT = '<script src="/main.js"></script>';
+const PASSWORD = '<form><input name="user"><input type="password"><button>Go</button></form>';
+const BANNER = '<div id="cookie-bar"><p>We use cookies to count visits.</p><button>Accept all</button></div>';
+const meta = (name, content) => `<meta property="${name}" content="${content}">`;
+const titled = (title, body = "") => `<title>${title} | Valley Post</title><main><h1>${title}</h1>${body}</main>`;
+const framed = (body) =>
+  `<nav><a href="/">Home</a> <a href="/login">Sign in</a></nav>${body}<footer>© Valley Post.</footer>`;
+
+function originalOf(markup, { from = "/news/spring-among-the-hives", to = from, type = "text/html" } = {}) {
+  const [requestedUrl, url] = [from, to].map((path) => new URL(path, SITE).href);
+  return { bytes: Buffer.from(markup), contentType: `${type}; charset=utf-8`, url, requestedUrl };
+}
+
+function verdict(markup, way?) {
+  try {
+    readOriginals([originalOf(markup, way)]);
+    return "read";
+  } catch (error) {
+    if (error instanceof RefusedPage) return `${error.reason}: ${error.message}`;
+    throw error;
+  }
+}
+
+test("a refusal names its cause and where the link ended up, and the page can be kept anyway", () => {
+  const original = originalOf(titled("Sign in", PASSWORD), { to: "https://id.example/login?next=1" });
+  expect(() => readOriginals([original])).toThrow(
+    expect.objectContaining({
+      name: "PermanentStepError:source_blocked",
+      message:
+        "id.example showed a sign-in page in place of the content. The link ended up at https://id.example/login?next=1",
+      original,
+    }),
+  );
+  expect(readOriginals([original], { keepAnyway: true }).text).toContain("Sign in");
+});
+
+describe("a sign-in page is refused", () => {
+  test.each([
+    "Sign in",
+    "Log in to your account",
+    "Anmelden",
+    "Connexion",
+    "Iniciar sesión",
+    "Вход",
+    "ログイン",
+    "登录",
+    "로그인",
+  ])("when it is called %s", (title) =>
+    expect(verdict(framed(titled(title, PASSWORD)))).toMatch(/^source_blocked.*sign-in/),
+  );
+
+  test.each([
+    ["in any language", titled("Kirjaudu", PASSWORD), { to: "/users/sign_in?next=1" }],
+    [
+      "with no name, after a redirect",
+      `<title>Valley</title><p>Good to see you.</p>${PASSWORD}`,
+      { to: "/gate?next=%2Fnews" },
+    ],
+    ["when scripts draw it", `<div id="root"></div>${SCRIPT}`, { to: "https://accounts.example/v3" }],
+    ["in place of a post", titled("Hives", "<p>You must be logged in to view this page.</p>"), {}],
+  ])("%s", (_, markup, way) => expect(verdict(markup, way)).toMatch(/^source_blocked.*sign-in/));
+});
+
+test.each([
+  [
+    titled("Before you continue", "<p>We use cookies and data to measure audiences.</p><button>Accept all</button>"),
+    {},
+  ],
+  [
+    titled(
+      "Valley",
+      "<p>Wir und unsere Partner verwenden Cookies, um Werbung zu zeigen.</p><button>Zustimmen</button>",
+    ),
+    {},
+  ],
+  [
+    titled("Valley", '<p>Nous utilisons des cookies pour la publicité.</p><input type="submit" value="Tout accepter">'),
+    {},
+  ],
+  [titled("Evästeet", "<p>Käytämme evästeitä.</p><button>Hyväksy</button>"), { to: "https://consent.example/?to=1" }],
+])("a consent page is refused (%#)", (markup, way) => {
+  expect(verdict(markup, way)).toMatch(/^source_blocked.*consent to cookies/);
+});
+
+describe('"not found" under status 200 is refused', () => {
+  test.each([
+    "404",
+    "Error 404 (Not Found)",
+    "Oops! That page can’t be found.",
+    "Sorry, this page isn't available",
+    "Seite nicht gefunden",
+    "Erreur 404 : page introuvable",
+    "Página no encontrada",
+    "Pagina non trovata",
+    "Страница не найдена",
+    "ページが見つかりません",
+    "页面不存在",
+  ])("when it is called %s", (title) => {
+    expect(verdict(framed(titled(title, '<a href="/">Back</a>')))).toMatch(/^source_not_found.*not found/);
+  });
+
+  test.each([
+    [titled("Lost?", "<p>The page you are looking for might have been removed or is no longer available.</p>"), {}],
+    [titled("Page not found", `<p>We could not find that page.</p><h2>Our best stories</h2>${PROSE}`), {}],
+    [titled("Hukassa"), { to: "/404.html" }],
+    ["404 page not found\n", { type: "text/plain" }],
+  ])("by what else it says (%#)", (markup, way) => {
+    expect(verdict(markup, way)).toMatch(/^source_not_found.*not found/);
+  });
+});
+
+test.each([
+  "<title>valley.example</title><h1>This domain is for sale</h1>",
+  `<title>Valley.example is for sale | Names</title>${PROSE}`,
+  '<title>valley.example</title><header>Diese Domain steht zum Verkauf!</header><a href="/a">Honey</a>',
+  "<title>valley.example</title><p>Interested? The domain valley.example may be for sale.</p>",
+  "<title>Welcome to nginx!</title><p>The web server is installed.</p>",
+])("a parked domain is refused (%#)", (markup) => {
+  expect(verdict(markup)).toMatch(/^source_not_found.*parked/);
+});
+
+test.each([
+  { to: "/" },
+  { to: "https://www.valley.example/en-gb/?utm_source=gone" },
+  { to: "https://buyer.example/index.html" },
+  { from: "/?p=12", to: "/" },
+])("an article that is sent to the home page is refused (%j)", (way) => {
+  expect(verdict(titled("The latest", PROSE), way)).toMatch(/^source_not_found.*home page/);
+});
+
+test.each([
+  `<title>App</title><noscript>You need to enable JavaScript to run this app.</noscript><div id="root"></div>${SCRIPT}`,
+  `<title>App</title>${meta("description", "A site made with a framework.")}<app-root>Loading…</app-root>${SCRIPT}`,
+  `<title>App</title><p>Bitte aktivieren Sie JavaScript.</p>${SCRIPT}`,
+  `${meta("og:type", "article")}${meta("og:description", "Bees in April.")}${framed('<div id="__next"></div>')}${SCRIPT}`,
+  `<title>App</title>${framed("<main></main>")}${BANNER}${SCRIPT}`,
+  `<title>App</title><div id="app"><img src="/splash.png"></div><noscript>Please enable JavaScript.</noscript>${SCRIPT}`,
+  "<script>location.href = '/elsewhere'</script>",
+])("a shell for scripts is refused (%#)", (markup) => {
+  expect(verdict(markup)).toMatch(/^needs_browser/);
+});
+
+test.each(["", " \r\n", "<html><head><title>Untitled</title></head><body></body></html>"])(
+  "the reply %j is empty",
+  (body) => {
+    expect(verdict(body)).toMatch(/^unsupported_content.*empty/);
+  },
+);
+
+test.each([
+  [
+    "a short page",
+    `${titled("Tides", "<p>High water is at six.</p>")}<noscript>Enable JavaScript.</noscript>${SCRIPT}`,
+  ],
+  ["a page of one word", `<title>Is it raining?</title><h1>No</h1>${SCRIPT}`],
+  [
+    "a short page with a sign-in box and a banner",
+    `<aside>${PASSWORD}</aside>${titled("Tides", "<p>At six.</p>")}${BANNER}`,
+  ],
+  ["a picture", `<title>Strip 12</title><img src="/strip-12.png">${SCRIPT}`],
+  ["a frame", '<title>Map</title><iframe src="/map"></iframe>'],
+  ["a list of links in a menu", `<nav><a href="/a">My lamps</a><a href="/b">My stools</a></nav>${SCRIPT}`],
+  [
+    "a video",
+    `${meta("og:type", "video.other")}${meta("og:title", "404")}${meta("og:image", "/a.jpg")}<div id="app"></div>${SCRIPT}`,
+  ],
+  [
+    "a song",
+    `${meta("og:audio", "/a.mp3")}${meta("og:title", "Hum")}${meta("og:image", "/a.jpg")}<div id="app"></div>${SCRIPT}`,
+  ],
+  [
+    "a product",
+    `${meta("og:type", "product")}${meta("og:title", "Lamp")}${meta("og:price:amount", "9")}<div id="app"></div>${SCRIPT}`,
+  ],
+  ["an article called 404 Not Found", titled("404 Not Found", PROSE)],
+  ["a short question about an error", titled("Why do I get page not found?", "<p>It says 404 after each deploy.</p>")],
+  ["an article on signing in", `${titled("Sign in with a passkey", PROSE)}${PASSWORD}`],
+  ["a short help page on signing in", titled("Log in to your account", "<p>Choose your name from the list.</p>")],
+  [
+    "a short post that asks commenters to sign in",
+    titled("Tides", "<p>At six.</p><p>You must be logged in to post a comment.</p>"),
+  ],
+  ["an article on parked domains", titled("This domain is for sale", PROSE)],
+  ["a recipe for cookies", titled("Oat cookies", "<p>Use a spoon to drop the cookies on a tray.</p>") + BANNER],
+  ["a cookie policy", titled("Cookie policy", "<p>We use cookies to remember your basket.</p>") + BANNER],
+  [
+    "a note on JavaScript",
+    titled("Tip", "<p>You need to enable JavaScript in the settings.</p><p>It is under Content.</p>") + SCRIPT,
+  ],
+  ["a sign-in page that was asked for", titled("Sign in", PASSWORD), { from: "/login" }],
+  ["an article that moved", titled("Hives", PROSE), { to: "/?p=12" }],
+  ["a home page by another name", titled("The latest", PROSE), { from: "/en/index.php", to: "/" }],
+  ["a short link to a home page", titled("The latest", PROSE), { from: "https://short.example/x7Yq", to: "/" }],
+  ["a page that moved to its own site", titled("Spring among the hives", PROSE), { to: "https://hives.example/" }],
+])("%s is read", (_, markup, way = {}) => {
+  expect(verdict(markup, way)).toBe("read");
+});
