@@ -1,7 +1,7 @@
 import { type Element, firstHeading, HEADINGS, type Html, lineage } from "./html.js";
-import { BOX_HEADING, REPLIES_HEADING } from "./labels.js";
+import { headsBox, REPLIES_HEADING } from "./labels.js";
 import type { Paragraph } from "./paragraphs.js";
-import { type Suspicion, suspicionOf } from "./suspects.js";
+import { type Suspicion, suspicionsOf } from "./suspects.js";
 import { by, weigh } from "./weights.js";
 
 /** What a page says it is. */
@@ -32,12 +32,10 @@ export function findClutter(
 ): ReadonlySet<Element> {
   const { root, elements } = html;
   const main = mainElement(html);
-  const aroundMain = new Set(lineage(main));
   const aroundHeading = new Set(lineage(headline));
-  const suspicions = elements.map((element) => (aroundMain.has(element) ? null : suspicionOf(element)));
-  for (const [box, suspicion] of labelledBoxes(paragraphs, aroundHeading)) {
-    if (!aroundMain.has(box)) suspicions[box.index] ??= suspicion;
-  }
+  const suspicions = suspicionsOf(html);
+  for (const [box, suspicion] of labelledBoxes(paragraphs, headline)) suspicions[box.index] ??= suspicion;
+  for (const { index } of lineage(main)) suspicions[index] = null;
 
   let clutter = new Set<Element>();
   let weight = weigh(html, paragraphs, by.substance, clutter);
@@ -82,12 +80,15 @@ export function findClutter(
 }
 
 /** Boxes that only their headings give away, such as "12 responses" or "Related stories". */
-function* labelledBoxes(paragraphs: Paragraph[], aroundHeading: Set<Element>): Generator<[Element, Suspicion]> {
-  for (const { element, text, size } of paragraphs) {
-    if (!HEADINGS.has(element.tag) || size > 150) continue;
-    const suspicion = REPLIES_HEADING.test(text) ? "comments" : BOX_HEADING.test(text) ? "furniture" : null;
-    if (!suspicion) continue;
-    const box = lineage(element).findLast((above) => !aroundHeading.has(above) && firstHeading(above) === element);
-    if (box) yield [box, suspicion];
+function* labelledBoxes(paragraphs: Paragraph[], headline: Element | undefined): Generator<[Element, Suspicion]> {
+  const aroundHeadline = new Set(lineage(headline));
+  // A count of replies may stand above the article too, and then it heads nothing.
+  const firstPassage = paragraphs.findIndex(
+    (paragraph) => paragraph.element.index > (headline?.index ?? 0) && by.passages(paragraph),
+  );
+  for (const [at, { element, text }] of paragraphs.entries()) {
+    if (at < firstPassage || !HEADINGS.has(element.tag) || !headsBox(text, paragraphs[at + 1]?.text)) continue;
+    const box = lineage(element).findLast((above) => !aroundHeadline.has(above) && firstHeading(above) === element);
+    if (box) yield [box, REPLIES_HEADING.test(text) ? "comments" : "furniture"];
   }
 }

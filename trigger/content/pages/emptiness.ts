@@ -4,7 +4,7 @@ import { bodyOf, linkedThings } from "./linked-data.js";
 import { PLACEHOLDER } from "./notices.js";
 import type { Page } from "./page.js";
 import { paragraphsOf } from "./paragraphs.js";
-import { suspicionOf } from "./suspects.js";
+import { suspicionsOf } from "./suspects.js";
 
 /** The ids and tags of the elements into which scripts draw a page. */
 const MOUNT_POINT =
@@ -22,11 +22,12 @@ const asksForScripts = (element: Element) =>
 
 /** Whether a page with little text is a shell for scripts, or empty, or neither and just short. */
 export function emptiness(page: Page, html: Html): "shell" | "empty" | null {
+  const suspicions = suspicionsOf(html);
   const textWithout = (skip: (element: Element) => boolean) =>
     paragraphsOf(html.root, (element) => asksForScripts(element) || skip(element)).filter(
       ({ text }) => !isPlaceholder(text),
     );
-  const own = textWithout((element) => /^(overlay|landmark|furniture)$/.test(suspicionOf(element) ?? ""));
+  const own = textWithout((element) => /^(overlay|landmark|furniture)$/.test(suspicions[element.index] ?? ""));
   const { elements } = html;
   if (linkedThings(html).some(bodyOf)) return null;
   const hasScripts = elements.some(({ tag, attributes }) => tag === "script" && !attributes.type?.includes("json"));
@@ -53,7 +54,7 @@ export function emptiness(page: Page, html: Html): "shell" | "empty" | null {
   if (page.html.includes("<img ") || media.some(({ tag }) => tag !== "img")) return null;
   if (hasNotice && own.length === 0) return "shell";
   // A page may consist of what would be the menu of another.
-  if (textWithout((element) => suspicionOf(element) === "overlay").length > 0) return null;
+  if (textWithout((element) => suspicions[element.index] === "overlay").length > 0) return null;
   if (hasScripts) return "shell";
   return page.description ? null : "empty";
 }

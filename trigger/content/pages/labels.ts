@@ -16,7 +16,7 @@ export const REPLIES_HEADING = phrases(`
   lascia un commento.*, geef een reactie.*, dodaj komentarz.*, добавить комментарий.*, コメントを残す, 发表评论`);
 
 /** Heads a box of other stories, of buttons, or about the author. */
-export const BOX_HEADING = phrases(`
+const BOX_HEADING = phrases(`
   related(?: (?:posts?|articles?|stories|news|content|coverage|videos?))?, you (?:may|might)(?: also)? (?:like|enjoy|be interested in).*,
   (?:recent|latest|popular|similar|recommended|more|top) (?:posts|articles|stories|news), most (?:read|popular), recommended for you,
   read (?:next|more|also), also read, don.t miss, share(?: this(?: \\w+)?)?, like this, about the authors?, follow us,
@@ -30,6 +30,12 @@ export const BOX_HEADING = phrases(`
   articoli correlati, leggi anche, potrebbe interessarti.*, condividi, gerelateerde (?:artikelen|berichten), lees ook,
   (?:czytaj|zobacz|przeczytaj) (?:także|też|również), podobne (?:artykuły|wpisy), читайте также, похожие (?:статьи|записи|новости), по теме,
   поделиться, 関連記事, あわせて読みたい, 相[关關](?:文章|阅读|新闻|推荐), 推荐阅读, 관련 ?기사`);
+
+/** Whether a line heads a box or the replies. A lone word such as "Share" over a sentence heads a chapter. */
+export function headsBox(line: string, next = ""): boolean {
+  if (line.length > 150) return false;
+  return REPLIES_HEADING.test(line) || (BOX_HEADING.test(line) && !(/^\w+$/.test(line) && next.endsWith(".")));
+}
 
 /** A line that is no part of the article in which it stands. */
 export const STRAY_LINE = phrases(`

@@ -1,7 +1,7 @@
 import { descend, leadPictures, namedBody, type Weighed, withCompanions } from "./body.js";
 import { findClutter, type Genre, mainElement } from "./clutter.js";
 import { type Element, HEADINGS, type Html, isDataTable, lineage } from "./html.js";
-import { BOX_HEADING, POINTER, REPLIES_HEADING, SOURCES_HEADING, STRAY_LINE } from "./labels.js";
+import { headsBox, POINTER, SOURCES_HEADING, STRAY_LINE } from "./labels.js";
 import { type Paragraph, paragraphsOf } from "./paragraphs.js";
 import { illustrates, isNotes } from "./suspects.js";
 import { by, weigh } from "./weights.js";
@@ -96,22 +96,17 @@ function fromHeadline(paragraphs: Paragraph[], headline: Element | undefined): P
 
 /** Drops the title, the labels of advertisements, pointers to other stories, and the boxes that follow the end. */
 function withoutStrays(paragraphs: Paragraph[], title: string | null): Paragraph[] {
-  const isBoxHeading = ({ text, size }: Paragraph) =>
-    size < 150 && (BOX_HEADING.test(text) || REPLIES_HEADING.test(text));
+  const isBoxHeading = ({ text }: Paragraph, at: number) => headsBox(text, paragraphs[at + 1]?.text);
   const lastPassage = paragraphs.findLastIndex(by.passages);
   const end = paragraphs.findIndex(
     (paragraph, at) =>
-      lastPassage >= 0 && at > lastPassage && HEADINGS.has(paragraph.element.tag) && isBoxHeading(paragraph),
+      lastPassage >= 0 && at > lastPassage && HEADINGS.has(paragraph.element.tag) && isBoxHeading(paragraph, at),
   );
-  return paragraphs.slice(0, end < 0 ? undefined : end).filter((paragraph) => {
+  return paragraphs.slice(0, end < 0 ? undefined : end).filter((paragraph, at) => {
     const { text, size, linked, element } = paragraph;
-    if (element.tag === "pre" || size > 300) return true;
-    return !(
-      text === title ||
-      STRAY_LINE.test(text) ||
-      isBoxHeading(paragraph) ||
-      (linked > 0.3 && POINTER.test(text))
-    );
+    if (text === title) return false;
+    if (element.tag === "pre" || element.tag === "tr" || size > 300) return true;
+    return !(STRAY_LINE.test(text) || isBoxHeading(paragraph, at) || (linked > 0.3 && POINTER.test(text)));
   });
 }
 

@@ -23,7 +23,12 @@ export function paragraphsOf(root: Element, skip: (element: Element) => boolean)
   let linkText = "";
 
   const finish = (element: Element) => {
-    if (lines.length === 1 && !lines[0]) return;
+    // Most blocks are separated only by indentation.
+    if (lines.length === 1 && !lines[0]?.trim()) {
+      lines[0] = "";
+      linkText = "";
+      return;
+    }
     const text =
       element.tag === "pre" ? lines.join("\n").replace(/\r\n?/g, "\n").replace(/^\n+/, "").trimEnd() : joined(lines);
     if (text) {
@@ -68,6 +73,7 @@ export function paragraphsOf(root: Element, skip: (element: Element) => boolean)
 }
 
 function joined(lines: string[]): string {
+  if (lines.length === 1) return oneLine(lines[0] ?? "");
   return lines
     .map(oneLine)
     .join("\n")

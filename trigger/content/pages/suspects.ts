@@ -4,6 +4,7 @@ import {
   type Element,
   firstHeading,
   HEADINGS,
+  type Html,
   isInside,
   labelOf,
   siblingsOf,
@@ -13,7 +14,7 @@ import {
 /** Why an element seems not to be content. Markup can mislead, so each is only a suspicion. */
 export type Suspicion = "overlay" | "comments" | "story" | "landmark" | "furniture" | "form" | "hidden";
 
-/** Matches whole words within the names that `namesOf` returns. */
+/** Matches whole words within the names that `asWords` returns. */
 const words = (list: string) => new RegExp(`(?:^|[ -])(?:${list.trim().replace(/\s+/g, "|")})(?![^ -])`);
 
 const OVERLAY_NAMES = words("cookies? consent gdpr modal popup drawer");
@@ -25,13 +26,13 @@ const LANDMARK_ROLES = tags("navigation banner contentinfo complementary search 
 const FURNITURE_NAMES = words(`
   nav navbar navigation menu megamenu submenu breadcrumbs? pagination pager toolbar skip toc btn button tooltip popover table-of-contents
   footer masthead site-header topbar sidebar side-bar rail
-  ads? advert advertisement advertising adsense dfp sponsored promo cta
+  ads? advert advertisement advertising adsense dfp sponsored promo cta werbung anzeige publicidade? publicite pubblicita
   share sharing sharedaddy social(?!-(?:media-)?embed) newsletter subscribe subscription signup sign-up login
-  related relatedposts recommended recommendations popular trending more-stories read-next read-more
-  byline author bio meta tags timestamp caption credits? copyright disclaimer disclosure
-  related[a-z]+ (?:share|social)(?:bar|box|buttons?|icons?|links?|this) shariff addthis addtoany yarpp outbrain taboola
-  (?:post|entry)(?:meta|metadata|tags|nav) author(?:box|bio|info) tagcloud next-prev prev-next news-?ticker breaking-news (?:message|post|user)-signature d-print-block print-only
-  werbung anzeige publicidade? publicite pubblicita teilen partage compartir compartilhar condividi relacionad[ao]s correlati
+  (?:share|social)(?:bar|box|buttons?|icons?|links?|this) shariff addthis addtoany teilen partage compartir compartilhar condividi
+  related[a-z]* recommended recommendations popular trending more-stories read-next read-more next-prev prev-next
+  relacionad[ao]s correlati yarpp outbrain taboola news-?ticker breaking-news
+  byline author(?:box|bio|info)? bio meta tags tagcloud (?:post|entry)(?:meta|metadata|tags|nav) timestamp
+  caption credits? copyright disclaimer disclosure (?:message|post|user)-signature d-print-block print-only
   sr-only screen-reader-text visually-hidden visuallyhidden nocontent noprint editsection headerlink`);
 const CAPTION_NAMES = words("caption credits?");
 const NOTES_ROLES = tags("doc-endnotes doc-footnote doc-bibliography");
@@ -45,26 +46,55 @@ const RESPONSIVE_CLASS = /:|\bd-[a-z]+-/;
 /** Classes that describe a state or a subject, such as "has-sidebar" or "tag-social", and not what the element is. */
 const DESCRIPTIVE_CLASS = /(?:^| )(?:(?:has|with|no|is|tag|category|show|hide)-|[^ :[]*[:[])[^ ]*/g;
 
-export function suspicionOf(element: Element): Suspicion | null {
+/** What a class list or an id suggests. */
+type Meaning = "overlay" | "comments" | "furniture" | "panel" | "notes" | null;
+
+/** The suspicion of each element, by its index. */
+export function suspicionsOf({ elements }: Html): (Suspicion | null)[] {
+  // A page repeats a few hundred class lists thousands of times.
+  const known = new Map<string, Meaning>();
+  const meaning = (names: string | undefined) => {
+    if (!names) return null;
+    if (!known.has(names)) known.set(names, meaningOf(names));
+    return known.get(names) ?? null;
+  };
+  return elements.map((element) => {
+    if (element.tag === "html" || element.tag === "body") return null;
+    const { class: classes, id } = element.attributes;
+    // A blog post's classes list its tags and author.
+    if (classes?.includes("hentry")) return suspicionOf(element, []);
+    return suspicionOf(element, [meaning(classes), meaning(id) && !hasAnchorId(element) ? meaning(id) : null]);
+  });
+}
+
+function meaningOf(names: string): Meaning {
+  if (NOTES_NAME.test(names)) return "notes";
+  const spelled = asWords(names);
+  if (OVERLAY_NAMES.test(spelled)) return "overlay";
+  if (COMMENT_NAMES.test(spelled)) return "comments";
+  if (FURNITURE_NAMES.test(spelled)) return "furniture";
+  return PANEL_NAMES.test(spelled) ? "panel" : null;
+}
+
+function suspicionOf(element: Element, meanings: Meaning[]): Suspicion | null {
   const { tag, attributes } = element;
   const { role = "" } = attributes;
-  if (tag === "html" || tag === "body") return null;
-  const names = namesOf(element);
   const wrapsNotes =
     (tag === "footer" || tag === "aside") && isInside(element, "article") && childrenOf(element).some(isNotes);
-  if ((wrapsNotes || isNotes(element)) && !isHidden(element)) return null;
-  if (tag === "dialog" || role.endsWith("dialog") || OVERLAY_NAMES.test(names)) return "overlay";
+  if (wrapsNotes || meanings.includes("notes") || NOTES_ROLES.has(role)) return isHidden(element) ? "hidden" : null;
+  if (tag === "dialog" || role.endsWith("dialog") || meanings.includes("overlay")) return "overlay";
   if (LANDMARK_TAGS.has(tag) || LANDMARK_ROLES.has(role)) return "landmark";
-  if (COMMENT_NAMES.test(names)) return "comments";
-  if (FURNITURE_NAMES.test(names) || role === "button" || isPageHeader(element)) return "furniture";
-  if (isHidden(element)) return role === "tabpanel" || role === "region" || PANEL_NAMES.test(names) ? null : "hidden";
+  if (meanings.includes("comments")) return "comments";
+  if (meanings.includes("furniture") || role === "button" || isPageHeader(element)) return "furniture";
+  if (isHidden(element))
+    return role === "tabpanel" || role === "region" || meanings.includes("panel") ? null : "hidden";
   return tag === "form" ? "form" : null;
 }
 
 /** Whether a suspect is a caption, or wraps a picture: to zoom it, or to show it without scripts. */
 export function illustrates(element: Element): boolean {
   const { tag } = element;
-  if (tag === "figcaption" || CAPTION_NAMES.test(namesOf(element))) return !isHidden(element);
+  if (tag === "figcaption" || CAPTION_NAMES.test(asWords(element.attributes.class ?? ""))) return !isHidden(element);
   if ((tag !== "noscript" && tag !== "button") || labelOf(element)) return false;
   // Beside a picture that loads late, this is a second copy of it.
   const isLate = ({ tag, attributes }: Element) =>
@@ -90,17 +120,6 @@ export function isNotes({ tag, attributes: { role, class: classes, id } }: Eleme
   return NOTES_ROLES.has(role ?? "") || NOTES_NAME.test(classes ?? "") || NOTES_NAME.test(id ?? "");
 }
 
-function namesOf(element: Element): string {
-  const { class: classes = "", id = "" } = element.attributes;
-  // A blog post's classes list its tags and author.
-  if (classes.includes("hentry")) return "";
-  const idWords = asWords(id);
-  const isTelling = [OVERLAY_NAMES, COMMENT_NAMES, FURNITURE_NAMES, PANEL_NAMES].some(
-    (names) => idWords && names.test(idWords),
-  );
-  return isTelling && !hasAnchorId(element) ? `${asWords(classes)} ${idWords}` : asWords(classes);
-}
-
 /** Whether an element's id is there to be linked to, and so names its subject and not its purpose. */
 function hasAnchorId(element: Element): boolean {
   const { tag, parent, attributes } = element;
@@ -116,15 +135,15 @@ function hasAnchorId(element: Element): boolean {
       other.attributes.id &&
       firstHeading(other)?.tag === heading.tag,
   );
-  if (isInSeries) return true;
+  const repeatsHeading = letters(attributes.id).includes(letters(labelOf(heading)));
+  if (isInSeries && (tag === "section" || attributes.class || repeatsHeading)) return true;
   if (COMMENT_NAMES.test(attributes.id ?? "") && !/\bsect/.test(attributes.class ?? "")) return false;
   if (tag === "section" && !attributes.class) return true;
   const standsInText = neighbours.some((other) => other.tag === "p" || HEADINGS.has(other.tag));
-  return standsInText && letters(attributes.id).includes(letters(labelOf(heading)));
+  return standsInText && repeatsHeading;
 }
 
 function asWords(names: string): string {
-  if (!names) return "";
   return names
     .slice(0, 1000)
     .replace(/(?<=[a-z])(?=[A-Z])|_/g, "-")

@@ -28,9 +28,12 @@ export function weigh(
   const sums = new Float64Array(elements.length);
   const weight: Weights = ({ index }) => sums[index] ?? 0;
   for (const paragraph of paragraphs) sums[paragraph.element.index] = weight(paragraph.element) + measure(paragraph);
-  for (const element of elements.toReversed()) {
-    if (without.has(element)) sums[element.index] = 0;
-    else if (element.parent) sums[element.parent.index] = weight(element.parent) + weight(element);
+  for (let index = elements.length - 1; index > 0; index--) {
+    // Most elements weigh nothing, and a page is weighed a dozen times.
+    const element = sums[index] ? elements[index] : undefined;
+    if (!element?.parent) continue;
+    if (without.has(element)) sums[index] = 0;
+    else sums[element.parent.index] = weight(element.parent) + weight(element);
   }
   return weight;
 }

@@ -35,6 +35,11 @@ test.each([
         .join(""),
     ),
   ],
+  ["a section that is called Share", article(`${prose(8)}<section><h2>Share</h2><p>${NOTE}</p></section>`)],
+  [
+    "a body under a count of its replies",
+    article(`<div><h4>3 comments</h4><p>${NOTE}</p>${prose(8)}</div>`) + replies(2),
+  ],
   ["a term with such an id", article(`${prose(8)}<dl><dt id="http.cookies">${NOTE}</dt></dl>`)],
   [
     "a chapter before a longer one",
