@@ -62,7 +62,7 @@ export function judge(page: Page, html: Html | null, { url, requestedUrl }: Orig
   return evidence.prose > NOTICE_PROSE || describesOneThing(evidence) ? null : emptiness(page, html);
 }
 
-const any = (texts: string[], pattern: RegExp) => texts.some((text) => pattern.test(text));
+const any = (texts: string[], pattern: Pick<RegExp, "test">) => texts.some((text) => pattern.test(text));
 const hostOf = ({ hostname }: URL) => hostname.replace(/^(www|m)\./, "");
 
 /** Whether the link was redirected to an address of a certain kind, which it was not itself. */

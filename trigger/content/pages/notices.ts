@@ -1,11 +1,15 @@
 // What sites say in place of the content, in the major languages. judge.ts decides when to believe it.
 import { alternatives, mentions, openings, phrases } from "./phrases.js";
 
-const APOLOGY = `(?:(?:${alternatives(`
+/** What comes before the statement in "Oops! Error 404: page not found". */
+const APOLOGY = new RegExp(
+  `^[¿¡]?(?:(?:${alternatives(`
   (?:wh)?oo+ps, uh.?oh, oh no, (?:we.re |we are )?sorry(?:.{0,2}but)?, unfortunately, hm+, o?ups, hoppla, leider, (?:es )?tut uns leid,
   entschuldigung, désolée?s?, lo sentimos, vaya, desculpe, ops, spiacenti, ci dispiace, helaas, niestety, przepraszamy, üzgünüz, maaf,
   извините, к сожалению, упс, 抱歉, 很抱歉, 对不起, 申し訳(?:ございません|ありません)が?, 죄송합니다, عذرا.?,
-  (?:http )?(?:error|fehler|erreur|erro|errore|fout|błąd|hata|ошибка|エラー|错误)? ?4(?:04|10)(?: error|-fehler)?, error`)})[\\s,.!:：，、。！()–—-]*){0,3}`;
+  (?:http )?(?:error|fehler|erreur|erro|errore|fout|błąd|hata|ошибка|エラー|错误)? ?4(?:04|10)(?: error|-fehler)?, error`)})[\\s,.!:：，、。！()–—-]*)+`,
+  "i",
+);
 
 const MISSING = alternatives(`
   (?:(?:the |this |that )?(?:requested )?(?:page|article|post|file|content|document|video|product|story|url|resource) )?(?:was )?not found,
@@ -21,18 +25,30 @@ const MISSING = alternatives(`
   (?:[页頁]面|[网網][页頁])(?:不存在|未找到|没有找到|找不到)了?, 找不到(?:该|此)?(?:[页頁]面|[网網][页頁]), 페이지를 찾을 수 없(?:습니다|음),
   الصفحة غير موجودة, (?:पेज|पृष्ठ) नहीं मिला`);
 
+/** A status with nothing but apologies around it says the same. */
+function afterApology(statement: RegExp): Pick<RegExp, "test"> {
+  return {
+    test(text) {
+      const rest = text.replace(APOLOGY, "");
+      return rest ? statement.test(rest) : text.includes("404");
+    },
+  };
+}
+
 export const NOT_FOUND = {
-  heading: phrases(`${APOLOGY}(?:${MISSING})(?:[ (–-]+(?:error )?404)?\\)?, (?=.*404)${APOLOGY}`),
-  sentence: openings(`
-    ${APOLOGY}(?:${MISSING})(?:[.!。！]|$),
-    ${APOLOGY}(?:it (?:seems|looks like) )?(?:the|this|that) (?:requested )?(?:page|article|content|url|post) .{0,50}(?:not|n.t|no longer) (?:be |been )?(?:found|exists?|available),
-    ${APOLOGY}(?:it (?:seems|looks like) )?we (?:can.?(?:no)?t|could(?: not|n.t)|were unable to) (?:seem to )?find (?:(?:the|that|this) (?:page|article)|what you),
-    ${APOLOGY}(?:konnte )?die (?:von ihnen )?(?:gesuchte|angeforderte|gewünschte|aufgerufene) seite .{0,40}nicht,
-    ${APOLOGY}la page (?:que vous \\S+|demandée) .{0,30}(?:n.existe|introuvable), ${APOLOGY}la página (?:que|solicitada).{0,40} no (?:existe|se|está),
-    ${APOLOGY}a página (?:que|solicitada).{0,40} não (?:existe|foi|está), ${APOLOGY}la pagina (?:che|richiesta).{0,40} non (?:esiste|è),
-    ${APOLOGY}de pagina die .{0,40}(?:bestaat niet|niet gevonden), ${APOLOGY}запрашиваемая (?:вами )?страница не,
-    ${APOLOGY}(?:お探しの|指定された)(?:ページ|記事).{0,30}(?:見つかりません|存在しません), ${APOLOGY}[您你].{0,3}(?:访问|訪問|查找|请求)的[页頁]面.{0,10}(?:不存在|找不到),
-    ${APOLOGY}요청하신 페이지를 찾을 수`),
+  heading: afterApology(phrases(`(?:${MISSING})(?:[ (–-]+(?:error )?404)?\\)?`)),
+  sentence: afterApology(
+    openings(`
+    (?:${MISSING})(?:[.!。！]|$),
+    (?:it (?:seems|looks like) )?(?:the|this|that) (?:requested )?(?:page|article|content|url|post) .{0,50}(?:not|n.t|no longer) (?:be |been )?(?:found|exists?|available),
+    (?:it (?:seems|looks like) )?we (?:can.?(?:no)?t|could(?: not|n.t)|were unable to) (?:seem to )?find (?:(?:the|that|this) (?:page|article)|what you),
+    (?:konnte )?die (?:von ihnen )?(?:gesuchte|angeforderte|gewünschte|aufgerufene) seite .{0,40}nicht,
+    la page (?:que vous \\S+|demandée) .{0,30}(?:n.existe|introuvable), la página (?:que|solicitada).{0,40} no (?:existe|se|está),
+    a página (?:que|solicitada).{0,40} não (?:existe|foi|está), la pagina (?:che|richiesta).{0,40} non (?:esiste|è),
+    de pagina die .{0,40}(?:bestaat niet|niet gevonden), запрашиваемая (?:вами )?страница не,
+    (?:お探しの|指定された)(?:ページ|記事).{0,30}(?:見つかりません|存在しません), [您你].{0,3}(?:访问|訪問|查找|请求)的[页頁]面.{0,10}(?:不存在|找不到),
+    요청하신 페이지를 찾을 수`),
+  ),
   address: /\/(?:404|(?:page-?)?not[-_]?found|error[-_/]?404)(?:\.\w+|\/)?$/i,
 };
 

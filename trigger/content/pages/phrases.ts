@@ -4,15 +4,15 @@ export const alternatives = (list: string): string => list.trim().split(/,\s+/).
 
 /** Matches a text that is one of these, whatever punctuation is around it. */
 export function phrases(list: string): RegExp {
-  return new RegExp(`^[\\s¿¡–—-]*(?:${alternatives(list)})[\\s.…:：!！?？。>»›–—-]*$`, "iu");
+  return new RegExp(`^[\\s¿¡–—-]*(?:${alternatives(list)})[\\s.…:：!！?？。>»›–—-]*$`, "i");
 }
 
 /** Matches a text that begins with one of these. */
 export function openings(list: string): RegExp {
-  return new RegExp(`^[¿¡]?(?:${alternatives(list)})`, "iu");
+  return new RegExp(`^[¿¡]?(?:${alternatives(list)})`, "i");
 }
 
 /** Matches a text that holds one of these. */
 export function mentions(list: string): RegExp {
-  return new RegExp(alternatives(list), "iu");
+  return new RegExp(alternatives(list), "i");
 }
