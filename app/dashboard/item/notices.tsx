@@ -96,7 +96,8 @@ function Setback({ item, step }: { item: ItemView; step: StepView }) {
       <div className="state">
         <TriangleAlert />
         <strong>{what} failed</strong>
-        <p>{failure?.message} The item is as it was.</p>
+        <p>{failure?.message}</p>
+        <p className="faint">The item is as it was.</p>
       </div>
       <div className="row">
         {role === "reprocess" && item.canKeepAnyway && <KeepButton id={item.id} />}

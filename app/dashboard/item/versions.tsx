@@ -36,7 +36,7 @@ export function Versions({ item }: { item: ItemView }) {
               <strong dir="auto">{version.title ?? "Untitled"}</strong>
               <p className="faint">
                 Version {version.id} · {originOf(version)} <Ago time={version.savedAt} /> ·{" "}
-                {counted(version.characters, "character")}
+                {version.characters > 0 ? counted(version.characters, "character") : "no text"}
               </p>
               {version.opening && (
                 <p className="opening" dir="auto">
