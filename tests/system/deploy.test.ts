@@ -181,9 +181,10 @@ test("the image installs the external packages and the chosen languages", async 
 
 test("the image holds the private authority, and is built with its path", async () => {
   expect(await readFile(join(image, "private-authority.pem"), "utf8")).toBe(AUTHORITY);
-  expect((await readJson("build.json")).build?.env ?? {}).toEqual({
-    NODE_EXTRA_CA_CERTS: join(image, "private-authority.pem"),
-  });
+  // The CLI writes such a line for each argument that it will pass to the build.
+  expect(await readFile(join(image, "Containerfile"), "utf8")).toContain(
+    "ENV NODE_EXTRA_CA_CERTS=$NODE_EXTRA_CA_CERTS\n",
+  );
 });
 
 test("a language that is not installed stops the deploy", async () => {
