@@ -1,10 +1,9 @@
-import type { PgDatabase, PgQueryResultHKT } from "drizzle-orm/pg-core";
-import { drizzle, type PostgresJsDatabase } from "drizzle-orm/postgres-js";
+import type { SQL } from "drizzle-orm";
+import { type PgDatabase, PgDialect, type PgQueryResultHKT } from "drizzle-orm/pg-core";
+import { drizzle, PostgresJsDatabase, PostgresJsSession } from "drizzle-orm/postgres-js";
 import postgres from "postgres";
-import { inBatchedTransaction, type Scope } from "./batched-transaction.js";
-import { optionsFor, prepareIfDirect } from "./prepare.js";
 
-export type Database = ReturnType<typeof openDatabase>;
+export type Database = PostgresJsDatabase & { $client: postgres.Sql };
 
 /** One of Intake's own transactions. Queries on any drizzle table work in it. */
 export type Transaction = Parameters<Parameters<PostgresJsDatabase["transaction"]>[0]>[0];
@@ -15,11 +14,48 @@ export type Queryable = Pick<
   "select" | "insert" | "update" | "delete" | "execute" | "with" | "$with"
 >;
 
+/** Options of Prisma and of hosts. The driver would pass them on to the server, which refuses them. */
+const FOREIGN_OPTION =
+  /^(pgbouncer|schema|connection_limit|(pool|socket)_timeout|statement_cache_size|max_(idle_)?connection_lifetime|sslaccept|supa)=/;
+
+export function withoutForeignOptions(url: string): string {
+  return url.replace(/\?.*/, (query) => {
+    const options = query.slice(1).split("&");
+    const kept = options.filter((option) => option && !FOREIGN_OPTION.test(option));
+    // This is how Prisma asks for the certificate to be checked. The last value of an option counts.
+    if (options.includes("sslaccept=strict")) kept.push("sslmode=verify-full");
+    return kept.length > 0 ? `?${kept.join("&")}` : "";
+  });
+}
+
+/** The type of a quoted literal, which Postgres works out from where it is used. */
+const UNKNOWN_TYPE = 705;
+
+/**
+ * The driver spends a round trip on asking for the type of a string, a number or null. Declared as `unknown`, they go
+ * with the statement, and the server treats them just the same.
+ */
+class OneTripDialect extends PgDialect {
+  constructor(readonly pool: postgres.Sql) {
+    super();
+  }
+
+  override sqlToQuery(statement: SQL, source?: "indexes") {
+    const query = super.sqlToQuery(statement, source);
+    const params = query.params.map((value) =>
+      value === null || typeof value === "string" || typeof value === "number"
+        ? this.pool.typed(value, UNKNOWN_TYPE)
+        : value,
+    );
+    return { ...query, params };
+  }
+}
+
 /** Opens a lazy pool that is safe behind a transaction pooler. TLS is set in the URL, with `sslmode`. */
-export function openDatabase(url: string, connections: number) {
-  const pool = postgres(url, {
+export function openDatabase(url: string, connections: number): Database {
+  const pool = postgres(withoutForeignOptions(url), {
     max: connections,
-    // Until it is known that no pooler hands the session to another client after each transaction.
+    // A pooler hands the session to another client after each transaction, and some hang on a pipeline.
     prepare: false,
     max_pipeline: 1,
     fetch_types: false,
@@ -31,22 +67,12 @@ export function openDatabase(url: string, connections: number) {
     idle_timeout: 60,
     unref_sockets: true,
     onnotice: () => {},
-    connection: { application_name: "intake" },
+    // Times are read as text. Poolers carry both of these from session to session.
+    connection: { application_name: "intake", DateStyle: "ISO" },
   });
-  return Object.assign(drizzle(clientFor(pool)), { $client: pool });
-}
-
-/** The part of a pool that drizzle uses. */
-function clientFor(pool: postgres.Sql): postgres.Sql {
-  const noteUse = prepareIfDirect(pool);
-  return Object.assign(Object.create(pool), {
-    unsafe(text: string, parameters: postgres.ParameterOrJSON<never>[] = []) {
-      noteUse();
-      return pool.unsafe(text, parameters, optionsFor(text, parameters));
-    },
-    begin(body: (scope: Scope) => Promise<unknown>) {
-      noteUse();
-      return inBatchedTransaction(pool, body);
-    },
-  });
+  // `drizzle` teaches the pool to leave times and JSON to it, but takes no dialect.
+  const { $client } = drizzle(pool);
+  const dialect = new OneTripDialect(pool);
+  const session = new PostgresJsSession($client, dialect, undefined);
+  return Object.assign(new PostgresJsDatabase(dialect, session, undefined), { $client });
 }

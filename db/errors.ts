@@ -1,33 +1,43 @@
-/** The code of a driver or Postgres error, which drizzle wraps in one of its own. */
-export function errorCode(error: unknown): string | undefined {
+/** The driver's or Postgres's own error, which drizzle wraps in one of its own. */
+function driverError(error: unknown): (Error & { code: string }) | undefined {
   if (!(error instanceof Error)) return undefined;
-  return "code" in error && typeof error.code === "string" ? error.code : errorCode(error.cause);
+  return "code" in error && typeof error.code === "string"
+    ? Object.assign(error, { code: error.code })
+    : driverError(error.cause);
 }
+
+export const errorCode = (error: unknown): string | undefined => driverError(error)?.code;
 
 const PASSING_CODES = [
   /^(CONNECTION_(CLOSED|DESTROYED)|(CONNECT|QUERY|QUEUE)_TIMEOUT)$/,
   // ENOENT is the embedded database's socket, while its process starts again.
   /^(ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT|E(HOST|NET)UNREACH|ENOTFOUND|EAI_AGAIN|ENOENT)$/,
-  // Connection faults; shutting down or starting up; too many connections.
-  /^(08...|57P0[1235]|53300)$/,
+  // Connection faults; shutting down or starting up; too many connections; read-only during a failover.
+  /^(08...|57P0[1235]|53300|25006)$/,
   // A deadlock, a lock timeout, an idle transaction ended by the server.
   /^(40P01|55P03|25P03)$/,
 ];
 
+/** Supavisor reports a full pool as an internal error, with its own code in the message. */
+const POOL_IS_FULL = /\bE(MAXCONN(SESSION)?|CHECKOUTTIMEOUT)\b|\bmax ?client(s| connections)/i;
+
 /** Whether the database was away or busy, so that the same transaction may succeed shortly. */
 export function isDatabaseOutage(error: unknown): boolean {
-  const code = errorCode(error) ?? "";
-  return PASSING_CODES.some((pattern) => pattern.test(code));
+  const { code = "", message = "" } = driverError(error) ?? {};
+  return code === "XX000" ? POOL_IS_FULL.test(message) : PASSING_CODES.some((pattern) => pattern.test(code));
 }
 
 export const isLockTimeout = (error: unknown): boolean => errorCode(error) === "55P03";
 
-/** Whether Intake's schema or one of its tables does not exist. */
-export function isMissingTable(error: unknown): boolean {
-  return ["42P01", "3F000"].includes(errorCode(error) ?? "");
-}
+/** The connection leads to a server that is no longer the primary. */
+export const isReadOnly = (error: unknown): boolean => errorCode(error) === "25006";
 
 /** This process must leave the ledger alone: its schema is another version, or it belongs to another engine. */
 export class LedgerMismatchError extends Error {
   override name = "LedgerMismatchError";
+}
+
+export function schemaMismatch(found: "older" | "newer"): LedgerMismatchError {
+  const remedy = found === "newer" ? "Upgrade Intake, or deploy the tasks again." : "Run `intake migrate`.";
+  return new LedgerMismatchError(`The database's schema is ${found} than this Intake can use. ${remedy}`);
 }

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "drizzle-orm";
-import { drizzle } from "drizzle-orm/postgres-js";
 import { openDatabase } from "./connect.js";
 import { isLockTimeout } from "./errors.js";
-import { lockKey } from "./locks.js";
+import { LOCKS } from "./ledger/schema/columns.js";
 
 /**
  * Holds the lock that makes this the database's only embedded runner: a second would find every run of the first lost.
@@ -13,8 +12,7 @@ import { lockKey } from "./locks.js";
  * writes nothing. After a lost connection it is taken again; `onLost` is called if another runner was quicker.
  */
 export function holdRunnerLock(url: string, onLost: () => void): Promise<(() => Promise<void>) | undefined> {
-  // The driver's own transactions end as soon as their connection is lost.
-  const db = drizzle(openDatabase(url, 1).$client);
+  const db = openDatabase(url, 1);
   const released = new AbortController();
   const { signal } = released;
 
@@ -22,12 +20,12 @@ export function holdRunnerLock(url: string, onLost: () => void): Promise<(() => 
     db.transaction(async (tx) => {
       // The wait gives the server time to notice that a killed runner's connection is gone.
       await tx.execute(sql`set local lock_timeout = '3s'`);
-      await tx.execute(sql`select pg_advisory_xact_lock(${lockKey("runner")})`);
+      await tx.execute(sql.raw(`select pg_advisory_xact_lock(${LOCKS.runner})`));
       // With the heartbeat, this frees the lock of a machine that vanished without closing its connection.
       await tx.execute(sql`set local idle_in_transaction_session_timeout = '30s'`);
       onHeld();
       while (!signal.aborted) {
-        await sleep(5000, undefined, { signal }).catch(() => {});
+        await sleep(10_000, undefined, { signal }).catch(() => {});
         await tx.execute(sql`set local application_name = 'intake runner'`);
       }
     });

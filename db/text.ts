@@ -16,3 +16,10 @@ export function cleanJson<Value>(value: Value): Value {
 export function hideUrlPasswords(text: string): string {
   return text.replace(/(:\/\/[^\s/:"]*:)[^\s/"]+@/g, "$1***@");
 }
+
+const MAX_MESSAGE_LENGTH = 1000;
+
+/** A message as it may be stored and shown. */
+export function storableMessage(message: string): string {
+  return cleanText(hideUrlPasswords(message).slice(0, MAX_MESSAGE_LENGTH));
+}

@@ -16,6 +16,6 @@ for (const file of readdirSync(folder).filter((name) => name.endsWith(".sql"))) 
 
   const index = readFileSync(`${folder}/index.ts`, "utf8")
     .replace("\n\nexport type", `\nimport ${name} from "./${tag}.js";$&`)
-    .replace(/\];\n$/, `  { sql: ${name} },\n$&`);
+    .replace(/^\];$/m, `  { sql: ${name} },\n$&`);
   writeFileSync(`${folder}/index.ts`, index);
 }

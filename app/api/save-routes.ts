@@ -1,7 +1,7 @@
 import { createRoute } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { z } from "zod";
-import { MAX_INFO_BYTES } from "../../db/step-spec.js";
+import { MAX_INFO_BYTES } from "../../db/ledger/step-spec.js";
 import { cleanText } from "../../db/text.js";
 import { parseLink } from "../../trigger/content/link.js";
 import { LABEL_LIMITS } from "../items/labels.js";

@@ -1,6 +1,6 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
-import { ALL_TASKS } from "../../db/settings.js";
+import { ALL_TASKS } from "../../db/ledger/settings.js";
 import { getSettings, REASONS, type Settings, setSettings, settingsSchema } from "../../trigger/index.js";
 import { STEPS } from "../../trigger/steps.js";
 import { Refusal } from "../refusal.js";

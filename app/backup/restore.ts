@@ -1,12 +1,10 @@
 import type { Readable } from "node:stream";
-import { inArray, sql } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import type { Database, Transaction } from "../../db/connect.js";
-import { ledger } from "../../db/ledger/schema/control.js";
+import { cancellations, ledger } from "../../db/ledger/schema/control.js";
 import { items } from "../../db/ledger/schema/items.js";
-import { cancellations } from "../../db/ledger/schema/outbox.js";
-import { OPEN_STATES, steps } from "../../db/ledger/schema/steps.js";
-import { lockKey } from "../../db/locks.js";
-import { applyMigrations, inspectLedger } from "../../db/migrate.js";
+import { steps } from "../../db/ledger/schema/steps.js";
+import { applyMigrations, inspectLedger, installFunctions, lockSchema, recordVersion } from "../../db/migrate.js";
 import { MIGRATIONS } from "../../db/migrations/index.js";
 import type { Header } from "./format.js";
 import { loadRows } from "./load-rows.js";
@@ -31,20 +29,22 @@ export async function restoreBackup(
 ): Promise<void> {
   expectKnownVersion(header, migrations);
   await db.transaction(async (tx) => {
-    await tx.execute(sql`select pg_advisory_xact_lock(${lockKey("migration")})`);
-    const emptyVersion = await makeRoom(tx, header.schemaVersion);
+    await lockSchema(tx);
+    const { emptyVersion, mirrors } = await makeRoom(tx, header.schemaVersion);
     await applyMigrations(tx, migrations.slice(emptyVersion, header.schemaVersion));
+    for (const mirror of mirrors) await tx.execute(sql.raw(mirror));
     await loadRows(tx, source);
     await applyMigrations(tx, migrations.slice(header.schemaVersion));
-    await tx.update(ledger).set({ schemaVersion: migrations.length });
-    await leaveEngine(tx, header);
+    await recordVersion(tx, migrations);
+    await installFunctions(tx);
+    await leaveEngine(tx);
   });
 }
 
-/** Returns the version that the empty schema is left at, which is at most `version`. */
-async function makeRoom(tx: Transaction, version: number): Promise<number> {
+/** Returns the version that the empty schema is left at, at most `version`, and the mirrors that went with its tables. */
+async function makeRoom(tx: Transaction, version: number): Promise<{ emptyVersion: number; mirrors: string[] }> {
   const { schemaVersion } = await inspectLedger(tx);
-  if (schemaVersion === 0) return 0;
+  if (schemaVersion === 0) return { emptyVersion: 0, mirrors: [] };
 
   const tables = listed((await listTables(tx)).map(nameOf));
   // Writers wait from here on, so no item can arrive after the count and be lost.
@@ -56,22 +56,22 @@ async function makeRoom(tx: Transaction, version: number): Promise<number> {
         "Restore into an empty one: set INTAKE_DATA_DIR to a new folder, or DATABASE_URL to a new database.",
     );
   }
-  if (schemaVersion <= version) return schemaVersion;
+  if (schemaVersion <= version) return { emptyVersion: schemaVersion, mirrors: [] };
 
+  const mirrors = await tx.execute<{ definition: string }>(sql`
+    select pg_get_triggerdef(oid) as definition from pg_trigger where tgrelid = 'intake.items'::regclass and not tgisinternal`);
+  const functions = await tx.execute<{ signature: string }>(sql`
+    select oid::regprocedure as signature from pg_proc
+    where pronamespace = 'intake'::regnamespace and prorettype <> 'trigger'::regtype`);
   // Without CASCADE, so that Postgres refuses if anything of an application's own depends on them.
+  for (const { signature } of functions) await tx.execute(sql.raw(`drop function ${signature}`));
   await tx.execute(sql`drop table ${tables}`);
-  await tx.execute(sql`drop schema intake`);
-  return 0;
+  return { emptyVersion: 0, mirrors: mirrors.map(({ definition }) => definition) };
 }
 
-async function leaveEngine(tx: Transaction, { takenAt }: Header): Promise<void> {
+async function leaveEngine(tx: Transaction): Promise<void> {
   await tx.update(ledger).set({ engine: null, engineProblem: null, sweptAt: null });
   await tx.delete(cancellations);
-  // Trigger.dev may remember keys that these steps used after the backup, here or in an earlier restore. It would answer
-  // with a finished run, whose work this ledger lacks. Counting on by the backup's age in seconds passes them all.
-  const age = sql`greatest(1, extract(epoch from now() - ${takenAt}::text::timestamptz))::int`;
-  await tx
-    .update(steps)
-    .set({ dispatchCount: sql`${steps.dispatchCount} + ${age}` })
-    .where(inArray(steps.state, OPEN_STATES));
+  // The next claim then makes a new idempotency key, which the engine cannot know from before the restore.
+  await tx.update(steps).set({ dispatchedAt: null }).where(eq(steps.state, "pending"));
 }

@@ -1,12 +1,14 @@
 // The part of `intake doctor` that needs no server.
-import { describeEngine, engineMismatch } from "../../db/engine-id.js";
-import { SCHEMA_VERSION, schemaMismatch } from "../../db/schema-version.js";
+
+import { schemaMismatch } from "../../db/errors.js";
+import { describeEngine, engineMismatch } from "../../db/ledger/engine-id.js";
+import type { LedgerFacts } from "../../db/migrate.js";
 import { getHealth, getSettings, type Health } from "../../trigger/index.js";
-import { Engine } from "../../trigger/lifecycle/engine.js";
+import { EngineLink } from "../../trigger/lifecycle/engine.js";
 import type { Config } from "../server/config.js";
 import { engineOf } from "../server/open-ledger.js";
 import { type Finding, findingsOf, judgeEngine, judgeObservers, judgeReaper, judgeSettings } from "./findings.js";
-import { describeDatabase, type Ledger, withDatabase } from "./local-database.js";
+import { describeDatabase, withDatabase } from "./local-database.js";
 
 const database = findingsOf("database");
 
@@ -17,9 +19,10 @@ export function examineDatabase(config: Config): Promise<Finding[]> {
   ]);
 }
 
-async function examineLedger(config: Config, { schemaVersion, engine }: Ledger): Promise<Finding[]> {
-  if (schemaVersion !== SCHEMA_VERSION) return [database.problem(schemaMismatch(schemaVersion).message)];
-  const mismatch = engineMismatch(engine, engineOf(config));
+async function examineLedger(config: Config, ledger: LedgerFacts): Promise<Finding[]> {
+  const { schemaVersion, engine, hasOtherEngine } = ledger;
+  if (ledger.mismatch) return [database.problem(schemaMismatch(ledger.mismatch).message)];
+  const mismatch = engine && hasOtherEngine && engineMismatch(engine, engineOf(config));
   const health = await getHealth();
   const { records } = await getSettings();
   const scopes = [...records].map(([scope, { warnings }]) => ({ scope, warnings }));
@@ -37,7 +40,7 @@ async function examineLedger(config: Config, { schemaVersion, engine }: Ledger):
 /** With no server sweeping, what the ledger last heard of the engine may be old. A run that cannot exist shows more. */
 async function askTriggerDev({ triggerDev }: Config): Promise<Partial<Health>> {
   if (!triggerDev) return {};
-  const engine = new Engine(triggerDev);
+  const engine = new EngineLink(triggerDev);
   const run = await engine.lookUp("run_probe");
   const name = describeEngine(engine.id);
   return run.status === "NO_ANSWER" ? { name, reachable: false, problem: run.problem } : { name };

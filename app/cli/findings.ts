@@ -41,6 +41,11 @@ export function judgeEngine(health: Health, isServing: boolean): Finding[] {
       problem(`Nothing is picking up work. A step has waited ${span(health.oldestWaitingSeconds ?? 0)}.`, whenIdle),
     health.awaitingDeploy.length > 0 &&
       problem(`Runs wait for tasks that are not deployed: ${health.awaitingDeploy.join(", ")}.`, whenIdle),
+    health.startProblem !== null &&
+      problem(
+        `Runs end before they begin an attempt: ${health.startProblem}`,
+        "Check the variables that the tasks get, and deploy again.",
+      ),
     health.offline &&
       warning("No site answers, so bulk fetches are held.", "Check the connection. They go on by themselves."),
   ].filter((finding) => finding !== false);

@@ -3,13 +3,12 @@ import { Console } from "node:console";
 import { resolve } from "node:path";
 import { hasCluster } from "../../db/embedded/data-dir.js";
 import { findEmbeddedDatabase, startEmbeddedDatabase } from "../../db/embedded/start.js";
-import { inspectLedger } from "../../db/migrate.js";
+import { inspectLedger, type LedgerFacts } from "../../db/migrate.js";
 import { holdRunnerLock } from "../../db/runner-lock.js";
 import { connect, database, disconnect } from "../../trigger/index.js";
 import { hideSecrets } from "../../trigger/lifecycle/log.js";
 import type { Config } from "../server/config.js";
-
-export type Ledger = Awaited<ReturnType<typeof inspectLedger>>;
+import { engineOf } from "../server/open-ledger.js";
 
 type Needs = {
   /** An embedded database is made if the folder has none. */
@@ -30,7 +29,7 @@ export function describeDatabase({ databaseUrl, dataDir }: Config): string {
 export async function withDatabase<Result>(
   config: Config,
   { create, alone }: Needs,
-  work: (ledger: Ledger) => Promise<Result>,
+  work: (ledger: LedgerFacts) => Promise<Result>,
 ): Promise<Result> {
   // The library logs through `console`, and standard output is for the command's result.
   globalThis.console = new Console(process.stderr);
@@ -47,7 +46,7 @@ export async function withDatabase<Result>(
 
     connect({ databaseUrl, engine: null });
     stops.unshift(disconnect);
-    const ledger = await inspectLedger(database()).catch((error: Error) => {
+    const ledger = await inspectLedger(database(), engineOf(config)).catch((error: Error) => {
       const { message, code } = Object(error.cause ?? error);
       throw new Error(`Cannot use ${describeDatabase(config)}: ${hideSecrets(message || code)}.`);
     });

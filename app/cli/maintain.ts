@@ -1,8 +1,8 @@
 // `intake migrate`, `intake switch-engine` and `intake forget-observer`.
-import { describeEngine } from "../../db/engine-id.js";
-import { SCHEMA_VERSION } from "../../db/schema-version.js";
+import { describeEngine } from "../../db/ledger/engine-id.js";
+import { SCHEMA_VERSION } from "../../db/migrations/index.js";
 import { forgetObserver, getSettings, migrate } from "../../trigger/index.js";
-import { switchEngine } from "../../trigger/lifecycle/engine-change.js";
+import { switchEngine } from "../../trigger/lifecycle/sweep.js";
 import { readConfig } from "../server/config.js";
 import { engineOf } from "../server/open-ledger.js";
 import type { Globals } from "./client.js";

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { database } from "../../trigger/index.js";
-import { takeBackSteps } from "../../trigger/lifecycle/engine-change.js";
+import { takeBackSteps } from "../../trigger/lifecycle/sweep.js";
 import { readBackup } from "../backup/format.js";
 import { expectKnownVersion, restoreBackup } from "../backup/restore.js";
 import { rekeyLinks } from "../items/link-key.js";

@@ -1,4 +1,4 @@
-import { settingsSchema } from "../../db/settings.js";
+import { settingsSchema } from "../../db/ledger/settings.js";
 import type { Overview } from "../settings/overview.js";
 import { commaList } from "./arguments.js";
 import { Client, type Globals } from "./client.js";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { describeEngine } from "../../db/engine-id.js";
+import { describeEngine } from "../../db/ledger/engine-id.js";
 import { readConfig } from "../server/config.js";
 import { catchSignals } from "./signals.js";
 

@@ -4,7 +4,7 @@ import { type Filter, type Found, findMatches, findNewest, readPassages } from "
 import { activitiesOf, readActivities } from "../../db/content/reports/activity.js";
 import { parseQuery } from "../../db/content/search-query.js";
 import { snippetOf } from "../../db/content/snippet.js";
-import { readStepsOfItem } from "../../db/reads/item.js";
+import { readStepsOfItem } from "../../db/ledger/reads/item.js";
 import { inSnapshot, type Transaction } from "../../trigger/index.js";
 import { Refusal } from "../refusal.js";
 import type { CardView, ItemView } from "./schemas.js";

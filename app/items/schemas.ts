@@ -2,9 +2,10 @@
 import { z } from "zod";
 import { factsSchema, KINDS } from "../../db/content/facts.js";
 import { snippetSchema } from "../../db/content/snippet.js";
+import { attemptErrorSchema } from "../../db/ledger/event.js";
+import { policySchema } from "../../db/ledger/policy.js";
 import { ITEM_STATUSES } from "../../db/ledger/schema/items.js";
 import { CHILD_POLICIES, STEP_ROLES, STEP_STATES } from "../../db/ledger/schema/steps.js";
-import { policySchema } from "../../db/policy.js";
 
 const time = z.iso.datetime();
 const failure = z.object({ reason: z.string(), message: z.string() });
@@ -21,6 +22,7 @@ export const stepSchema = z
     input: z.unknown().describe("As first enqueued. Null once erased."),
     info,
     host: z.string().nullable(),
+    dependency: z.string().nullable().describe("What it calls: its host, or a name."),
     concurrencyKey: z.string().nullable(),
     policy: policySchema.describe("The task's own, under the settings that the step was dispatched with."),
     ownPolicy: policySchema,
@@ -37,6 +39,7 @@ export const stepSchema = z
     replaced: z.boolean().describe("Another step has taken its place."),
     released: z.boolean().describe("False while it waits outside the window."),
     dispatchAt: time,
+    probeAt: time.nullable().describe("When it is to try its held dependency, for all the steps that wait."),
     dispatchedAt: time.nullable(),
     dispatchCount: z.int(),
     dispatchFailures: z.int(),
@@ -46,6 +49,8 @@ export const stepSchema = z
     recoveries: z.int(),
     awaitingDeploy: z.boolean(),
     result: z.unknown(),
+    error: attemptErrorSchema.nullable().describe("What its last attempt threw."),
+    dismissed: z.boolean(),
     failure: failure.nullable(),
     createdAt: time,
     startedAt: time.nullable(),

@@ -1,7 +1,7 @@
 import type { Card } from "../../db/content/cards.js";
 import { factsSchema } from "../../db/content/facts.js";
 import type { Activity } from "../../db/content/reports/activity.js";
-import { policyOf } from "../../db/settings.js";
+import { policyOf } from "../../db/ledger/settings.js";
 import type { Step } from "../../trigger/index.js";
 import type { CardView, StepView } from "./schemas.js";
 
@@ -12,7 +12,7 @@ function failureOf({ failureReason: reason, failureMessage: message }: Pick<Step
 }
 
 export function stepView(step: Step): StepView {
-  const { seq, itemId, failureReason, failureMessage, ...plain } = step;
+  const { seq, itemId, failureReason, failureMessage, memo, passedOver, failingSince, ...plain } = step;
   return {
     ...plain,
     background: step.role !== "foreground",
@@ -24,6 +24,7 @@ export function stepView(step: Step): StepView {
     successorInput: step.successor?.input ?? null,
     failure: failureOf(step),
     dispatchAt: step.dispatchAt.toISOString(),
+    probeAt: iso(step.probeAt),
     dispatchedAt: iso(step.dispatchedAt),
     createdAt: step.createdAt.toISOString(),
     startedAt: iso(step.startedAt),

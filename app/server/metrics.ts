@@ -2,7 +2,6 @@ import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { type AttemptEnd, listAttemptEnds } from "../../db/content/reports/attempts.js";
 import { readClock } from "../../db/content/reports/clock.js";
 import { countByReason, countByStatus } from "../../db/content/reports/counts.js";
-import { later } from "../../db/disposition.js";
 import { database, getHealth, log, REASONS } from "../../trigger/index.js";
 
 const PAGE = 2000;
@@ -76,7 +75,7 @@ export class Metrics {
 
   async #countEvents(): Promise<void> {
     const now = await readClock(database());
-    const from = this.#openFrom ?? later(now, this.#startedAt - performance.now());
+    const from = this.#openFrom ?? new Date(now.getTime() + this.#startedAt - performance.now());
     const openFrom = new Date(Math.max(from.getTime(), now.getTime() - LATE_MS));
     const stillOpen = new Set<number>();
     for (let after: { at: Date; seq: number } | undefined = { at: from, seq: 0 }; after; ) {

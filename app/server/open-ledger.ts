@@ -1,5 +1,5 @@
 import { startEmbeddedDatabase } from "../../db/embedded/start.js";
-import { type EngineId, engineMismatch } from "../../db/engine-id.js";
+import { type EngineId, engineMismatch } from "../../db/ledger/engine-id.js";
 import { inspectLedger } from "../../db/migrate.js";
 import { connect, database, disconnect, LedgerMismatchError, log } from "../../trigger/index.js";
 import { identifyEngine } from "../../trigger/lifecycle/engine.js";
@@ -27,11 +27,10 @@ export async function openLedger(config: Config, onStop: OnStop): Promise<string
   connect({ databaseUrl, engine: null, poolSize: config.databaseUrl ? 10 : 4, longLived: true });
   onStop(disconnect);
 
-  const { engine } = await inspectLedger(database()).catch((error: Error) => {
+  const { engine, hasOtherEngine } = await inspectLedger(database(), engineOf(config)).catch((error: Error) => {
     const { message, code } = Object(error.cause ?? error);
     throw new Error(`Cannot use the database at DATABASE_URL: ${hideSecrets(message || code)}`);
   });
-  const mismatch = engineMismatch(engine, engineOf(config));
-  if (mismatch) throw new LedgerMismatchError(mismatch);
+  if (engine && hasOtherEngine) throw new LedgerMismatchError(engineMismatch(engine, engineOf(config)));
   return databaseUrl;
 }

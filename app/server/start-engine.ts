@@ -1,8 +1,7 @@
 import { holdRunnerLock } from "../../db/runner-lock.js";
 import { log, migrate } from "../../trigger/index.js";
 import { setEngine } from "../../trigger/lifecycle/connection.js";
-import { takeBackSteps } from "../../trigger/lifecycle/engine-change.js";
-import { checkRun } from "../../trigger/lifecycle/sweep.js";
+import { checkRun, takeBackSteps } from "../../trigger/lifecycle/sweep.js";
 import { STEPS } from "../../trigger/steps.js";
 import { startRunner } from "../runner/runner.js";
 import type { Config } from "./config.js";

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { analyzeGrownTables } from "../../db/analyze.js";
 import { deleteAbandonedFiles } from "../../db/content/files.js";
-import { database, dispatch, log, prune, sweep } from "../../trigger/index.js";
+import { database, log, prune, sweep } from "../../trigger/index.js";
+import { dispatchAndSurvey } from "../../trigger/lifecycle/dispatch.js";
+import { checkRunningSteps, sweepWaitingRuns } from "../../trigger/lifecycle/sweep.js";
 import { resumeImports } from "../imports/advance.js";
 import { deleteExpired } from "../items/trash.js";
 import type { Config } from "./config.js";
@@ -10,11 +12,11 @@ import { wakeReaperForObservers } from "./wake-reaper.js";
 const HOUR_MS = 3_600_000;
 
 /** Starts the work that the server repeats, and returns the function that ends it. */
-export function startUpkeep({ retentionDays, databaseUrl }: Config): () => void {
+export function startUpkeep({ retentionDays, databaseUrl, triggerDev }: Config): () => void {
   const stopped = new AbortController();
   const { signal } = stopped;
 
-  async function repeat(what: string, everyMs: number, work: () => Promise<unknown>): Promise<void> {
+  async function repeat(what: string, everyMs: number, work: () => unknown): Promise<void> {
     let isFailing = false;
     while (!signal.aborted) {
       try {
@@ -30,14 +32,20 @@ export function startUpkeep({ retentionDays, databaseUrl }: Config): () => void 
   }
 
   // Whoever commits a step dispatches it. This is for those that became due by waiting, or by a setting edited in SQL.
-  void repeat("dispatch steps and deliver events", 1000, dispatch);
-  void repeat("sweep", 15_000, () => sweep());
-  void repeat("wake the reaper", 3000, wakeReaperForObservers);
+  // What it finds decides which of the other frequent jobs are worth a round trip.
+  let found = { hasRuns: false, observersDue: [] as string[] };
+  void repeat("dispatch steps and deliver events", 1500, async () => {
+    found = await dispatchAndSurvey();
+  });
+  void repeat("wake the reaper", 3000, () => wakeReaperForObservers(found.observersDue));
+  // The embedded runner says when a run has ended, and its look-ups cost nothing.
+  void repeat("sweep", 15_000, triggerDev ? sweepWaitingRuns : sweep);
+  if (triggerDev) void repeat("check running steps", 1000, () => found.hasRuns && checkRunningSteps());
   void repeat("resume imports", 5000, () => resumeImports(signal));
   void repeat("delete abandoned uploads", HOUR_MS, () => deleteAbandonedFiles(database()));
   void repeat("delete what has expired in the trash", 60_000, deleteExpired);
   // The embedded database does this by itself.
-  if (databaseUrl) void repeat("analyze grown tables", 1000, () => analyzeGrownTables(database()));
+  if (databaseUrl) void repeat("analyze grown tables", 1000, () => found.hasRuns && analyzeGrownTables(database()));
   if (retentionDays) void repeat("prune old history", HOUR_MS, () => prune({ days: retentionDays }));
   return () => stopped.abort();
 }

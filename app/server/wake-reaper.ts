@@ -1,4 +1,4 @@
-import { findNeglectedDeliveries } from "../../db/outbox/neglected-deliveries.js";
+import { findNeglectedDeliveries } from "../../db/ledger/reads/health.js";
 import { connection } from "../../trigger/lifecycle/connection.js";
 import { ownObservers } from "../../trigger/lifecycle/observers.js";
 import { REAPER_ID } from "../../trigger/lifecycle/reaper.js";
@@ -9,9 +9,10 @@ let lastOccasion: string | undefined;
  * The server loads none of a project's code, so it cannot tell the project's observers of what its own sweep or a
  * user's action did. The project's reaper can, and this runs it ahead of its schedule.
  */
-export async function wakeReaperForObservers(): Promise<void> {
+export async function wakeReaperForObservers(observersDue: string[]): Promise<void> {
   const { db, engine } = connection();
-  const neglected = await findNeglectedDeliveries(db, { except: ownObservers() });
+  const foreign = observersDue.filter((name) => !ownObservers().includes(name));
+  const neglected = foreign.length > 0 ? await findNeglectedDeliveries(db, foreign) : [];
   // Deliveries that stay as they are, because nobody has their observer or there is no reaper, cost one run in all.
   const occasion = JSON.stringify(neglected);
   if (!engine || neglected.length === 0 || occasion === lastOccasion) return;

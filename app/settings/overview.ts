@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { listRecentTasks } from "../../db/content/reports/tasks.js";
-import { ALL_TASKS, policyOf, settingsFor, warningsOf } from "../../db/settings.js";
+import { ALL_TASKS, policyOf, settingsFor, warningsOf } from "../../db/ledger/settings.js";
 import { database, getSettings, type Policy, REASONS, type Settings, settingsSchema } from "../../trigger/index.js";
 import { STEPS } from "../../trigger/steps.js";
 import type { Project } from "../server/project.js";

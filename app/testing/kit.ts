@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ALL_TASKS } from "../../db/settings.js";
+import { ALL_TASKS } from "../../db/ledger/settings.js";
 import {
   dispatch,
   getItem,

@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
 import { startEmbeddedDatabase } from "../../db/embedded/start.js";
-import { engineMismatch } from "../../db/engine-id.js";
 import { inspectLedger } from "../../db/migrate.js";
 import { connect, database, disconnect, LedgerMismatchError, log, migrate } from "../../trigger/index.js";
 import { startRunner } from "../runner/runner.js";
@@ -67,8 +66,8 @@ export async function startTestKit(options: TestKitOptions = {}): Promise<TestKi
     connect({ databaseUrl, engine: runner, poolSize: 4 });
     stops.push(disconnect);
 
-    const mismatch = engineMismatch((await inspectLedger(database())).engine, { kind: "embedded" });
-    if (mismatch) throw new LedgerMismatchError("The test kit needs a database that Trigger.dev does not use.");
+    const { hasOtherEngine } = await inspectLedger(database(), { kind: "embedded" });
+    if (hasOtherEngine) throw new LedgerMismatchError("The test kit needs a database that Trigger.dev does not use.");
     await migrate();
     return new TestKit(runner, databaseUrl, stop);
   } catch (error) {

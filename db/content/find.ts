@@ -1,7 +1,7 @@
 import { and, desc, eq, inArray, or, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { type ItemStatus, items } from "../ledger/schema/items.js";
-import { isOutstandingFailure } from "../steps/guards.js";
+import { isOutstandingFailure } from "../ledger/schema/steps.js";
 import type { Kind } from "./facts.js";
 import { contents } from "./schema/contents.js";
 import { joinQuery, type SearchQuery } from "./search-query.js";

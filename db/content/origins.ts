@@ -61,7 +61,7 @@ export function listWitnesses(db: Queryable) {
   const hold = db
     .select()
     .from(holds)
-    .where(and(eq(holds.host, origins.host), gt(holds.until, sql`now()`)));
+    .where(and(eq(holds.dependency, origins.host), gt(holds.until, sql`now()`)));
   return db
     .select({
       ...{ origin, answeredAt, silentAt },

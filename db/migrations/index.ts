@@ -2,6 +2,7 @@
 import ledger from "./0000_ledger.js";
 import versionsAndTrash from "./0001_versions_and_trash.js";
 import importOutcomes from "./0002_import_outcomes.js";
+import ledgerFunctions from "./0003_ledger_functions.js";
 
 export type Migration = {
   sql: string;
@@ -15,4 +16,7 @@ export const MIGRATIONS: Migration[] = [
   { sql: ledger },
   { sql: versionsAndTrash },
   { sql: importOutcomes },
+  { sql: ledgerFunctions, breaking: true },
 ];
+
+export const SCHEMA_VERSION = MIGRATIONS.length;

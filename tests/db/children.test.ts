@@ -1,12 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { cancelItem } from "../../db/items/cancel.js";
-import { deleteItems } from "../../db/items/delete.js";
-import { retryItem } from "../../db/items/retry.js";
-import { readChildCounts, readChildren } from "../../db/reads/children.js";
-import { applyVerdict } from "../../db/sweep/apply-verdict.js";
-import { claimLookups } from "../../db/sweep/claim-lookups.js";
-import { listStepsWithRuns } from "../../db/sweep/engine-change.js";
-import { cause, child, spec, useLedger } from "./ledger.js";
+import { claimLookups } from "../../db/ledger/functions/sweep.js";
+import { readChildCounts, readChildren } from "../../db/ledger/reads/children.js";
+import { readSteps } from "../../db/ledger/reads/item.js";
+import { hasRun } from "../../db/ledger/schema/steps.js";
+import { applyVerdict } from "../../trigger/lifecycle/sweep.js";
+import { cancelling, cause, child, deleting, ENGINE, retrying, spec, useLedger } from "./ledger.js";
 
 const ledger = useLedger();
 
@@ -14,13 +12,17 @@ const NONE = { unprocessed: 0, processed: 0, ignored: 0, unsuccessful: 0 };
 const counts = (parentId: string) => readChildCounts(ledger.db, parentId, {});
 const succeed = async (task: string, outcome?) => ledger.finish(await ledger.start(task), outcome);
 const fail = async (task: string, reason?: string) => ledger.fail(await ledger.start(task), reason);
-const retry = (itemId: string) => ledger.commit(itemId, (t) => retryItem(t, itemId));
+const retry = (itemId: string) => ledger.commit(retrying(itemId));
 
 describe("a child's failure", () => {
   test.for([
     ["running", async () => {}],
     ["retry_wait", (parent) => ledger.retryLater(parent)],
-    ["queued", (parent) => ledger.retryLater(parent, { inNewRun: true })],
+    [
+      "queued",
+      () =>
+        ledger.step("root").then((step) => ledger.commit((t) => applyVerdict(t, step, { action: "dispatch_again" }))),
+    ],
     ["waiting_children", (parent) => ledger.finish(parent, { next: spec("next") })],
   ])("fails a parent that is %s", async ([state, moveOn]) => {
     const itemId = await ledger.save(spec("root"));
@@ -43,7 +45,7 @@ describe("a child's failure", () => {
 
     // Whatever is left of the parent's run can add no more, finish nothing and start no attempt.
     expect(await ledger.addChildren(parent, [child("late")])).toBe(false);
-    expect(await ledger.finish(parent, { next: spec("next") })).toBeUndefined();
+    expect(await ledger.finish(parent, { next: spec("next") })).toBe(false);
     expect(await ledger.start("root")).toBeUndefined();
     expect(await ledger.states()).toEqual({ root: "failed", bad: "failed", sibling: "dropped" });
   });
@@ -103,7 +105,7 @@ describe("a child's failure", () => {
     const bad = await ledger.start("bad");
     await ledger.fail(parent, "own_fault");
 
-    expect(await ledger.fail(bad, "torn_page")).toBeUndefined();
+    expect(await ledger.fail(bad, "torn_page")).toBe(false);
     expect(await ledger.item(itemId)).toMatchObject({ failureReason: "own_fault" });
     expect(await counts(parent.stepId)).toEqual({ ...NONE, unprocessed: 1 });
   });
@@ -116,9 +118,7 @@ describe("a child's failure", () => {
     await ledger.fanOut("root", [child("dead", policy)]);
     await ledger.start("dead");
     const dead = await ledger.step("dead");
-    await ledger.commit(itemId, (t) =>
-      applyVerdict(t, dead, { action: "fail", cause: cause("crashed"), why: "run_died" }),
-    );
+    await ledger.commit((t) => applyVerdict(t, dead, { action: "fail", cause: cause("crashed"), why: "run_died" }));
 
     expect(await ledger.item(itemId)).toMatchObject(item);
   });
@@ -151,10 +151,10 @@ describe("a parent", () => {
   });
 
   test("waits for its children also when the sweep finds its run completed", async () => {
-    const itemId = await ledger.save(spec("root"));
+    const _itemId = await ledger.save(spec("root"));
     await ledger.addChildren(await ledger.start("root"), [child("one")]);
     const root = await ledger.step("root");
-    await ledger.commit(itemId, (t) => applyVerdict(t, root, { action: "succeed" }));
+    await ledger.commit((t) => applyVerdict(t, root, { action: "succeed" }));
 
     expect(await ledger.states()).toEqual({ root: "waiting_children", one: "queued" });
   });
@@ -190,9 +190,9 @@ describe("a parent", () => {
     await ledger.fanOut("root", [child("one")]);
 
     const since = new Date(Date.now() + 3_600_000);
-    const swept = await ledger.commit([], (t) => claimLookups(t, { since, limit: 10, budgeted: false }));
+    const swept = await ledger.call(claimLookups, { engine: ENGINE, since });
     expect(swept.steps).toMatchObject([{ task: "one" }]);
-    expect(await listStepsWithRuns(ledger.db)).toMatchObject([{ task: "one" }]);
+    expect(await readSteps(ledger.db, hasRun)).toMatchObject([{ task: "one" }]);
   });
 
   test("lists its children in pages, each with its result as it was given", async () => {
@@ -208,14 +208,6 @@ describe("a parent", () => {
     const second = await readChildren(ledger.db, parent.stepId, "processed", { limit: 3, cursor: first.nextCursor });
     expect([...first.children, ...second.children].map(({ result }) => result)).toEqual(results);
     expect(second.nextCursor).toBeNull();
-  });
-
-  test("takes a key with a NUL in it, once", async () => {
-    await ledger.save(spec("root"));
-    const parent = await ledger.start("root");
-    for (const _ of [1, 2]) await ledger.addChildren(parent, [{ key: "a\0b", step: spec("leaf") }]);
-
-    expect(await ledger.steps("leaf")).toMatchObject([{ childKey: "ab" }]);
   });
 });
 
@@ -246,7 +238,7 @@ describe("Retry", () => {
     const itemId = await ledger.save(spec("root"));
     await ledger.fanOut("root", [child("first")]);
     await succeed("first", { next: spec("second") });
-    await ledger.commit(itemId, (t) => cancelItem(t, itemId));
+    await ledger.commit(cancelling(itemId));
 
     await retry(itemId);
     await ledger.fanOut("root", [child("first")]);
@@ -263,9 +255,9 @@ test("deleting an item leaves no step, event or file, and cancels every run", as
   const leaf = await ledger.start("leaf");
   const other = await ledger.step("other");
   await ledger.sql("insert into intake.files (id, item_id) values (gen_random_uuid(), $1)", [itemId]);
-  await ledger.commit(itemId, (t) => deleteItems(t, [itemId]));
+  await ledger.commit(deleting(itemId));
 
-  expect(await ledger.finish(leaf)).toBeUndefined();
+  expect(await ledger.finish(leaf)).toBe(false);
   for (const table of ["items", "steps", "events", "files"])
     expect(await ledger.sql(`table intake.${table}`)).toEqual([]);
   expect((await ledger.cancelledRuns()).sort()).toEqual([leaf.runId, other.runId].sort());

@@ -1,20 +1,22 @@
 import { describe, expect, test } from "vitest";
-import { cancelItem } from "../../db/items/cancel.js";
-import { deleteItems } from "../../db/items/delete.js";
-import { expediteItem } from "../../db/items/expedite.js";
-import { requeueSteps } from "../../db/items/requeue.js";
-import { restartItem } from "../../db/items/restart.js";
-import { retryItem } from "../../db/items/retry.js";
-import { WINDOW_PER_HOST } from "../../db/outbox/release-steps.js";
-import { failStep } from "../../db/steps/fail.js";
-import { heldBy } from "../../db/steps/guards.js";
-import { applyVerdict } from "../../db/sweep/apply-verdict.js";
-import { claimLookups } from "../../db/sweep/claim-lookups.js";
-import { makePendingStepsDue } from "../../db/sweep/engine-change.js";
-import { recordSweep } from "../../db/sweep/record-sweep.js";
+import { WINDOW_PER_HOST } from "../../db/ledger/functions/fill-window.js";
+import { claimLookups, recordSweep, resetEngine } from "../../db/ledger/functions/sweep.js";
+import { stepFromJson } from "../../db/ledger/schema/steps.js";
+import { applyVerdict } from "../../trigger/lifecycle/sweep.js";
 import { createDice } from "../chaos/dice.js";
 import { onPostgres } from "../support/database.js";
-import { cause, spec, useLedger } from "./ledger.js";
+import {
+  cancelling,
+  deleting,
+  ENGINE,
+  expediting,
+  failing,
+  requeuing,
+  restarting,
+  retrying,
+  spec,
+  useLedger,
+} from "./ledger.js";
 
 const ACTORS = 8;
 const MOVES_EACH = 40;
@@ -25,7 +27,7 @@ describe.runIf(onPostgres)("a crowd on a few items and hosts", () => {
   async function act(seed: number) {
     const dice = createDice(seed, "crowd");
     const fetching = () => spec(dice.pick(["read", "write"]), { host: dice.pick(["a.test", "b.test", "c.test"]) });
-    const wait = { requestedWaitMs: 1 };
+    const wait = { requestedWaitMs: 1, outage: {} };
 
     async function work(step) {
       const holder = await ledger.start(step);
@@ -39,17 +41,17 @@ describe.runIf(onPostgres)("a crowd on a few items and hosts", () => {
         () => ledger.finish(holder),
         () => ledger.finish(holder, { next: fetching() }),
         () => ledger.retryLater(holder, wait),
-        () =>
-          ledger.commit(step.itemId, (t) => failStep(t, heldBy(holder), cause("busy", wait), { why: "non_retryable" })),
+        () => ledger.retryLater(holder, { outage: {} }),
+        () => ledger.commit(failing(holder, "gone", { isAnswer: true })),
       ])();
     }
     async function sweep() {
       const since = new Date(Date.now() + 1000);
-      const { steps } = await ledger.commit([], (t) => claimLookups(t, { since, limit: 3, budgeted: true }));
-      for (const step of steps)
-        await ledger.commit(step.itemId, (t) => applyVerdict(t, step, { action: "dispatch_again" }));
-      await ledger.commit([], (t) => recordSweep(t, null));
-      await makePendingStepsDue(ledger.db);
+      const { steps } = await ledger.call(claimLookups, { engine: ENGINE, since });
+      for (const step of steps.slice(0, 3).map(stepFromJson))
+        await ledger.commit((t) => applyVerdict(t, step, { action: "dispatch_again" }));
+      await ledger.call(recordSweep, {});
+      await ledger.call(resetEngine, {});
     }
 
     for (let move = 0; move < MOVES_EACH; move++) {
@@ -63,20 +65,9 @@ describe.runIf(onPostgres)("a crowd on a few items and hosts", () => {
       else
         await dice.pick([
           sweep,
-          () =>
-            ledger.commit(itemIds, (t) =>
-              requeueSteps(
-                t,
-                all.map(({ id }) => id),
-              ),
-            ),
-          () => ledger.commit(itemId, (t) => deleteItems(t, [itemId])),
-          () =>
-            ledger.commit(
-              itemId,
-              async (t) =>
-                t.items.has(itemId) && dice.pick([cancelItem, retryItem, restartItem, expediteItem])(t, itemId),
-            ),
+          () => ledger.commit(requeuing(all)),
+          () => ledger.commit(deleting(itemId)),
+          () => ledger.commit(dice.pick([cancelling, retrying, restarting, expediting])(itemId)),
         ])();
     }
   }

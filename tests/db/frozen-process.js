@@ -2,8 +2,8 @@
 import { Socket } from "node:net";
 import { sql } from "drizzle-orm";
 import { openDatabase } from "../../dist/db/connect.js";
-import { cancelItem } from "../../dist/db/items/cancel.js";
-import { transition } from "../../dist/db/transition.js";
+import { cancelItem } from "../../dist/db/ledger/functions/cancel-item.js";
+import { call } from "../../dist/db/ledger/transition.js";
 
 const [url, itemId, where] = process.argv.slice(2);
 
@@ -12,11 +12,11 @@ function freeze() {
   process.kill(process.pid, "SIGSTOP");
 }
 
-await transition(openDatabase(url, 1), { subscriptions: [] }, [itemId], async (t) => {
-  await cancelItem(t, itemId);
+await openDatabase(url, 1).transaction(async (tx) => {
+  await call(tx, { subscriptions: [] }, cancelItem, { itemId });
   if (where === "between") return freeze();
 
-  // The driver first has a statement described. This stops the process as soon as it has asked for that.
+  // The driver first has a statement with an array described. This stops the process as soon as it has asked for that.
   const { write } = Socket.prototype;
   Socket.prototype.write = function (...data) {
     Socket.prototype.write = write;
@@ -24,5 +24,5 @@ await transition(openDatabase(url, 1), { subscriptions: [] }, [itemId], async (t
     freeze();
     return flushed;
   };
-  await t.tx.execute(sql`select ${"anything"}::text`);
+  await tx.execute(sql`select ${sql.param(["anything"])}::text[]`);
 });

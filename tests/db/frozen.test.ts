@@ -1,10 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
-import { recordSweep } from "../../db/sweep/record-sweep.js";
+import { recordSweep } from "../../db/ledger/functions/sweep.js";
+import { connect, disconnect } from "../../trigger/index.js";
+import { commit } from "../../trigger/lifecycle/commit.js";
 import { onPostgres } from "../support/database.js";
 import { until } from "../support/product.js";
-import { spec, useLedger } from "./ledger.js";
+import { finishing, spec, useLedger } from "./ledger.js";
 
 const ledger = useLedger();
 
@@ -29,7 +31,9 @@ const PLACES = onPostgres ? (["between", "inside"] as const) : (["inside"] as co
 
 test("a process frozen between two statements, or inside one, loses its lock and commits nothing", async () => {
   const stuck = await Promise.all(PLACES.map(lockedByFrozenProcess));
-  await Promise.all(stuck.map(({ holder }) => ledger.finish(holder)));
+  connect({ databaseUrl: ledger.url, engine: null });
+  onTestFinished(disconnect);
+  await Promise.all(stuck.map(({ holder }) => finishing(holder)(commit)));
 
   for (const { holder, thaw } of stuck) {
     expect(await thaw()).toBe(1);
@@ -42,5 +46,5 @@ test.runIf(onPostgres)("a sweep frees the locks of a frozen process that nobody 
   const isFree = async () => (await ledger.sql("select from intake.steps for update skip locked")).length > 0;
   expect(await isFree()).toBe(false);
 
-  await until("the lock to be freed", () => ledger.commit([], (t) => recordSweep(t, undefined)).then(isFree), 30_000);
+  await until("the lock to be freed", () => ledger.call(recordSweep, {}).then(isFree), 30_000);
 });

@@ -1,10 +1,8 @@
 import { expect, test } from "vitest";
-import { cancelItem } from "../../db/items/cancel.js";
-import { retryItem } from "../../db/items/retry.js";
-import { postponeWhileOffline } from "../../db/steps/postpone.js";
-import { startAttempt } from "../../db/steps/start-attempt.js";
-import { applyVerdict } from "../../db/sweep/apply-verdict.js";
-import { child, spec, useLedger } from "./ledger.js";
+import { recordProgress } from "../../db/ledger/functions/record-progress.js";
+import { heldBy } from "../../db/ledger/transition.js";
+import { applyVerdict } from "../../trigger/lifecycle/sweep.js";
+import { cancelling, child, retrying, spec, starting, useLedger } from "./ledger.js";
 
 const ledger = useLedger();
 
@@ -12,16 +10,16 @@ test.for([
   ["the next attempt of its own run", async () => {}],
   [
     "a new run with the same attempt number",
-    async ({ itemId }) => {
+    async () => {
       const step = await ledger.step("root");
-      await ledger.commit(itemId, (t) => applyVerdict(t, step, { action: "dispatch_again", refundAttempt: true }));
+      await ledger.commit((t) => applyVerdict(t, step, { action: "dispatch_again", refundAttempt: true }));
     },
   ],
   [
     "a cancel and a Retry",
     async ({ itemId }) => {
-      await ledger.commit(itemId, (t) => cancelItem(t, itemId));
-      await ledger.commit(itemId, (t) => retryItem(t, itemId));
+      await ledger.commit(cancelling(itemId));
+      await ledger.commit(retrying(itemId));
     },
   ],
 ])("an attempt writes nothing once it is overtaken by %s", async ([, overtake]) => {
@@ -32,30 +30,31 @@ test.for([
   const everything = async () => [await ledger.item(itemId), await ledger.steps(), await ledger.events(itemId)];
   const before = await everything();
 
-  expect(await ledger.finish(late, { next: spec("next") })).toBeUndefined();
-  expect(await ledger.fail(late)).toBeUndefined();
-  expect(await ledger.retryLater(late)).toBeUndefined();
+  expect(await ledger.finish(late, { next: spec("next") })).toBe(false);
+  expect(await ledger.fail(late)).toBe(false);
+  expect(await ledger.retryLater(late)).toEqual({ is: "lost" });
   expect(await ledger.addChildren(late, [child("leaf")])).toBe(false);
-  expect(await ledger.commit(itemId, (t) => postponeWhileOffline(t, late, 1000))).toBe(false);
+  expect(await ledger.retryLater(late, { outage: { offlineForMs: 1000 } })).toEqual({ is: "lost" });
+  expect(await ledger.call(recordProgress, { guard: heldBy(late), memo: { key: 1 } })).toBe(false);
   expect(await everything()).toEqual(before);
 
-  expect(await ledger.finish(holder)).toMatchObject({ state: "succeeded" });
+  expect(await ledger.finish(holder)).toBe(true);
 });
 
 test("a call that is repeated after a lost reply counts once", async () => {
   const itemId = await ledger.save(spec("root"));
   const holder = await ledger.start("root");
-  await ledger.commit(itemId, (t) => startAttempt(t, { ...holder, task: "root", runAttempt: 1 }));
+  await ledger.commit(starting({ ...holder, task: "root", runAttempt: 1 }));
   await ledger.retryLater(holder, { requestedWaitMs: 3_600_000 });
 
-  expect(await ledger.retryLater(holder)).toBeGreaterThan(3_000_000);
+  expect((await ledger.retryLater(holder)).inMs).toBeGreaterThan(3_000_000);
   expect((await ledger.events(itemId)).map(({ type }) => type)).toEqual(["enqueued", "started", "retry_scheduled"]);
 });
 
 test("an input that is a string reaches its attempt as that string, also after a Retry", async () => {
   const itemId = await ledger.save(spec("root", { input: "12345" }));
   await ledger.fail(await ledger.start("root"));
-  await ledger.commit(itemId, (t) => retryItem(t, itemId));
+  await ledger.commit(retrying(itemId));
 
   expect((await ledger.steps()).map(({ input }) => input)).toEqual(["12345", "12345"]);
 });

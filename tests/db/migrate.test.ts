@@ -1,16 +1,19 @@
 import { execFile } from "node:child_process";
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { generateDrizzleJson, generateMigration } from "drizzle-kit/api";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { type Database, openDatabase } from "../../db/connect.js";
-import { inspectLedger, runMigrations } from "../../db/migrate.js";
-import { MIGRATIONS } from "../../db/migrations/index.js";
-import { SCHEMA_VERSION } from "../../db/schema-version.js";
-import { transition } from "../../db/transition.js";
+import { FUNCTIONS } from "../../db/ledger/functions/index.js";
+import { readLedger } from "../../db/ledger/functions/save-settings.js";
+import { startItems } from "../../db/ledger/functions/start-items.js";
+import { call, FUNCTIONS_VERSION } from "../../db/ledger/transition.js";
+import { applyMigrations, inspectLedger, recordVersion, runMigrations } from "../../db/migrate.js";
+import { MIGRATIONS, SCHEMA_VERSION } from "../../db/migrations/index.js";
 import { createTestDatabase, onPostgres } from "../support/database.js";
 import { until } from "../support/product.js";
-import { DISPATCHER } from "./ledger.js";
+import { CALLER, spec } from "./ledger.js";
 
 const read = (name: string) => readFileSync(`db/migrations/${name}`, "utf8");
 const { entries } = JSON.parse(read("meta/_journal.json"));
@@ -27,7 +30,7 @@ afterAll(async () => {
   await database.drop();
 });
 
-const anyTransition = () => transition(db, DISPATCHER, [], async () => {});
+const anyTransition = () => call(db, CALLER, readLedger, null);
 
 test("SCHEMA_VERSION is the number of migrations", () => {
   expect(entries).toHaveLength(SCHEMA_VERSION);
@@ -38,18 +41,42 @@ test("the migrations are what the drizzle schema generates", async () => {
   const snapshots = entries.map(({ tag }) => JSON.parse(read(`meta/${tag.slice(0, 4)}_snapshot.json`)));
   expect(await generateMigration(snapshots.at(-1), generateDrizzleJson(Object.assign({}, ...modules)))).toEqual([]);
 
-  // A migration may hold more, such as an update of stored rows.
-  for (const [index, snapshot] of snapshots.entries()) {
-    const generated = await generateMigration(snapshots[index - 1] ?? generateDrizzleJson({}), snapshot);
-    for (const statement of generated.filter((text) => !text.startsWith("CREATE SCHEMA")))
-      expect(MIGRATIONS[index].sql).toContain(statement.trim());
-  }
+  const describeSchema = () => db.$client`
+    select table_name || '.' || column_name || ' ' || data_type || is_nullable || coalesce(column_default, '') as line
+    from information_schema.columns where table_schema = 'intake'
+    union select indexdef from pg_indexes where schemaname = 'intake'
+    union select conrelid::regclass || pg_get_constraintdef(oid) from pg_constraint where connamespace = 'intake'::regnamespace
+    order by 1`;
+  await runMigrations(db);
+  const migrated = [...(await describeSchema())];
+  await db.$client`drop schema intake cascade`;
+  await db.$client.unsafe((await generateMigration(generateDrizzleJson({}), snapshots.at(-1))).join(";"));
+  expect(migrated).toEqual([...(await describeSchema())]);
+});
+
+test("the functions have not changed without a new FUNCTIONS_VERSION", () => {
+  const digest = createHash("sha256").update(FUNCTIONS).digest("hex").slice(0, 12);
+  expect({ version: FUNCTIONS_VERSION, digest }).toEqual({ version: 1, digest: "b551d8f882ab" });
+});
+
+test("functions are replaced only by those of a higher version", async () => {
+  await runMigrations(db);
+  const marked = "create or replace function intake.iso(moment timestamptz) returns text language sql return 'marked'";
+  await db.$client.unsafe(marked);
+  const afterMigrating = async (version) => {
+    await db.$client`update intake.ledger set functions_version = ${version}`;
+    await runMigrations(db);
+    return (await db.$client`select intake.iso('2030-01-02 03:04Z')`)[0].iso;
+  };
+
+  expect(await afterMigrating(FUNCTIONS_VERSION + 1)).toBe("marked");
+  expect(await afterMigrating(FUNCTIONS_VERSION - 1)).toBe("2030-01-02T03:04:00.000Z");
 });
 
 test("a second run finds nothing to do", async () => {
   expect(await runMigrations(db)).toBe(SCHEMA_VERSION);
   expect(await runMigrations(db)).toBe(0);
-  expect(await inspectLedger(db)).toEqual({ schemaVersion: SCHEMA_VERSION, engine: null });
+  expect(await inspectLedger(db)).toMatchObject({ schemaVersion: SCHEMA_VERSION, mismatch: undefined, engine: null });
 });
 
 test("a transition refuses a database with no schema or an older one, and names the command", async () => {
@@ -60,13 +87,22 @@ test("a transition refuses a database with no schema or an older one, and names 
   await expect(anyTransition()).rejects.toThrow(/older.*intake migrate/);
 });
 
-test("a newer schema is refused and left as it is", async () => {
+test("a newer schema is used as it is, unless one of its migrations is marked as breaking", async () => {
   await runMigrations(db);
-  await db.$client`update intake.ledger set schema_version = schema_version + 1`;
+  await db.transaction(async (tx) => {
+    const later = { sql: "alter table intake.steps add column later text" };
+    await applyMigrations(tx, [later]);
+    await recordVersion(tx, [...MIGRATIONS, later]);
+  });
+  expect(await runMigrations(db)).toBe(0);
+  expect(
+    (await call(db, CALLER, startItems, { items: [{ id: "a", step: spec("work") }], bulk: false })).result,
+  ).toEqual(["a"]);
 
+  await db.transaction((tx) => recordVersion(tx, [...MIGRATIONS, { sql: "", breaking: true }]));
   await expect(runMigrations(db)).rejects.toThrow(/newer.*Upgrade Intake/);
   await expect(anyTransition()).rejects.toThrow(/newer.*Upgrade Intake/);
-  expect(await inspectLedger(db)).toEqual({ schemaVersion: SCHEMA_VERSION + 1, engine: null });
+  expect(await inspectLedger(db)).toMatchObject({ schemaVersion: SCHEMA_VERSION + 1, mismatch: "newer" });
 });
 
 test.runIf(onPostgres)("of two processes that migrate at once, one does the work", async () => {

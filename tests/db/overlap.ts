@@ -11,9 +11,9 @@ export async function waiters(ledger: TestLedger): Promise<number> {
 }
 
 /** Begins a transition, and keeps it from committing until `release` is called. */
-export async function holdOpen(ledger: TestLedger, itemIds: string | string[], body) {
+export async function holdOpen(ledger: TestLedger, body) {
   const [done, hold] = [latch(), latch()];
-  const committed = ledger.commit(itemIds, async (t) => {
+  const committed = ledger.commit(async (t) => {
     const result = await body(t);
     done.release();
     await hold.released;
@@ -27,14 +27,15 @@ export async function holdOpen(ledger: TestLedger, itemIds: string | string[], b
  * Runs transitions on one item at the worst moment for each other, every time: the first has done its work and not
  * committed while the others, each on its own connection, go as far as they can. Returns their results in order.
  */
-export async function overlap(ledger: TestLedger, itemId: string, first, ...others) {
-  const { committed, release } = await holdOpen(ledger, itemId, first);
+export async function overlap(ledger: TestLedger, first, ...others) {
+  const { committed, release } = await holdOpen(ledger, first);
   let ended = 0;
-  const rest = Promise.all(others.map((body) => ledger.commit(itemId, body).finally(() => ended++)));
+  const rest = Promise.all(others.map((body) => ledger.commit(body).finally(() => ended++)));
   const all = Promise.all([committed, rest]);
   all.catch(() => {});
   await until("the others to wait or end", async () => ended + (await waiters(ledger)) >= others.length).finally(
     release,
   );
-  return (await all).flat();
+  const [own, theirs] = await all;
+  return [own, ...theirs];
 }

@@ -1,18 +1,12 @@
 import { describe, expect, test } from "vitest";
-import { cancelItem } from "../../db/items/cancel.js";
-import { deleteItems } from "../../db/items/delete.js";
-import { expediteItem } from "../../db/items/expedite.js";
-import { startItems } from "../../db/items/start.js";
-import { CLAIM_SIZE, lookForReadySteps } from "../../db/outbox/claim-steps.js";
-import { WINDOW_PER_HOST, WINDOW_PER_TASK } from "../../db/outbox/release-steps.js";
-import { saveSettings } from "../../db/save-settings.js";
-import { postponeWhileOffline } from "../../db/steps/postpone.js";
-import { transition } from "../../db/transition.js";
+import { CLAIM_SIZE } from "../../db/ledger/functions/claim-work.js";
+import { WINDOW_PER_HOST, WINDOW_PER_TASK } from "../../db/ledger/functions/fill-window.js";
+import { saveSettings } from "../../db/ledger/functions/save-settings.js";
+import { startItems } from "../../db/ledger/functions/start-items.js";
 import { onPostgres } from "../support/database.js";
-import { child, DISPATCHER, spec, useLedger } from "./ledger.js";
+import { cancelling, child, deleting, expediting, spec, useLedger } from "./ledger.js";
 
 const ledger = useLedger();
-const HOUR_MS = 3_600_000;
 
 const times = (count: number, make) => Array.from({ length: count }, (_, index) => make(index));
 const saveBulk = (count: number, task: string, host?: string) =>
@@ -24,8 +18,7 @@ const queued = async (filter = {}) =>
   (await ledger.steps()).filter(
     (step) => step.state === "queued" && Object.entries(filter).every(([key, value]) => step[key] === value),
   );
-const endHolds = () => ledger.sql("update intake.holds set until = now() - interval '1 second'");
-const set = (scope: string, value) => ledger.commit([], (t) => saveSettings(t, scope, value));
+const set = (scope: string, value) => ledger.commit((t) => t(saveSettings, { scope, value }));
 
 describe("the window", () => {
   test("takes so many steps of each task, oldest first", async () => {
@@ -34,6 +27,29 @@ describe("the window", () => {
 
     expect((await queued({ task: "read" })).map(({ itemId }) => itemId)).toEqual(ids.slice(0, WINDOW_PER_TASK));
     expect(await queued({ task: "write" })).toHaveLength(3);
+  });
+
+  test("takes the oldest first, whatever the hosts are called and however many wait for a busy one", async () => {
+    await saveBulk(450, "read", "m-busy.test");
+    const hosts = times(WINDOW_PER_TASK + 20, (index) => `${999 - index}.test`);
+    await ledger.saveAll(
+      hosts.map((host) => spec("read", { host })),
+      { bulk: true },
+    );
+    const expected = (count) => ["m-busy.test", "m-busy.test", ...hosts.slice(count, count + WINDOW_PER_TASK - 2)];
+    expect((await queued()).map(({ host }) => host)).toEqual(expected(0));
+
+    for (const host of ["m-busy.test", hosts[0], hosts[1]])
+      await ledger.finish(await ledger.start((await queued({ host }))[0]));
+    expect((await queued()).map(({ host }) => host)).toEqual(expected(2));
+  });
+
+  test("gives a host's turn to the oldest step, whatever its task is called", async () => {
+    await saveBulk(3, "write", "a.test");
+    await saveBulk(3, "read", "a.test");
+    await ledger.finish(await ledger.start((await queued())[0]));
+
+    expect((await queued()).map(({ task }) => task)).toEqual(["write", "write"]);
   });
 
   test("takes one more for each that succeeds, fails, waits for children, is cancelled or is deleted", async () => {
@@ -46,8 +62,8 @@ describe("the window", () => {
         await ledger.addChildren(holder, [child("leaf")]);
         await ledger.finish(holder);
       },
-      ({ itemId }) => ledger.commit(itemId, (t) => cancelItem(t, itemId)),
-      ({ itemId }) => ledger.commit(itemId, (t) => deleteItems(t, [itemId])),
+      ({ itemId }) => ledger.commit(cancelling(itemId)),
+      ({ itemId }) => ledger.commit(deleting(itemId)),
     ];
     for (const leave of ways) {
       await leave((await queued({ task: "read" }))[0]);
@@ -102,45 +118,6 @@ describe("the window", () => {
   });
 });
 
-describe("a hold", () => {
-  test("keeps bulk steps from a host that asked for a wait, until the wait is over", async () => {
-    await saveBulk(4, "read", "busy.test");
-    const [first, second] = await queued();
-    await ledger.retryLater(await ledger.start(first), { requestedWaitMs: HOUR_MS });
-
-    expect(await ledger.start(second)).toBeUndefined();
-    expect(await ledger.stepById(second.id)).toMatchObject({ state: "pending", attempts: 0 });
-    await saveBulk(1, "read", "other.test");
-    expect((await queued()).map(({ host }) => host)).toEqual(["other.test"]);
-
-    await endHolds();
-    await ledger.dispatch();
-    expect(await queued({ host: "busy.test" })).toMatchObject([{ id: second.id }]);
-  });
-
-  test("is never shortened", async () => {
-    await saveBulk(2, "read", "busy.test");
-    const [first, second] = await Promise.all((await queued()).map((step) => ledger.start(step)));
-    await ledger.retryLater(first, { requestedWaitMs: HOUR_MS });
-    await ledger.retryLater(second, { requestedWaitMs: 1 });
-
-    expect(await ledger.sql("select from intake.holds where until > now() + interval '50 minutes'")).toHaveLength(1);
-  });
-
-  test("covers every host while the machine is offline, and costs no attempt", async () => {
-    await saveBulk(1, "read", "a.test");
-    const holder = await ledger.start("read");
-    await ledger.commit(holder.itemId, (t) => postponeWhileOffline(t, holder, HOUR_MS));
-    await saveBulk(1, "read", "b.test");
-    await saveBulk(1, "local");
-    expect(await queued()).toMatchObject([{ task: "local" }]);
-
-    await endHolds();
-    await ledger.dispatch();
-    expect(await queued({ task: "read" })).toMatchObject([{ attempts: 0 }, { attempts: 0 }]);
-  });
-});
-
 describe("a pause", () => {
   test("holds a task's steps, bulk or not, until it is lifted", async () => {
     await set("read", { paused: true });
@@ -149,6 +126,20 @@ describe("a pause", () => {
 
     await set("read", {});
     expect(await queued({ task: "read" })).toHaveLength(3);
+  });
+
+  test("turns away a run that was queued or waiting for its retry, and spends no attempt", async () => {
+    await ledger.saveAll([spec("read"), spec("write")]);
+    await ledger.retryLater(await ledger.start("write"));
+    await set("all", { paused: true });
+    expect([await ledger.start("read"), await ledger.start("write")]).toEqual([undefined, undefined]);
+    expect(await ledger.steps()).toMatchObject([
+      { state: "pending", attempts: 0 },
+      { state: "pending", attempts: 1 },
+    ]);
+
+    await set("all", {});
+    expect(await ledger.steps()).toMatchObject([{ state: "queued" }, { state: "retry_wait" }]);
   });
 
   test("of all tasks spares one whose own record says so", async () => {
@@ -171,7 +162,9 @@ describe("a pause", () => {
 describe("a user's action", () => {
   test("passes a full window and a hold, and so do its successor and its children", async () => {
     await saveBulk(WINDOW_PER_TASK + 5, "read");
-    await ledger.sql("insert into intake.holds values ('busy.test', now() + interval '1 hour')");
+    await ledger.sql(
+      "insert into intake.holds (dependency, state, until) values ('busy.test', 'holding', now() + interval '1 hour')",
+    );
     const step = spec("read", { host: "busy.test" });
     const itemId = await ledger.save(step);
 
@@ -191,20 +184,19 @@ describe("a user's action", () => {
   });
 
   test("is claimed before bulk steps that are older", async () => {
-    const elsewhere = { engine: undefined, subscriptions: [] };
-    const start = (steps, bulk: boolean) => transition(ledger.db, elsewhere, [], (t) => startItems(t, steps, { bulk }));
+    const start = (steps, bulk: boolean) => ledger.call(startItems, { items: steps, bulk });
     await start(Array(2 * CLAIM_SIZE).fill({ step: spec("read") }), true);
     await start([{ id: "mine", step: spec("read") }], false);
 
-    const { news } = await transition(ledger.db, DISPATCHER, [], lookForReadySteps);
-    expect(news.claims).toHaveLength(CLAIM_SIZE);
-    expect(news.claims.map(({ itemId }) => itemId)).toContain("mine");
+    const claims = await ledger.claim();
+    expect(claims).toHaveLength(CLAIM_SIZE);
+    expect(claims.map(({ itemId }) => itemId)).toContain("mine");
   });
 
   test("takes an item out of the line of bulk work", async () => {
     const itemId = (await saveBulk(5, "read", "a.test")).at(-1);
 
-    expect(await ledger.commit(itemId, (t) => expediteItem(t, itemId))).toBe(true);
+    expect(await ledger.commit(expediting(itemId))).toBe(true);
     expect(await queued({ itemId })).toMatchObject([{ bulk: false }]);
   });
 });

@@ -114,15 +114,13 @@ describe("through pgbouncer in transaction mode", () => {
     expect((await connectionsTo("scaled_out")).length).toBeLessThanOrEqual(POOL_SIZE);
   });
 
-  test("no statement is prepared, as each is on a direct connection", async () => {
-    async function prepared(url: string) {
-      const db = openDatabase(url, 1);
-      onTestFinished(() => db.$client.end());
-      for (const n of [1, 2, 3]) await db.execute(sql`select ${n}::int`);
-      return (await db.execute(sql`select from pg_prepared_statements`)).length > 0;
-    }
-    const pooled = await newDatabase("prepared", { port: poolerPort });
-    expect([await prepared(pooled), await prepared(cluster.url)]).toEqual([false, true]);
+  test("a URL as Prisma's users have it works, on a database with another DateStyle", async () => {
+    const search = "pgbouncer=true&schema=public&connection_limit=1&pool_timeout=0";
+    const DATABASE_URL = await newDatabase("prisma", { port: poolerPort, search });
+    await admin`alter database prisma set DateStyle = 'SQL, DMY'`;
+    const server = await product({ DATABASE_URL }).start();
+    const item = await server.settled(await server.save(site.address(reply.article()).url));
+    expect([item.status, Math.abs(Date.now() - Date.parse(item.createdAt)) < 3_600_000]).toEqual(["completed", true]);
   });
 
   test("the embedded runner works, and its lock still keeps a second one out", async () => {

@@ -1,19 +1,63 @@
-import type { Transition } from "../../db/transition.js";
-import { followUp } from "./connection.js";
+// Commit, then tell: every change to the ledger goes through here.
+import type { Transaction } from "../../db/connect.js";
+import { isLockTimeout } from "../../db/errors.js";
+import { endFrozenTransitions } from "../../db/ledger/functions/sweep.js";
+import { call, type Reply, type Transition } from "../../db/ledger/transition.js";
+import { afterCommit, callLedger, database } from "./connection.js";
 import { deliverSoon } from "./deliver.js";
-import { cancelRuns, handOver } from "./dispatch.js";
-import { transact } from "./transact.js";
+import { dispatchSteps } from "./dispatch.js";
+import { logWarnings } from "./log.js";
+import { subscriptions } from "./observers.js";
 
 /** Long enough for a slow engine. With no server running, a step that is not handed over now waits for the reaper. */
 const ENGINE_PATIENCE_MS = 12_000;
 
-/** Commits a transition, then tells the engine and the observers. Once it has committed, it does not throw. */
-export async function commit<Result>(itemIds: string[], body: (t: Transition) => Promise<Result>): Promise<Result> {
-  const { result, news } = await transact(itemIds, body);
+/** Runs a transition inside the transaction of `commitWith`. */
+export type Within = <Args, Result>(transition: Transition<Args, Result>, args: NoInfer<Args>) => Promise<Result>;
+
+/** Commits one transition, which is one round trip. Once it has committed, it does not throw. */
+export function commit<Args, Result>(transition: Transition<Args, Result>, args: NoInfer<Args>): Promise<Result> {
+  return commitThenTell(() => callLedger(transition, args));
+}
+
+/** Commits transitions together with queries of the caller's. It holds their items' locks, and no other. */
+export function commitWith<Result>(body: (within: Within, tx: Transaction) => Promise<Result>): Promise<Result> {
+  return commitThenTell(() =>
+    database().transaction(async (tx) => {
+      const followUps: Reply<Result>["followUps"] = [];
+      const result = await body(async (transition, args) => {
+        const reply = await call(tx, { subscriptions: subscriptions() }, transition, args);
+        followUps.push(...reply.followUps);
+        return reply.result;
+      }, tx);
+      return { result, followUps };
+    }),
+  );
+}
+
+/** Commits a transition, and `write` with it if there is one. */
+export function commitAndWrite<Args, Result>(
+  transition: Transition<Args, Result>,
+  args: NoInfer<Args>,
+  write: ((result: Result, tx: Transaction, within: Within) => unknown) | undefined,
+): Promise<Result> {
+  if (!write) return commit(transition, args);
+  return commitWith(async (within, tx) => {
+    const result = await within(transition, args);
+    await write(result, tx, within);
+    return result;
+  });
+}
+
+async function commitThenTell<Result>(run: () => Promise<Reply<Result>>): Promise<Result> {
+  const { result, followUps } = await run().catch(async (error: unknown) => {
+    if (isLockTimeout(error) && (await callLedger(endFrozenTransitions, null)).result) return run();
+    throw error;
+  });
+  logWarnings(followUps);
   await Promise.all([
-    news.claims.length > 0 && followUp("dispatch steps", handOver(news.claims), ENGINE_PATIENCE_MS),
-    news.runsWereCancelled && !news.mismatch && followUp("cancel runs", cancelRuns(), ENGINE_PATIENCE_MS),
-    deliverSoon(news.observers),
+    followUps.some(({ claimWork }) => claimWork) && afterCommit("dispatch steps", dispatchSteps(), ENGINE_PATIENCE_MS),
+    deliverSoon(followUps.flatMap(({ observer }) => observer ?? [])),
   ]);
   return result;
 }

@@ -1,7 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { taskContext, waitUntil } from "@trigger.dev/core/v3";
 import { type Database, openDatabase } from "../../db/connect.js";
-import { Engine, type EngineClient, type EngineConfig } from "./engine.js";
-import { keepWorkerFor } from "./keep-worker.js";
+import { call, type Reply, type Transition } from "../../db/ledger/transition.js";
+import { type EngineClient, type EngineConfig, EngineLink } from "./engine.js";
 import { log } from "./log.js";
+import { subscriptions } from "./observers.js";
 import { trustPrivateAuthorities } from "./private-authority.js";
 
 export type ConnectOptions = {
@@ -15,7 +18,7 @@ export type ConnectOptions = {
   longLived?: boolean;
 };
 
-type Connection = { db: Database; engine: Engine | undefined; longLived: boolean; unfinished: Set<Promise<void>> };
+type Connection = { db: Database; engine: EngineLink | undefined; longLived: boolean; unfinished: Set<Promise<void>> };
 
 let current: Connection | undefined;
 /** Work that outlives a `disconnect()` must not carry on in whatever database the environment names. */
@@ -37,7 +40,7 @@ function open(options: ConnectOptions): Connection {
   trustPrivateAuthorities();
   return {
     db: openDatabase(databaseUrl, poolSize),
-    engine: engine ? new Engine(engine) : undefined,
+    engine: engine ? new EngineLink(engine) : undefined,
     longLived,
     unfinished: new Set(),
   };
@@ -63,12 +66,40 @@ export function connection(): Connection {
 
 /** For a server whose embedded runner starts after it has connected, and stops before it disconnects. */
 export function setEngine(engine: EngineConfig | null, client?: EngineClient): void {
-  connection().engine = engine ? new Engine(engine, client) : undefined;
+  connection().engine = engine ? new EngineLink(engine, client) : undefined;
 }
 
 /** The drizzle database that holds the ledger, for queries of your own. */
 export function database(): Database {
   return connection().db;
+}
+
+/** Runs a transition as this process. Its follow-ups are left to the caller; `commit` sees to them. */
+export function callLedger<Args, Result>(
+  transition: Transition<Args, Result>,
+  args: NoInfer<Args>,
+): Promise<Reply<Result>> {
+  return call(database(), { subscriptions: subscriptions() }, transition, args);
+}
+
+/** An observer's 10 s, and a moment to record the delivery. */
+const LONGEST_KEPT_MS = 12_000;
+/** Left of `maxDuration`, because a run that timed out would not be retried. */
+const MARGIN_MS = 3000;
+
+/**
+ * Trigger.dev ends a worker's process as soon as its attempt is over, which would cut off a slow observer every time.
+ * This keeps the attempt open for `work`, after its hooks. Outside a run it does nothing.
+ */
+function keepWorkerFor(work: Promise<unknown>): void {
+  const { ctx } = taskContext;
+  if (!ctx) return;
+  const deadline = ctx.attempt.startedAt.getTime() + (ctx.run.maxDuration ?? Infinity) * 1000 - MARGIN_MS;
+  const patienceMs = () => Math.max(0, Math.min(LONGEST_KEPT_MS, deadline - Date.now()));
+  waitUntil.register({
+    requiresResolving: () => true,
+    promise: () => Promise.race([work, sleep(patienceMs(), undefined, { ref: false })]),
+  });
 }
 
 function atMost(ms: number, work: Promise<unknown>): Promise<unknown> {
@@ -82,7 +113,7 @@ function atMost(ms: number, work: Promise<unknown>): Promise<unknown> {
  * Lets work that follows a commit go on by itself, and waits a little for it in a process that may soon end.
  * It never throws: the ledger remembers whatever is left undone.
  */
-export async function followUp(what: string, work: Promise<unknown>, patienceMs: number): Promise<void> {
+export async function afterCommit(what: string, work: Promise<unknown>, patienceMs: number): Promise<void> {
   const { unfinished, longLived, engine } = current ?? {};
   const settled: Promise<void> = work
     .catch((err: unknown) => log.warn({ err }, `Could not ${what}. It will be tried again.`))

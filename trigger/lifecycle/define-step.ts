@@ -1,8 +1,9 @@
 import { locals } from "@trigger.dev/sdk";
 import { z } from "zod";
-import { DEFAULT_POLICY, MAX_BACKOFF_MS, type Policy, policySchema } from "../../db/policy.js";
-import { ALL_TASKS } from "../../db/settings.js";
-import { type Info, MAX_INPUT_BYTES, type StepSpec, storable, storableInfo } from "../../db/step-spec.js";
+import { DEFAULT_POLICY, MAX_BACKOFF_MS, type Policy, policySchema } from "../../db/ledger/policy.js";
+import { ALL_TASKS } from "../../db/ledger/settings.js";
+import { type Info, MAX_INPUT_BYTES, type StepSpec, storable, storableInfo } from "../../db/ledger/step-spec.js";
+import { cleanText } from "../../db/text.js";
 import { ATTEMPT } from "./attempt.js";
 import { StepError } from "./failures.js";
 import { ownObservers } from "./observers.js";
@@ -11,14 +12,18 @@ import { RunningStep } from "./running-step.js";
 /** No name in the DNS is longer, and the index of the window could not hold every string that a URL allows. */
 const MAX_HOST_LENGTH = 253;
 
+const storableName = (name = "") => cleanText(name.slice(0, MAX_HOST_LENGTH)) || undefined;
+
 const payloadSchema = z.object({ itemId: z.string(), stepId: z.uuid() });
 
 /** A run carries ids only. Its input is in the ledger. */
 export type Payload = z.infer<typeof payloadSchema>;
 
 export type EnqueueOptions = {
-  /** The host that the step will call. Bulk steps take turns on it, and obey its `Retry-After`. */
+  /** The host that the step will call. Bulk steps take turns on it, and are held while it is down. */
   host?: string;
+  /** Names what the step calls, such as "model", if that is not its `host`. While it is down, bulk steps are held. */
+  dependency?: string;
   /** Added to the info that the step inherits. */
   info?: Info;
   /** Starts in place of failing the item or the parent. */
@@ -82,7 +87,7 @@ export function defineStep<const Id extends string, Schema extends z.ZodType>(de
     policy,
     task: taskOptions(id, policy),
 
-    with(given, { host, info, fallback } = {}) {
+    with(given, { host, dependency, info, fallback } = {}) {
       // Checked as the task will get it, so that a value which JSON cannot carry is refused now and not then.
       const input = storable(`The input of ${id}`, given, MAX_INPUT_BYTES);
       if (input === null || input === undefined)
@@ -93,7 +98,8 @@ export function defineStep<const Id extends string, Schema extends z.ZodType>(de
         task: id,
         input,
         policy,
-        host: host?.slice(0, MAX_HOST_LENGTH) || undefined,
+        host: storableName(host),
+        dependency: storableName(dependency),
         info: info && storableInfo(info),
         fallback,
       };

@@ -1,8 +1,14 @@
 import { once } from "node:events";
-import { claimDeliveries, DELIVERY_BATCH, type Delivery, settleDeliveries } from "../../db/outbox/deliveries.js";
-import { database, followUp } from "./connection.js";
+import { readDisposition } from "../../db/ledger/event.js";
+import {
+  claimDeliveries,
+  DELIVERY_BATCH,
+  type Delivery,
+  settleDeliveries,
+} from "../../db/ledger/functions/deliveries.js";
+import { afterCommit, callLedger } from "./connection.js";
 import { log } from "./log.js";
-import { notify, ownObservers } from "./observers.js";
+import { notify, ownObservers, subscriptionOf } from "./observers.js";
 
 const HANDLER_TIMEOUT_MS = 10_000;
 /** A hook that waited longer for an observer could cost its step the time limit. */
@@ -11,7 +17,12 @@ const PATIENCE_MS = 1000;
 /** The round of deliveries that each observer is in. A process gives an observer one round at a time. */
 const rounds = new Map<string, { done?: Promise<void>; again: boolean }>();
 
-async function deliverOne(observer: string, { event }: Delivery): Promise<boolean> {
+/** The longest pause that an observer can ask for. */
+const MAX_PAUSE_MS = 86_400_000;
+
+/** Resolves to `undefined` once the event is delivered, and otherwise to the pause that the observer asks for. */
+async function deliverOne(observer: string, { event: stored }: Delivery): Promise<number | undefined> {
+  const event = { ...stored, disposition: stored.disposition && readDisposition(stored.disposition) };
   const timeout = new AbortController();
   const timer = setTimeout(
     () => timeout.abort(new Error(`no answer in ${HANDLER_TIMEOUT_MS / 1000} s`)),
@@ -20,13 +31,14 @@ async function deliverOne(observer: string, { event }: Delivery): Promise<boolea
   const { signal } = timeout;
   try {
     await Promise.race([notify(observer, event, signal), once(signal, "abort").then(() => signal.throwIfAborted())]);
-    return true;
+    return undefined;
   } catch (err) {
     log.warn(
       { err, observer, eventId: event.id, itemId: event.itemId },
       "An observer failed. It will get the event again.",
     );
-    return false;
+    const { notBefore }: { notBefore?: unknown } = Object(err);
+    return notBefore instanceof Date ? Math.min(notBefore.getTime() - Date.now() || 0, MAX_PAUSE_MS) : 0;
   } finally {
     clearTimeout(timer);
   }
@@ -34,12 +46,14 @@ async function deliverOne(observer: string, { event }: Delivery): Promise<boolea
 
 /** Returns whether it is worth going on at once: the batch was full, and the observer is working. */
 async function deliverBatch(observer: string): Promise<boolean> {
-  const db = database();
-  const batch = await claimDeliveries(db, observer);
-  const outcomes = await Promise.all(batch.map((delivery) => deliverOne(observer, delivery)));
-  const those = (wanted: boolean) => batch.filter((_, i) => outcomes[i] === wanted).map(({ seq }) => seq);
-  await settleDeliveries(db, those(true), those(false));
-  return batch.length === DELIVERY_BATCH && outcomes.includes(true);
+  const { result: batch } = await callLedger(claimDeliveries, subscriptionOf(observer));
+  if (batch.length === 0) return false;
+  const pauses = await Promise.all(batch.map((delivery) => deliverOne(observer, delivery)));
+  const delivered = batch.filter((_, i) => pauses[i] === undefined).map(({ seq }) => seq);
+  const failed = batch.filter((_, i) => pauses[i] !== undefined).map(({ seq }) => seq);
+  const pauseMs = Math.max(0, ...pauses.map((pause) => pause ?? 0));
+  await callLedger(settleDeliveries, { observer, delivered, failed, pauseMs });
+  return batch.length === DELIVERY_BATCH && delivered.length > 0;
 }
 
 /** Starts a round, or makes the one under way look again before it ends. */
@@ -66,14 +80,14 @@ export async function deliverEvents(): Promise<void> {
 }
 
 /** Tells observers of new events, without waiting for one that is slow. */
-export async function deliverSoon(observers = ownObservers()): Promise<void> {
+export async function deliverSoon(observers: string[]): Promise<void> {
   await Promise.all(
     observers
       .filter((observer) => ownObservers().includes(observer))
       .map((observer) => {
         const isBehind = rounds.has(observer);
         const done = deliverTo(observer);
-        return isBehind ? undefined : followUp(`deliver events to ${observer}`, done, PATIENCE_MS);
+        return isBehind ? undefined : afterCommit(`deliver events to ${observer}`, done, PATIENCE_MS);
       }),
   );
 }

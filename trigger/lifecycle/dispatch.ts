@@ -1,59 +1,63 @@
-import { CANCELLATION_BATCH, claimCancellations, settleCancellations } from "../../db/outbox/cancellations.js";
-import { CLAIM_SIZE, type Claim, lookForReadySteps } from "../../db/outbox/claim-steps.js";
-import { deferDispatch } from "../../db/outbox/defer-dispatch.js";
-import { recordRuns } from "../../db/outbox/record-runs.js";
-import { connection } from "./connection.js";
+// Hands the ledger's ready steps to the engine, and cancels the runs of steps that were closed from outside.
+import { engineMismatch } from "../../db/ledger/engine-id.js";
+import {
+  CLAIM_SIZE,
+  claimWork,
+  type EngineAnswers,
+  recordRuns,
+  type Survey,
+  surveyWork,
+  type Work,
+} from "../../db/ledger/functions/claim-work.js";
+import { stepFromJson } from "../../db/ledger/schema/steps.js";
+import { storableMessage } from "../../db/text.js";
+import { callLedger, connection } from "./connection.js";
 import { deliverSoon } from "./deliver.js";
-import { describeProblem, rateLimitWaitMs } from "./engine.js";
-import { transact } from "./transact.js";
+import { describeProblem, type EngineLink, rateLimitWaitMs } from "./engine.js";
+import { log, logWarnings } from "./log.js";
 
-/** Starts a run for each claim. A step that the engine does not take stays `pending`. Returns how many it took. */
-async function startRuns(claims: Claim[]): Promise<number> {
-  const { db, engine } = connection();
-  if (!engine) return 0;
+let lastMismatch: string | undefined;
 
-  const started: { claim: Claim; runId: string }[] = [];
-  const refused: { claim: Claim; error: unknown }[] = [];
-  await Promise.all(
-    claims.map((claim) =>
-      engine.trigger(claim).then(
-        (runId) => started.push({ claim, runId }),
-        (error: unknown) => refused.push({ claim, error }),
-      ),
-    ),
-  );
-
-  await recordRuns(db, started);
-  if (refused.length > 0) {
-    const itemIds = refused.map(({ claim }) => claim.itemId);
-    await transact(itemIds, async (t) => {
-      for (const { claim, error } of refused)
-        await deferDispatch(t, claim, describeProblem(error), rateLimitWaitMs(error));
-    });
-  }
-  return started.length;
+/** Makes the engine's calls side by side. A step that it does not take stays `pending`. */
+async function askEngine(engine: EngineLink, { steps, queuedForMs, runsToCancel }: Work): Promise<EngineAnswers> {
+  const answers: EngineAnswers = { started: [], refused: [], cancelled: [] };
+  const starting = steps.map(async ({ step: row, delayMs }) => {
+    const step = stepFromJson(row);
+    const { id, dispatchCount } = step;
+    try {
+      answers.started.push({ id, dispatchCount, runId: await engine.trigger(step, { delayMs, queuedForMs }) });
+    } catch (error) {
+      const problem = storableMessage(describeProblem(error));
+      answers.refused.push({ id, dispatchCount, problem, minWaitMs: rateLimitWaitMs(error) });
+    }
+  });
+  const cancelling = runsToCancel.map(async (runId) => (await engine.cancel(runId)) && answers.cancelled.push(runId));
+  await Promise.all([...starting, ...cancelling]);
+  return answers;
 }
 
-/** Hands claims to the engine, and goes on to further steps for as long as there may be some and it takes any. */
-export async function handOver(claims: Claim[]): Promise<void> {
-  let batch = claims;
-  while ((await startRuns(batch)) > 0 && batch.length === CLAIM_SIZE) {
-    batch = (await transact([], lookForReadySteps)).news.claims;
-  }
-}
-
-export async function cancelRuns(): Promise<void> {
-  const { db, engine } = connection();
+/** Claims work, unless some is given, and goes on for as long as there may be more and the engine takes any. */
+export async function dispatchSteps(claimed?: Work): Promise<void> {
+  const { engine } = connection();
   if (!engine) return;
-  for (;;) {
-    const runIds = await claimCancellations(db);
-    const stopped = await Promise.all(runIds.map((runId) => engine.cancel(runId)));
-    await settleCancellations(
-      db,
-      runIds.filter((_, i) => stopped[i]),
-    );
-    if (runIds.length < CANCELLATION_BATCH || stopped.includes(false)) return;
-  }
+  const work = claimed ?? (await callLedger(claimWork, { engine: engine.id })).result;
+
+  const mismatch = work.otherEngine && engineMismatch(work.otherEngine, engine.id);
+  if (mismatch && mismatch !== lastMismatch) log.error(`Nothing is dispatched from here. ${mismatch}`);
+  lastMismatch = mismatch;
+  if (work.steps.length + work.runsToCancel.length === 0) return;
+
+  const answers = await askEngine(engine, work);
+  logWarnings((await callLedger(recordRuns, answers)).followUps);
+  const hasMoreSteps = work.steps.length === CLAIM_SIZE && answers.started.length > 0;
+  if (hasMoreSteps || answers.cancelled.length === CLAIM_SIZE) await dispatchSteps();
+}
+
+/** `dispatch`, for a server that wants to know what else there is to do. With nothing due, it is one round trip. */
+export async function dispatchAndSurvey(): Promise<Survey> {
+  const { result: survey } = await callLedger(surveyWork, { engine: connection().engine?.id });
+  await Promise.all([dispatchSteps(survey), deliverSoon(survey.observersDue)]);
+  return survey;
 }
 
 /**
@@ -61,6 +65,5 @@ export async function cancelRuns(): Promise<void> {
  * Intake's own calls do this by themselves. Call it after committing a transaction of yours that started items.
  */
 export async function dispatch(): Promise<void> {
-  const { news } = await transact([], lookForReadySteps);
-  await Promise.all([...(news.mismatch ? [] : [handOver(news.claims), cancelRuns()]), deliverSoon()]);
+  await dispatchAndSurvey();
 }

@@ -2,14 +2,14 @@ import { createHash } from "node:crypto";
 import { apiClientManager, taskContext } from "@trigger.dev/core/v3";
 import { sanitizeBranchName } from "@trigger.dev/core/v3/utils/gitBranch";
 import { ApiError, RateLimitError, TriggerClient } from "@trigger.dev/sdk";
-import type { EngineId } from "../../db/engine-id.js";
-import type { Claim } from "../../db/outbox/claim-steps.js";
-import { policyOf } from "../../db/settings.js";
+import type { EngineId } from "../../db/ledger/engine-id.js";
+import type { Step } from "../../db/ledger/schema/steps.js";
+import { policyOf } from "../../db/ledger/settings.js";
 import { hideSecrets } from "./log.js";
 
 export type EngineConfig = { secretKey: string; url?: string };
 
-type Run = Awaited<ReturnType<TriggerClient["runs"]["retrieve"]>>;
+type RunFacts = Pick<Awaited<ReturnType<TriggerClient["runs"]["retrieve"]>>, "status" | "error" | "metadata">;
 
 type TriggerOptions = {
   idempotencyKey: string;
@@ -27,20 +27,21 @@ export type EngineClient = {
     trigger(task: string, payload: object, options: TriggerOptions, once: typeof ONCE): Promise<{ id: string }>;
   };
   runs: {
-    retrieve(runId: string, once: typeof ONCE): Promise<Pick<Run, "status" | "error">>;
+    retrieve(runId: string, once: typeof ONCE): Promise<RunFacts>;
     cancel(runId: string, once: typeof ONCE): Promise<unknown>;
   };
 };
 
 /** What the engine says of a run. `NOT_FOUND` is an answer; `NO_ANSWER` is the lack of one. */
-export type RunReport =
-  Pick<Run, "status" | "error"> | { status: "NOT_FOUND" } | { status: "NO_ANSWER"; problem: string };
+export type RunReport = RunFacts | { status: "NOT_FOUND" } | { status: "NO_ANSWER"; problem: string };
 
 /** The ledger repeats calls itself, after a back-off that every process shares. */
 const ONCE = { retry: { maxAttempts: 1 } };
 const CALL_TIMEOUT_MS = 10_000;
 /** A head start in seconds. Children and side steps get less, so that scans and covers hold up no other save. */
 const PRIORITY = { user: 3600, lesser: 1800 };
+/** Users' steps that are dispatched within this time of each other keep their order. */
+const BURST_SECONDS = 5;
 const MAX_TAG_LENGTH = 128;
 
 /**
@@ -73,7 +74,21 @@ function inTime<Value>(call: Promise<Value>): Promise<Value> {
   });
 }
 
-const isNotFound = (error: unknown) => error instanceof ApiError && error.status === 404;
+/** Only the engine's own words count. A proxy whose backend is away may answer 404 as well. */
+function isNotFound(error: unknown): boolean {
+  return error instanceof ApiError && error.status === 404 && /^(Not|Resource not) found$/.test(String(error.error));
+}
+
+/**
+ * The engine orders its queue by arrival, less the head start. A user's new step gains twice the time that the oldest
+ * has waited, so that it goes ahead of all that have waited, and of their retries. The gain is bounded, so none starves.
+ */
+function priorityOf(step: Step, queuedForMs: number): number | undefined {
+  if (step.bulk) return undefined;
+  if (step.parentId || step.role === "side") return PRIORITY.lesser;
+  const bursts = step.attempts === 0 ? Math.floor(queuedForMs / 1000 / BURST_SECONDS) : 0;
+  return PRIORITY.user + Math.min(2 * bursts * BURST_SECONDS, PRIORITY.user);
+}
 
 export function describeProblem(error: unknown): string {
   return hideSecrets(error instanceof Error ? error.message : String(error)).slice(0, 200);
@@ -85,7 +100,7 @@ export function rateLimitWaitMs(error: unknown): number {
 }
 
 /** The three calls that Intake makes. A client of its own sends no parent, so no run becomes another's child. */
-export class Engine {
+export class EngineLink {
   readonly #config: EngineConfig;
   readonly #client: EngineClient;
   #id: EngineId;
@@ -103,14 +118,15 @@ export class Engine {
   }
 
   /** Starts a run of the step, or finds the one that an earlier call started. Returns its id. */
-  async trigger(step: Claim): Promise<string> {
+  async trigger(step: Step, { delayMs, queuedForMs }: { delayMs: number; queuedForMs: number }): Promise<string> {
     const { maxAttempts, maxDuration } = policyOf(step);
     const options = {
-      idempotencyKey: sha256(`${step.id}:${step.dispatchCount}`),
+      // With the time in it, a database that was rolled back repeats no key that the engine has seen since.
+      idempotencyKey: sha256(`${step.id}:${step.dispatchCount}:${step.dispatchedAt?.getTime()}`),
       maxAttempts: Math.max(1, maxAttempts - step.attempts),
       maxDuration,
-      priority: step.bulk ? undefined : PRIORITY[step.parentId || step.role === "side" ? "lesser" : "user"],
-      delay: step.delayMs > 0 ? new Date(Date.now() + step.delayMs) : undefined,
+      priority: priorityOf(step, queuedForMs),
+      delay: delayMs > 0 ? new Date(Date.now() + delayMs) : undefined,
       concurrencyKey: step.concurrencyKey ?? undefined,
       tags: [`item_${step.itemId}`.slice(0, MAX_TAG_LENGTH)],
     };
@@ -126,8 +142,8 @@ export class Engine {
 
   async lookUp(runId: string): Promise<RunReport> {
     try {
-      const { status, error } = await inTime(this.#client.runs.retrieve(runId, ONCE));
-      return { status, error };
+      const { status, error, metadata } = await inTime(this.#client.runs.retrieve(runId, ONCE));
+      return { status, error, metadata };
     } catch (error) {
       return isNotFound(error) ? { status: "NOT_FOUND" } : { status: "NO_ANSWER", problem: describeProblem(error) };
     }

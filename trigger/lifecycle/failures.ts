@@ -1,4 +1,4 @@
-import { REASON_PATTERN } from "../../db/reason.js";
+import { REASON_PATTERN } from "../../db/ledger/policy.js";
 
 /** The reasons that Intake gives. An application may add its own. */
 export const REASONS = [
@@ -22,6 +22,9 @@ export const REASONS = [
   "cancelled",
   "expired",
   "stalled",
+  "not_started",
+  "outcome_lost",
+  "offline",
 ] as const;
 
 export type Reason = (typeof REASONS)[number] | (string & {});
@@ -65,9 +68,19 @@ export class StepError extends Error {
 
 const STEP_ERROR_NAME = /^(Permanent|Passing)StepError:(\w+)$/;
 
-/** Says what an error means for its step. It also reads the `{ name, message }` that the engine keeps of one. */
+/** An error's `cause`, the cause of that, and so on, up to five. */
+export function causesOf(error: unknown, most = 5): unknown[] {
+  const { cause }: { cause?: unknown } = Object(error);
+  return cause === undefined || cause === null || most === 0 ? [] : [cause, ...causesOf(cause, most - 1)];
+}
+
+/**
+ * Says what an error means for its step: what the first `StepError` among it and its causes says. It also reads the
+ * `{ name, message }` that the engine keeps of one.
+ */
 export function classifyFailure(error: unknown): Failure {
-  const { name, message, notBefore }: Record<string, unknown> = Object(error);
+  const explained = [error, ...causesOf(error)].find((one) => STEP_ERROR_NAME.test(String(Object(one).name)));
+  const { name, message, notBefore }: Record<string, unknown> = Object(explained ?? error);
   const [, verdict, reason] = STEP_ERROR_NAME.exec(String(name)) ?? [];
   if (!reason) {
     return {

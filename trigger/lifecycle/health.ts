@@ -1,11 +1,28 @@
 import { z } from "zod";
-import { describeEngine } from "../../db/engine-id.js";
-import { currentSettings } from "../../db/ledger-state.js";
-import { readVitals } from "../../db/reads/health.js";
+import { describeEngine } from "../../db/ledger/engine-id.js";
+import { endHold } from "../../db/ledger/functions/holds.js";
+import { readLedger } from "../../db/ledger/functions/save-settings.js";
+import { readHolds, readVitals } from "../../db/ledger/reads/health.js";
+import { EVERY_HOST } from "../../db/ledger/schema/control.js";
+import { settingsFor } from "../../db/ledger/settings.js";
 import { commit } from "./commit.js";
+import { database } from "./connection.js";
 
 /** A step that has been ready for this long, with no worker busy and none starting, is not being picked up. */
 const NEGLECTED_AFTER_SECONDS = 30;
+
+const holdSchema = z.object({
+  /** A host, the name of a dependency, or `*` for the machine's connection. */
+  dependency: z.string(),
+  since: z.iso.datetime(),
+  /** When a step next tries it. */
+  until: z.iso.datetime(),
+  /** Of the latest failure. */
+  reason: z.string().nullable(),
+  message: z.string().nullable(),
+  /** How many wait. */
+  steps: z.number(),
+});
 
 export const healthSchema = z.object({
   /** Null until a process has dispatched. */
@@ -21,6 +38,10 @@ export const healthSchema = z.object({
   paused: z.array(z.string()),
   /** Bulk fetches are held, because the machine has lost its connection. */
   offline: z.boolean(),
+  /** The dependencies that are down, and for which bulk steps wait. */
+  holds: z.array(holdSchema),
+  /** Why runs end before they begin an attempt, such as a variable that the workers lack. It is for operators. */
+  startProblem: z.string().nullable(),
   /** Each registered observer, and the number of events that it has yet to get. */
   observers: z.array(z.object({ name: z.string(), owed: z.number() })),
 });
@@ -28,26 +49,39 @@ export const healthSchema = z.object({
 export type Health = z.infer<typeof healthSchema>;
 
 /** Whether work is moving. It reads only the ledger, so it costs no call to the engine. */
-export function getHealth(): Promise<Health> {
-  return commit([], async (t) => {
-    const vitals = await readVitals(t.tx, t);
-    if (!vitals) throw new Error("The ledger's own row is missing.");
+export async function getHealth(): Promise<Health> {
+  const { engine, settings, observers } = await commit(readLedger, null);
+  const [vitals, held] = await Promise.all([readVitals(database()), readHolds(database())]);
+  if (!vitals) throw new Error("The ledger's own row is missing.");
 
-    const waitedSeconds = vitals.waitingSince && (t.now.getTime() - vitals.waitingSince.getTime()) / 1000;
-    const oldestWaitingSeconds = waitedSeconds !== null && waitedSeconds >= 0 ? waitedSeconds : null;
-    const problem = vitals.engineProblem ?? (vitals.refused ? "It is not taking the steps that it is offered." : null);
-    return {
-      name: t.engine && describeEngine(t.engine),
-      reachable: problem === null,
-      problem,
-      pickingUpWork:
-        vitals.running > 0 || vitals.startedLately || (oldestWaitingSeconds ?? 0) < NEGLECTED_AFTER_SECONDS,
-      oldestWaitingSeconds,
-      lastSweepAt: vitals.sweptAt?.toISOString() ?? null,
-      awaitingDeploy: vitals.awaitingDeploy,
-      paused: Object.keys(t.settings).filter((scope) => currentSettings(t, scope).values.paused),
-      offline: vitals.offline,
-      observers: vitals.observers,
-    };
-  });
+  const { waitedSeconds, running, startedLately, awaitingDeploy, startProblem } = vitals;
+  const oldestWaitingSeconds = waitedSeconds !== null && waitedSeconds >= 0 ? waitedSeconds : null;
+  const problem = vitals.engineProblem ?? (vitals.refused ? "It is not taking the steps that it is offered." : null);
+  const holds = held
+    .filter(({ steps }) => steps > 0)
+    .map((hold) => ({ ...hold, since: hold.since.toISOString(), until: hold.until.toISOString() }));
+  return {
+    name: engine && describeEngine(engine),
+    reachable: problem === null,
+    problem,
+    pickingUpWork: running > 0 || startedLately || (oldestWaitingSeconds ?? 0) < NEGLECTED_AFTER_SECONDS,
+    oldestWaitingSeconds,
+    lastSweepAt: vitals.sweptAt?.toISOString() ?? null,
+    awaitingDeploy,
+    paused: Object.keys(settings).filter((scope) => settingsFor(scope, settings, observers).values.paused),
+    offline: holds.some(({ dependency }) => dependency === EVERY_HOST),
+    holds,
+    startProblem,
+    observers: vitals.observers,
+  };
+}
+
+/** Lets a step try a held dependency at once. False if it is not held. */
+export function tryHeldNow(dependency: string): Promise<boolean> {
+  return commit(endHold, { dependency, giveUp: false });
+}
+
+/** Stops waiting for a held dependency: its steps go on, and fail as they would have. False if it is not held. */
+export function giveUpHold(dependency: string): Promise<boolean> {
+  return commit(endHold, { dependency, giveUp: true });
 }

@@ -1,7 +1,10 @@
 import { inspect } from "node:util";
 import { DrizzleQueryError } from "drizzle-orm";
 import { levels, pino, stdTimeFunctions } from "pino";
-import { hideUrlPasswords } from "../../db/text.js";
+import type { AttemptError } from "../../db/ledger/event.js";
+import type { FollowUp } from "../../db/ledger/transition.js";
+import { cleanText, hideUrlPasswords } from "../../db/text.js";
+import { causesOf } from "./failures.js";
 
 /** A webhook's URL is often its only secret. */
 const SECRET_VARIABLES = [
@@ -31,6 +34,47 @@ function serializeError(error: unknown, depth = 0): unknown {
   return { type, message, code, stack, cause };
 }
 
+/** Variables whose names say that they hold a secret, an application's own among them. */
+const SECRET_NAME = /KEY|SECRET|TOKEN|PASSWORD|CREDENTIAL/i;
+/** Credentials as headers and URLs carry them, and keys as the common providers shape them. */
+const SECRET_TEXT =
+  /(?<=\b(?:Bearer|Basic) )[\w.~+/=-]{12,}|(?<=[?&][\w-]*(?:key|token|secret|signature|sig|password)=)[^\s&"')]+|\b(?:sk|tr|whsec|gh[pousr])[-_][\w-]{16,}/gi;
+/** A frame of a stack, and one that is in no file of the task's own. */
+const FRAME = /^\s+at (?:async )?(?:.* \()?(?:file:\/\/)?([^()]+:\d+):\d+\)?$/;
+const FOREIGN_FILE = /^node:|[\\/]node_modules[\\/]/;
+
+/** An error's text comes from anywhere, so it is masked more widely than Intake's own messages. */
+function maskedText(text: unknown, length: number): string {
+  const secrets = Object.entries(process.env).flatMap(([name, value = ""]) =>
+    SECRET_NAME.test(name) && value.length >= 8 ? value : [],
+  );
+  // The cut comes last, since half a secret would not be recognised.
+  const whole = hideSecrets(String(text).slice(0, 4 * length)).replace(SECRET_TEXT, "***");
+  return cleanText(secrets.reduce((masked, secret) => masked.replaceAll(secret, "***"), whole).slice(0, length));
+}
+
+/** What was thrown, or the engine's record of it, as the ledger keeps it for operators. */
+export function describeError(error: unknown): AttemptError {
+  const { name = "Error", message, stack, cause }: Record<string, unknown> = Object(error);
+  if (error instanceof DrizzleQueryError) return describeError(cause);
+  const own = {
+    name: maskedText(name, 100),
+    message: maskedText(message ?? (typeof error === "string" ? error : inspect(error)), 2000),
+    stack: typeof stack === "string" ? maskedText(stack, 6000) : undefined,
+  };
+  const places = (own.stack ?? "").split("\n").flatMap((line) => FRAME.exec(line)?.[1] ?? []);
+  const causes = causesOf(error).filter((one) => !(one instanceof DrizzleQueryError));
+  return {
+    ...own,
+    thrownAt: places.find((place) => !FOREIGN_FILE.test(place)) ?? places[0],
+    causes: causes.map((one) => {
+      const { name = "Error", message = inspect(one), stack }: Record<string, unknown> = Object(one);
+      const frames = typeof stack === "string" ? maskedText(stack, 2000) : undefined;
+      return { name: maskedText(name, 100), message: maskedText(message, 1000), stack: frames };
+    }),
+  };
+}
+
 const level = process.env.INTAKE_LOG_LEVEL ?? "";
 
 /** JSON lines. They go through `console`, because that is what Trigger.dev records with a run. */
@@ -44,3 +88,8 @@ export const log = pino(
   },
   { write: (line) => console.log(hideSecrets(line.trimEnd())) },
 );
+
+/** The ledger's warnings are logged by the process whose transition recorded them. */
+export function logWarnings(followUps: FollowUp[]): void {
+  for (const { message, ...event } of followUps.flatMap(({ warning }) => warning ?? [])) log.warn(event, message);
+}

@@ -1,27 +1,22 @@
-import { sql } from "drizzle-orm";
-import { unawaited } from "../../db/batched-transaction.js";
 import type { Transaction } from "../../db/connect.js";
-import type { ItemEvent } from "../../db/event.js";
+import type { ItemEvent } from "../../db/ledger/event.js";
 import {
   type ChildGroup,
   type ChildrenPage,
   type ChildrenQuery,
   readChildCounts,
   readChildren,
-} from "../../db/reads/children.js";
-import { type ItemWithSteps, readEvents, readItem, type Scope } from "../../db/reads/item.js";
+} from "../../db/ledger/reads/children.js";
+import { type ItemWithSteps, readEvents, readItem, type Scope } from "../../db/ledger/reads/item.js";
 import { database } from "./connection.js";
 
 /** Runs several reads against one moment of the database, so that they agree with each other. */
 export function inSnapshot<Result>(read: (snapshot: Transaction) => Promise<Result>): Promise<Result> {
-  return database().transaction((snapshot) => {
-    unawaited(snapshot.execute(sql`set transaction isolation level repeatable read read only`));
-    return read(snapshot);
-  });
+  return database().transaction(read, { isolationLevel: "repeatable read", accessMode: "read only" });
 }
 
 /** An item with its steps, oldest first, from one snapshot: a new one, or the one that you are already in. */
-export function getItem(
+export async function getItem(
   itemId: string,
   { snapshot, ...scope }: Scope & { snapshot?: Transaction } = {},
 ): Promise<ItemWithSteps | undefined> {

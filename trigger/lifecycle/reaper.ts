@@ -1,5 +1,6 @@
 import { schedules } from "@trigger.dev/sdk";
-import { prune } from "./prune.js";
+import { PRUNE_BATCH, pruneHistory } from "../../db/ledger/functions/sweep.js";
+import { commit } from "./commit.js";
 import { sweep } from "./sweep.js";
 
 /** The server wakes the reaper by this id. */
@@ -33,4 +34,15 @@ export function createReaperTask({ cron = "0 * * * *", retentionDays }: ReaperOp
       return { ...report, pruned: retentionDays === undefined ? 0 : await prune({ days: retentionDays }) };
     },
   });
+}
+
+/**
+ * Deletes the events and closed steps of completed items once they are older than `days`. An item with a step that is
+ * open, or that could still be requeued, keeps all of its history. Returns the number of items that it pruned.
+ */
+export async function prune({ days }: { days: number }): Promise<number> {
+  if (!(days > 0 && Number.isFinite(days)))
+    throw new RangeError(`The retention time must be a positive number of days, not ${days}.`);
+  const pruned = await commit(pruneHistory, { days });
+  return pruned < PRUNE_BATCH ? pruned : pruned + (await prune({ days }));
 }

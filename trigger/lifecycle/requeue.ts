@@ -1,10 +1,10 @@
-import { reprocessItems } from "../../db/items/reprocess.js";
-import { requeueSteps } from "../../db/items/requeue.js";
-import { readStatuses, type Selection, selectCompleted, selectFailures } from "../../db/reads/selection.js";
-import type { StepSpec } from "../../db/step-spec.js";
-import { commit } from "./commit.js";
+import { requeueSteps } from "../../db/ledger/functions/requeue-steps.js";
+import { reprocessItems } from "../../db/ledger/functions/start-over.js";
+import { readStatuses, type Selection, selectCompleted, selectFailures } from "../../db/ledger/reads/selection.js";
+import type { StepSpec } from "../../db/ledger/step-spec.js";
+import type { StartOptions } from "./actions.js";
+import { commit, commitAndWrite } from "./commit.js";
 import { database } from "./connection.js";
-import type { StartOptions } from "./start-items.js";
 
 /** Small enough that no transaction keeps the embedded database, which is one session, from others for long. */
 const BATCH = 100;
@@ -15,6 +15,7 @@ const WHY = {
   completed: "It is completed, and no failed step of it matches.",
   failed: "Its failure does not match.",
   erased: "Its input was erased, because keepInput is false. Retry starts it from its first task.",
+  erasedFirst: "Its first step's input was erased, because keepInput is false, and no step was given.",
   taken: "Another requeue, a Retry or a fresh start took it first.",
   notCompleted: "It is not completed, or does not match.",
   busy: "It is already being reprocessed.",
@@ -25,6 +26,12 @@ export type BulkOptions = Selection & {
   /** Report what would be done, and do nothing. */
   dryRun?: boolean;
 };
+
+/** Gives the step to start each of these items from, where the ledger may not have kept it. */
+export type FirstSteps = { steps?: (itemIds: string[]) => Promise<Map<string, StepSpec>> };
+
+const firstStepsOf = async (itemIds: string[], steps: FirstSteps["steps"]) =>
+  Object.fromEntries((await steps?.(itemIds)) ?? []);
 
 async function inBatches<Row>(rows: Row[], take: (batch: Row[]) => Promise<string[]>): Promise<string[]> {
   const taken: string[] = [];
@@ -44,25 +51,28 @@ async function unmatched(selection: Selection, found: { itemId: string }[]) {
 
 /**
  * Creates failed steps anew from their stored input, as bulk work. Failed background steps are taken too.
- * The ids in the reply are items'.
+ * One whose input was erased is skipped, unless `steps` is given: its item then starts over. The ids in the reply are items'.
  *
  * @example
  * const { requeued, skipped } = await requeue({ reason: "model_unavailable", since: outageBegan });
  */
 export async function requeue({
   dryRun,
+  steps,
   ...selection
-}: BulkOptions): Promise<{ requeued: string[]; skipped: Skipped[] }> {
+}: BulkOptions & FirstSteps): Promise<{ requeued: string[]; skipped: Skipped[] }> {
   const failures = await selectFailures(database(), selection);
   const strangers = await unmatched(selection, failures);
-  const possible = failures.filter(({ hasInput }) => hasInput);
+  const possible = failures.filter(({ hasInput }) => hasInput || steps);
 
   const requeued = new Set(
     dryRun
       ? itemIdsOf(possible)
       : await inBatches(possible, async (batch) => {
           const stepIds = batch.map(({ stepId }) => stepId);
-          return itemIdsOf(await commit(itemIdsOf(batch), (t) => requeueSteps(t, stepIds)));
+          const erased = itemIdsOf(batch.filter(({ hasInput }) => !hasInput));
+          const given = erased.length > 0 ? await firstStepsOf(erased, steps) : undefined;
+          return commit(requeueSteps, { itemIds: itemIdsOf(batch), stepIds, steps: given });
         }),
   );
 
@@ -79,30 +89,32 @@ export async function reprocess({
   write,
   steps,
   ...selection
-}: BulkOptions &
-  Pick<StartOptions, "write"> & { steps?: (itemIds: string[]) => Promise<Map<string, StepSpec>> }): Promise<{
+}: BulkOptions & Pick<StartOptions, "write"> & FirstSteps): Promise<{
   reprocessed: string[];
   skipped: Skipped[];
 }> {
   const completed = await selectCompleted(database(), selection);
   const strangers = await unmatched(selection, completed);
-  const free = itemIdsOf(completed.filter(({ isBusy }) => !isBusy));
+  const free = itemIdsOf(completed.filter(({ isBusy, hasInput }) => !isBusy && (hasInput || steps)));
 
   const reprocessed = dryRun
     ? free
     : await inBatches(free, async (batch) => {
-        const given = await steps?.(batch);
-        return commit(batch, async (t) => {
-          const itemIds = await reprocessItems(t, batch, { bulk: true, given });
-          if (itemIds.length > 0) await write?.(t.tx, itemIds);
-          return itemIds;
-        });
+        const doneIn = (outcomes: Record<string, string>) => batch.filter((id) => outcomes[id] === "done");
+        const outcomes = await commitAndWrite(
+          reprocessItems,
+          { itemIds: batch, bulk: true, steps: await firstStepsOf(batch, steps) },
+          write && ((all, tx) => doneIn(all).length > 0 && write(tx, doneIn(all))),
+        );
+        return doneIn(outcomes);
       });
 
   const taken = new Set(reprocessed);
   const skipped = [
     ...strangers.map(({ id, status }) => ({ id, why: status === "missing" ? WHY.missing : WHY.notCompleted })),
-    ...completed.filter(({ itemId }) => !taken.has(itemId)).map(({ itemId }) => ({ id: itemId, why: WHY.busy })),
+    ...completed
+      .filter(({ itemId }) => !taken.has(itemId))
+      .map(({ itemId, isBusy, hasInput }) => ({ id: itemId, why: isBusy || hasInput ? WHY.busy : WHY.erasedFirst })),
   ];
   return { reprocessed, skipped };
 }

@@ -1,18 +1,18 @@
-import { and, eq, inArray } from "drizzle-orm";
+import { AbortTaskRunError } from "@trigger.dev/sdk";
 import type { Database, Transaction } from "../../db/connect.js";
-import { startSideSteps } from "../../db/items/start-side-steps.js";
-import { steps } from "../../db/ledger/schema/steps.js";
-import type { Policy } from "../../db/policy.js";
-import { policyOf } from "../../db/settings.js";
-import { type Info, MAX_INPUT_BYTES, type StepSpec, storable } from "../../db/step-spec.js";
-import { addChildren, type Child } from "../../db/steps/add-children.js";
-import { type Holder, heldBy } from "../../db/steps/guards.js";
-import { postponeWhileOffline } from "../../db/steps/postpone.js";
-import { finishStep } from "../../db/steps/succeed.js";
-import type { Transition } from "../../db/transition.js";
-import { type Attempt, commitForRun } from "./attempt.js";
+import { finishStep } from "../../db/ledger/functions/finish-step.js";
+import { addChildren, type Child, recordProgress } from "../../db/ledger/functions/record-progress.js";
+import { scheduleRetry } from "../../db/ledger/functions/schedule-retry.js";
+import { startSideSteps } from "../../db/ledger/functions/start-over.js";
+import type { Policy } from "../../db/ledger/policy.js";
+import { policyOf } from "../../db/ledger/settings.js";
+import { type Info, MAX_INPUT_BYTES, type StepSpec, storable } from "../../db/ledger/step-spec.js";
+import { cleanText } from "../../db/text.js";
+import type { Attempt } from "./attempt.js";
+import { commit, commitAndWrite, type Within } from "./commit.js";
 import { database } from "./connection.js";
-import { outlastOutage } from "./outage.js";
+import { type Reason, StepError } from "./failures.js";
+import { causeOf, outageOf } from "./verdict.js";
 
 /** Your own queries, in the ledger's transaction. Use only `tx`, and no network: it holds a lock and may run again. */
 export type Write = (tx: Transaction) => Promise<unknown>;
@@ -26,14 +26,6 @@ export type Outcome = {
   result?: unknown;
   write?: Write;
 };
-
-const finishedBy = ({ stepId, runId, attempt }: Holder) =>
-  and(
-    eq(steps.id, stepId),
-    eq(steps.runId, runId),
-    eq(steps.attempts, attempt),
-    inArray(steps.state, ["succeeded", "waiting_children"]),
-  );
 
 /** The step that a run holds. Each write resolves to false, and writes nothing, if the run has lost it. */
 export class RunningStep<Input> {
@@ -70,57 +62,103 @@ export class RunningStep<Input> {
 
   /** Runs a query that is safe to repeat, through a lost connection for up to 30 s. */
   query<Result>(query: (db: Database) => PromiseLike<Result>): Promise<Result> {
-    return outlastOutage(this.#attempt.signal, async () => query(database()));
+    return this.#attempt.query(async () => query(database()));
   }
 
   /** Commits writes of yours without finishing the step. */
   write(write: Write): Promise<boolean> {
-    return this.#commit(async ({ tx }) => {
-      if ((await tx.$count(steps, heldBy(this.#attempt.holder))) === 0) return false;
-      await write(tx);
-      return true;
-    });
+    const { guard, signal } = this.#attempt;
+    return this.#attempt.write(() =>
+      commitAndWrite(recordProgress, { guard }, (isHeld, tx) => {
+        // The wait for the item's lock may have outlasted the run.
+        signal.throwIfAborted();
+        return isHeld && write(tx);
+      }),
+    );
+  }
+
+  /** Adds a warning to the item's history, in words fit for users. */
+  warn(reason: Reason, message: string): Promise<boolean> {
+    const { error: _, ...warning } = causeOf(new StepError(reason, message));
+    return this.#attempt.write(() => commit(recordProgress, { guard: this.#attempt.guard, warnings: [warning] }));
+  }
+
+  /**
+   * Does `work` and stores its result, JSON of up to 128 KB. Later attempts, and a Retry or requeue, get that result
+   * without doing the work. A crash between the work and the storing does repeat it. A run that has lost its step is
+   * aborted.
+   *
+   * @example
+   * const summary = await step.once("summary", () => askModel(text));
+   */
+  async once<Result>(key: string, work: () => Result | Promise<Result>): Promise<Result> {
+    const { memo, guard } = this.#attempt;
+    const name = cleanText(key);
+    const doAndStore = async () => {
+      // In an object, so that `undefined` is a result too.
+      const stored = storable(`The result of once("${name}")`, { value: await work() }, MAX_INPUT_BYTES);
+      if (await this.#attempt.write(() => commit(recordProgress, { guard, memo: { [name]: stored } }))) return stored;
+      throw new AbortTaskRunError("This run has lost its step.");
+    };
+    const known = memo.get(name) ?? doAndStore();
+    memo.set(name, known);
+    try {
+      return ((await known) as { value: Result }).value;
+    } catch (error) {
+      memo.delete(name);
+      throw error;
+    }
   }
 
   /** Adds children, which start at once. A repeated attempt adds none twice. */
   addChildren(children: Child[]): Promise<boolean> {
-    this.#attempt.addsChildren = true;
-    return this.#commit((t) => addChildren(t, this.#attempt.holder, children));
+    const keyed = children.map((child) => ({ ...child, key: cleanText(child.key) }));
+    return this.#attempt.write(() => commit(addChildren, { guard: this.#attempt.guard, children: keyed }));
   }
 
   /** Commits your writes, the end of the step and the start of what follows it, all or nothing. */
-  finish({ next, background = [], result, write }: Outcome = {}): Promise<boolean> {
-    const outcome = { next, result: storable("The result", result, MAX_INPUT_BYTES) };
-    const { holder } = this.#attempt;
-    let mayHaveCommitted = false;
-    return this.#settle(async (t) => {
-      const step = await finishStep(t, heldBy(holder), outcome);
-      // A connection can break after a commit and before its reply, and then this runs again.
-      if (!step) return mayHaveCommitted && (await t.tx.$count(steps, finishedBy(holder))) > 0;
-      await write?.(t.tx);
-      await startSideSteps(t, step, Array.isArray(background) ? background : await background(t.tx));
-      mayHaveCommitted = true;
-      return true;
+  finish({ next, background, result, write }: Outcome = {}): Promise<boolean> {
+    const { guard, signal } = this.#attempt;
+    const choose = typeof background === "function" ? background : undefined;
+    const args = {
+      guard,
+      next,
+      result: storable("The result", result, MAX_INPUT_BYTES),
+      background: Array.isArray(background) ? background : undefined,
+    };
+    const writeWithIt = async (outcome: string, tx: Transaction, within: Within) => {
+      signal.throwIfAborted();
+      if (outcome !== "finished") return;
+      await write?.(tx);
+      const steps = (await choose?.(tx)) ?? [];
+      if (steps.length > 0)
+        await within(startSideSteps, { itemId: this.itemId, steps, bulk: this.bulk, info: this.info });
+    };
+
+    return this.#attempt.write(async (isRepeat) => {
+      const outcome = await commitAndWrite(finishStep, args, (write ?? choose) && writeWithIt);
+      this.#attempt.isSettled = true;
+      // A connection can break after a commit and before its reply.
+      return outcome === "finished" || (isRepeat && outcome === "finished_before");
     });
   }
 
   /**
    * For a bulk step with a host that finds the machine offline: gives the attempt back, and holds all such steps for
-   * `ms`. Return from `run` after it.
+   * `ms`. Return from `run` after it. Once the task's patience is over, it throws a passing error instead.
    */
   waitForConnection(ms: number): Promise<boolean> {
-    if (!this.bulk || !this.#attempt.step.host)
-      throw new TypeError("Only a bulk step with a host can wait for the connection.");
-    return this.#settle((t) => postponeWhileOffline(t, this.#attempt.holder, ms));
-  }
+    const { guard, step } = this.#attempt;
+    if (!this.bulk || !step.host) throw new TypeError("Only a bulk step with a host can wait for the connection.");
+    const offline = new StepError("offline", "This machine seems to have lost its connection.");
+    const { error: _, ...cause } = causeOf(offline);
+    const outage = { ...outageOf(step), mayRepeat: true, offlineForMs: ms };
 
-  #commit(body: (t: Transition) => Promise<boolean>): Promise<boolean> {
-    return commitForRun(this.itemId, this.#attempt.signal, body);
-  }
-
-  async #settle(body: (t: Transition) => Promise<boolean>): Promise<boolean> {
-    const held = await this.#commit(body);
-    this.#attempt.isSettled = true;
-    return held;
+    return this.#attempt.write(async () => {
+      const outcome = await commit(scheduleRetry, { guard, cause, outage });
+      if (outcome.is === "not_retried") throw offline;
+      this.#attempt.isSettled = true;
+      return outcome.is === "held";
+    });
   }
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { saveSettings } from "../../db/save-settings.js";
-import { readRecord, type Settings, settingsSchema } from "../../db/settings.js";
+import { readLedger, saveSettings } from "../../db/ledger/functions/save-settings.js";
+import { readRecord, type Settings, settingsSchema } from "../../db/ledger/settings.js";
+import { cleanJson } from "../../db/text.js";
 import { commit } from "./commit.js";
 
 export class InvalidSettingsError extends Error {
@@ -16,14 +17,12 @@ export type SettingsRecord = {
 };
 
 /** Every stored record by scope, and the names of the observers that a record may choose among. */
-export function getSettings(): Promise<{ records: Map<string, SettingsRecord>; observers: string[] }> {
-  return commit([], async (t) => {
-    const observers = t.subscriptions.map(({ name }) => name).sort();
-    const records = Object.entries(t.settings).map(
-      ([scope, stored]) => [scope, { stored, ...readRecord(scope, stored, observers) }] as const,
-    );
-    return { records: new Map(records), observers };
-  });
+export async function getSettings(): Promise<{ records: Map<string, SettingsRecord>; observers: string[] }> {
+  const { settings, observers } = await commit(readLedger, null);
+  const records = Object.entries(settings).map(
+    ([scope, stored]) => [scope, { stored, ...readRecord(scope, stored, observers) }] as const,
+  );
+  return { records: new Map(records), observers };
 }
 
 /**
@@ -34,14 +33,12 @@ export function getSettings(): Promise<{ records: Map<string, SettingsRecord>; o
 export async function setSettings(scope: string, settings: Settings): Promise<void> {
   const { data: value, error } = settingsSchema.safeParse(settings);
   if (error) throw new InvalidSettingsError(z.prettifyError(error));
-  await commit([], (t) => {
-    const known = t.subscriptions.map(({ name }) => name);
-    const unknown = value.observers?.find((name) => !known.includes(name));
-    if (unknown !== undefined) {
-      throw new InvalidSettingsError(
-        `No observer is named "${unknown}". The registered ones are: ${known.join(", ") || "none"}.`,
-      );
-    }
-    return saveSettings(t, scope, value);
-  });
+  const known = value.observers ? (await getSettings()).observers : [];
+  const unknown = value.observers?.find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    throw new InvalidSettingsError(
+      `No observer is named "${unknown}". The registered ones are: ${known.join(", ") || "none"}.`,
+    );
+  }
+  await commit(saveSettings, cleanJson({ scope, value }));
 }

@@ -1,6 +1,7 @@
+import * as deliveries from "../../db/ledger/functions/deliveries.js";
+import { installMirror, type Mirror } from "../../db/ledger/mirror.js";
 import { runMigrations } from "../../db/migrate.js";
-import { installMirror, type Mirror } from "../../db/mirror-status.js";
-import { deleteObserver } from "../../db/outbox/deliveries.js";
+import { commit } from "./commit.js";
 import { database } from "./connection.js";
 
 /** Creates or upgrades the schema `intake`, and returns the number of migrations run. Safe to call at every start. */
@@ -21,5 +22,5 @@ export function mirrorStatus(mirror: Mirror): Promise<void> {
 
 /** Stops writing deliveries for an observer that no process has any more, and deletes those that it was owed. */
 export function forgetObserver(name: string): Promise<boolean> {
-  return deleteObserver(database(), name);
+  return commit(deliveries.forgetObserver, { name });
 }

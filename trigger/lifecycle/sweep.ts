@@ -1,22 +1,36 @@
+// Settles the steps of runs that ended with no hook, by asking the engine what became of them.
 import { setTimeout as sleep } from "node:timers/promises";
-import { later } from "../../db/disposition.js";
-import { engineMismatch } from "../../db/engine-id.js";
+import { and, eq } from "drizzle-orm";
 import { LedgerMismatchError } from "../../db/errors.js";
-import type { Step } from "../../db/ledger/schema/steps.js";
-import { applyVerdict, type Verdict } from "../../db/sweep/apply-verdict.js";
-import { claimLookups, findStepOfRun, MS_PER_LOOKUP, spendLookups } from "../../db/sweep/claim-lookups.js";
-import { recordSweep } from "../../db/sweep/record-sweep.js";
-import { commit } from "./commit.js";
+import { type EngineId, engineMismatch } from "../../db/ledger/engine-id.js";
+import { dispatchAgain } from "../../db/ledger/functions/dispatch-again.js";
+import { failStep } from "../../db/ledger/functions/fail-step.js";
+import { finishStep } from "../../db/ledger/functions/finish-step.js";
+import {
+  claimLookups,
+  LOOKUP_BATCH,
+  type LookupRequest,
+  MS_PER_LOOKUP,
+  recordSweep,
+  resetEngine,
+  showAwaitingDeploy,
+} from "../../db/ledger/functions/sweep.js";
+import { readSteps } from "../../db/ledger/reads/item.js";
+import { hasRun, type Step, stepFromJson, steps } from "../../db/ledger/schema/steps.js";
+import { unchanged } from "../../db/ledger/transition.js";
+import { commit, type Within } from "./commit.js";
 import { connection, database } from "./connection.js";
 import { deliverEvents } from "./deliver.js";
 import { dispatch } from "./dispatch.js";
-import type { Engine, RunReport } from "./engine.js";
+import type { EngineLink, RunReport } from "./engine.js";
 import { log } from "./log.js";
-import { judgeRun } from "./verdict.js";
+import { judgeLostRun, judgeRun, type Verdict } from "./verdict.js";
 
-const BATCH = 20;
 /** Trigger.dev answers from a replica, which may not have a new run yet. The embedded runner has no such lag. */
 const GRACE_MS = { "trigger.dev": 60_000, embedded: 0 };
+
+/** How long a server leaves a run alone after making or checking it. */
+const QUIET_MS = { running: 2000, waiting: 30_000 };
 
 export type SweepReport = {
   /** Runs that were looked up. */
@@ -25,44 +39,80 @@ export type SweepReport = {
   changed: number;
 };
 
-/** This process's engine, and the ledger's time. It throws if the two do not belong together. */
-async function ownEngine(): Promise<{ engine: Engine; now: Date }> {
-  const { engine } = connection();
-  if (!engine) throw new Error("A sweep needs an engine to ask: set TRIGGER_SECRET_KEY.");
-  return commit([], async (t) => {
-    const mismatch = engineMismatch(t.engine, engine.id);
-    if (mismatch) throw new LedgerMismatchError(mismatch);
-    return { engine, now: t.now };
-  });
+/** Acts on a verdict, unless the step has changed since it was read. */
+export async function applyVerdict(run: Within, step: Step, verdict: Verdict): Promise<boolean> {
+  const guard = unchanged(step);
+  switch (verdict.action) {
+    case "leave":
+      return false;
+    case "succeed":
+      return (await run(finishStep, { guard, ...verdict })) === "finished";
+    case "fail":
+      return run(failStep, { guard, ...verdict });
+    case "dispatch_again":
+      return run(dispatchAgain, { guard, ...verdict });
+    case "show_awaiting_deploy":
+      return run(showAwaitingDeploy, { guard, ...verdict });
+  }
 }
 
-/** Judges a step and acts on the verdict. It never throws: one bad row must not stop a sweep. */
-export async function settle(step: Step, judge: () => Verdict): Promise<boolean> {
+/** It never throws: one bad row must not stop a sweep. */
+async function settle(step: Step, judge: () => Verdict): Promise<boolean> {
+  const ids = { itemId: step.itemId, stepId: step.id, runId: step.runId };
   try {
     const verdict = judge();
-    return verdict.action !== "leave" && (await commit([step.itemId], (t) => applyVerdict(t, step, verdict)));
+    const changed = await applyVerdict(commit, step, verdict);
+    // The warning before a new run is logged by itself.
+    if (changed && verdict.action === "fail" && verdict.cause.error)
+      log.warn({ ...ids, error: verdict.cause.error }, "A run ended without settling its step.");
+    return changed;
   } catch (err) {
-    log.error({ err, itemId: step.itemId, stepId: step.id }, "The sweep could not settle a step.");
+    log.error({ err, ...ids }, "The sweep could not settle a step.");
     return false;
   }
 }
 
-async function check(engine: Engine, step: Step, now: Date): Promise<{ run: RunReport; changed: boolean }> {
+async function check(engine: EngineLink, step: Step, now: Date): Promise<{ run: RunReport; changed: boolean }> {
   const run = await engine.lookUp(String(step.runId));
   return { run, changed: await settle(step, () => judgeRun(step, run, { now, graceMs: GRACE_MS[engine.id.kind] })) };
 }
 
-/** Checks one run at once, for an engine that says when a run has ended. */
-export async function checkRun(runId: string): Promise<void> {
-  const step = await findStepOfRun(database(), runId);
-  if (!step) return;
-  const { engine, now } = await ownEngine();
-  await check(engine, step, now);
+function ownEngine(): EngineLink {
+  const { engine } = connection();
+  if (!engine) throw new Error("A sweep needs an engine to ask: set TRIGGER_SECRET_KEY.");
+  return engine;
 }
 
-/** With no run to ask about, a run that cannot exist shows whether the engine answers. */
-async function probe(engine: Engine): Promise<RunReport[]> {
-  return (await commit([], (t) => spendLookups(t, 1))) > 0 ? [await engine.lookUp("run_probe")] : [];
+async function checkBatch(engine: EngineLink, request: Omit<LookupRequest, "engine">) {
+  const { otherEngine, now, steps: rows, ...batch } = await commit(claimLookups, { ...request, engine: engine.id });
+  if (otherEngine) throw new LedgerMismatchError(engineMismatch(otherEngine, engine.id));
+  return { ...batch, results: await Promise.all(rows.map((row) => check(engine, stepFromJson(row), new Date(now)))) };
+}
+
+/** Checks one run at once, for the embedded runner, which says when a run has ended. */
+export async function checkRun(runId: string): Promise<void> {
+  for (const step of await readSteps(database(), and(hasRun, eq(steps.runId, runId))))
+    await check(ownEngine(), step, new Date());
+}
+
+/** Checks the running steps that have not been checked in the last moments. A server does this every second. */
+export async function checkRunningSteps(): Promise<void> {
+  await checkBatch(ownEngine(), { onlyRunning: true, quietMs: QUIET_MS.running });
+}
+
+/** The sweep of a server that checks running steps by itself. It spends one batch on the runs that only wait. */
+export async function sweepWaitingRuns(): Promise<void> {
+  const { results, drained } = await checkBatch(ownEngine(), { quietMs: QUIET_MS.waiting });
+  await endSweep(
+    results.map(({ run }) => run),
+    { mayAsk: drained },
+  );
+}
+
+async function endSweep(answers: RunReport[], { mayAsk }: { mayAsk: boolean }): Promise<void> {
+  // With no run to ask about, a run that cannot exist shows whether the engine answers.
+  const heard = answers.length === 0 && mayAsk ? [await ownEngine().lookUp("run_probe")] : answers;
+  await commit(recordSweep, { engineProblem: problemIn(heard) });
 }
 
 /**
@@ -72,27 +122,25 @@ async function probe(engine: Engine): Promise<RunReport[]> {
  * @param waitMs How long it may wait for the shared budget of look-ups. What it does not reach, the next takes first.
  */
 export async function sweep({ waitMs = 0 }: { waitMs?: number } = {}): Promise<SweepReport> {
-  const { engine, now } = await ownEngine();
-  const since = later(now, 1);
+  const engine = ownEngine();
   const deadline = performance.now() + waitMs;
-  const budgeted = engine.id.kind !== "embedded";
   const report = { checked: 0, changed: 0 };
   let answers: RunReport[] = [];
+  let batch: Awaited<ReturnType<typeof checkBatch>> | undefined;
 
   for (;;) {
-    const { steps, drained } = await commit([], (t) => claimLookups(t, { since, limit: BATCH, budgeted }));
-    const results = await Promise.all(steps.map((step) => check(engine, step, now)));
+    batch = await checkBatch(engine, { since: batch?.since });
+    const { results, drained } = batch;
     report.checked += results.length;
     report.changed += results.filter(({ changed }) => changed).length;
     if (results.length > 0) answers = results.map(({ run }) => run);
     if (drained || problemIn(answers)) break;
-    if (steps.length === BATCH) continue;
-    if (performance.now() + BATCH * MS_PER_LOOKUP > deadline) break;
-    await sleep(BATCH * MS_PER_LOOKUP);
+    if (results.length === LOOKUP_BATCH) continue;
+    if (performance.now() + LOOKUP_BATCH * MS_PER_LOOKUP > deadline) break;
+    await sleep(LOOKUP_BATCH * MS_PER_LOOKUP);
   }
 
-  const problem = problemIn(answers.length > 0 ? answers : await probe(engine));
-  await commit([], (t) => recordSweep(t, problem));
+  await endSweep(answers, { mayAsk: batch.drained });
   await dispatch();
   if (!connection().longLived) await deliverEvents();
   return report;
@@ -102,4 +150,19 @@ export async function sweep({ waitMs = 0 }: { waitMs?: number } = {}): Promise<S
 function problemIn(answers: RunReport[]): string | null | undefined {
   const problems = answers.flatMap((run) => (run.status === "NO_ANSWER" ? [run.problem] : []));
   return problems.length < answers.length ? null : problems[0];
+}
+
+/** Gives the ledger to another engine. Its sweep will not find the old engine's runs, and dispatches their steps again. */
+export async function switchEngine(engine: EngineId): Promise<void> {
+  await commit(resetEngine, { engine });
+}
+
+/**
+ * Takes every step back from an embedded runner that has stopped, and so has forgotten its runs. Call it while
+ * connected to no engine, so that nothing is dispatched until all have been taken back.
+ */
+export async function takeBackSteps({ cleanShutdown }: { cleanShutdown: boolean }): Promise<void> {
+  for (const step of await readSteps(database(), hasRun))
+    await settle(step, () => judgeLostRun(step, { cleanShutdown }));
+  await commit(resetEngine, {});
 }

@@ -1,32 +1,100 @@
-import { CANCELLED } from "../../db/items/cancel.js";
+// What an error, or the end of a run, means for a step. Everything here is a pure function.
+import { z } from "zod";
+import { attemptErrorSchema, type Cause, type DeadLetterReason } from "../../db/ledger/event.js";
+import { CANCELLED } from "../../db/ledger/functions/cancel-item.js";
+import type { Redispatch } from "../../db/ledger/functions/dispatch-again.js";
+import type { Outage } from "../../db/ledger/functions/holds.js";
+import { DEFAULT_PATIENCE, whyNoRetry } from "../../db/ledger/policy.js";
 import type { Step } from "../../db/ledger/schema/steps.js";
-import { whyNoRetry } from "../../db/policy.js";
-import { policyOf } from "../../db/settings.js";
-import type { Cause } from "../../db/steps/fail.js";
-import { SILENT_END } from "../../db/steps/start-attempt.js";
-import type { Verdict } from "../../db/sweep/apply-verdict.js";
+import { policyOf } from "../../db/ledger/settings.js";
+import { storableMessage } from "../../db/text.js";
 import type { RunReport } from "./engine.js";
 import { classifyFailure } from "./failures.js";
-import { hideSecrets } from "./log.js";
+import { describeError, hideSecrets } from "./log.js";
+
+/** What the sweep is to do about a step, from what the engine says of its run. */
+export type Verdict =
+  | { action: "leave" }
+  | { action: "show_awaiting_deploy"; awaitingDeploy: boolean }
+  | { action: "succeed"; result?: unknown }
+  | { action: "fail"; cause: Cause; why: DeadLetterReason }
+  | ({ action: "dispatch_again" } & Redispatch);
+
+type Judged = Cause & { permanent?: boolean };
 
 const MAX_RECOVERIES = 3;
-const STALLED_AFTER_MS = 4 * 3_600_000;
-
-type Subject = Pick<
-  Step,
-  "state" | "attempts" | "recoveries" | "awaitingDeploy" | "policy" | "settings" | "startedAt" | "dispatchedAt"
->;
+const ALIVE = ["PENDING_VERSION", "DELAYED", "QUEUED", "DEQUEUED", "EXECUTING", "WAITING"];
 
 const LEAVE: Verdict = { action: "leave" };
+const SILENT_END = { reason: "crashed", message: "The worker stopped in the middle of an attempt." };
 const STALLED = { reason: "stalled", message: "The worker stopped responding." };
 const EXPIRED = { reason: "expired", message: "The run expired before any worker picked it up." };
-const SHUT_DOWN = {
-  reason: "crashed",
-  message: "Intake was stopped in the middle of a step that is not safe to repeat.",
-};
+const NOT_STARTED = { reason: "not_started", message: "A worker was started for it, and ended before it could begin." };
+
+/** An error as the ledger stores it: a reason and a message for users, and the error itself for operators. */
+export function causeOf(error: unknown): Judged {
+  const { reason, message, permanent, notBefore } = classifyFailure(error);
+  const requestedWaitMs = (notBefore && Math.max(0, Math.ceil(notBefore.getTime() - Date.now()))) || undefined;
+  return {
+    reason,
+    message: storableMessage(hideSecrets(message)),
+    permanent,
+    requestedWaitMs,
+    error: describeError(error),
+  };
+}
+
+export function outageOf(step: Step): Outage {
+  return { patienceMs: (policyOf(step).patience ?? DEFAULT_PATIENCE) * 1000, mayRepeat: step.policy.maxAttempts > 1 };
+}
+
+/** The key in a run's metadata under which a hook leaves what it could not tell the ledger. */
+export const NOTE_KEY = "intakeOutcome";
+
+const noteSchema = z.object({
+  stepId: z.string(),
+  attempt: z.int(),
+  /** With none, the attempt succeeded. */
+  failure: z
+    .object({
+      reason: z.string(),
+      message: z.string(),
+      permanent: z.boolean().optional(),
+      error: attemptErrorSchema.optional(),
+    })
+    .optional(),
+  result: z.unknown().optional(),
+});
+
+export type Note = z.infer<typeof noteSchema>;
+
+/** The note that the step's running attempt left, if it left one. */
+function noteOf(step: Step, metadata: RunMetadata): Note | undefined {
+  try {
+    const note = noteSchema.parse(JSON.parse(String(metadata?.[NOTE_KEY])));
+    return step.state === "running" && note.stepId === step.id && note.attempt === step.attempts ? note : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+type RunMetadata = Record<string, unknown> | undefined;
+
+/** Whether a step that has had attempts may have another, and what became of one that never reported its end. */
+export function reviewAttempts(
+  step: Step,
+  metadata: RunMetadata,
+): { silentEnd?: Cause; stop?: { cause: Cause; why: DeadLetterReason } } {
+  if (step.state !== "running") {
+    const cause = { reason: "unknown", message: "The settings leave no more attempts." };
+    return step.attempts < policyOf(step).maxAttempts ? {} : { stop: { cause, why: "attempts_exhausted" } };
+  }
+  const silentEnd = noteOf(step, metadata)?.failure ?? SILENT_END;
+  return whyNoRetry(policyOf(step), step.attempts, silentEnd) ? { stop: died(silentEnd) } : { silentEnd };
+}
 
 /** For a run that ended with no failure hook, the engine gives only a code, inside the error's message. */
-const CAUSES_BY_CODE: [RegExp, Cause & { permanent?: boolean }][] = [
+const CAUSES_BY_CODE: [RegExp, Judged][] = [
   [
     /MAYBE_OOM/,
     { reason: "crashed", message: "The worker crashed: it was killed, perhaps for using too much memory." },
@@ -40,74 +108,96 @@ const CAUSES_BY_CODE: [RegExp, Cause & { permanent?: boolean }][] = [
   ],
 ];
 
-function causeOfCode(error: { message: string } | undefined) {
+function causeOfCode(error: { message: string } | undefined): Judged | undefined {
   const [, code = ""] = /^trigger\.dev internal error \((\w+)\)/.exec(error?.message ?? "") ?? [];
   return CAUSES_BY_CODE.find(([pattern]) => pattern.test(code))?.[1];
 }
 
-const died = (cause: Cause): Verdict => ({ action: "fail", cause, why: "run_died" });
+const died = (cause: Cause) => ({ action: "fail", cause, why: "run_died" }) as const;
 
-/** Only an attempt that was running is spent by its run's end. In any other state, one is still owed. */
-const whyStop = (step: Subject, cause: Cause) =>
-  step.state === "running" ? whyNoRetry(policyOf(step), step.attempts, cause) : undefined;
+/** Gives a step a new run at no cost in attempts, unless that keeps happening. */
+function recover(step: Step, cause: Cause): Verdict {
+  if (step.recoveries >= MAX_RECOVERIES) return died(cause);
+  return { action: "dispatch_again", cause, countRecovery: true, refundAttempt: step.state === "running" };
+}
 
-function recover(step: Subject, cause: Cause, { threw }: { threw: boolean }): Verdict {
-  const why = whyStop(step, cause);
-  if (why && threw) return { action: "fail", cause, why };
-  return why || step.recoveries >= MAX_RECOVERIES
-    ? died(cause)
-    : { action: "dispatch_again", cause, countRecovery: true };
+/** A run has ended badly. Only an attempt that was running is spent by that: in any other state, one is still owed. */
+function judgeBadEnd(step: Step, cause: Judged, { threw = false } = {}): Verdict {
+  if (step.state !== "running") return recover(step, { ...NOT_STARTED, error: cause.error });
+  const why = whyNoRetry(policyOf(step), step.attempts, cause);
+  if (!why) return { action: "dispatch_again", cause };
+  return threw ? { action: "fail", cause, why } : died(cause);
+}
+
+/** An attempt that was cut off through no fault of its own is given back, unless the task is not safe to repeat. */
+function judgeInterruption(step: Step, what: string): Verdict {
+  if (step.state !== "running") return { action: "dispatch_again" };
+  if (step.policy.maxAttempts === 1)
+    return died({ reason: "crashed", message: `${what} in the middle of a step that is not safe to repeat.` });
+  const cause = { reason: "interrupted", message: `${what}. The attempt starts again, and is not counted twice.` };
+  return { action: "dispatch_again", cause, refundAttempt: true };
 }
 
 /** What becomes of a step whose run the engine does not have. */
-export function judgeLostRun(step: Subject, { cleanShutdown = false } = {}): Verdict {
-  if (step.state !== "running") return { action: "dispatch_again" };
-  if (cleanShutdown)
-    return step.policy.maxAttempts === 1 ? died(SHUT_DOWN) : { action: "dispatch_again", refundAttempt: true };
-  return whyStop(step, SILENT_END) ? died(SILENT_END) : { action: "dispatch_again", cause: SILENT_END };
+export function judgeLostRun(step: Step, { cleanShutdown = false } = {}): Verdict {
+  return cleanShutdown || step.state !== "running"
+    ? judgeInterruption(step, "Intake was stopped")
+    : judgeBadEnd(step, SILENT_END);
+}
+
+/**
+ * A run that succeeds has closed its step, or left a note that it could not. Otherwise the database has been rolled
+ * back, and has lost whatever the run wrote.
+ */
+function judgeUnrecordedSuccess(step: Step): Verdict {
+  const cause = {
+    reason: "outcome_lost",
+    message: "The step's run has ended, and the database has no record of its work.",
+  };
+  return step.state === "running" && step.policy.maxAttempts === 1 ? died(cause) : recover(step, cause);
 }
 
 /** What a run's status means for its open step. `graceMs` is how long a new run may be unknown to the engine. */
-export function judgeRun(step: Subject, run: RunReport, { now, graceMs }: { now: Date; graceMs: number }): Verdict {
-  const age = (since: Date | null) => now.getTime() - (since ?? now).getTime();
+export function judgeRun(step: Step, run: RunReport, { now, graceMs }: { now: Date; graceMs: number }): Verdict {
+  // However long a silence lasts, the run may be alive: a wait does not count towards its `maxDuration`.
+  if (run.status === "NO_ANSWER") return LEAVE;
+  if (run.status === "NOT_FOUND")
+    return now.getTime() - (step.dispatchedAt ?? now).getTime() < graceMs ? LEAVE : judgeLostRun(step);
 
+  if (ALIVE.includes(run.status)) {
+    const awaitingDeploy = run.status === "PENDING_VERSION";
+    return awaitingDeploy === step.awaitingDeploy ? LEAVE : { action: "show_awaiting_deploy", awaitingDeploy };
+  }
+
+  const note = noteOf(step, run.metadata);
+  if (note?.failure) return judgeBadEnd(step, note.failure, { threw: true });
+  const coded = causeOfCode(run.error);
+  const error = run.error && describeError(run.error);
   switch (run.status) {
-    case "PENDING_VERSION":
-    case "DELAYED":
-    case "QUEUED":
-    case "DEQUEUED":
-    case "EXECUTING":
-    case "WAITING": {
-      const awaitingDeploy = run.status === "PENDING_VERSION";
-      return awaitingDeploy === step.awaitingDeploy ? LEAVE : { action: "show_awaiting_deploy", awaitingDeploy };
-    }
     case "COMPLETED":
-      return { action: "succeed" };
-    case "TIMED_OUT":
-      return died({ reason: "timed_out", message: `The step ran past its limit of ${policyOf(step).maxDuration} s.` });
-    case "CRASHED":
-      return died(causeOfCode(run.error) ?? SILENT_END);
-    case "CANCELED":
-      // In dev, this is also how a run whose event loop is blocked ends.
-      return causeOfCode(run.error) === STALLED
-        ? died(STALLED)
-        : { action: "fail", cause: CANCELLED, why: "cancelled" };
+      return note ? { action: "succeed", result: note.result } : judgeUnrecordedSuccess(step);
     case "EXPIRED":
-      return recover(step, EXPIRED, { threw: false });
+      return step.state === "running" ? judgeBadEnd(step, EXPIRED) : recover(step, EXPIRED);
+    case "TIMED_OUT": {
+      const message = `The step ran past its limit of ${policyOf(step).maxDuration} s.`;
+      return judgeBadEnd(step, { reason: "timed_out", message, permanent: true, error });
+    }
+    case "CANCELED":
+      // In dev, the engine also cancels the runs of a CLI that has stopped, and one that has lost its heartbeat.
+      if (run.error?.message.startsWith("Dev session ended")) return judgeInterruption(step, "The dev session ended");
+      return coded ? judgeBadEnd(step, { ...coded, error }) : { action: "fail", cause: CANCELLED, why: "cancelled" };
+    case "CRASHED": {
+      // The engine retries an exit, but only up to the task's own count, whatever the settings allow.
+      const permanent = !run.error?.message.includes("EXITED_WITH_NON_ZERO_CODE");
+      return judgeBadEnd(step, { ...(coded ?? SILENT_END), permanent, error });
+    }
     case "SYSTEM_FAILURE":
-      return recover(step, causeOfCode(run.error) ?? SILENT_END, { threw: false });
-    case "FAILED": {
-      const coded = causeOfCode(run.error);
-      const { permanent, reason, message } = coded ?? classifyFailure(run.error);
-      const cause = { reason, message: hideSecrets(message) };
-      return permanent ? { action: "fail", cause, why: "non_retryable" } : recover(step, cause, { threw: !coded });
-    }
-    case "NOT_FOUND":
-      return age(step.dispatchedAt) < graceMs ? LEAVE : judgeLostRun(step);
-    case "NO_ANSWER": {
-      const limitMs = Math.max(STALLED_AFTER_MS, policyOf(step).maxDuration * 1000);
-      const isStalled = step.state === "running" && age(step.startedAt) > limitMs;
-      return isStalled ? { action: "fail", cause: STALLED, why: "run_died", cancelRun: true } : LEAVE;
-    }
+      return judgeBadEnd(step, { ...(coded ?? SILENT_END), error });
+    case "FAILED":
+      // A task refuses its payload before any attempt, and would refuse it in every run.
+      if (coded?.permanent) return { action: "fail", cause: { ...coded, error }, why: "non_retryable" };
+      return judgeBadEnd(step, coded ? { ...coded, error } : causeOf(run.error), { threw: !coded });
+    default:
+      return LEAVE;
   }
 }

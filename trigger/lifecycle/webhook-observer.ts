@@ -12,7 +12,7 @@ const PAUSE_MS = new Map([
 const LONGEST_PAUSE_MS = 24 * 60 * MINUTE_MS;
 
 /**
- * POSTs each event as JSON, signed as Standard Webhooks. Any answer but a 2xx is tried again. A 410, a 429 or a
+ * POSTs each event, less its `error`, as JSON, signed as Standard Webhooks. Any answer but a 2xx is tried again. A 410, a 429 or a
  * Retry-After pauses all deliveries.
  *
  * @example
@@ -27,7 +27,7 @@ export function webhookObserver({ url, secret }: { url: string; secret: string }
     Buffer.from(decodeURIComponent(`${target.username}:${target.password}`)).toString("base64");
   target.username = target.password = "";
 
-  const post: Handler = async (event, { signal }) => {
+  const post: Handler = async ({ error: _, ...event }, { signal }) => {
     const body = JSON.stringify(event);
     const sentAt = new Date();
     const response = await fetch(target, {

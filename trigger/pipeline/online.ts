@@ -9,7 +9,7 @@ import {
   releaseWitness,
   type Witness,
 } from "../../db/content/origins.js";
-import { WINDOW_PER_HOST } from "../../db/outbox/release-steps.js";
+import { WINDOW_PER_HOST } from "../../db/ledger/functions/fill-window.js";
 import { answers } from "../content/fetch/connection.js";
 import { gaveNoAnswer, SafeFetchError } from "../content/fetch/errors.js";
 import { type RunningStep, StepError } from "../index.js";

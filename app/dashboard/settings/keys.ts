@@ -42,6 +42,11 @@ export const SETTINGS: Record<Key, Setting> = {
     help: "How long one attempt may take, at least 5 s.",
     control: { type: "number", unit: "s", msEach: 1000 },
   },
+  patience: {
+    name: "Patience",
+    help: "How long imports and other bulk work wait for a site or service that is down.",
+    control: { type: "number", unit: "s", msEach: 1000 },
+  },
   keepInput: { name: "Keep a failed step's input", help: "A requeue needs it.", control: YES_OR_NO },
   retryOn: {
     name: "Reasons to retry",

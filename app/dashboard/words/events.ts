@@ -1,5 +1,4 @@
-import type { Disposition } from "../../../db/disposition.js";
-import type { ItemEvent } from "../../../trigger/index.js";
+import type { Disposition, ItemEvent } from "../../../trigger/index.js";
 import { duration, exactClockTime } from "./time.js";
 
 const NO_RETRY = {

@@ -22,6 +22,12 @@ const KNOWN: Record<(typeof REASONS)[number], Wording> = {
   crashed: ["The worker crashed", "Retry. If it crashes again, it may need more memory."],
   cancelled: ["Cancelled", "Retry to go on from where it stopped."],
   expired: ["No worker took it in time", "Check that workers are running, then retry."],
+  not_started: ["No worker could start it", "Run intake doctor, which names the cause, then retry."],
+  outcome_lost: [
+    "Its work was not recorded",
+    "The database may have been restored. Retry if the work is safe to repeat.",
+  ],
+  offline: ["There was no connection", "Check this machine's connection, then retry."],
   stalled: ["The work stalled", "Check that the engine is reachable, then retry."],
 };
 

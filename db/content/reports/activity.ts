@@ -1,10 +1,9 @@
 import { and, count, eq, inArray, sql } from "drizzle-orm";
 import type { Queryable } from "../../connect.js";
-import { type ItemEvent, toEvent } from "../../event.js";
+import { type ItemEvent, toEvent } from "../../ledger/event.js";
+import { readSteps } from "../../ledger/reads/item.js";
 import { events } from "../../ledger/schema/events.js";
-import { type Step, steps } from "../../ledger/schema/steps.js";
-import { isOpen } from "../../steps/guards.js";
-import { readSteps } from "../../steps/rows.js";
+import { isOpen, type Step, steps } from "../../ledger/schema/steps.js";
 import { filePages } from "../schema/files.js";
 
 export type Activity = {

@@ -1,10 +1,9 @@
 import { and, count, desc, eq, gte, inArray, max, ne, sql } from "drizzle-orm";
 import type { Queryable } from "../../connect.js";
+import { failureHost } from "../../ledger/reads/selection.js";
 import { events } from "../../ledger/schema/events.js";
 import { items } from "../../ledger/schema/items.js";
-import { steps } from "../../ledger/schema/steps.js";
-import { failureHost } from "../../reads/selection.js";
-import { isOutstandingFailure } from "../../steps/guards.js";
+import { isOutstandingFailure, steps } from "../../ledger/schema/steps.js";
 import { contents } from "../schema/contents.js";
 import { isOutsideTrash } from "../trash.js";
 

@@ -1,8 +1,8 @@
 import { desc, inArray } from "drizzle-orm";
 import type { Database } from "../../connect.js";
+import type { Policy } from "../../ledger/policy.js";
 import { events } from "../../ledger/schema/events.js";
 import { steps } from "../../ledger/schema/steps.js";
-import type { Policy } from "../../policy.js";
 
 const RECENT_EVENTS = 5000;
 

@@ -1,5 +1,6 @@
 import { index, integer, jsonb, primaryKey, text, uuid } from "drizzle-orm/pg-core";
-import type { Info } from "../../step-spec.js";
+import type { AttemptError } from "../event.js";
+import type { Info } from "../step-spec.js";
 import { intake, sequence, time } from "./columns.js";
 import { items } from "./items.js";
 
@@ -38,6 +39,7 @@ export const events = intake.table(
     message: text("message"),
     /** Untyped, because a newer version may have written it. */
     disposition: jsonb("disposition"),
+    error: jsonb("error").$type<AttemptError>(),
   },
   (event) => [primaryKey({ columns: [event.itemId, event.seq] }), index("events_by_time").on(event.at)],
 );

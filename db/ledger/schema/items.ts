@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import { check, index, jsonb, text } from "drizzle-orm/pg-core";
-import type { Info, StepSpec } from "../../step-spec.js";
+import type { Info, StepSpec } from "../step-spec.js";
 import { intake, listOf, sequence, time } from "./columns.js";
 
 export const ITEM_STATUSES = ["processing", "completed", "failed"] as const;
@@ -15,7 +15,7 @@ export const items = intake.table(
     status: text("status", { enum: ITEM_STATUSES }).notNull(),
     failureReason: text("failure_reason"),
     failureMessage: text("failure_message"),
-    /** Where reprocessing starts, and Retry when the failed step's input was erased. */
+    /** Where reprocessing starts, and Retry when the failed step's input was erased. Under `keepInput: false` it has no input. */
     firstStep: jsonb("first_step").$type<StepSpec>().notNull(),
     host: text("host"),
     concurrencyKey: text("concurrency_key"),

@@ -1,9 +1,21 @@
-import { sql } from "drizzle-orm";
-import { type AnyPgColumn, boolean, check, index, integer, jsonb, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
-import type { Policy } from "../../policy.js";
-import type { TaskSettings } from "../../settings.js";
-import type { Info, StepSpec } from "../../step-spec.js";
-import { anyJson, intake, listOf, sequence, time } from "./columns.js";
+import { getTableColumns, sql } from "drizzle-orm";
+import {
+  type AnyPgColumn,
+  boolean,
+  check,
+  customType,
+  index,
+  integer,
+  jsonb,
+  text,
+  uniqueIndex,
+  uuid,
+} from "drizzle-orm/pg-core";
+import type { AttemptError } from "../event.js";
+import type { Policy } from "../policy.js";
+import { readStamp, type Stamp, type TaskSettings } from "../settings.js";
+import type { Info, StepSpec } from "../step-spec.js";
+import { anyJson, intake, listOf, literals, sequence, time } from "./columns.js";
 import { items } from "./items.js";
 
 /** The states in which the engine has a run of the step. */
@@ -14,6 +26,20 @@ export const STEP_STATES = [...OPEN_STATES, "succeeded", "failed", "dropped"] as
 /** Only `foreground` steps decide their item's status. `reprocess` and `side` (a cover, say) are background steps. */
 export const STEP_ROLES = ["foreground", "reprocess", "side"] as const;
 export const CHILD_POLICIES = ["fail_parent", "ignore"] as const;
+
+// Conditions on a step. They are literal, so that the partial indexes match the queries that use them.
+export const OUTSIDE_WINDOW = "state = 'pending' and not released";
+export const INSIDE_WINDOW = `released and (bulk or parent_id is not null) and state in ${literals(["pending", ...RUN_STATES])}`;
+/** A failed root step whose place nothing has taken: what Retry and requeue start from. */
+export const OUTSTANDING_FAILURE = "state = 'failed' and parent_id is null and not replaced";
+export const isOutstandingFailure = sql.raw(OUTSTANDING_FAILURE);
+export const isOpen = sql`steps.state in ${listOf(OPEN_STATES)}`;
+export const hasRun = sql`steps.state in ${listOf(RUN_STATES)}`;
+
+const settingsStamp = customType<{ data: TaskSettings; driverData: Stamp }>({
+  dataType: () => "jsonb",
+  fromDriver: readStamp,
+});
 
 export const steps = intake.table(
   "steps",
@@ -30,11 +56,15 @@ export const steps = intake.table(
     // What it was enqueued with.
     /** Null once erased. */
     input: anyJson("input"),
+    /** The results of `once`, by key. They are erased with the input. */
+    memo: jsonb("memo").$type<Record<string, unknown>>(),
     info: jsonb("info").$type<Info>().notNull(),
     policy: jsonb("policy").$type<Policy>().notNull(),
     fallback: jsonb("fallback").$type<StepSpec>(),
     /** The host that the step will call. Bulk steps take turns on it. */
     host: text("host"),
+    /** What it calls: its host, or a name. While that is down, bulk steps are held. */
+    dependency: text("dependency"),
     bulk: boolean("bulk").notNull(),
     concurrencyKey: text("concurrency_key"),
 
@@ -52,22 +82,29 @@ export const steps = intake.table(
     // Dispatch.
     /** False while it waits outside the window. */
     released: boolean("released").notNull(),
+    /** It was near the front of the line, and could not enter because of its host. */
+    passedOver: boolean("passed_over").notNull().default(false),
+    /** It is the one step that tries a held dependency, at this time. */
+    probeAt: time("probe_at"),
     /** When a dispatcher may next take it: at once, after another's lease, or after a back-off. */
     dispatchAt: time("dispatch_at").notNull(),
     dispatchCount: integer("dispatch_count").notNull().default(1),
     dispatchFailures: integer("dispatch_failures").notNull().default(0),
+    /** When this dispatch was first claimed, which makes its idempotency key; then, when the engine took it. */
     dispatchedAt: time("dispatched_at"),
     /** The settings as they stood at dispatch. */
-    settings: jsonb("settings").$type<TaskSettings>(),
+    settings: settingsStamp("settings"),
 
     // Its run.
     runId: text("run_id"),
     /** The engine's number for the attempt. It tells a repeated call from a new attempt, and decides nothing else. */
     runAttempt: integer("run_attempt"),
     attempts: integer("attempts").notNull().default(0),
+    /** When the first of its attempts began that failed at its dependency. */
+    failingSince: time("failing_since"),
     nextRunAt: time("next_run_at"),
     checkedAt: time("checked_at").notNull().defaultNow(),
-    /** How often the sweep has replaced a run that ended without settling the step. */
+    /** How often the sweep has replaced a run that ended without spending an attempt. */
     recoveries: integer("recoveries").notNull().default(0),
     awaitingDeploy: boolean("awaiting_deploy").notNull().default(false),
 
@@ -75,6 +112,9 @@ export const steps = intake.table(
     result: anyJson("result"),
     failureReason: text("failure_reason"),
     failureMessage: text("failure_message"),
+    error: jsonb("error").$type<AttemptError>(),
+    /** Someone has seen the failure, and wants nothing done about it. */
+    dismissed: boolean("dismissed").notNull().default(false),
     createdAt: time("created_at").notNull(),
     /** When its latest attempt began. */
     startedAt: time("started_at"),
@@ -95,18 +135,21 @@ export const steps = intake.table(
       .on(step.parentId)
       .where(sql`parent_id is not null and state in ${listOf(OPEN_STATES)}`),
     index("steps_due").on(step.bulk, step.dispatchAt, step.seq).where(sql`state = 'pending' and released`),
-    index("steps_outside_window")
-      .on(step.task, step.bulk, sql`coalesce(host, '')`, step.seq)
-      .where(sql`state = 'pending' and not released`),
-    index("steps_inside_window")
-      .on(step.task)
-      .where(sql`released and (bulk or parent_id is not null) and state in ${listOf(["pending", ...RUN_STATES])}`),
+    index("steps_outside_window").on(step.task, step.bulk, step.passedOver, step.seq).where(sql.raw(OUTSIDE_WINDOW)),
+    index("steps_outside_window_by_dependency")
+      .on(step.passedOver, step.dependency, step.task, step.bulk, step.seq)
+      .where(sql.raw(`${OUTSIDE_WINDOW} and dependency is not null`)),
+    index("steps_probing")
+      .on(step.probeAt)
+      .where(sql`probe_at is not null and state in ('pending', 'queued', 'retry_wait')`),
+    index("steps_queued_for_users")
+      .on(step.dispatchedAt)
+      .where(sql`state = 'queued' and not bulk and not awaiting_deploy`),
+    index("steps_inside_window").on(step.task).where(sql.raw(INSIDE_WINDOW)),
     index("steps_with_runs")
       .on(step.checkedAt)
       .where(sql`state in ${listOf(RUN_STATES)}`),
-    index("steps_outstanding_failures")
-      .on(step.closedAt)
-      .where(sql`state = 'failed' and parent_id is null and not replaced`),
+    index("steps_outstanding_failures").on(step.closedAt).where(isOutstandingFailure),
 
     check("steps_state_is_known", sql`state in ${listOf(STEP_STATES)} and role in ${listOf(STEP_ROLES)}`),
     check("steps_are_closed_exactly_when_final", sql`(closed_at is null) = (state in ${listOf(OPEN_STATES)})`),
@@ -130,3 +173,17 @@ export const steps = intake.table(
 export type Step = typeof steps.$inferSelect;
 export type StepState = Step["state"];
 export type ChildPolicy = (typeof CHILD_POLICIES)[number];
+
+/** A step as `to_jsonb` gives it. */
+export type StepJson = Record<string, unknown>;
+
+const COLUMNS = Object.entries(getTableColumns(steps));
+
+export function stepFromJson(row: StepJson): Step {
+  const step: Record<string, unknown> = {};
+  for (const [key, column] of COLUMNS) {
+    const value = row[column.name] ?? null;
+    step[key] = value === null ? null : column.mapFromDriverValue(value);
+  }
+  return step as Step;
+}

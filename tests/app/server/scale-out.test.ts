@@ -2,8 +2,8 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { idempotencyKeys, TriggerClient } from "@trigger.dev/sdk";
 import { afterAll, describe, expect, test } from "vitest";
-import { WINDOW_PER_HOST } from "../../../db/outbox/release-steps.js";
-import { SCHEMA_VERSION } from "../../../db/schema-version.js";
+import { WINDOW_PER_HOST } from "../../../db/ledger/functions/fill-window.js";
+import { SCHEMA_VERSION } from "../../../db/migrations/index.js";
 import { connect, disconnect, startItem, sweep } from "../../../trigger/index.js";
 import { classifyUrl } from "../../../trigger/steps.js";
 import { createTestDatabase } from "../../support/database.js";
@@ -164,19 +164,19 @@ describe("a laptop on this database", () => {
 });
 
 test.each([
-  [SCHEMA_VERSION + 1, "newer than this Intake can use"],
-  [SCHEMA_VERSION - 1, "older than this Intake can use"],
-])("a worker that meets schema version %i does no work, and its run says so", async (version, why) => {
+  [`oldest_usable_version = ${SCHEMA_VERSION + 1}`, "newer than this Intake can use"],
+  [`schema_version = ${SCHEMA_VERSION - 1}`, "older than this Intake can use"],
+])("a worker that meets a ledger with %s does no work, and its run says so", async (versions, why) => {
   const source = site.address(reply.article());
   connect({ databaseUrl: database.url, engine: null });
   const itemId = await startItem({ step: classifyUrl.with({ url: source.url }) }).finally(disconnect);
   const [{ id: stepId }] = await first.sql("select id from intake.steps where item_id = $1", [itemId]);
 
-  await first.sql(`update intake.ledger set schema_version = ${version}`);
+  await first.sql(`update intake.ledger set ${versions}`);
   const client = new TriggerClient({ baseURL: engine.url, accessToken: SERVER_KEY });
   const { id } = await client.tasks.trigger("classify-url", { itemId, stepId }, { maxAttempts: 1 });
   await until("the run to end", () => heardByEndOf.has(id));
-  await first.sql(`update intake.ledger set schema_version = ${SCHEMA_VERSION}`);
+  await first.sql(`update intake.ledger set schema_version = ${SCHEMA_VERSION}, oldest_usable_version = 1`);
 
   expect(await client.runs.retrieve(id)).toMatchObject({
     status: "FAILED",

@@ -4,15 +4,23 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { taskContext } from "@trigger.dev/core/v3";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { isSameEngine } from "../../../db/engine-id.js";
-import { Engine, identifyEngine } from "../../../trigger/lifecycle/engine.js";
+import { inspectLedger } from "../../../db/migrate.js";
+import { EngineLink, identifyEngine } from "../../../trigger/lifecycle/engine.js";
 import config from "../../../trigger.config.js";
+import { useLedger } from "../../db/ledger.js";
 import { cleanEnv } from "../../support/product.js";
 
 afterEach(() => {
   taskContext.disable();
   vi.unstubAllEnvs();
 });
+
+const ledger = useLedger();
+
+async function isSameEngine(bound, own) {
+  await ledger.sql("update intake.ledger set engine = $1::text::jsonb", [JSON.stringify(bound)]);
+  return !(await inspectLedger(ledger.db, own)).hasOtherEngine;
+}
 
 function enterRun(ref = "proj_a") {
   taskContext.setGlobalTaskContext({ ctx: { project: { ref } }, worker: {} });
@@ -27,24 +35,24 @@ function serverWith(secretKey: string, env = {}) {
 
 test.each(["prod", "stg", "dev"])(
   "a %s worker belongs with a server that has another key of its environment",
-  (type) => {
+  async (type) => {
     const servers = [serverWith(`tr_${type}_sk_named`), serverWith(`tr_${type}_sk_named`, { TRIGGER_PROJECT_REF: "" })];
     // Made before the run, as when a task's file connects while it loads.
-    const worker = new Engine({ secretKey: `tr_${type}_root` });
+    const worker = new EngineLink({ secretKey: `tr_${type}_root` });
     enterRun();
-    expect(servers.map((server) => isSameEngine(server, worker.id))).toEqual([true, true]);
+    for (const server of servers) expect(await isSameEngine(server, worker.id)).toBe(true);
     taskContext.disable();
-    expect(servers.map((server) => isSameEngine(server, worker.id))).toEqual([true, true]);
+    for (const server of servers) expect(await isSameEngine(server, worker.id)).toBe(true);
   },
 );
 
-test("a worker of another project or environment does not", () => {
+test("a worker of another project or environment does not", async () => {
   const server = serverWith("tr_prod_sk_named");
   enterRun();
-  expect(isSameEngine(server, identifyEngine({ secretKey: "tr_stg_root" }))).toBe(false);
+  expect(await isSameEngine(server, identifyEngine({ secretKey: "tr_stg_root" }))).toBe(false);
   taskContext.disable();
   enterRun("proj_b");
-  expect(isSameEngine(server, identifyEngine({ secretKey: "tr_prod_root" }))).toBe(false);
+  expect(await isSameEngine(server, identifyEngine({ secretKey: "tr_prod_root" }))).toBe(false);
 });
 
 test.each([

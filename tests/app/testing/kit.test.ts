@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { startTestKit, type TestKit } from "../../../app/testing/index.js";
 import { connect, database, defineStep, getSettings, registerObservers, startItem } from "../../../trigger/index.js";
-import { switchEngine } from "../../../trigger/lifecycle/engine-change.js";
+import { switchEngine } from "../../../trigger/lifecycle/sweep.js";
 import { createTestDatabase } from "../../support/database.js";
 import { chargeCard } from "./project/trigger/charge-card.js";
 

@@ -9,7 +9,7 @@ import { World } from "./world.js";
 
 // To search further: MODEL_SEED=7 MODEL_RUNS=200 npx vitest run tests/db/model
 const SEED = Number(process.env.MODEL_SEED ?? 1);
-const RUNS = Number(process.env.MODEL_RUNS ?? 16);
+const RUNS = Number(process.env.MODEL_RUNS ?? 24);
 const MOVES_A_RUN = 70;
 
 const MOVES = { ...runMoves, ...userMoves, sweep, reboot };
@@ -18,6 +18,7 @@ const WEIGHTS: Record<keyof typeof MOVES, number> = {
   fanOut: 11,
   failForGood: 7,
   stumble: 8,
+  storeOnce: 4,
   start: 6,
   dispatch: 6,
   overtaken: 4,
@@ -48,6 +49,8 @@ const SITUATIONS = [
   ...["finish", "failure", "sweep", "requeue"].map((write) => `a ${write} comes too late`),
   ...["Retry", "cancel"].flatMap((action) => [`a ${action} wins`, `a ${action} is refused`]),
   ...["foreground", "background"].map((role) => `a ${role} step is requeued`),
+  "a stored result outlasts its step",
+  "a success is not taken on trust",
   "a later attempt holds the step",
   "a later run holds the step",
   "a run is recorded too late",

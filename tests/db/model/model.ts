@@ -13,6 +13,10 @@ export type ModelStep = Place & {
   attempts: number;
   dispatches: number;
   recoveries: number;
+  /** The keys under which `once` has stored a result. */
+  memo: string[];
+  /** A retry has been scheduled, and no attempt has begun since. */
+  awaitsRetry?: boolean;
   run?: string;
   next?: Plan;
   reason?: string;
@@ -24,6 +28,8 @@ export type ModelItem = { id: string; first: Plan; steps: ModelStep[]; endings: 
 export const hasRun = ({ state }: ModelStep) => ["queued", "running", "retry_wait"].includes(state);
 export const isOpen = (step: ModelStep) => hasRun(step) || ["pending", "waiting_children"].includes(step.state);
 export const isSpent = (step: ModelStep) => step.attempts >= step.plan.budget;
+
+export const keepsInput = (step: ModelStep) => isOpen(step) || (step.state !== "succeeded" && step.plan.keepInput);
 
 export const childrenOf = (parent: ModelStep) => parent.item.steps.filter((step) => step.parent === parent);
 export const rootsOf = (item: ModelItem, role: string) =>
@@ -48,7 +54,7 @@ export class Model {
 
   create(item: ModelItem, plan: Plan, { role, parent, key, ignored }: Place, requeuedFrom?: ModelStep): ModelStep {
     const name = `${plan.task}#${item.steps.filter((step) => step.plan.task === plan.task).length}`;
-    const fresh = { state: "pending", attempts: 0, dispatches: 1, recoveries: 0 };
+    const fresh = { state: "pending", attempts: 0, dispatches: 1, recoveries: 0, memo: [] };
     item.steps.push({ name, item, plan, role, parent, key, ignored, requeuedFrom, ...fresh });
     return item.steps.at(-1);
   }
@@ -83,6 +89,8 @@ export class Model {
   /** Creates a closed step anew. Its finished children move over, and the others are created anew in turn. */
   recreate(old: ModelStep, parent?: ModelStep) {
     const step = this.create(old.item, old.plan, { ...old, parent }, old);
+    step.memo = [...old.memo];
+    if (old.memo.length > 0) this.note("a stored result outlasts its step");
     for (const child of childrenOf(old)) {
       if (child.state === "succeeded") this.note("a succeeded child is inherited");
       if (child.state === "succeeded" || child.replaced) child.parent = step;

@@ -1,14 +1,11 @@
 // What dispatchers and runs do. Each move tells the model what the design promises, and then does it for real.
+
 import { expect } from "vitest";
-import { recordRuns } from "../../../db/outbox/record-runs.js";
-import { whyNoRetry } from "../../../db/policy.js";
-import { completeItem } from "../../../db/shortcuts/complete-item.js";
-import { startFirstAttempt } from "../../../db/shortcuts/start-first-attempt.js";
-import { addChildren } from "../../../db/steps/add-children.js";
-import type { Holder } from "../../../db/steps/guards.js";
-import { scheduleRetry } from "../../../db/steps/schedule-retry.js";
-import { startAttempt } from "../../../db/steps/start-attempt.js";
-import { cause, DISPATCHER, failing, finishing } from "../ledger.js";
+import { recordProgress } from "../../../db/ledger/functions/record-progress.js";
+import { whyNoRetry } from "../../../db/ledger/policy.js";
+import type { Holder } from "../../../db/ledger/transition.js";
+import { heldBy } from "../../../db/ledger/transition.js";
+import { adding, cause, failing, finishing, starting, stumbling } from "../ledger.js";
 import { type Choices, choose, nth, planOf } from "./choices.js";
 import { childrenOf, hasRun, isOpen, isSpent, type ModelStep } from "./model.js";
 import { takeBack } from "./sweep-moves.js";
@@ -23,9 +20,10 @@ const holds = (world: World, { step, holder }: Omit<Attempt, "row">) =>
   world.exists(step) && step.state === "running" && step.run === holder.runId && step.attempts === holder.attempt;
 
 async function record(world: World, run: Run) {
-  if (isCurrent(world, run)) Object.assign(run.step, { state: "queued", run: run.id });
+  if (isCurrent(world, run))
+    Object.assign(run.step, { state: run.step.awaitsRetry ? "retry_wait" : "queued", run: run.id });
   else world.note("a run is recorded too late");
-  await recordRuns(world.ledger.db, [{ claim: run.claim, runId: run.id }]);
+  await world.ledger.record([{ claim: run.claim, runId: run.id }]);
 }
 
 export async function dispatch(world: World, choices: Choices) {
@@ -40,17 +38,12 @@ async function begin(world: World, run: Run) {
   if (!isTaken) world.note("a run is turned away");
   else if (step.state === "running") world.note(starts ? "an attempt follows a crash" : "a crash spends the budget");
 
-  if (starts) Object.assign(step, { state: "running", run: run.id, attempts: step.attempts + 1 });
+  if (starts) Object.assign(step, { state: "running", run: run.id, attempts: step.attempts + 1, awaitsRetry: false });
   else if (isTaken) world.model.fail(step, "crashed");
   const ids = { itemId: claim.itemId, stepId: claim.id, runId: run.id };
   const runAttempt = ++run.attempts;
   const asked = { ...ids, task: claim.task, runAttempt };
-  const row = await world.expect(
-    starts,
-    ids.itemId,
-    (t) => startAttempt(t, asked),
-    (db) => startFirstAttempt(db, DISPATCHER, asked),
-  );
+  const row = await world.expect(starts, starting(asked));
   if (row) world.attempts.push({ step, row, holder: { ...ids, attempt: row.attempts } });
 }
 
@@ -81,15 +74,12 @@ const byAttempt = (act) => async (world: World, choices: Choices) => {
   await act(world, choices, attempt, holds(world, attempt));
 };
 
-export const finish = byAttempt(
-  async (world: World, choices: Choices, { step, holder, row }: Attempt, isHeld: boolean) => {
-    const next = choices.withSuccessor ? planOf(world, choices) : undefined;
-    if (isHeld) world.model.finish(step, next);
-    else world.note("a finish comes too late");
-    const shortcut = async (db) => !next && Boolean(await completeItem(db, [], row, holder));
-    await world.expect(isHeld, holder.itemId, finishing(holder, { next: specOf(next) }), shortcut);
-  },
-);
+export const finish = byAttempt(async (world: World, choices: Choices, { step, holder }: Attempt, isHeld: boolean) => {
+  const next = choices.withSuccessor ? planOf(world, choices) : undefined;
+  if (isHeld) world.model.finish(step, next);
+  else world.note("a finish comes too late");
+  await world.expect(isHeld, finishing(holder, { next: specOf(next) }));
+});
 
 /** An attempt is taken for dead and the next one begins, in the same run or a new one. Then the first writes after all. */
 export const overtaken = byAttempt(
@@ -98,7 +88,7 @@ export const overtaken = byAttempt(
     if (variant % 4 < 2) await takeBack(world, step, { cleanShutdown: variant % 3 === 0 });
     if (isOpen(step)) await resume(world, step);
     if (step.state === "running") world.note(`a later ${step.run === holder.runId ? "attempt" : "run"} holds the step`);
-    await world.expect(false, holder.itemId, variant % 2 ? finishing(holder) : failing(holder));
+    await world.expect(false, variant % 2 ? finishing(holder) : failing(holder));
   },
 );
 
@@ -106,15 +96,30 @@ export const failForGood = byAttempt(async (world: World, _, { step, holder }: A
   const reason = world.newName("reason");
   if (isHeld) world.model.fail(step, reason);
   else world.note("a failure comes too late");
-  await world.expect(isHeld, holder.itemId, failing(holder, reason));
+  await world.expect(isHeld, failing(holder, reason));
 });
+
+export const storeOnce = byAttempt(
+  async (world: World, { variant }: Choices, { step, holder }: Attempt, isHeld: boolean) => {
+    const key = `key${variant % 3}`;
+    if (isHeld) step.memo = [...new Set([...step.memo, key])];
+    else world.note("a stored result comes too late");
+    await world.expect(isHeld, (t) => t(recordProgress, { guard: heldBy(holder), memo: { [key]: {} } }));
+    await world.check();
+    if (isHeld && variant % 2) {
+      world.model.fail(step, "after_paying");
+      await world.expect(true, failing(holder, "after_paying"));
+    }
+  },
+);
 
 function retryLater(world: World, step: ModelStep, holder: Holder, { inNewRun }: { inNewRun: boolean }) {
   if (holds(world, { step, holder })) {
+    step.awaitsRetry = true;
     if (inNewRun) world.model.dispatchAgain(step);
     else step.state = "retry_wait";
   }
-  return world.commit(holder.itemId, (t) => scheduleRetry(t, holder, cause("busy"), { inNewRun }));
+  return world.commit(stumbling(holder, { inNewRun }));
 }
 
 /** A passing error, handled as the hooks do it. */
@@ -128,7 +133,7 @@ export const stumble = byAttempt(async (world: World, { variant }: Choices, atte
     world.note("the last attempt fails");
     world.model.fail(step, "busy");
   }
-  await world.expect(isHeld, holder.itemId, failing(holder, "busy"));
+  await world.expect(isHeld, failing(holder, "busy"));
 });
 
 export const fanOut = byAttempt(async (world: World, choices: Choices, { step, holder }: Attempt, isHeld: boolean) => {
@@ -143,7 +148,7 @@ export const fanOut = byAttempt(async (world: World, choices: Choices, { step, h
     step: specOf(plan),
     onFailure: ignored ? "ignore" : undefined,
   }));
-  await world.expect(isHeld, holder.itemId, (t) => addChildren(t, holder, added));
+  await world.expect(isHeld, adding(holder, added));
   if (isHeld) await moveOn(world, choices, step, holder);
 });
 
@@ -152,9 +157,10 @@ async function moveOn(world: World, choices: Choices, step: ModelStep, holder: H
   const state = nth(["running", "retry_wait", "pending", "queued", "waiting", "waiting"], choices.variant);
   if (state === "waiting" || isSpent(step)) {
     world.model.finish(step);
-    return world.commit(holder.itemId, finishing(holder));
+    return world.commit(finishing(holder));
   }
-  if (state !== "running") await retryLater(world, step, holder, { inNewRun: state !== "retry_wait" });
+  if (state === "queued") await world.check().then(() => takeBack(world, step, { cleanShutdown: true }));
+  else if (state !== "running") await retryLater(world, step, holder, { inNewRun: state === "pending" });
   await world.check();
   const run = world.runs.findLast((candidate) => candidate.step === step);
   if (state === "queued") await record(world, run);

@@ -1,26 +1,37 @@
 // What sweeps and restarts do. Each move tells the model what the design promises, and then does it for real.
-import { applyVerdict } from "../../../db/sweep/apply-verdict.js";
-import { judgeLostRun, judgeRun } from "../../../trigger/lifecycle/verdict.js";
+import { applyVerdict } from "../../../trigger/lifecycle/sweep.js";
+import { judgeLostRun, judgeRun, NOTE_KEY } from "../../../trigger/lifecycle/verdict.js";
 import { type Choices, nth } from "./choices.js";
 import { hasRun, isSpent, type ModelStep } from "./model.js";
 import type { World } from "./world.js";
 
-function loseRun({ model }: World, step: ModelStep) {
-  if (step.state === "running" && isSpent(step)) model.fail(step, "crashed");
+function loseRun({ model }: World, step: ModelStep, reason = "crashed") {
+  if (step.state === "running" && isSpent(step)) model.fail(step, reason);
   else model.dispatchAgain(step);
+}
+
+/** A new run at no cost in attempts, three times at most. */
+function recover({ model }: World, step: ModelStep, reason: string) {
+  if (step.recoveries++ >= 3) return model.fail(step, reason);
+  if (step.state === "running") step.attempts--;
+  model.dispatchAgain(step);
 }
 
 /** The design's table of what the engine says and what the sweep does. */
 const SWEEP = {
   EXECUTING: () => {},
-  COMPLETED: ({ model }: World, step: ModelStep) => model.finish(step),
-  TIMED_OUT: ({ model }: World, step: ModelStep) => model.fail(step, "timed_out"),
-  CANCELED: ({ model }: World, step: ModelStep) => model.fail(step, "cancelled"),
-  NOT_FOUND: loseRun,
-  EXPIRED({ model }: World, step: ModelStep) {
-    if ((step.state === "running" && isSpent(step)) || step.recoveries++ >= 3) model.fail(step, "expired");
-    else model.dispatchAgain(step);
+  COMPLETED(world: World, step: ModelStep, hasNote: boolean) {
+    if (step.state === "running" && hasNote) return world.model.finish(step);
+    world.note("a success is not taken on trust");
+    if (step.state === "running" && step.plan.budget === 1) world.model.fail(step, "outcome_lost");
+    else recover(world, step, "outcome_lost");
   },
+  TIMED_OUT: (world: World, step: ModelStep) =>
+    step.state === "running" ? world.model.fail(step, "timed_out") : recover(world, step, "not_started"),
+  CANCELED: ({ model }: World, step: ModelStep) => model.fail(step, "cancelled"),
+  NOT_FOUND: (world: World, step: ModelStep) => loseRun(world, step),
+  EXPIRED: (world: World, step: ModelStep) =>
+    step.state === "running" ? loseRun(world, step, "expired") : recover(world, step, "expired"),
 };
 
 /** One sweep reads a step, and another, or the same, acts on what it read. */
@@ -35,9 +46,10 @@ export async function sweep(world: World, { which, variant, astray }: Choices) {
   const isUnchanged =
     world.exists(step) && ["state", "run", "attempts", "dispatches"].every((key) => step[key] === was[key]);
   world.note(isUnchanged ? `a sweep hears ${status}` : "a sweep comes too late");
-  if (isUnchanged) SWEEP[status](world, step);
-  const verdict = judgeRun(row, { status }, { now: new Date(), graceMs: Number.NEGATIVE_INFINITY });
-  await world.expect(isUnchanged && status !== "EXECUTING", row.itemId, (t) => applyVerdict(t, row, verdict));
+  const metadata = which % 2 ? { [NOTE_KEY]: JSON.stringify({ stepId: row.id, attempt: row.attempts }) } : undefined;
+  if (isUnchanged) SWEEP[status](world, step, Boolean(metadata));
+  const verdict = judgeRun(row, { status, metadata }, { now: new Date(), graceMs: Number.NEGATIVE_INFINITY });
+  await world.expect(isUnchanged && status !== "EXECUTING", (t) => applyVerdict(t, row, verdict));
 }
 
 /** Takes a step back from a runner that has stopped. That run cannot start again, but a write of its may be on its way. */
@@ -49,7 +61,7 @@ export async function takeBack(world: World, step: ModelStep, { cleanShutdown }:
   }
   world.runs = world.runs.filter(({ id }) => id !== step.run);
   loseRun(world, step);
-  await world.expect(true, row.itemId, (t) => applyVerdict(t, row, judgeLostRun(row, { cleanShutdown })));
+  await world.expect(true, (t) => applyVerdict(t, row, judgeLostRun(row, { cleanShutdown })));
   await world.check();
 }
 

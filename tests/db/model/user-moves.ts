@@ -1,17 +1,15 @@
 // What users do. Each move tells the model what the design promises, and then does it for real.
-import { cancelItem } from "../../../db/items/cancel.js";
-import { deleteItems } from "../../../db/items/delete.js";
-import { reprocessItems } from "../../../db/items/reprocess.js";
-import { requeueSteps } from "../../../db/items/requeue.js";
-import { restartItem } from "../../../db/items/restart.js";
-import { retryItem } from "../../../db/items/retry.js";
-import { startItems } from "../../../db/items/start.js";
-import { startSideSteps } from "../../../db/items/start-side-steps.js";
+import { startItems } from "../../../db/ledger/functions/start-items.js";
+import { startSideSteps } from "../../../db/ledger/functions/start-over.js";
+import { cancelling, deleting, reprocessing, requeuing, restarting, retrying } from "../ledger.js";
 import { type Choices, choose, nth, planOf } from "./choices.js";
 import { isOpen, type ModelItem, type ModelStep, rootsOf, statusOf } from "./model.js";
 import { specOf, type World } from "./world.js";
 
 const FOREGROUND = { role: "foreground" };
+
+/** The ledger remembers an item's first step only if it may keep its input. */
+const givenIfErased = ({ first }: ModelItem) => (first.keepInput ? undefined : specOf(first));
 
 function supersede({ model }: World, steps: ModelStep[]) {
   for (const step of steps) {
@@ -32,7 +30,7 @@ export async function save(world: World, choices: Choices) {
   world.model.items.push(item);
   world.model.create(item, item.first, FOREGROUND);
   const newItems = [{ id: item.id, step: specOf(item.first) }];
-  await world.expect(true, item.id, (t) => startItems(t, newItems, { bulk: choices.variant % 2 === 1 }));
+  await world.expect(true, (t) => t(startItems, { items: newItems, bulk: choices.variant % 2 === 1 }));
 }
 
 export const retry = inStatus("failed", async (world: World, item: ModelItem, wins: boolean) => {
@@ -43,7 +41,7 @@ export const retry = inStatus("failed", async (world: World, item: ModelItem, wi
     if (failed.plan.keepInput) world.model.recreate(failed);
     else world.model.create(item, item.first, FOREGROUND, failed);
   }
-  await world.expect(wins, item.id, (t) => retryItem(t, item.id));
+  await world.expect(wins, retrying(item.id, { step: givenIfErased(item) }));
 });
 
 export async function requeue(world: World, choices: Choices) {
@@ -58,7 +56,7 @@ export async function requeue(world: World, choices: Choices) {
   );
   if (wins) world.model.recreate(step);
   step.replaced = true;
-  await world.expect(wins, step.item.id, (t) => requeueSteps(t, [world.rowOf(step).id]));
+  await world.expect(wins, requeuing([world.rowOf(step)]));
 }
 
 export const cancel = inStatus("processing", async (world: World, item: ModelItem, wins: boolean) => {
@@ -67,7 +65,7 @@ export const cancel = inStatus("processing", async (world: World, item: ModelIte
     world.model.fail(rootsOf(item, "foreground").at(-1), "cancelled", { fromOutside: true });
     for (const step of item.steps) world.model.drop(step);
   }
-  await world.expect(wins, item.id, (t) => cancelItem(t, item.id));
+  await world.expect(wins, cancelling(item.id));
 });
 
 export const reprocess = inStatus("completed", async (world: World, item: ModelItem, isCompleted: boolean) => {
@@ -77,7 +75,7 @@ export const reprocess = inStatus("completed", async (world: World, item: ModelI
     supersede(world, rootsOf(item, "reprocess"));
     world.model.create(item, item.first, { role: "reprocess" });
   }
-  await world.expect(wins, item.id, (t) => reprocessItems(t, [item.id], { bulk: false }));
+  await world.expect(wins, reprocessing(item.id, givenIfErased(item)));
 });
 
 export async function restart(world: World, choices: Choices) {
@@ -87,7 +85,7 @@ export async function restart(world: World, choices: Choices) {
   supersede(world, item.steps);
   item.first = first ?? item.first;
   world.model.create(item, item.first, FOREGROUND);
-  await world.expect(true, item.id, (t) => restartItem(t, item.id, specOf(first)));
+  await world.expect(true, restarting(item.id, { step: specOf(first) ?? givenIfErased(item) }));
 }
 
 export async function swapCover(world: World, choices: Choices) {
@@ -98,7 +96,7 @@ export async function swapCover(world: World, choices: Choices) {
     rootsOf(item, "side").filter((step) => step.plan.task === "cover"),
   );
   world.model.create(item, plan, { role: "side" });
-  await world.commit(item.id, (t) => startSideSteps(t, { itemId: item.id, bulk: false, info: {} }, [specOf(plan)]));
+  await world.commit((t) => t(startSideSteps, { itemId: item.id, steps: [specOf(plan)] }));
 }
 
 export async function remove(world: World, { which }: Choices) {
@@ -107,5 +105,5 @@ export async function remove(world: World, { which }: Choices) {
   if (item.steps.some((step) => step.parent && isOpen(step))) world.note("an item is deleted with children at work");
   for (const step of item.steps) model.cancelRun(step);
   model.items = model.items.filter((other) => other !== item);
-  await world.expect(true, item.id, (t) => deleteItems(t, [item.id]));
+  await world.expect(true, deleting(item.id));
 }

@@ -1,13 +1,11 @@
 import { expect } from "vitest";
 import type { Step } from "../../../db/ledger/schema/steps.js";
-import type { Claim } from "../../../db/outbox/claim-steps.js";
-import type { Holder } from "../../../db/steps/guards.js";
-import { transition } from "../../../db/transition.js";
-import { DISPATCHER, spec, type TestLedger } from "../ledger.js";
-import { isOpen, Model, type ModelStep, type Plan, statusOf } from "./model.js";
+import type { Holder } from "../../../db/ledger/transition.js";
+import { spec, type TestLedger } from "../ledger.js";
+import { isOpen, keepsInput, Model, type ModelStep, type Plan, statusOf } from "./model.js";
 
 /** The engine never forgets a run, so any of them can come back to life. */
-export type Run = { id: string; step: ModelStep; dispatch: number; claim: Claim; attempts: number };
+export type Run = { id: string; step: ModelStep; dispatch: number; claim: Step; attempts: number };
 export type Attempt = { step: ModelStep; holder: Holder; row: Step };
 
 export const specOf = (plan?: Plan) =>
@@ -25,7 +23,7 @@ export class World {
   /** What sweeps have read and not yet acted on. */
   readings: { step: ModelStep; was: ModelStep; row: Step }[] = [];
   #rows = new Map<string, Step>();
-  #claims: Claim[] = [];
+  #claims: Step[] = [];
   #serial = 0;
 
   constructor(
@@ -39,15 +37,15 @@ export class World {
   rowOf = (step: ModelStep) => this.#rows.get(`${step.item.id} ${step.name}`);
   exists = (step: ModelStep) => this.model.items.includes(step.item);
 
-  async commit(itemId: string, body) {
-    const { result, news } = await transition(this.ledger.db, DISPATCHER, [itemId], body);
-    this.#claims.push(...news.claims);
+  async commit(body) {
+    const { result, claims } = await this.ledger.commitAndClaim(body);
+    this.#claims.push(...claims);
     return result;
   }
 
-  /** Runs a transition, which must take effect exactly if the model says that it `wins`. Its shortcut is mostly tried first. */
-  async expect(wins: boolean, itemId: string, body, shortcut?) {
-    const result = (this.#serial % 3 > 0 && (await shortcut?.(this.ledger.db))) || (await this.commit(itemId, body));
+  /** Runs a transition, which must take effect exactly if the model says that it `wins`. */
+  async expect(wins: boolean, body) {
+    const result = await this.commit(body);
     expect(Array.isArray(result) ? result.length > 0 : Boolean(result), "whether it took effect").toBe(wins);
     return result;
   }
@@ -78,7 +76,17 @@ export class World {
     const found = [...this.#rows].map(([key, row]) => {
       const links = [row.parentId, row.requeuedFrom].map((id) => names.get(id));
       const closings = typesOf(row.id, /^(succeeded|failed|dropped)$/);
-      return [key, row.role, row.state, row.attempts, row.runId, row.failureReason, ...links, closings].join(" ");
+      return [
+        key,
+        row.role,
+        row.state,
+        row.attempts,
+        row.runId,
+        row.failureReason,
+        Object.keys(row.memo ?? {}).sort(),
+        ...links,
+        closings,
+      ].join(" ");
     });
     const expected = this.model.steps.map((step) => {
       const links = [step.parent?.name, step.requeuedFrom?.name];
@@ -91,6 +99,7 @@ export class World {
         step.attempts,
         step.run,
         step.reason,
+        keepsInput(step) ? step.memo.toSorted() : [],
         ...links,
         closings,
       ].join(" ");
@@ -136,6 +145,7 @@ export class World {
       "processing is alive": openRoots("foreground") === Number(item.status === "processing"),
       "only a completed item is reprocessed, once at a time":
         openRoots("reprocess") <= Number(item.status === "completed"),
+      "erased input is kept nowhere": item.first_step.policy.keepInput || !("input" in item.first_step),
       "no step is over its budget": rows.every((row) => row.attempts <= row.policy.maxAttempts),
       "an open child has an open parent": open.every(
         (row) => !row.parentId || open.some(({ id }) => id === row.parentId),

@@ -1,6 +1,6 @@
 import { runs } from "@trigger.dev/sdk";
 import { describe, expect, test, vi } from "vitest";
-import { claimFailedRetry, startItem, sweep } from "../../../trigger/index.js";
+import { claimFailedRetry, setSettings, startItem, sweep } from "../../../trigger/index.js";
 import { brokenHook, expiring, neverPickedUp, once, patient, retriesOffInDev, wrongPayload } from "./project/steps.js";
 import { gate } from "./rig/director.js";
 import { history, peek, startRig } from "./rig/rig.js";
@@ -60,6 +60,17 @@ describe("a run that ends with no failure hook", () => {
     ]);
   });
 
+  test("by process.exit, gets all the attempts that the settings allow, past the task's own count", async () => {
+    const { id } = await kit.run(
+      step((run) => run.exit()),
+      { settings: { maxAttempts: 5 } },
+    );
+    await setSettings("all", { maxAttempts: 5 });
+    await kit.sweep();
+    await kit.sweep();
+    expect(await kit.settle(id)).toMatchObject({ failureReason: "crashed", steps: [{ attempts: 5 }] });
+  });
+
   test("once, completes on the engine's retry, with the crash in its history", async () => {
     const item = await kit.run(step((run) => run.attempt === 1 && run.exit()));
     expect(item.status).toBe("completed");
@@ -78,7 +89,7 @@ describe("a run that ends with no failure hook", () => {
       step((run) => run.exit()),
       { settings: { retryOn: ["busy"] } },
     );
-    expectFailed(item, "crashed", "stopped", ["started 1", "warning 1 crashed", "failed 1 crashed run_died"]);
+    expectFailed(item, "crashed", "stopped", ["started 1", "failed 1 crashed run_died"]);
   });
 
   test("with a payload that fails its schema, fails without an attempt", async () => {

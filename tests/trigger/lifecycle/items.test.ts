@@ -4,7 +4,7 @@ import { z } from "zod";
 import * as intake from "../../../trigger/index.js";
 import { keyed, work } from "./project/steps.js";
 import { gate } from "./rig/director.js";
-import { history, notesOf, peek, query, startRig } from "./rig/rig.js";
+import { history, notesOf, peek, startRig } from "./rig/rig.js";
 
 const { database, getItem, startItem, startItems } = intake;
 const { kit, step } = await startRig({ workers: 4 });
@@ -125,8 +125,13 @@ test("a bulk step that finds the machine offline waits, and spends no attempt", 
     { step: step((run) => tries.push(run.attempt) === 1 && run.waitForConnection(3_600_000), { host: "example.com" }) },
     { bulk: true },
   );
-  expect(history(await kit.settle(id))).toEqual(["enqueued", "started 1", "warning offline"]);
-  await query(sql`delete from intake.holds`);
-  expect((await kit.settle(id)).status).toBe("completed");
+  expect(history(await kit.settle(id))).toEqual([
+    "enqueued",
+    "started 1",
+    "warning 1 offline",
+    "started 1",
+    "succeeded 1",
+    "item_completed",
+  ]);
   expect(tries).toEqual([1, 1]);
 });

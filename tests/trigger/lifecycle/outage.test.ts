@@ -61,18 +61,18 @@ describe("a commit whose reply is lost is not made twice", () => {
   const loseReply = loseReplyWith("COMMIT\0");
 
   test("in onStartAttempt", async () => {
-    loseReplyWith('"state":"running"')();
+    loseReplyWith('"is": "started"')();
     expect(history(await kit.run(step(undefined, { task: once })))).toEqual(FIRST_TIME);
     expect(proxy.losesReplyWith).toBeUndefined();
   });
 
   test("in onSuccess", async () => {
-    expect(history(await kit.run(striking(loseReplyWith("SELECT 1\0"))))).toEqual(FIRST_TIME);
+    expect(history(await kit.run(striking(loseReplyWith('"finished"'))))).toEqual(FIRST_TIME);
     expect(proxy.losesReplyWith).toBeUndefined();
   });
 
   test("in catchError", async () => {
-    const item = await kit.run(striking(loseReply, (run) => run.fail("busy")));
+    const item = await kit.run(striking(loseReplyWith('"scheduled"'), (run) => run.fail("busy")));
     expect(history(item).slice(2)).toEqual(["retry_scheduled 1 busy", "started 2", "succeeded 2", "item_completed"]);
     expect(proxy.losesReplyWith).toBeUndefined();
   });
@@ -102,7 +102,7 @@ describe("an outage that outlasts the run is settled by the sweep", () => {
 
   test("in onStartAttempt: no attempt is spent, even of a task that allows only one", async () => {
     const item = await throughOutage(step(undefined, { task: once }), { fromTheStart: true });
-    expect(history(item)).toEqual(["enqueued", "warning unknown", ...FIRST_TIME.slice(1)]);
+    expect(history(item)).toEqual(["enqueued", "warning not_started", ...FIRST_TIME.slice(1)]);
   });
 
   test("in onSuccess: the work is not repeated", async () => {
@@ -111,7 +111,7 @@ describe("an outage that outlasts the run is settled by the sweep", () => {
 
   test("in catchError: the attempts that are left still run", async () => {
     const item = await throughOutage(striking(proxy.cut, (run) => run.fail("busy")));
-    expect(history(item).slice(2)).toEqual(["warning 1 unknown", "started 2", "succeeded 2", "item_completed"]);
+    expect(history(item).slice(2)).toEqual(["warning 1 busy", "started 2", "succeeded 2", "item_completed"]);
     expect(logText()).toContain("A retry could not be recorded");
   });
 

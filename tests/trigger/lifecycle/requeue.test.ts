@@ -94,7 +94,8 @@ describe("requeue", () => {
 });
 
 test("with keepInput false, a failed step's input is erased and Retry starts from the first task", async () => {
-  const { id, steps } = await kit.run(before(failsOnce()), { settings: { keepInput: false } });
+  await setSettings("other", { keepInput: false });
+  const { id, steps } = await kit.run(before(failsOnce("outage", { task: other })));
   expect(steps.map(({ input }) => input)).toEqual([null, null]);
   await claimFailedRetry(id);
   expect((await kit.settle(id)).status).toBe("completed");

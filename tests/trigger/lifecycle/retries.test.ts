@@ -41,7 +41,7 @@ describe("a failed attempt", () => {
   test("for an unforeseen error is retried, and keeps the error from users", async () => {
     const item = await kit.run(step((run) => run.throw("x is undefined")));
     expect(item).toMatchObject({ failureReason: "unknown", steps: [{ attempts: 3 }] });
-    expect(JSON.stringify(item)).not.toContain("x is undefined");
+    expect([item.failureMessage, ...item.events.map(({ message }) => message)].join()).not.toContain("x is undefined");
     expect(logged().filter(({ err }) => err?.message === "x is undefined")).toHaveLength(3);
   });
 
@@ -66,7 +66,7 @@ describe("a failed attempt", () => {
     const id = await startItem({ step: step(script) });
     await running.reached;
     // As after an attempt that the engine counted, but that could not reach the ledger.
-    await query(sql`update intake.steps set settings = jsonb_set(settings, '{values,maxAttempts}', '3')`);
+    await query(sql`update intake.steps set settings = jsonb_set(settings, '{all,maxAttempts}', '3')`);
     await setSettings("all", { maxAttempts: 3 });
     running.open();
     expect(history(await kit.settle(id)).slice(-4)).toEqual([

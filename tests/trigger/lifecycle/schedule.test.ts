@@ -14,7 +14,7 @@ import {
   sweep,
 } from "../../../trigger/index.js";
 import { setEngine } from "../../../trigger/lifecycle/connection.js";
-import { takeBackSteps } from "../../../trigger/lifecycle/engine-change.js";
+import { takeBackSteps } from "../../../trigger/lifecycle/sweep.js";
 import { once } from "./project/steps.js";
 import { gate } from "./rig/director.js";
 import { configFile, history, peek, prepareRig, query } from "./rig/rig.js";
@@ -90,13 +90,17 @@ test("a run that replaces a lost one waits out the rest of the delay", async () 
   const { id, steps } = await waitingAnHour();
   await query(sql`update intake.steps set run_id = 'run_forgotten'`);
   await sweep();
-  const run = await client.runs.retrieve((await until(id, "queued")).steps[0].runId);
+  const run = await client.runs.retrieve((await until(id, "retry_wait")).steps[0].runId);
   expect(run.status).toBe("DELAYED");
   expect(run.delayedUntil.getTime()).toBeGreaterThanOrEqual(steps[0].nextRunAt.getTime());
 });
 
 test.each([
-  ["a clean stop gives the attempt back", { cleanShutdown: true }, ["started 1", "succeeded 1"]],
+  [
+    "a clean stop gives the attempt back",
+    { cleanShutdown: true },
+    ["warning 1 interrupted", "started 1", "succeeded 1"],
+  ],
   ["a killed runner spends it", { cleanShutdown: false }, ["warning 1 crashed", "started 2", "succeeded 2"]],
 ])("when a running step is taken back, %s", async (_, shutdown, lines) => {
   const first = gate();

@@ -1,7 +1,14 @@
 import { sql } from "drizzle-orm";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { defineStep, getSettings, InvalidSettingsError, setSettings, startItem } from "../../../trigger/index.js";
+import {
+  defineStep,
+  getHealth,
+  getSettings,
+  InvalidSettingsError,
+  setSettings,
+  startItem,
+} from "../../../trigger/index.js";
 import { choosy, once, other, work } from "./project/steps.js";
 import { gate } from "./rig/director.js";
 import { history, query, startRig } from "./rig/rig.js";
@@ -143,6 +150,27 @@ describe("a bad row written in SQL", () => {
     const item = await kit.run(step());
     expect(warningsOf(item)).toEqual([expect.stringContaining('"pagre" is not registered')]);
     await expect.poll(logged).toContainEqual(expect.objectContaining({ type: "item_completed", itemId: item.id }));
+  });
+
+  test("for a task does no more than the record for all", async () => {
+    await setSettings("all", { maxAttempts: 1, keepInput: false });
+    await writeInSql("work", '{"maxAttempts": "2", "keepInput": "false"}');
+    const item = await kit.run(failing());
+    expect(item.steps).toMatchObject([{ attempts: 1, input: null }]);
+    expect(item.firstStep.input).toBeUndefined();
+  });
+
+  test("for a task does no more than its policy", async () => {
+    await setSettings("all", { maxAttempts: 9 });
+    await writeInSql("work", '{"maxAttempts": "2"}');
+    expect(await attemptsOf(failing())).toBe(work.policy.maxAttempts);
+  });
+
+  test.each(['"true"', "1", '"yes"'])("pauses with paused: %s, and says so", async (value) => {
+    await writeInSql("all", `{"paused": ${value}}`);
+    expect(history(await kit.run(step()))).toEqual(["enqueued"]);
+    expect((await getSettings()).records.get("all").warnings).toEqual([expect.stringContaining("was taken as true")]);
+    expect((await getHealth()).paused).toEqual(["all"]);
   });
 
   test("cannot lift a pause", async () => {

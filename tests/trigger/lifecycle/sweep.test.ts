@@ -1,10 +1,11 @@
 import { sql } from "drizzle-orm";
 import { afterAll, beforeEach, describe, expect, test } from "vitest";
-import { startAttempt } from "../../../db/steps/start-attempt.js";
+import { startAttempt } from "../../../db/ledger/functions/start-attempt.js";
 import {
   cancelItem,
   connect,
   disconnect,
+  dispatch,
   getHealth,
   LedgerMismatchError,
   migrate,
@@ -12,11 +13,13 @@ import {
   startItems,
   sweep,
 } from "../../../trigger/index.js";
+import { commit } from "../../../trigger/lifecycle/commit.js";
 import { setEngine } from "../../../trigger/lifecycle/connection.js";
-import { transact } from "../../../trigger/lifecycle/transact.js";
+import { checkRunningSteps, sweepWaitingRuns } from "../../../trigger/lifecycle/sweep.js";
+import { NOTE_KEY } from "../../../trigger/lifecycle/verdict.js";
 import { once, work } from "./project/steps.js";
 import { json } from "./rig/engine-proxy.js";
-import { history, peek, prepareRig, query } from "./rig/rig.js";
+import { history, lapseWaits, peek, prepareRig, query } from "./rig/rig.js";
 import { internal, startTriggerDev } from "./rig/trigger-dev.js";
 
 const { databaseUrl, step, logText } = await prepareRig();
@@ -32,7 +35,7 @@ const age = (by) =>
   );
 
 beforeEach(async () => {
-  Object.assign(engine, { lookups: [], cancelled: [], lookupFault: undefined });
+  Object.assign(engine, { lookups: [], cancelled: [], lookupFault: undefined, cancelFault: undefined });
   await refillBudget();
 });
 
@@ -40,10 +43,10 @@ beforeEach(async () => {
 async function running(report, task = work) {
   const itemId = await startItem({ step: step(undefined, { task }) });
   const [{ id: stepId, runId }] = (await peek(itemId)).steps;
-  await transact([itemId], (t) => startAttempt(t, { itemId, stepId, runId, task: task.id, runAttempt: 1 }));
+  await commit(startAttempt, { itemId, stepId, runId, task: task.id, runAttempt: 1 });
   if (report) Object.assign(engine.runs.get(runId), report);
   else engine.runs.delete(runId);
-  return { id: itemId, runId };
+  return { id: itemId, stepId, runId };
 }
 
 async function swept({ id }) {
@@ -71,12 +74,10 @@ describe("what the engine says of a run", () => {
   });
 
   test.each([
-    ["COMPLETED", undefined, "succeeded 1"],
     ["TIMED_OUT", internal("MAX_DURATION_EXCEEDED"), "failed 1 timed_out run_died"],
     ["CRASHED", internal("TASK_PROCESS_MAYBE_OOM_KILLED"), "failed 1 crashed run_died"],
     ["CRASHED", undefined, "failed 1 crashed run_died"],
     ["CANCELED", { message: "Canceled by user" }, "failed 1 cancelled cancelled"],
-    ["CANCELED", internal("TASK_RUN_STALLED_EXECUTING"), "failed 1 stalled run_died"],
     ["FAILED", { name: "PermanentStepError:card_declined", message: "No." }, "failed 1 card_declined non_retryable"],
     ["FAILED", { name: "AbortTaskRunError", message: "Stop." }, "failed 1 unknown non_retryable"],
   ])("%s with %j closes the step", async (status, error, line) => {
@@ -87,6 +88,8 @@ describe("what the engine says of a run", () => {
     ["FAILED", { name: "PassingStepError:busy", message: "Later." }, "busy", "attempts_exhausted"],
     ["FAILED", { name: "TypeError", message: "x is undefined" }, "unknown", "attempts_exhausted"],
     ["FAILED", internal("TASK_RUN_STALLED_EXECUTING"), "stalled", "run_died"],
+    ["CANCELED", internal("TASK_RUN_STALLED_EXECUTING"), "stalled", "run_died"],
+    ["CRASHED", internal("TASK_PROCESS_EXITED_WITH_NON_ZERO_CODE"), "crashed", "run_died"],
     ["SYSTEM_FAILURE", internal("TASK_PROCESS_SIGTERM"), "crashed", "run_died"],
   ])("%s with %j gets a new run only if attempts are left", async (status, error, reason, why) => {
     const [spare, last] = [await running({ status, error }), await running({ status, error }, once)];
@@ -108,20 +111,103 @@ describe("what the engine says of a run", () => {
 
   test.each([
     ["a broken connection", () => undefined],
+    ["a proxy's 404", () => ({ status: 404, body: "404 page not found", headers: { "content-type": "text/plain" } })],
+    ["a proxy's 404 in JSON", () => json(404, { error: "Not Found", message: "no route" })],
     ["a 500", () => json(500, { error: "Internal" })],
     ["a 401", () => json(401, { error: "Invalid API key" })],
     ["a 429", () => json(429, { error: "Rate limit" })],
     ["a status from the future", ({ body }) => json(200, { ...JSON.parse(body), status: "HIBERNATING" })],
-  ])("%s proves nothing until the attempt is 4 hours old", async (_, fault) => {
+  ])("%s proves nothing, however old the attempt is", async (_, fault) => {
     const item = await running({ status: "EXECUTING" });
     engine.lookupFault = fault;
-    await age("239 minutes");
+    await age("1 year");
     expect((await swept(item)).news).toEqual([]);
     expect((await getHealth()).reachable).toBe(false);
+  });
 
-    await age("2 minutes");
-    expect((await swept(item)).news).toEqual(["failed 1 stalled run_died", "item_failed stalled"]);
-    expect(engine.cancelled).toEqual([item.runId]);
+  test.each([
+    ["a proxy's", { message: "no route" }, 2],
+    ["the engine's own", { error: "Resource not found" }, 1],
+  ])("after %s 404 to a cancel, the engine is asked again only if that was no answer", async (_, body, times) => {
+    const item = await running({ status: "EXECUTING" });
+    engine.cancelFault = () => json(404, body);
+    await cancelItem(item.id);
+    engine.cancelFault = undefined;
+    await lapseWaits();
+    await dispatch();
+    expect(engine.cancelled).toEqual(Array(times).fill(item.runId));
+  });
+
+  test("the end of a dev session gives the attempt back, as often as it happens", async () => {
+    const ended = { status: "CANCELED", error: { message: "Dev session ended (CLI exited)" } };
+    const item = await running(ended);
+    for (let stops = 0; stops < 5; stops++) Object.assign(engine.runs.get((await swept(item)).steps[0].runId), ended);
+    expect(await swept(item)).toMatchObject({
+      news: ["warning 1 interrupted"],
+      steps: [{ state: "queued", attempts: 0 }],
+    });
+  });
+
+  test.each([
+    ["CANCELED", internal("TASK_RUN_STALLED_EXECUTING")],
+    ["SYSTEM_FAILURE", internal("COULD_NOT_FIND_EXECUTOR")],
+    ["CRASHED", internal("TASK_PROCESS_MAYBE_OOM_KILLED")],
+  ])("%s with %j between two attempts is no crash, and costs none", async (status, error) => {
+    const item = await running({ status, error });
+    await query(sql`update intake.steps set state = 'retry_wait', next_run_at = now()`);
+    expect(await swept(item)).toMatchObject({
+      status: "processing",
+      news: ["warning not_started"],
+      steps: [{ attempts: 1 }],
+    });
+  });
+
+  test("runs that cannot take their step are reported with their cause, and at last fail it", async () => {
+    const id = await startItem({ step: step() });
+    const error = { name: "Error", message: "Intake has no database: set DATABASE_URL." };
+    for (let runs = 0; runs < 4; runs++) {
+      Object.assign(engine.runs.get((await peek(id)).steps[0].runId), { status: "FAILED", error });
+      await sweep();
+      expect((await getHealth()).startProblem).toBe(error.message);
+    }
+    expect(await peek(id)).toMatchObject({ failureReason: "not_started", steps: [{ attempts: 0, error }] });
+    expect(logText()).toContain(error.message);
+
+    await running({ status: "EXECUTING" });
+    expect((await getHealth()).startProblem).toBeNull();
+  });
+});
+
+describe("a run that succeeded and left its step open", () => {
+  const noteOf = ({ stepId }, rest) => ({ [NOTE_KEY]: JSON.stringify({ stepId, attempt: 1, ...rest }) });
+
+  test("closes it if the attempt has left word that it could not", async () => {
+    const item = await running({ status: "COMPLETED" });
+    engine.runs.get(item.runId).metadata = noteOf(item, { result: 7 });
+    expect(await swept(item)).toMatchObject({ status: "completed", steps: [{ result: 7 }] });
+  });
+
+  test.each([
+    ["was running", "running", {}],
+    ["was running another attempt", "running", { attempt: 2 }],
+    ["had not begun", "queued", { attempt: 0 }],
+  ])("does not if the database was rolled back to when the step %s", async (_, state, other) => {
+    const item = await running({ status: "COMPLETED" });
+    if ("attempt" in other) engine.runs.get(item.runId).metadata = noteOf(item, other);
+    if (state === "queued")
+      await query(sql`update intake.steps set state = 'queued', attempts = 0, run_attempt = null`);
+    expect(await swept(item)).toMatchObject({ status: "processing", steps: [{ state: "queued", attempts: 0 }] });
+  });
+
+  test("is not found again by a step that the rollback made pending", async () => {
+    const id = await startItem({ step: step() });
+    const keyOfRun = async () => engine.runs.get((await peek(id)).steps[0].runId).options.idempotencyKey;
+    const before = await keyOfRun();
+    await query(
+      sql`update intake.steps set state = 'pending', run_id = null, dispatched_at = null, dispatch_at = created_at`,
+    );
+    await dispatch();
+    expect(await keyOfRun()).not.toBe(before);
   });
 });
 
@@ -170,7 +256,29 @@ describe("sweeps", () => {
     await sweep();
     await refillBudget();
     await sweep();
-    expect(new Set(engine.lookups.slice(0, 110)).size).toBe(110);
+    expect(new Set(engine.lookups).size).toBe(110);
+  });
+
+  test("a server looks at running steps at once, and spends one batch a sweep on runs that only wait", async () => {
+    await startMany(100);
+    const dead = await running({ status: "CRASHED" });
+    await query(
+      sql`update intake.steps set checked_at = now() - case state when 'running' then interval '3 s' else '1 hour' end`,
+    );
+    await sweepWaitingRuns();
+    await checkRunningSteps();
+    expect(engine.lookups).toHaveLength(21);
+    expect((await peek(dead.id)).status).toBe("failed");
+  });
+
+  test("a user's new step gets a head start over those that have waited", async () => {
+    const arrivalOf = async (id) => {
+      const [{ runId, dispatchedAt }] = (await peek(id)).steps;
+      return dispatchedAt / 1000 - engine.runs.get(runId).options.priority;
+    };
+    const early = await startItem({ step: step() });
+    await age("9 seconds");
+    expect(await arrivalOf(await startItem({ step: step() }))).toBeLessThan(await arrivalOf(early));
   });
 
   test("one that may wait for the budget reaches every run", async () => {

@@ -24,7 +24,9 @@ beforeEach(() => void Object.assign(receiver, { answer: undefined, accepted: [] 
 const verified = () => receiver.accepted.map(({ body, headers }) => new Webhook(secret).verify(body, headers));
 
 function expectReceived({ events }) {
-  const owed = events.filter(({ type }) => type !== "started");
+  const owed = events
+    .filter(({ type }) => type !== "started")
+    .map(({ error: _, ...event }) => JSON.parse(JSON.stringify(event)));
   expect(verified()).toHaveLength(owed.length);
   expect(verified()).toEqual(expect.arrayContaining(owed));
 }

@@ -16,6 +16,9 @@ export function movesOf(step, signal) {
     finish: ({ note: text, ...outcome } = {}) => step.finish({ ...outcome, write: text && note(text) }),
     finishWithBadWrite: (next) =>
       step.finish({ next, write: (tx) => tx.execute(sql`insert into notes values (null, ${"a whole document"})`) }),
+    forget: (move, ...args) => void movesOf(step, signal)[move](...args),
+    once: (key, value) => step.once(key, () => step.query(note(`paid for ${key}`)).then(() => value)),
+    warn: (reason, message) => step.warn(reason, message),
     write: (text) => step.write(note(text)),
     addChildren: (children) => step.addChildren(children),
     listChildren: async (group) => (await listChildren(step.predecessorId, group)).children,
@@ -28,6 +31,9 @@ export function movesOf(step, signal) {
     },
     throw(message = "a bug") {
       throw new Error(message);
+    },
+    wrap(reason) {
+      throw new Error("wrapped", { cause: new StepError(reason, `It was ${reason}.`, { permanent: true }) });
     },
     wrapFailedQuery: (parameter) =>
       step

@@ -5,12 +5,13 @@ const OVER_AND_FAILED = ["FAILED", "CRASHED", "SYSTEM_FAILURE", "CANCELED"];
 export const internal = (code) => ({ message: `trigger.dev internal error (${code})` });
 
 /** The flags are as misleading as the real ones: a run that timed out or expired is neither completed nor failed. */
-function describeRun(id, { task, status, error }) {
+function describeRun(id, { task, status, error, metadata }) {
   const now = new Date().toISOString();
   return {
     id,
     status,
     error,
+    metadata,
     taskIdentifier: task,
     createdAt: now,
     updatedAt: now,
@@ -36,7 +37,7 @@ function describeRun(id, { task, status, error }) {
 
 /** Answers in Trigger.dev's shapes and executes nothing: a test says what has become of each run. */
 export async function startTriggerDev() {
-  const mock = { runs: new Map(), lookups: [], cancelled: [], lookupFault: undefined };
+  const mock = { runs: new Map(), lookups: [], cancelled: [], lookupFault: undefined, cancelFault: undefined };
   let made = 0;
   const server = await serve(async ({ url, body }) => {
     const [, , , , id, verb] = url.split("/");
@@ -44,7 +45,7 @@ export async function startTriggerDev() {
       mock.runs.set(`run_${++made}`, { task: id, status: "QUEUED", options: JSON.parse(body).options });
       return json(200, { id: `run_${made}`, isCached: false });
     }
-    if (verb === "cancel") return mock.cancelled.push(id) && json(200, { id });
+    if (verb === "cancel") return mock.cancelled.push(id) && (mock.cancelFault?.() ?? json(200, { id }));
     mock.lookups.push(id);
     const run = mock.runs.get(id);
     const answer = run

@@ -19,6 +19,7 @@ async function follow(step, { ctx, signal }) {
     say({ ...step, run: ctx.run });
     for await (const line of createInterface(socket)) {
       const [move, ...args] = JSON.parse(line);
+      if (move === "returnValue") return args[0] ?? { notJson: 1n };
       say({ answer: await moves[move](...args) });
     }
   } finally {

@@ -1,0 +1,53 @@
+import type { Info, StepSpec } from "../step-spec.js";
+import type { Transition } from "../transition.js";
+
+export type NewItem = {
+  /** The first step, from `definition.with(input)`. */
+  step: StepSpec;
+  /** Your own id for the item. The default is a new UUID. */
+  id?: string;
+  owner?: string;
+  /** The source, for filters and reports. The default is the first step's host. */
+  host?: string;
+  /** Passed to the engine with every run of the item. */
+  concurrencyKey?: string;
+  info?: Info;
+  /** When the user first saved it, for an import. */
+  createdAt?: Date;
+};
+
+/** Creates items, each `processing` with its first step. Returns the new ids: an id that exists is left alone. */
+export const startItems: Transition<{ items: NewItem[]; bulk: boolean }, string[]> = {
+  name: "start_items",
+  sql: /* sql */ `
+  create or replace function intake.start_items(args jsonb) returns text[] language plpgsql as $$
+  declare
+    ids text[];
+    first_steps jsonb;
+  begin
+    with given as materialized (
+      select coalesce(id, gen_random_uuid()::text) as id, nextval('intake.items_seq_seq') as seq,
+        step, owner, host, "concurrencyKey", coalesce(info, '{}') as info, "createdAt"
+      from jsonb_to_recordset(args -> 'items')
+        as (id text, step jsonb, owner text, host text, "concurrencyKey" text, info jsonb, "createdAt" timestamptz)),
+    -- Numbered as given, and inserted by id: two calls with the same ids then wait for each other in one order.
+    inserted as (
+      insert into intake.items (id, seq, owner, status, first_step, host, concurrency_key, info, created_at, status_changed_at)
+      select id, seq, coalesce(owner, 'default'), 'processing', intake.to_remember(step), coalesce(host, step ->> 'host'),
+        "concurrencyKey", info, coalesce("createdAt", intake.now()), intake.now()
+      from given order by id, seq
+      on conflict (id) do nothing returning seq)
+    select coalesce(array_agg(id order by seq), '{}'), jsonb_agg(jsonb_build_object(
+      'item_id', id, 'role', 'foreground', 'bulk', args -> 'bulk', 'info', info, 'spec', step) order by seq)
+    into ids, first_steps
+    from given where (seq in (select seq from inserted)) is true;
+
+    perform intake.create_steps(first_steps);
+    return ids;
+  end $$;
+
+  -- What an item keeps of its first step, to start from again.
+  create or replace function intake.to_remember(spec jsonb) returns jsonb language sql stable as $$
+    select case when intake.keeps_input(spec ->> 'task', spec -> 'policy') then spec else spec - 'input' - 'fallback' end
+  $$;`,
+};

@@ -1,0 +1,53 @@
+import { and, eq, type SQL } from "drizzle-orm";
+import type { PgColumn } from "drizzle-orm/pg-core";
+import type { Queryable } from "../../connect.js";
+import { type ItemEvent, toEvent } from "../event.js";
+import { events } from "../schema/events.js";
+import { type Item, items } from "../schema/items.js";
+import { type Step, steps } from "../schema/steps.js";
+
+/** With an owner, another owner's item is treated as one that does not exist. */
+export type Scope = { owner?: string };
+
+export type ItemWithSteps = Item & { steps: Step[] };
+
+/** An owner that is given and empty, as from a request with nobody signed in, must not stand for every owner. */
+export function ownerIn(scope: Scope): string | undefined {
+  if ("owner" in scope && (typeof scope.owner !== "string" || scope.owner === "")) {
+    throw new TypeError(`The owner is ${JSON.stringify(scope.owner)}. Give an owner's name, or leave the key out.`);
+  }
+  return scope.owner;
+}
+
+export function inScope(scope: Scope, column: PgColumn = items.owner): SQL | undefined {
+  const owner = ownerIn(scope);
+  return owner === undefined ? undefined : eq(column, owner);
+}
+
+/** The steps that match, oldest first. */
+export function readSteps(db: Queryable, which: SQL | undefined): Promise<Step[]> {
+  return db.select().from(steps).where(which).orderBy(steps.seq);
+}
+
+export const readStepsOfItem = (db: Queryable, itemId: string) => readSteps(db, eq(steps.itemId, itemId));
+
+/** An item and its steps, oldest first. They agree only if `snapshot` is a repeatable-read transaction. */
+export async function readItem(snapshot: Queryable, id: string, scope: Scope): Promise<ItemWithSteps | undefined> {
+  const [[item], ownSteps] = await Promise.all([
+    snapshot
+      .select()
+      .from(items)
+      .where(and(eq(items.id, id), inScope(scope))),
+    readStepsOfItem(snapshot, id),
+  ]);
+  return item && { ...item, steps: ownSteps };
+}
+
+export async function readEvents(db: Queryable, itemId: string, scope: Scope): Promise<ItemEvent[]> {
+  const rows = await db
+    .select()
+    .from(events)
+    .where(and(eq(events.itemId, itemId), inScope(scope, events.owner)))
+    .orderBy(events.seq);
+  return rows.map(toEvent);
+}

@@ -1,0 +1,32 @@
+import { cleanJson, hideUrlPasswords } from "../text.js";
+import type { Policy } from "./policy.js";
+
+export const MAX_INPUT_BYTES = 128 * 1024;
+export const MAX_INFO_BYTES = 4 * 1024;
+
+/** Labels that travel with a step to its events and to the steps after it. */
+export type Info = Record<string, string>;
+
+/** Everything needed to create a step. It is plain JSON, so the ledger can start one without its task's code. */
+export type StepSpec = {
+  task: string;
+  input: unknown;
+  policy: Policy;
+  host?: string;
+  dependency?: string;
+  info?: Info;
+  fallback?: StepSpec;
+};
+
+/** Returns the value as the ledger will store it, or throws if it is past the limit. */
+export function storable<Value>(what: string, value: Value, limit: number): Value {
+  const size = Buffer.byteLength(JSON.stringify(value) ?? "");
+  if (size > limit) throw new RangeError(`${what} is ${size} bytes, over the limit of ${limit / 1024} KB.`);
+  return cleanJson(value);
+}
+
+/** Info reaches logs and webhooks, so it is stored without passwords. */
+export function storableInfo(info: Info): Info {
+  const entries = Object.entries(storable("The info", info, MAX_INFO_BYTES));
+  return Object.fromEntries(entries.map(([key, value]) => [key, hideUrlPasswords(value)]));
+}

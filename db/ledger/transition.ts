@@ -1,0 +1,81 @@
+// How TypeScript calls the ledger's SQL functions: one statement, with JSON in and JSON out.
+import { sql } from "drizzle-orm";
+import type { Queryable } from "../connect.js";
+import { errorCode, schemaMismatch } from "../errors.js";
+import { SCHEMA_VERSION } from "../migrations/index.js";
+import type { ItemEvent } from "./event.js";
+import type { Subscription } from "./schema/control.js";
+import type { Step } from "./schema/steps.js";
+
+/**
+ * Raise this with any change in `functions/`. A database takes only a higher version, so code of the last release may
+ * call these functions: they must accept what it sends, and return what it reads.
+ */
+export const FUNCTIONS_VERSION = 1;
+
+/** A function of `functions/`, with the types of its argument and of its result. */
+export type Transition<Args, Result> = {
+  name: string;
+  /** Its definition, and those of the functions that are part of it. */
+  sql: string;
+  /** Never set. It carries the types. */
+  signature?: (args: Args) => Result;
+};
+
+/** The process behind a call. */
+export type Caller = {
+  subscriptions: Subscription[];
+  /** The transaction is the application's own, so its timeouts are left alone. */
+  inOwnersTransaction?: boolean;
+};
+
+/** What the caller must do once the transition has committed. If it dies first, the next sweep does it. */
+export type FollowUp = {
+  /** There may be steps to dispatch or runs to cancel. */
+  claimWork?: true;
+  /** This observer has new deliveries. */
+  observer?: string;
+  /** This is for the log. */
+  warning?: ItemEvent;
+};
+
+export type Reply<Result> = { result: Result; followUps: FollowUp[] };
+
+/** One attempt of one run: the only thing that may write to a running step. */
+export type Holder = { itemId: string; stepId: string; runId: string; attempt: number };
+
+/** What a step must be for a transition to take effect. */
+export type Guard = Pick<Step, "id" | "itemId" | "state" | "runId" | "attempts"> & { dispatchCount?: number };
+
+export function heldBy({ itemId, stepId, runId, attempt }: Holder): Guard {
+  return { id: stepId, itemId, state: "running", runId, attempts: attempt };
+}
+
+/** For a writer that holds no attempt, and decided from a row that it read earlier. */
+export function unchanged({ id, itemId, state, runId, attempts, dispatchCount }: Step): Guard {
+  return { id, itemId, state, runId, attempts, dispatchCount };
+}
+
+const MISSING_SCHEMA_OR_FUNCTION = ["3F000", "42883"];
+
+/** Runs a transition. On a database it commits by itself; on a transaction, with that. */
+export async function call<Args, Result>(
+  db: Queryable,
+  caller: Caller,
+  { name }: Transition<Args, Result>,
+  args: NoInfer<Args>,
+): Promise<Reply<Result>> {
+  const request = JSON.stringify({ ...caller, name, args, schema: SCHEMA_VERSION, functions: FUNCTIONS_VERSION });
+  // As text both ways, because an application's own driver may rename the keys of JSON.
+  const [row] = await db
+    .select({ reply: sql<string>`reply::text` })
+    .from(sql`intake.run(${request}::text::jsonb) reply`)
+    .catch((error: Error) => {
+      const isNotMigrated =
+        MISSING_SCHEMA_OR_FUNCTION.includes(errorCode(error) ?? "") && /\bintake(\.run|")/.test(String(error.cause));
+      throw isNotMigrated ? schemaMismatch("older") : error;
+    });
+  const reply: Reply<Result> | { mismatch: "older" | "newer" } = JSON.parse(String(row?.reply));
+  if ("mismatch" in reply) throw schemaMismatch(reply.mismatch);
+  return reply;
+}
