@@ -1,69 +1,103 @@
-import type { TaskRunExecution, TaskRunExecutionResult, TaskRunInternalError } from "@trigger.dev/core/v3";
+import type {
+  CompletedWaitpoint,
+  TaskRunError,
+  TaskRunExecution,
+  TaskRunExecutionResult,
+  TaskRunInternalError,
+} from "@trigger.dev/core/v3";
 import pidusage from "pidusage";
-import { setAlarm } from "./alarm.js";
-import type { Interruption } from "./interruptions.js";
+import type { Clock } from "./clock.js";
+import { errorOf, type Interruption } from "./interruptions.js";
 import { memoryAllowance } from "./machines.js";
+import { HEARTBEAT_MS } from "./protocol.js";
+import { UsedTime } from "./used-time.js";
 import type { WorkerProcess } from "./worker-process.js";
 
-/** Most attempts are over before the first look, and so cost none. */
-const MEMORY_CHECK_MS = 200;
+/** Most attempts are over before the first check, and so cost none. */
+const CHECK_MS = 200;
+/** A worker that is silent for longer is blocked, and its silence counts as work. */
+const OVERDUE_MS = 2 * HEARTBEAT_MS;
 /** Trigger.dev's patience with a worker that sends no heartbeat. */
 const STALL_MS = 5 * 60_000;
 /** Time for a cancelled task to heed its signal and for its onCancel hooks. */
 const CANCEL_GRACE_MS = 2_000;
 
-const INTERRUPTION_CODES = { crash: "TASK_PROCESS_MAYBE_OOM_KILLED", timeout: "MAX_DURATION_EXCEEDED" } as const;
-
 export type Attempt = {
   /** Never rejects: a worker's death is a failed result. */
   result: Promise<TaskRunExecutionResult>;
+  /** Ends the wait that `onWait` announced. */
+  resume(id: string, waitpoints: CompletedWaitpoint[]): void;
   cancel(): void;
+  kill(cause: TaskRunError): void;
+};
+
+export type AttemptOptions = {
+  execution: TaskRunExecution;
+  clock: Clock;
+  interruption: Interruption | undefined;
+  onWait(id: string): void;
 };
 
 /** Hands an attempt to a worker and keeps its limits from outside, where a frozen worker cannot escape them. */
-export function startAttempt(worker: WorkerProcess, execution: TaskRunExecution, interruption?: Interruption): Attempt {
+export function startAttempt(worker: WorkerProcess, options: AttemptOptions): Attempt {
+  const { execution, clock, interruption, onWait } = options;
+  const { maxDuration } = execution.run;
+  const mostMs = (maxDuration ?? Infinity) * 1000;
+  const mostMemory = worker.rss + memoryAllowance(execution.machine.name);
+  const time = new UsedTime();
+  let openWaits = 0;
   let isOver = false;
   let grace: NodeJS.Timeout | undefined;
 
-  function kill(code: TaskRunInternalError["code"]) {
-    if (!isOver) worker.kill({ type: "INTERNAL_ERROR", code });
+  function kill(cause: TaskRunError) {
+    if (!isOver) worker.kill(cause);
   }
+  const killFor = (code: TaskRunInternalError["code"]) => kill({ type: "INTERNAL_ERROR", code });
 
-  const mostMemory = worker.rss + memoryAllowance(execution.machine.name);
-  function checkMemory() {
-    if (worker.pid === undefined) return;
+  const checks = setInterval(() => {
+    time.look();
+    if (time.silentMs > STALL_MS) killFor("TASK_RUN_STALLED_EXECUTING");
+    if (openWaits > 0 || worker.pid === undefined) return;
+    if (time.usedMs + time.silentMs - OVERDUE_MS > mostMs) kill(errorOf("timeout", maxDuration));
     pidusage(worker.pid, (error, usage) => {
-      if (!error && usage?.memory > mostMemory) kill("TASK_PROCESS_OOM_KILLED");
+      if (!error && usage?.memory > mostMemory) killFor("TASK_PROCESS_OOM_KILLED");
     });
-  }
-
-  const deadline = Date.now() + (execution.run.maxDuration ?? Infinity) * 1000;
-  const clearDeadline = setAlarm(deadline, () => kill("MAX_DURATION_EXCEEDED"));
-  const stall = setTimeout(kill, STALL_MS, "TASK_RUN_STALLED_EXECUTING");
-  const memoryChecks = setInterval(checkMemory, MEMORY_CHECK_MS);
+  }, CHECK_MS);
 
   const result = new Promise<TaskRunExecutionResult>((resolve) => {
     function end(result: TaskRunExecutionResult) {
       isOver = true;
       worker.onMessage = worker.onDeath = undefined;
-      clearDeadline();
-      for (const timer of [stall, memoryChecks, grace]) clearTimeout(timer);
+      clearInterval(checks);
+      clearTimeout(grace);
       resolve(result);
     }
     worker.onDeath = (error) => end({ ok: false, id: execution.run.id, error });
     worker.onMessage = (message) => {
       if (message.type === "ended") end(message.result);
-      if (message.type === "heartbeat") stall.refresh();
-      if (message.type === "held" && interruption) kill(INTERRUPTION_CODES[interruption]);
+      if (message.type === "held" && interruption) kill(errorOf(interruption, maxDuration));
+      if (message.type === "heartbeat") {
+        time.heartbeat(message.usedMs);
+        if (time.usedMs > mostMs) kill(errorOf("timeout", maxDuration));
+      }
+      if (message.type === "wait") {
+        openWaits++;
+        onWait(message.id);
+      }
     };
   });
-  worker.send({ type: "execute", execution, hold: interruption !== undefined });
+  worker.send({ type: "execute", execution, hold: interruption !== undefined, aheadMs: clock.aheadMs });
 
   return {
     result,
+    kill,
+    resume(id, waitpoints) {
+      openWaits--;
+      worker.send({ type: "resume", id, waitpoints, aheadMs: clock.aheadMs });
+    },
     cancel() {
       worker.send({ type: "cancel" });
-      grace = setTimeout(kill, CANCEL_GRACE_MS, "TASK_RUN_CANCELLED");
+      grace = setTimeout(killFor, CANCEL_GRACE_MS, "TASK_RUN_CANCELLED");
     },
   };
 }

@@ -1,19 +1,12 @@
-import { ApiError, createJsonErrorObject } from "@trigger.dev/core/v3";
+import { createJsonErrorObject } from "@trigger.dev/core/v3";
 import type { EngineClient } from "../../trigger/lifecycle/engine.js";
 import type { Engine } from "./engine.js";
-import type { Run } from "./run.js";
 
 /**
  * The engine for the process that it runs in. Through the SDK and HTTP, a call to itself would cost that process more
  * than all else that it does for a step.
  */
 export function createDirectClient(engine: Engine): EngineClient {
-  function find(runId: string): Run {
-    const run = engine.runs.get(runId);
-    if (!run) throw ApiError.generate(404, undefined, "Not found", {});
-    return run;
-  }
-
   return {
     tasks: {
       async trigger(taskId, payload, options) {
@@ -26,10 +19,10 @@ export function createDirectClient(engine: Engine): EngineClient {
     },
     runs: {
       async retrieve(runId) {
-        const { status, error } = find(runId);
-        return { status, error: error && createJsonErrorObject(error) };
+        const { status, error, metadata } = engine.find(runId);
+        return { status, error: error && createJsonErrorObject(error), metadata };
       },
-      cancel: async (runId) => engine.cancel(find(runId)),
+      cancel: async (runId) => engine.cancel(engine.find(runId, "Resource not found")),
     },
   };
 }

@@ -8,11 +8,12 @@ export function durationMs(option: string, value: string | number | undefined): 
   return ms || undefined;
 }
 
-/** The time at which a delay ends. It is given as a duration or as a date. */
-export function delayEnd(delay: string | Date | undefined): number | undefined {
-  if (delay === undefined) return undefined;
-  const ms = typeof delay === "string" ? parseNaturalLanguageDurationInMs(delay) : undefined;
-  const time = ms === undefined ? new Date(delay).getTime() : Date.now() + ms;
-  if (Number.isNaN(time)) throw new RangeError(`delay must be a date or a duration such as "1h30m", not "${delay}".`);
+/** The time at which a delay or a timeout ends. It is given as a duration or as a date. */
+export function endOf(option: string, value: string | Date, now: number): number {
+  const ms = typeof value === "string" ? parseNaturalLanguageDurationInMs(value) : undefined;
+  const time = ms === undefined ? new Date(value).getTime() : now + ms;
+  if (Number.isNaN(time)) {
+    throw new RangeError(`${option} must be a date or a duration such as "1h30m", not "${value}".`);
+  }
   return time;
 }

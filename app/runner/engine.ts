@@ -1,180 +1,260 @@
-import type { RunStatus, TaskManifest, TaskRunExecutionResult } from "@trigger.dev/core/v3";
-import { setAlarm } from "./alarm.js";
-import { type Attempt, startAttempt } from "./attempt.js";
-import { delayEnd, durationMs } from "./duration.js";
-import { Interruptions } from "./interruptions.js";
-import { limitsOf } from "./limits.js";
-import { type Capacity, hasRoom } from "./machines.js";
-import type { WorkerPool } from "./pool.js";
-import type { Manifest } from "./protocol.js";
-import { RunQueue } from "./queue.js";
-import { createRun, executionOf, type Run, type Trigger } from "./run.js";
-import { RunStore } from "./run-store.js";
-import { verdictOn } from "./verdict.js";
-import type { WorkerProcess } from "./worker-process.js";
+import type { IOPacket, RunStatus, TaskManifest, TaskRunError, TaskRunExecutionResult } from "@trigger.dev/core/v3";
+import { Clock } from "./clock.js";
+import { durationMs, endOf } from "./duration.js";
+import { refusal } from "./refusal.js";
+import { createRun, type Environment, executionOf, hasEnded, keyName, type Run, type Trigger } from "./run.js";
+import { Scheduler, type SchedulerOptions } from "./scheduler.js";
+import { Store } from "./store.js";
+import { statusOf, verdictOn } from "./verdict.js";
+import { type Batch, type Wait, Waitpoints } from "./waits.js";
 
 /** Through a shorter retry wait, Trigger.dev keeps a run EXECUTING, with its concurrency slots and its turn. */
 const LONG_WAIT_MS = 30_000;
 
-type EngineOptions = {
-  manifest: Manifest;
-  pool: WorkerPool;
-  capacity: Capacity;
+type EngineOptions = SchedulerOptions & {
+  environment: Environment;
+  /** Retries follow at once, and no token times out by itself. */
   skipWaits: boolean;
   onRunEnded(run: Run): void;
 };
 
 /** Takes each run from its trigger to its final status, by Trigger.dev's rules. */
 export class Engine {
-  readonly runs = new RunStore();
-  readonly interruptions = new Interruptions();
+  /** An ended run is kept for long enough that any sweep learns how it ended. */
+  readonly runs = new Store<Run>({ most: 5_000, forMs: 15 * 60_000 });
+  readonly liveRuns = new Set<Run>();
+  readonly batches = new Store<Batch>({ most: 1_000 });
+  readonly uploads = new Store<{ id: string; packet?: IOPacket }>({ most: 5_000, forMs: 15 * 60_000 });
+  readonly waitpoints = new Waitpoints(() => this.scheduler.fill());
+  readonly scheduler: Scheduler;
+  /** How many runs there have been. */
+  triggered = 0;
+
   readonly #options: EngineOptions;
   readonly #tasks: Map<string, TaskManifest>;
-  readonly #queue = new RunQueue();
-  readonly #executing = new Map<Run, Attempt>();
+  /** The delayed runs that a trigger with the same debounce key would put off. */
+  readonly #debounced = new Map<string | undefined, Run>();
   #stopped = false;
 
   constructor(options: EngineOptions) {
     this.#options = options;
     this.#tasks = new Map(options.manifest.tasks.map((task) => [task.id, task]));
-    options.pool.onChange = () => this.#startWhatFits();
+    this.scheduler = new Scheduler(options, {
+      taskOf: (run) => this.#taskOf(run),
+      begin: (run) => this.#begin(run),
+      settle: (run, result) => this.#settle(run, result),
+      fail: (run, error) => this.#end(run, statusOf(error), error),
+      waitFor: (id) => this.#waitFor(id),
+    });
   }
 
-  /** Throws a RangeError for an option that cannot be read. */
+  /** Trigger.dev words its 404 differently from call to call. */
+  find(id: string, notFound = "Not found"): Run {
+    const run = this.runs.get(id);
+    if (!run) throw refusal(404, notFound);
+    return run;
+  }
+
+  childrenOf(run: Run): Run[] {
+    return run.childIds.flatMap((id) => this.runs.get(id) ?? []);
+  }
+
+  /** The clock of a run, or a new one for a call that comes from outside any. */
+  clockOf(runId: string | undefined): Clock {
+    return this.runs.get(runId)?.clock ?? new Clock(this.#options.skipWaits);
+  }
+
+  /** Throws a RangeError for an option that cannot be read, and a refusal for what Trigger.dev refuses. */
   trigger(trigger: Trigger): { id: string; isCached: boolean } {
-    const repeated = this.runs.repeatedBy(trigger);
+    const { taskId, options } = trigger;
+    const payload = this.#inline(trigger.payload);
+    const repeated = this.runs.withKey(keyName(taskId, options.idempotencyKey));
     if (repeated) return { id: repeated.id, isCached: true };
 
-    const task = this.#tasks.get(trigger.taskId);
-    const run = createRun(trigger, task);
-    const ttl = durationMs("ttl", run.ttl);
-    run.delayedUntil = delayEnd(run.options.delay);
-    this.runs.add(run);
-    const parent = this.runs.get(run.options.parentRunId ?? "");
-    if (parent) {
-      parent.children ??= [];
-      parent.children.push(run);
+    const task = this.#tasks.get(taskId);
+    const parent = this.runs.get(options.parentRunId);
+    if (options.resumeParentOnCompletion) {
+      if (!task) throw refusal(422, `Task '${taskId}' not found on locked version 'embedded'.`);
+      if (parent && hasEnded(parent)) {
+        throw refusal(422, `Cannot trigger ${taskId} as the parent run has a status of ${parent.status}`);
+      }
     }
+    const run = createRun({ ...trigger, payload }, task, parent, this.clockOf(parent?.id));
+    durationMs("ttl", run.ttl);
+    const delay = options.debounce?.delay ?? options.delay;
+    const delayedUntil = delay === undefined ? undefined : endOf("delay", delay, run.createdAt);
+    const putOff = options.debounce && this.#debounce(run, options.debounce);
+    if (putOff) return { id: putOff.id, isCached: false };
 
-    if (task) {
-      run.status = "DELAYED";
-      this.#waitUntil(run, run.delayedUntil ?? 0, () => {
-        run.status = "QUEUED";
-        if (ttl) run.clearAlarm = setAlarm(Date.now() + ttl, () => this.#expire(run));
-        this.#enqueue(run, Date.now());
-      });
-    }
+    this.#add(run);
+    if (task) this.delay(run, delayedUntil);
     return { id: run.id, isCached: false };
+  }
+
+  /** A batch's item that cannot be triggered becomes a failed run, so that every item has a result. */
+  triggerInBatch(trigger: Trigger): string {
+    try {
+      return this.trigger(trigger).id;
+    } catch (cause) {
+      const { parentRunId, resumeParentOnCompletion } = trigger.options;
+      const bare = { ...trigger, options: { parentRunId, resumeParentOnCompletion } };
+      const run = createRun(bare, undefined, this.runs.get(parentRunId), this.clockOf(parentRunId));
+      const { message } = cause as Error;
+      this.#add(run);
+      this.#end(run, "SYSTEM_FAILURE", { type: "INTERNAL_ERROR", code: "BATCH_ITEM_COULD_NOT_TRIGGER", message });
+      return run.id;
+    }
+  }
+
+  /** Queues a run that has not been queued yet, at `until` or now. */
+  delay(run: Run, until: number | undefined): void {
+    run.status = "DELAYED";
+    run.delayedUntil = until;
+    this.#waitUntil(run, until ?? 0, () => {
+      const ttlMs = durationMs("ttl", run.ttl);
+      const parent = run.options.resumeParentOnCompletion ? this.runs.get(run.parentId) : undefined;
+      run.status = "QUEUED";
+      // An awaited run goes just ahead of its parent's turn, so a tree finishes branch by branch and few runs wait.
+      run.turn = (parent ? parent.turn - 1 : Date.now()) - run.priority * 1000;
+      if (ttlMs) {
+        run.expiresAt = run.clock.now() + ttlMs;
+        run.clearAlarm = run.clock.set(run.expiresAt, "ttl", () => this.#expire(run));
+      }
+      this.scheduler.enqueue(run);
+    });
   }
 
   replay({ taskId, payload, options: { tags, concurrencyKey, metadata } }: Run): { id: string } {
     return { id: this.trigger({ taskId, payload, options: { tags, concurrencyKey, metadata }, isReplay: true }).id };
   }
 
+  /** Cancels a run and its living descendants, but none below a run that has ended. */
   cancel(run: Run): void {
-    if (run.finishedAt !== undefined) return;
-    this.#executing.get(run)?.cancel();
-    run.error = { type: "STRING_ERROR", raw: "Canceled by user" };
-    const children = run.children ?? [];
-    this.#end(run, "CANCELED");
-    for (const child of children) this.cancel(child);
-    this.#startWhatFits();
+    const doomed = [run];
+    for (const next of doomed) {
+      if (hasEnded(next)) continue;
+      doomed.push(...this.childrenOf(next));
+      this.#end(next, "CANCELED", { type: "STRING_ERROR", raw: "Canceled by user" });
+    }
+    this.scheduler.fill();
   }
 
-  /** A run whose task is missing will never start, so it does not count. */
-  get isBusy(): boolean {
-    const mayGoOn = (run: Run) => run.finishedAt === undefined && this.#tasks.has(run.taskId);
-    return !this.#stopped && (this.#executing.size > 0 || [...this.runs.all()].some(mayGoOn));
+  clocks(): Set<Clock> {
+    return new Set([...this.liveRuns, ...this.runs.all(), ...this.waitpoints.store.all()].map(({ clock }) => clock));
   }
 
   /** From here on no run starts or ends, whatever becomes of the workers. */
   stop(): void {
     this.#stopped = true;
-    for (const run of this.runs.all()) run.clearAlarm?.();
+    this.scheduler.stop();
+    for (const clock of this.clocks()) clock.clearAll();
+  }
+
+  /** A run holds its packets itself, so an upload is dropped as it is used. */
+  #inline(packet: IOPacket): IOPacket {
+    const upload = packet.dataType === "application/store" ? this.uploads.get(packet.data) : undefined;
+    if (upload) this.uploads.delete(upload);
+    return upload?.packet ?? packet;
+  }
+
+  #add(run: Run): void {
+    this.runs.add(run);
+    this.liveRuns.add(run);
+    this.runs.get(run.parentId)?.childIds.push(run.id);
+    this.triggered++;
+  }
+
+  /** Puts off the delayed run that has the same debounce key, and returns it. Otherwise `run` takes the key. */
+  #debounce(run: Run, { key, delay, maxDelay, mode }: NonNullable<Run["options"]["debounce"]>): Run | undefined {
+    const name = keyName(run.taskId, key);
+    const earlier = this.#debounced.get(name);
+    const until = endOf("debounce.delay", delay, (earlier ?? run).clock.now());
+    const mostMs = durationMs("debounce.maxDelay", maxDelay) ?? Infinity;
+    if (earlier?.status !== "DELAYED" || until > earlier.createdAt + mostMs) {
+      this.#debounced.set(name, run);
+      return undefined;
+    }
+    if (mode === "trailing") {
+      const { payload, metadata, tags, machine } = run;
+      const { maxAttempts, maxDuration } = run.options;
+      const options = { ...earlier.options, maxAttempts, maxDuration };
+      Object.assign(earlier, { payload, metadata, tags, machine, options });
+    }
+    this.delay(earlier, Math.max(until, earlier.delayedUntil ?? 0));
+    return earlier;
   }
 
   #waitUntil(run: Run, time: number, proceed: () => void): void {
     if (this.#stopped) return;
-    if (this.#options.skipWaits || time <= Date.now()) proceed();
-    else run.clearAlarm = setAlarm(time, proceed);
-  }
-
-  #enqueue(run: Run, time: number): void {
-    this.#queue.add(run, limitsOf(run, this.#taskOf(run), this.#options.manifest), time);
-    this.#startWhatFits();
-  }
-
-  #startWhatFits(): void {
-    const { pool, capacity } = this.#options;
-    while (!this.#stopped) {
-      const executing = [...this.#executing.keys()];
-      const next = this.#queue.next((demand) => hasRoom(capacity, executing, demand));
-      if (!next) break;
-      const worker = pool.take();
-      if (!worker) {
-        pool.grow(this.#queue.size);
-        break;
-      }
-      next.take();
-      void this.#attempt(next.run, worker);
-    }
-  }
-
-  async #attempt(run: Run, worker: WorkerProcess): Promise<void> {
-    const startedAt = Date.now();
     run.clearAlarm?.();
+    if (time > run.clock.now()) {
+      run.clearAlarm = run.clock.set(time, "wait", proceed);
+      this.scheduler.onChange?.();
+    } else proceed();
+  }
+
+  #begin(run: Run) {
+    run.clearAlarm?.();
+    run.expiresAt = undefined;
     run.status = "EXECUTING";
-    run.startedAt ??= startedAt;
+    run.startedAt ??= run.clock.now();
     run.attempts++;
-    const attempt = startAttempt(worker, executionOf(run, this.#taskOf(run)), this.interruptions.take(run.taskId));
+    return executionOf(run, this.#taskOf(run), this.#options.environment);
+  }
 
-    this.#executing.set(run, attempt);
-    const result = await attempt.result;
-    this.#executing.delete(run);
-    if (this.#stopped) return;
-
-    run.durationMs += Date.now() - startedAt;
-    this.#options.pool.giveBack(worker);
-    if (run.finishedAt === undefined) this.#settle(run, result);
-    else this.#queue.release(run);
-    this.#startWhatFits();
+  #waitFor(id: string): Wait {
+    const runs = (this.batches.get(id)?.runIds ?? [id]).flatMap((runId) => this.runs.get(runId) ?? []);
+    return { id, runs, waitpoint: this.waitpoints.store.get(id) };
   }
 
   #settle(run: Run, result: TaskRunExecutionResult): void {
+    run.durationMs += Math.round(result.usage?.durationMs ?? 0);
     if (result.ok) {
-      run.output = { data: result.output, dataType: result.outputType };
+      run.output = this.#inline({ data: result.output, dataType: result.outputType });
       this.#end(run, "COMPLETED");
       return;
     }
     const verdict = verdictOn(result, run, this.#taskOf(run));
     if ("status" in verdict) {
-      run.error = result.error;
-      this.#end(run, verdict.status);
+      this.#end(run, verdict.status, result.error);
       return;
     }
-    const isLong = verdict.retryAt - Date.now() >= LONG_WAIT_MS;
+    const isLong = verdict.retry.delay >= LONG_WAIT_MS;
     if (isLong) {
+      // Trigger.dev queues it afresh, without its head start.
       run.status = "QUEUED";
-      this.#queue.release(run);
+      run.priority = 0;
+      this.scheduler.queue.release(run);
     }
     run.machine = verdict.machine;
-    this.#waitUntil(run, verdict.retryAt, () => this.#enqueue(run, isLong ? Date.now() : run.createdAt));
+    this.#waitUntil(run, this.#options.skipWaits ? 0 : verdict.retry.timestamp, () => {
+      if (isLong) run.turn = Date.now();
+      this.scheduler.enqueue(run);
+    });
   }
 
   #expire(run: Run): void {
-    run.error = { type: "STRING_ERROR", raw: `Run expired because the TTL (${run.ttl}) was reached` };
-    this.#end(run, "EXPIRED");
+    const ttl = typeof run.ttl === "number" ? `${run.ttl}s` : run.ttl;
+    this.#end(run, "EXPIRED", { type: "STRING_ERROR", raw: `Run expired because the TTL (${ttl}) was reached` });
+    this.scheduler.fill();
   }
 
-  #end(run: Run, status: RunStatus): void {
+  #end(run: Run, status: RunStatus, error?: TaskRunError): void {
     run.status = status;
-    run.finishedAt = Date.now();
+    run.error = error;
+    run.finishedAt = run.clock.now();
     run.clearAlarm?.();
-    run.clearAlarm = run.children = undefined;
-    this.#queue.remove(run);
-    // A cancelled attempt keeps its slots until it has really stopped.
-    if (!this.#executing.has(run)) this.#queue.release(run);
-    this.runs.noteEnded(run);
+    run.clearAlarm = undefined;
+    this.liveRuns.delete(run);
+    this.scheduler.remove(run);
+
+    if (status !== "COMPLETED" && status !== "CANCELED") this.runs.freeKey(run);
+    const debounceKey = keyName(run.taskId, run.options.debounce?.key);
+    if (this.#debounced.get(debounceKey) === run) this.#debounced.delete(debounceKey);
+    // A living parent may still want its children's results, or trigger them again by their keys.
+    const parent = this.runs.get(run.parentId);
+    for (const child of this.childrenOf(run).filter(hasEnded)) this.runs.retire(child);
+    if (!parent || hasEnded(parent)) this.runs.retire(run);
     this.#options.onRunEnded(run);
   }
 

@@ -24,8 +24,11 @@ const RESERVED_GB = 1;
 export const memoryAllowance = (machine: MachinePresetName) =>
   Math.max(MACHINES[machine].memory, LEAST_ALLOWANCE_GB) * GB;
 
+/** A waiting run keeps its process. This many for each worker are not counted against the workers. */
+const WAITING_PER_WORKER = 4;
+
 export type Capacity = { workers: number; cores: number; memoryGb: number };
-export type Demand = { machine: MachinePresetName; priority: number };
+export type Demand = { machine: MachinePresetName; priority: number; depth: number };
 
 export function capacityOfThisMachine(workers: number): Capacity {
   const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
@@ -45,4 +48,12 @@ export function hasRoom({ workers, cores, memoryGb }: Capacity, executing: Deman
   const neededGb = large.reduce((sum, { machine }) => sum + MACHINES[machine].memory, RESERVED_GB);
   // One may always run, or a small computer would never finish it.
   return large.length === 1 || (large.length < workers && large.length <= cores && neededGb <= memoryGb);
+}
+
+export const mostProcesses = ({ workers }: Capacity) => workers * (1 + WAITING_PER_WORKER);
+
+/** The last process is kept for a run below all that wait, so that waiting parents cannot shut out their children. */
+export function hasProcess(capacity: Capacity, executing: Demand[], waiting: Demand[], run: Demand): boolean {
+  const free = mostProcesses(capacity) - executing.length - waiting.length;
+  return free > 1 || (free === 1 && waiting.every(({ depth }) => depth < run.depth));
 }

@@ -1,6 +1,5 @@
 import type { TaskRunError } from "@trigger.dev/core/v3";
-import type { Capacity } from "./machines.js";
-import type { Manifest } from "./protocol.js";
+import type { Manifest, WorkerSettings } from "./protocol.js";
 import { WorkerProcess } from "./worker-process.js";
 
 const MB = 2 ** 20;
@@ -18,7 +17,8 @@ const PAUSE_AFTER_FAILED_START_MS = 2_000;
 type PoolOptions = {
   entry: string;
   env: NodeJS.ProcessEnv;
-  capacity: Capacity;
+  cores: number;
+  test: WorkerSettings["test"];
   onProblem(message: string, error?: unknown): void;
 };
 
@@ -41,8 +41,9 @@ export class WorkerPool {
   }
 
   /** Starts a worker and resolves with what it found in the project, or rejects with why it could not load it. */
-  async start(): Promise<Manifest> {
-    const worker = new WorkerProcess(this.#options.entry, this.#options.env);
+  async start(file?: string): Promise<Manifest> {
+    const { entry, env, test } = this.#options;
+    const worker = new WorkerProcess(entry, env, { file, test });
     this.#workers.add(worker);
     void worker.death.then((cause) => this.#bury(worker, cause));
     this.#starting++;
@@ -53,10 +54,11 @@ export class WorkerPool {
     return manifest;
   }
 
-  take(): WorkerProcess | undefined {
-    const idle = this.#idle.at(-1)?.worker.isAlive ? this.#idle.pop() : undefined;
-    clearTimeout(idle?.retirement);
-    return idle?.worker;
+  /** An idle worker that has imported only `file`, or without one, every task file. */
+  take(file: string | undefined): WorkerProcess | undefined {
+    const worker = this.#idle.findLast(({ worker }) => worker.isAlive && worker.settings.file === file)?.worker;
+    if (worker) this.#leaveIdle(worker);
+    return worker;
   }
 
   giveBack(worker: WorkerProcess): void {
@@ -64,12 +66,11 @@ export class WorkerPool {
     if (worker.isAlive) this.#idle.push({ worker, retirement: setTimeout(() => this.#retire(worker), IDLE_MS) });
   }
 
-  /** Starts workers for this many waiting runs. Starting is all computation, so more than one a core gains nothing. */
-  grow(waiting: number): void {
-    const { workers, cores } = this.#options.capacity;
+  /** Starts workers for this many runs. Starting is all computation, so more than one a core gains nothing. */
+  grow(runs: number, file: string | undefined): void {
     if (this.#stopped || this.#pause) return;
-    const wanted = Math.min(Math.min(waiting, cores) - this.#starting, workers - this.#workers.size);
-    for (let count = 0; count < wanted; count++) this.start().catch((error) => this.#pauseAfter(error));
+    const wanted = Math.min(runs, this.#options.cores) - this.#starting;
+    for (let count = 0; count < wanted; count++) this.start(file).catch((error) => this.#pauseAfter(error));
   }
 
   async stop(): Promise<void> {
@@ -98,12 +99,12 @@ export class WorkerPool {
     this.#workers.delete(worker);
     if (this.#leaveIdle(worker)) this.#options.onProblem("An idle worker died.", new Error(describe(cause)));
     // Deferred, so that a failed start has paused the pool by then.
-    setImmediate(() => this.#refill());
+    setImmediate(() => this.#refill(worker.settings.file));
   }
 
-  #refill(): void {
+  #refill(file?: string): void {
     if (this.#stopped) return;
-    if (this.#workers.size === 0 && this.onChange) this.grow(1);
+    if (this.#workers.size === 0 && this.onChange) this.grow(1, file);
     this.onChange?.();
   }
 

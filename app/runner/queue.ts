@@ -20,7 +20,7 @@ const poolOf = (limit: Limit, key: string) => `${limit.name}\0${key}`;
  */
 export class RunQueue {
   readonly #groups = new Map<string, Group>();
-  readonly #waiting = new Set<Run>();
+  readonly #waiting = new Map<Run, Lane>();
   /** Slots in use, by limit and by pool: one limit's share for one key. */
   readonly #used = new Map<string, number>();
   readonly #holders = new Map<Run, string[]>();
@@ -32,11 +32,15 @@ export class RunQueue {
     return this.#waiting.size;
   }
 
-  /** Queues a run as if it had arrived at `time`, less its priority. A run that kept its slots needs no more. */
-  add(run: Run, limits: Limit[], time: number): void {
+  has(run: Run): boolean {
+    return this.#waiting.has(run);
+  }
+
+  /** Queues a run at its turn. A run that kept its slots needs no more. */
+  add(run: Run, limits: Limit[]): void {
     const lane = this.#laneOf(run, this.#holders.has(run) ? [] : limits);
-    const place = { run, time: time - run.priority * 1000, arrival: this.#arrivals++ };
-    this.#waiting.add(run);
+    const place = { run, time: run.turn, arrival: this.#arrivals++ };
+    this.#waiting.set(run, lane);
     lane.places.push(place);
     if (lane.places.peek() === place) this.#offer(lane);
   }
@@ -49,13 +53,24 @@ export class RunQueue {
   /** The first run that its limits and `hasRoom` let start. `take` removes it and gives it its slots. */
   next(hasRoom: (demand: Demand) => boolean): { run: Run; take(): void } | undefined {
     let first: Front | undefined;
-    for (const group of this.#groups.values()) {
+    for (const [name, group] of this.#groups) {
+      if (group.lanes.size === 0) this.#groups.delete(name);
       if (group.fronts.length === 0 || !hasRoom(group.demand)) continue;
       if (group.limits.some(({ name, total }) => this.#isFull(name, total))) continue;
       const front = this.#firstOf(group);
       if (front && (!first || inOrder(front, first) < 0)) first = front;
     }
     return first && { run: first.run, take: this.#take.bind(this, first) };
+  }
+
+  /** A limit that holds a queued run back for as long as `holders` keep their slots. */
+  limitFilledBy(holders: Run[], run: Run): Limit | undefined {
+    const lane = this.#waiting.get(run);
+    const fills = (slot: string, most = Infinity) =>
+      holders.filter((holder) => this.#holders.get(holder)?.includes(slot)).length >= most;
+    return lane?.group.limits.find(
+      (limit) => fills(limit.name, limit.total) || fills(poolOf(limit, lane.key), limit.perKey),
+    );
   }
 
   release(run: Run): void {
@@ -106,8 +121,8 @@ export class RunQueue {
     else if (group.lanes.get(key) === lane) group.lanes.delete(key);
   }
 
-  #laneOf({ machine, priority, options }: Run, limits: Limit[]): Lane {
-    const demand = { machine, priority: Math.sign(priority) };
+  #laneOf({ machine, priority, depth, options }: Run, limits: Limit[]): Lane {
+    const demand = { machine, priority: Math.sign(priority), depth };
     const name = JSON.stringify([demand, limits]);
     const group = this.#groups.get(name) ?? { limits, demand, lanes: new Map(), fronts: new Heap<Front>([], inOrder) };
     this.#groups.set(name, group);

@@ -5,19 +5,19 @@ import type { AddressInfo } from "node:net";
 import type { RunStatus, TaskManifest } from "@trigger.dev/core/v3";
 import { expectUnix } from "../../db/unix-only.js";
 import type { EngineClient } from "../../trigger/lifecycle/engine.js";
-import { createApi } from "./api.js";
+import { createApi } from "./api/api.js";
 import { createBundle } from "./bundle/bundle.js";
 import { createDirectClient } from "./direct-client.js";
 import { Engine } from "./engine.js";
-import type { Interruption } from "./interruptions.js";
 import { capacityOfThisMachine } from "./machines.js";
 import { WorkerPool } from "./pool.js";
+import type { Environment } from "./run.js";
 import { startSchedule } from "./schedules.js";
 
 export type RunnerOptions = {
   /** The absolute path of a trigger.config.ts. */
   configFile: string;
-  /** The most worker processes at once. */
+  /** The most attempts at work at once. Waiting ones do not count. */
   workers: number;
   /** Added to this process's environment for the config and the workers. */
   env: Record<string, string>;
@@ -25,8 +25,11 @@ export type RunnerOptions = {
   onRunEnded?: (run: { id: string; status: RunStatus }) => void;
   /** For the operator's log: a refused call, a worker that cannot start. */
   onProblem?: (message: string, error?: unknown) => void;
-  /** For tests: retry delays and `delay` take no time. */
-  skipWaits?: boolean;
+  /**
+   * For the test kit. Stacks are mapped to their source, and a worker imports only its task's file, as on Trigger.dev.
+   * A server cannot afford that: it shares each warm worker among all tasks.
+   */
+  test?: { environment: Environment; skipWaits: boolean };
   /** For tests: a scheduled task runs only when it is triggered. */
   skipSchedules?: boolean;
 };
@@ -38,10 +41,8 @@ export type Runner = {
   client: EngineClient;
   /** With the config's defaults filled in. */
   tasks: TaskManifest[];
-  /** For tests: ends a coming attempt of the task, after its start hooks, as a SIGKILL or maxDuration would. */
-  interruptNext(taskId: string, how: Interruption, options?: { skip?: number }): void;
-  /** For tests: whether any run is executing or still to execute, and how many there have been. */
-  activity(): { isBusy: boolean; triggered: number };
+  /** For the test kit. */
+  engine: Engine;
   /** Kills the workers at once, so that no hook fires and no run ends, and waits until they are gone. */
   stop(): Promise<void>;
 };
@@ -56,7 +57,7 @@ export type Runner = {
  */
 export async function startRunner(options: RunnerOptions): Promise<Runner> {
   expectUnix();
-  const { configFile, workers, onProblem = () => {}, skipWaits = false } = options;
+  const { configFile, workers, onProblem = () => {}, test } = options;
   if (!Number.isInteger(workers) || workers < 1) {
     throw new RangeError(`The runner needs a whole number of workers, at least 1, not ${workers}.`);
   }
@@ -86,15 +87,26 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
     const secretKey = `tr_embedded_${randomBytes(24).toString("hex")}`;
     const env = { ...process.env, ...options.env, TRIGGER_API_URL: url, TRIGGER_SECRET_KEY: secretKey };
 
-    const bundle = await createBundle(configFile, env);
+    const bundle = await createBundle(configFile, env, { sourceMaps: test !== undefined });
     const capacity = capacityOfThisMachine(workers);
-    const pool = new WorkerPool({ entry: bundle.entry, env, capacity, onProblem });
+    const pool = new WorkerPool({ entry: bundle.entry, env, cores: capacity.cores, test, onProblem });
     stops.push(() => pool.stop().then(bundle.remove));
     const manifest = await pool.start();
 
-    const engine = new Engine({ manifest, pool, capacity, skipWaits, onRunEnded });
+    const { environment = "PRODUCTION", skipWaits = false } = test ?? {};
+    const isolatesFiles = test !== undefined && manifest.files.length > 1;
+    const engine = new Engine({
+      manifest,
+      pool,
+      capacity,
+      isolatesFiles,
+      environment,
+      skipWaits,
+      onRunEnded,
+      onProblem,
+    });
     stops.push(() => engine.stop());
-    server.on("request", createApi(engine, secretKey, onProblem));
+    server.on("request", createApi({ engine, url, secretKey, onProblem }));
     for (const task of options.skipSchedules ? [] : manifest.tasks) {
       const schedule = startSchedule(task, engine);
       stops.push(() => schedule?.stop());
@@ -104,8 +116,7 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
       secretKey,
       client: createDirectClient(engine),
       tasks: manifest.tasks,
-      interruptNext: (taskId, how, { skip = 0 } = {}) => engine.interruptions.plan(taskId, how, skip),
-      activity: () => ({ isBusy: engine.isBusy, triggered: engine.runs.added }),
+      engine,
       stop,
     };
   } catch (error) {

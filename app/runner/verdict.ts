@@ -7,13 +7,14 @@ import {
   shouldRetryError,
   type TaskManifest,
   type TaskRunError,
+  type TaskRunExecutionRetry,
   type TaskRunFailedExecutionResult,
   type TaskRunInternalError,
   taskRunErrorEnhancer,
 } from "@trigger.dev/core/v3";
 import { maxAttemptsOf, type Run } from "./run.js";
 
-export type Verdict = { status: RunStatus } | { retryAt: number; machine: MachinePresetName };
+export type Verdict = { status: RunStatus } | { retry: TaskRunExecutionRetry; machine: MachinePresetName };
 
 const STATUS_BY_CODE: Partial<Record<TaskRunInternalError["code"], RunStatus>> = {
   MAX_DURATION_EXCEEDED: "TIMED_OUT",
@@ -22,6 +23,7 @@ const STATUS_BY_CODE: Partial<Record<TaskRunInternalError["code"], RunStatus>> =
   TASK_PROCESS_EXITED_WITH_NON_ZERO_CODE: "CRASHED",
   TASK_PROCESS_SIGSEGV: "CRASHED",
   HANDLE_ERROR_ERROR: "CRASHED",
+  RECURSIVE_WAIT_DEADLOCK: "FAILED",
   TASK_INPUT_ERROR: "FAILED",
   TASK_OUTPUT_ERROR: "FAILED",
   TASK_MIDDLEWARE_ERROR: "FAILED",
@@ -29,26 +31,26 @@ const STATUS_BY_CODE: Partial<Record<TaskRunInternalError["code"], RunStatus>> =
   TASK_RUN_STALLED_EXECUTING: "FAILED",
 };
 
+export const statusOf = (error: TaskRunError): RunStatus =>
+  error.type === "INTERNAL_ERROR" ? (STATUS_BY_CODE[error.code] ?? "SYSTEM_FAILURE") : "FAILED";
+
 /** What Trigger.dev's server makes of a failed attempt. The worker only proposes a retry, and may be overruled. */
 export function verdictOn(failure: TaskRunFailedExecutionResult, run: Run, task: TaskManifest): Verdict {
   const error = taskRunErrorEnhancer(failure.error);
-  const final = {
-    status: error.type === "INTERNAL_ERROR" ? (STATUS_BY_CODE[error.code] ?? "SYSTEM_FAILURE") : "FAILED",
-  } as const;
-  if (run.attempts >= (maxAttemptsOf(run, task) ?? 1)) return final;
+  const final = { status: statusOf(error) };
 
   // After a death the task's own policy decides, whatever maxAttempts the run was given.
   const byPolicy = (machine: MachinePresetName): Verdict => {
     const delay = task.retry && calculateNextRetryDelay(task.retry, run.attempts);
-    return delay === undefined ? final : { retryAt: Date.now() + delay, machine };
+    return delay === undefined ? final : { retry: { timestamp: run.clock.now() + delay, delay }, machine };
   };
 
   if (isOOMRunError(failure.error)) {
     const larger = task.retry?.outOfMemory?.machine;
     return larger && larger !== run.machine ? byPolicy(larger) : final;
   }
-  if (!shouldRetryError(error)) return final;
-  if (failure.retry) return { retryAt: failure.retry.timestamp, machine: run.machine };
+  if (!shouldRetryError(error) || run.attempts >= (maxAttemptsOf(run, task) ?? 1)) return final;
+  if (failure.retry) return { retry: failure.retry, machine: run.machine };
   return shouldLookupRetrySettings(error) || isStall(error) ? byPolicy(run.machine) : final;
 }
 

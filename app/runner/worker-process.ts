@@ -1,7 +1,7 @@
 import { type ChildProcess, fork, spawn } from "node:child_process";
 import type { TaskRunError } from "@trigger.dev/core/v3";
 import { internalErrorFromUnexpectedExit, UnexpectedExitError } from "@trigger.dev/core/v3/errors";
-import type { FromWorker, ToWorker } from "./protocol.js";
+import type { FromWorker, ToWorker, WorkerSettings } from "./protocol.js";
 
 /** Enough for V8's report of an exhausted heap, which is how that death is told from others. */
 const STDERR_TAIL = 8_000;
@@ -24,8 +24,18 @@ export class WorkerProcess {
   #signalled = false;
   #stderr = "";
 
-  constructor(entry: string, env: NodeJS.ProcessEnv) {
-    const child = fork(entry, { env, execArgv: [], detached: true, stdio: ["ignore", "inherit", "pipe", "ipc"] });
+  constructor(
+    entry: string,
+    env: NodeJS.ProcessEnv,
+    readonly settings: WorkerSettings,
+  ) {
+    const execArgv = settings.test ? ["--enable-source-maps"] : [];
+    const child = fork(entry, [JSON.stringify(settings)], {
+      env,
+      execArgv,
+      detached: true,
+      stdio: ["ignore", "inherit", "pipe", "ipc"],
+    });
     this.#child = child;
     const untie = child.pid === undefined ? undefined : tieToThisProcess(child.pid);
 
@@ -37,6 +47,7 @@ export class WorkerProcess {
       if (this.#killedFor) return;
       if (message.type === "uncaught") return this.kill(message.error);
       if (message.type === "ready" || message.type === "ended") this.rss = message.rss;
+      if (message.type === "ended" && message.isSpent) this.kill();
       this.onMessage?.(message);
     });
 

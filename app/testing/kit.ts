@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
+import type { TaskManifest } from "@trigger.dev/core/v3";
+import { type Task, TriggerClient, type TriggerOptions, wait } from "@trigger.dev/sdk";
 import { ALL_TASKS } from "../../db/ledger/settings.js";
 import {
   dispatch,
@@ -17,9 +18,14 @@ import {
   sweep,
 } from "../../trigger/index.js";
 import { deliverEvents } from "../../trigger/lifecycle/deliver.js";
+import { durationMs } from "../runner/duration.js";
+import type { Engine } from "../runner/engine.js";
+import { errorOf } from "../runner/interruptions.js";
 import type { Runner } from "../runner/runner.js";
-
-const POLL_MS = 5;
+import { awaitedToken, StartedRun } from "./started-run.js";
+import { type Stub, startStub } from "./stub.js";
+import type { TestRun } from "./test-run.js";
+import type { TestTime } from "./time.js";
 
 /** An item with its steps and its history, each oldest first. */
 export type SettledItem = ItemWithSteps & { events: ItemEvent[] };
@@ -27,17 +33,95 @@ export type SettledItem = ItemWithSteps & { events: ItemEvent[] };
 /** `skip` lets that many attempts of the task pass first. */
 type WhichAttempt = { skip?: number };
 
+/** A task, a step's definition, or the id of either. */
+type Named = { id: string } | string;
+
 export class TestKit {
-  readonly #runner: Runner;
+  readonly #tasks: TaskManifest[];
+  readonly #engine: Engine;
+  readonly #client: TriggerClient;
+  readonly #time: TestTime;
 
   constructor(
     runner: Runner,
+    time: TestTime,
     /** For a pool of your own. The tasks have it as `DATABASE_URL`. */
     readonly databaseUrl: string,
     /** Ends the workers and the in-memory database, and puts the environment back. */
     readonly stop: () => Promise<void>,
   ) {
-    this.#runner = runner;
+    this.#tasks = runner.tasks;
+    this.#engine = runner.engine;
+    this.#client = new TriggerClient({ baseURL: runner.url, accessToken: runner.secretKey });
+    this.#time = time;
+  }
+
+  /**
+   * Runs any task to its end, with the options of `tasks.trigger`. A run that fails is returned like any other.
+   *
+   * @example
+   * const run = await kit.trigger(summarize, { url });
+   * expect(run).toMatchObject({ status: "COMPLETED", metadata: { stage: "done" } });
+   */
+  async trigger<Payload, Output>(
+    task: Task<string, Payload, Output> | string,
+    payload: NoInfer<Payload>,
+    options?: TriggerOptions,
+  ): Promise<TestRun<Output>> {
+    return (await this.start(task, payload, options)).result();
+  }
+
+  /**
+   * Triggers a task and leaves its time to the test.
+   *
+   * @example
+   * const started = await kit.start(approval, { amount: 900 });
+   * await kit.completeToken(await started.token(), { approved: true });
+   * expect((await started.result()).output).toBe("paid");
+   */
+  async start<Payload, Output>(
+    task: Task<string, Payload, Output> | string,
+    payload: NoInfer<Payload>,
+    options?: TriggerOptions,
+  ): Promise<StartedRun<Output>> {
+    const { id } = this.#expectTask(task);
+    const trigger = async () => this.#engine.find((await this.#client.tasks.trigger(id, payload, options)).id);
+    return new StartedRun(await this.#time.hold(trigger), this.#engine, this.#time);
+  }
+
+  /**
+   * Makes `stub` stand in for the task, in this process. Returns the function that brings the real task back.
+   *
+   * @example
+   * onTestFinished(kit.stub(callModel, ({ prompt }) => ({ text: `An answer to ${prompt}` })));
+   */
+  stub<Payload, Output>(
+    task: Task<string, Payload, Output> | string,
+    stub: Stub<Payload, NoInfer<Output>>,
+  ): () => void {
+    const manifest = this.#expectTask(task);
+    const { stubs } = this.#engine.scheduler;
+    stubs.set(manifest.id, (options) => startStub(manifest, stub, options));
+    return () => void stubs.delete(manifest.id);
+  }
+
+  /** The id of the token that a run of the task comes to wait for, however it was started. Rejects if none does. */
+  async token(task: Named): Promise<string> {
+    const { id } = this.#expectTask(task);
+    await this.#runDry();
+    const token = awaitedToken(this.#engine, ({ taskId }) => taskId === id);
+    if (!token) throw new Error(`No run of "${id}" is waiting for a token.`);
+    return token;
+  }
+
+  /** The run that waits for the token gets `output`. */
+  async completeToken(token: Named, output: unknown): Promise<void> {
+    await wait.completeToken(token, output);
+  }
+
+  /** Lets time pass for every run, such as "2h" or a number of seconds, and waits for all that follows from it. */
+  async advance(duration: string | number): Promise<void> {
+    await this.#time.advance(durationMs("The time to advance", duration) ?? 0);
   }
 
   /**
@@ -59,8 +143,8 @@ export class TestKit {
   }
 
   /**
-   * Waits until every run has ended and this process's observers have heard, and then reads the item. It does not
-   * sweep, so an item whose run died is still `processing`.
+   * Waits until every run has ended or needs the test, and this process's observers have heard. Then it reads the item.
+   * It does not sweep, so an item whose run died is still `processing`, as is one that waits for a token.
    */
   async settle(itemId: string): Promise<SettledItem> {
     await this.#runDry();
@@ -79,30 +163,39 @@ export class TestKit {
   }
 
   /** Kills the worker in the task's next attempt, just before `run`. No failure hook fires. */
-  crashNext({ id }: { id: string }, which?: WhichAttempt): void {
-    this.#expectTask(id);
-    this.#runner.interruptNext(id, "crash", which);
+  crashNext(task: Named, { skip = 0 }: WhichAttempt = {}): void {
+    this.#engine.scheduler.interruptions.plan(this.#expectTask(task).id, "crash", skip);
   }
 
   /** Ends the task's next attempt as `maxDuration` would, just before `run`. No failure hook fires. */
-  timeOutNext({ id }: { id: string }, which?: WhichAttempt): void {
-    this.#expectTask(id);
-    this.#runner.interruptNext(id, "timeout", which);
+  timeOutNext(task: Named, { skip = 0 }: WhichAttempt = {}): void {
+    this.#engine.scheduler.interruptions.plan(this.#expectTask(task).id, "timeout", skip);
+  }
+
+  /** Kills the task's attempts that are under way, working or waiting. Rejects if there is none. */
+  async crash(task: Named): Promise<void> {
+    const { id } = this.#expectTask(task);
+    const { scheduler } = this.#engine;
+    const runs = [...scheduler.attempts.keys()].filter(({ taskId }) => taskId === id);
+    if (runs.length === 0) throw new Error(`No attempt of "${id}" is under way.`);
+    await Promise.all(runs.map((run) => scheduler.kill(run, errorOf("crash", undefined))));
   }
 
   async #runDry(): Promise<void> {
     // An observer may start items too. A round in which no run was triggered has left nothing to do.
     let triggered: number;
     do {
-      while (this.#runner.activity().isBusy) await sleep(POLL_MS);
-      ({ triggered } = this.#runner.activity());
+      await this.#time.until(() => this.#time.isSettled);
+      ({ triggered } = this.#engine);
       await dispatch();
       await deliverEvents();
-    } while (this.#runner.activity().triggered > triggered);
+    } while (this.#engine.triggered > triggered);
   }
 
-  #expectTask(id: string): void {
-    const known = this.#runner.tasks.map((task) => task.id);
-    if (!known.includes(id)) throw new Error(`The project has no task "${id}". It has: ${known.join(", ")}.`);
+  #expectTask(task: Named): TaskManifest {
+    const id = typeof task === "string" ? task : task.id;
+    const found = this.#tasks.find((known) => known.id === id);
+    if (found) return found;
+    throw new Error(`The project has no task "${id}". It has: ${this.#tasks.map((known) => known.id).join(", ")}.`);
   }
 }

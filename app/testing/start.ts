@@ -2,8 +2,11 @@ import { resolve } from "node:path";
 import { startEmbeddedDatabase } from "../../db/embedded/start.js";
 import { inspectLedger } from "../../db/migrate.js";
 import { connect, database, disconnect, LedgerMismatchError, log, migrate } from "../../trigger/index.js";
-import { startRunner } from "../runner/runner.js";
+import { refuseSubscriptions } from "../runner/refusal.js";
+import { type Runner, startRunner } from "../runner/runner.js";
 import { TestKit } from "./kit.js";
+import { toError } from "./test-run.js";
+import { TestTime } from "./time.js";
 
 export type TestKitOptions = {
   /** The default is `trigger.config.ts` in the working directory. */
@@ -12,14 +15,18 @@ export type TestKitOptions = {
   databaseUrl?: string;
   /** Added to the environment of the tasks, which run in other processes. */
   env?: Record<string, string>;
-  /** The most attempts at once. The default is 2. */
+  /** The most attempts at work at once. Waiting ones do not count. The default is 6. */
   workers?: number;
+  /** With `false`, waits, delays and backoffs take their real time. */
+  skipWaits?: boolean;
+  /** What the tasks see as `ctx.environment.type`. The default is `DEVELOPMENT`. */
+  environment?: "DEVELOPMENT" | "PREVIEW" | "STAGING" | "PRODUCTION";
 };
 
 let isRunning = false;
 
 /**
- * Runs a project's tasks through Trigger.dev's own executor, offline and with no waiting for backoff. Until `stop()`,
+ * Runs a project's tasks through Trigger.dev's own executor, offline and with no waiting. Until `stop()`,
  * all of Intake's API in this process works on the kit's database.
  *
  * @example
@@ -32,7 +39,7 @@ let isRunning = false;
  * });
  */
 export async function startTestKit(options: TestKitOptions = {}): Promise<TestKit> {
-  const { configFile = "trigger.config.ts", env, workers = 2 } = options;
+  const { configFile = "trigger.config.ts", env, workers = 6, skipWaits = true, environment = "DEVELOPMENT" } = options;
   if (isRunning) throw new Error("A test kit is already running in this process. Stop it before starting another.");
   isRunning = true;
 
@@ -48,16 +55,23 @@ export async function startTestKit(options: TestKitOptions = {}): Promise<TestKi
       stops.push(embedded.stop);
       databaseUrl = embedded.url;
     }
-    const runner = await startRunner({
+    const runner: Runner = await startRunner({
       configFile: resolve(configFile),
       workers,
       env: { DATABASE_URL: databaseUrl, ...env },
       onProblem: (message, err) => log.warn({ err }, message),
-      skipWaits: true,
+      onRunEnded({ id, status }) {
+        // A failed assertion shows only the status. An item's task logs its errors itself.
+        const { taskId, clock, error } = runner.engine.find(id);
+        if (!error || status === "CANCELED" || !time.isHeld(clock)) return;
+        console.error(`A run of "${taskId}" ended as ${status}:`, toError(error));
+      },
+      test: { environment, skipWaits },
       // The reaper's schedule would sweep at a moment that no test has chosen.
       skipSchedules: true,
     });
-    stops.push(runner.stop);
+    const time: TestTime = new TestTime(runner.engine, skipWaits);
+    stops.push(runner.stop, () => time.stop(), refuseSubscriptions());
 
     // Code under test may call the SDK or open a pool of its own, and must not reach the real ones.
     const own = { DATABASE_URL: databaseUrl, TRIGGER_API_URL: runner.url, TRIGGER_SECRET_KEY: runner.secretKey };
@@ -69,7 +83,7 @@ export async function startTestKit(options: TestKitOptions = {}): Promise<TestKi
     const { hasOtherEngine } = await inspectLedger(database(), { kind: "embedded" });
     if (hasOtherEngine) throw new LedgerMismatchError("The test kit needs a database that Trigger.dev does not use.");
     await migrate();
-    return new TestKit(runner, databaseUrl, stop);
+    return new TestKit(runner, time, databaseUrl, stop);
   } catch (error) {
     await stop();
     throw error;

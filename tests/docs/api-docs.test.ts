@@ -35,6 +35,8 @@ const files = new Map([
     `${Object.entries(ENTRIES)
       .map(([name, entry]) => `import { ${exportsOf(entry)} } from "${name}";`)
       .join("\n")}
+    import { RunStatus } from "@trigger.dev/core/v3";
+    import { Task, TriggerOptions } from "@trigger.dev/sdk";
     import { PgColumn } from "drizzle-orm/pg-core";
     import { z } from "zod";
     interface Opaque { opaque: true }

@@ -38,6 +38,8 @@ export function shapeOfExport(checker: ts.TypeChecker, names: Map<ts.Type, strin
 
   function of(type: ts.Type) {
     if (type.symbol?.name === "Opaque") return expect.anything();
+    const declaredIn = type.aliasSymbol?.declarations?.[0].getSourceFile().fileName;
+    if (declaredIn?.includes("/@trigger.dev/")) return type.aliasSymbol.name;
     if (type.isUnion()) return expand(type);
     const isPlain = type.objectFlags & (ObjectFlags.Anonymous | ObjectFlags.Mapped);
     if (names.has(type)) return names.get(type);

@@ -1,4 +1,4 @@
-import { isAbsolute, relative } from "node:path";
+import { isAbsolute, parse, relative } from "node:path";
 import type { TriggerConfig } from "@trigger.dev/core/v3";
 import { escapePath, glob, isDynamicPattern } from "tinyglobby";
 
@@ -6,8 +6,8 @@ const SOURCE_FILE = "*.{ts,tsx,mts,cts,js,jsx,mjs,cjs}";
 const DEFAULT_IGNORED = ["**/*.{test,spec}.{ts,mts,cts,js,mjs,cjs}"];
 const ALWAYS_IGNORED = ["**/{node_modules,.git,.trigger,.next}/**"];
 
-/** The files that Trigger.dev's CLI would index, relative to the config's folder. */
-export async function findTaskFiles(root: string, config: TriggerConfig): Promise<string[]> {
+/** The files that Trigger.dev's CLI would index, relative to the config's folder. Every run imports `init`. */
+export async function findTaskFiles(root: string, config: TriggerConfig): Promise<{ files: string[]; init?: string }> {
   const dirs = config.dirs?.map((dir) => fromRoot(root, dir)) ?? (await foldersNamedTrigger(root));
   const files = await glob(
     dirs.map((dir) => (isDynamicPattern(dir) ? `${dir}/${SOURCE_FILE}` : `${escapePath(dir)}/**/${SOURCE_FILE}`)),
@@ -16,7 +16,8 @@ export async function findTaskFiles(root: string, config: TriggerConfig): Promis
   if (files.length === 0) {
     throw new Error(`There are no task files in ${dirs.join(", ") || "a folder named trigger"}. Check "dirs".`);
   }
-  return files.sort();
+  const isInit = (file: string) => parse(file).name === "init" && dirs.some((dir) => !relative(dir, parse(file).dir));
+  return { files: files.sort(), init: files.find(isInit) };
 }
 
 function fromRoot(root: string, dir: string): string {

@@ -1,34 +1,58 @@
 import { inspect } from "node:util";
 import {
+  inputStreams,
   lifecycleHooks,
   localsAPI,
   logger,
+  realtimeStreams,
   resetIdempotencyKeyCatalog,
   resourceCatalog,
+  sessionStreams,
   TaskRunContext,
   TaskRunExecution,
   type TaskRunExecutionResult,
+  type TaskRunInternalError,
   type TriggerConfig,
   taskContext,
+  usage,
   waitUntil,
 } from "@trigger.dev/core/v3";
 import { TriggerTracer } from "@trigger.dev/core/v3/tracer";
 import {
+  DevUsageManager,
   StandardLifecycleHooksManager,
   StandardLocalsManager,
   StandardWaitUntilManager,
   TaskExecutor,
   type TaskExecutorOptions,
 } from "@trigger.dev/core/v3/workers";
+import { refuseCalls, refuseSubscriptions } from "../refusal.js";
 import { consoleLogger } from "./logger.js";
+import { metadata } from "./metadata.js";
+import { waits } from "./waits.js";
 
 // Registered on import: the hooks of a task file that loaded earlier would vanish without a word.
 const hooks = new StandardLifecycleHooksManager();
 const locals = new StandardLocalsManager();
 const deferred = new StandardWaitUntilManager();
+const usageClock = new DevUsageManager();
 lifecycleHooks.setGlobalLifecycleHooksManager(hooks);
 localsAPI.setGlobalLocalsManager(locals);
 waitUntil.setGlobalManager(deferred);
+usage.setGlobalUsageManager(usageClock);
+
+// Without a manager, the SDK would let a write go nowhere and a read wait for ever.
+refuseSubscriptions();
+refuseCalls(realtimeStreams, {
+  pipe: "streams.pipe(), streams.writer() or metadata.stream()",
+  append: "streams.append()",
+});
+refuseCalls(inputStreams, {
+  on: "streams.input().on()",
+  once: "streams.input().once()",
+  peek: "streams.input().peek()",
+});
+refuseCalls(sessionStreams, { on: "session streams", once: "session streams", peek: "session streams" });
 
 const WORKER = { id: "embedded", version: "embedded", contentHash: "embedded", engine: "V2" } as const;
 
@@ -42,17 +66,19 @@ export function createExecutor(config: TriggerConfig) {
     consoleInterceptor: { intercept: (_console, attempt) => attempt() },
   } as TaskExecutorOptions;
 
-  let controller: AbortController | undefined;
-  let cancelHooks: Promise<void> | undefined;
+  let cancel: (() => void) | undefined;
 
   async function attempt(execution: TaskRunExecution, signal: AbortSignal, beforeRun: () => Promise<void>) {
     const task = resourceCatalog.getTask(execution.task.id);
     if (!task) throw new Error(`This worker has no task "${execution.task.id}".`);
     const ctx = TaskRunContext.parse(execution);
     taskContext.setGlobalTaskContext({ ctx, worker: WORKER });
+    metadata.runId = ctx.run.id;
+    metadata.runIdIsRoot = ctx.run.rootTaskRunId === undefined;
 
     const run: typeof task.fns.run = (...parameters) => beforeRun().then(() => task.fns.run(...parameters));
-    // The executor writes the run's maxAttempts into the policy that it is given, so it gets a copy.
+    // The executor writes the run's maxAttempts into the policy that it is given, so it gets a copy. It is not given
+    // the config's `retries`, whose `enabledInDev` would turn retries and `catchError` off in tests.
     const retry = structuredClone(task.retry ?? config.retries?.default);
     const executor = new TaskExecutor({ ...task, retry, fns: { ...task.fns, run } }, telemetry);
     const { result } = await executor.execute(execution, ctx, signal);
@@ -62,29 +88,39 @@ export function createExecutor(config: TriggerConfig) {
 
   return {
     async execute(execution: TaskRunExecution, beforeRun: () => Promise<void>): Promise<TaskRunExecutionResult> {
-      controller = new AbortController();
-      try {
-        return await attempt(TaskRunExecution.parse(execution), controller.signal, beforeRun);
-      } catch (error) {
-        console.error(error);
-        return {
-          ok: false,
-          id: execution.run.id,
-          error: { type: "INTERNAL_ERROR", code: "TASK_EXECUTION_FAILED", message: inspect(error) },
+      const failure = (code: TaskRunInternalError["code"], message?: string): TaskRunExecutionResult => ({
+        ok: false,
+        id: execution.run.id,
+        error: { type: "INTERNAL_ERROR", code, message },
+      });
+      const controller = new AbortController();
+      let cancelHooks: Promise<void> | undefined;
+      usageClock.setInitialState({ cpuTime: execution.run.durationMs ?? 0, costInCents: 0 });
+      const measurement = usageClock.start();
+
+      const result = await new Promise<TaskRunExecutionResult>((resolve, reject) => {
+        cancel = () => {
+          controller.abort("run cancelled");
+          cancelHooks = hooks.callOnCancelHookListeners().catch(console.error);
+          // A cancelled run is never resumed, so a waiting one has nothing more to do.
+          void cancelHooks.then(() => waits.isOpen && resolve(failure("TASK_RUN_CANCELLED")));
         };
-      } finally {
-        await cancelHooks;
-        controller = undefined;
-        for (const manager of [hooks, locals, deferred]) manager.reset();
-        resetIdempotencyKeyCatalog();
-        taskContext.disable();
-      }
+        attempt(TaskRunExecution.parse(execution), controller.signal, beforeRun).then(resolve, reject);
+      }).catch((error) => {
+        console.error(error);
+        return failure("TASK_EXECUTION_FAILED", inspect(error));
+      });
+
+      cancel = undefined;
+      await cancelHooks;
+      await metadata.flush();
+      const durationMs = usageClock.stop(measurement).cpuTime;
+      for (const manager of [hooks, locals, deferred, usageClock, metadata]) manager.reset();
+      resetIdempotencyKeyCatalog();
+      taskContext.disable();
+      return { ...result, usage: { durationMs } };
     },
 
-    cancel(): void {
-      if (!controller) return;
-      controller.abort("run cancelled");
-      cancelHooks = hooks.callOnCancelHookListeners().catch(console.error);
-    },
+    cancel: () => cancel?.(),
   };
 }

@@ -1,13 +1,12 @@
 import { inspect } from "node:util";
+import { usage } from "@trigger.dev/core/v3";
 import { hideSecrets } from "../../../trigger/lifecycle/log.js";
-import type { FromWorker, ToWorker } from "../protocol.js";
+import { HEARTBEAT_MS, type ToWorker, type WorkerSettings } from "../protocol.js";
 import { createExecutor } from "./executor.js";
+import { metadata } from "./metadata.js";
 import { loadProject, type ProjectModules } from "./project.js";
-
-const HEARTBEAT_MS = 30_000;
-
-// A send fails only when the runner is gone, and then there is nobody to tell.
-const send = (message: FromWorker) => void process.send?.(message, () => {});
+import { send } from "./send.js";
+import { waits } from "./waits.js";
 
 /** The life of a worker process: load the project, then execute one attempt at a time until the runner ends it. */
 export async function serve(modules: ProjectModules): Promise<void> {
@@ -22,7 +21,9 @@ export async function serve(modules: ProjectModules): Promise<void> {
     });
   });
 
-  const project = await loadProject(modules).catch((error: Error) => {
+  const { file, test }: WorkerSettings = JSON.parse(String(process.argv[2]));
+  const moveDate = test && (await import("./test-time.js")).useTestTime(test);
+  const project = await loadProject(modules, file).catch((error: Error) => {
     send({ type: "unloadable", message: error.message });
   });
   if (!project) return;
@@ -30,12 +31,18 @@ export async function serve(modules: ProjectModules): Promise<void> {
   const executor = createExecutor(project.config);
   process.on("message", async (message: ToWorker) => {
     if (message.type === "cancel") return executor.cancel();
-    const heartbeat = setInterval(send, HEARTBEAT_MS, { type: "heartbeat" });
+    moveDate?.(message.aheadMs);
+    if (message.type === "resume") return waits.resume(message.id, message.waitpoints);
+
+    const heartbeat = setInterval(() => {
+      send({ type: "heartbeat", usedMs: usage.sample()?.cpuTime ?? 0 });
+      void metadata.flush();
+    }, HEARTBEAT_MS);
     const result = await executor.execute(message.execution, async () => {
       if (message.hold) await new Promise(() => send({ type: "held" }));
     });
     clearInterval(heartbeat);
-    send({ type: "ended", result, rss: process.memoryUsage.rss() });
+    send({ type: "ended", result, rss: process.memoryUsage.rss(), isSpent: waits.isOpen });
   });
   send({ type: "ready", manifest: project.manifest, rss: process.memoryUsage.rss() });
 }

@@ -21,11 +21,15 @@ export type ConfigModule = {
 /** The bundle's lazy imports. A task registers itself as its file loads, so the catalog has to be there first. */
 export type ProjectModules = {
   config: () => Promise<ConfigModule>;
+  init?: string;
   taskFiles: Record<string, () => Promise<unknown>>;
 };
 
-/** Imports the config and every task file. Rejects with a message for the project's author. */
-export async function loadProject(modules: ProjectModules): Promise<{ config: TriggerConfig; manifest: Manifest }> {
+/** Imports the config and every task file, or `only` one. Rejects with a message for the project's author. */
+export async function loadProject(
+  modules: ProjectModules,
+  only?: string,
+): Promise<{ config: TriggerConfig; manifest: Manifest }> {
   const catalog = new StandardResourceCatalog();
   resourceCatalog.setGlobalResourceCatalog(catalog);
 
@@ -34,7 +38,10 @@ export async function loadProject(modules: ProjectModules): Promise<{ config: Tr
   if (!config) throw new Error("The config has no default export.");
   registerGlobalHooks(config, configModule.handleError);
 
-  for (const [path, taskFile] of Object.entries(modules.taskFiles)) {
+  const files = Object.keys(modules.taskFiles);
+  for (const path of [modules.init, ...(only ? [only] : files)]) {
+    const taskFile = path && modules.taskFiles[path];
+    if (!taskFile) continue;
     catalog.setCurrentFileContext(path, path);
     await load(path, taskFile);
   }
@@ -54,7 +61,7 @@ export async function loadProject(modules: ProjectModules): Promise<{ config: Tr
   }));
   return {
     config,
-    manifest: { tasks, queues: catalog.listQueueManifests(), limits: catalog.listConcurrencyLimitManifests() },
+    manifest: { tasks, queues: catalog.listQueueManifests(), limits: catalog.listConcurrencyLimitManifests(), files },
   };
 }
 

@@ -86,7 +86,7 @@ describe("a run that ends with no failure hook", () => {
   });
 
   test("is retried on the larger machine that its policy names for running out of memory, once", async () => {
-    const run = await probe.run({ act: "signal", signal: "SIGKILL" }, { task: "grows" });
+    const run = await probe.run({ act: "signal", signal: "SIGKILL" }, { task: "grows", maxAttempts: 1 });
     expect(run.status).toBe("CRASHED");
     expect(probe.trace(run.id, "run").map(({ machine }) => machine)).toEqual(["small-1x", "medium-1x"]);
   });
@@ -128,16 +128,18 @@ describe("cancel", () => {
   });
 });
 
-describe("interruptNext", () => {
+describe("a planned interruption", () => {
+  const { interruptions } = probe.runner.engine.scheduler;
+
   test("times out the next attempt after its start hooks, however quick the task", async () => {
-    probe.runner.interruptNext("own-queue", "timeout");
+    interruptions.plan("own-queue", "timeout", 0);
     const run = await probe.run({}, { task: "own-queue" });
     expect(run.status).toBe("TIMED_OUT");
     expect(probe.hooks(run.id)).toEqual(["onStartAttempt"]);
   });
 
   test("crashes the attempt after those that it was told to skip, and no other", async () => {
-    probe.runner.interruptNext("named-queue", "crash", { skip: 1 });
+    interruptions.plan("named-queue", "crash", 1);
     expect(await probe.run({ act: "throw" }, { task: "named-queue" })).toMatchObject({
       status: "CRASHED",
       attemptCount: 2,

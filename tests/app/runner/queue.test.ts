@@ -33,10 +33,10 @@ test("the queue always offers the run that a walk through all waiting runs would
           priority,
           options: { concurrencyKey: key },
           limits,
-          turn: second - priority,
+          turn: (second - priority) * 1000,
         };
         waiting.push(run);
-        queue.add(run, limits, second * 1000);
+        queue.add(run, limits);
       }
       if (verb === "release" && executing.length > 0) queue.release(takeFrom(executing));
       if (verb === "remove" && waiting.length > 0) queue.remove(takeFrom(waiting));

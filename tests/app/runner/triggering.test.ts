@@ -1,8 +1,11 @@
+import { NotFoundError } from "@trigger.dev/sdk";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { startProbeRunner } from "./probe-runner.js";
 
 const probe = await startProbeRunner({ workers: 1 });
 afterAll(() => probe.stop());
+
+const ONCE = { retry: { maxAttempts: 1 } };
 
 /** Keeps the only worker busy until the returned function is called. */
 async function occupyWorker() {
@@ -70,6 +73,44 @@ test.each([
   expect(await probe.status(id)).toBe("CANCELED");
 });
 
+test("a run that returns to the queue after a long retry wait has lost its priority", async () => {
+  const payload = { act: "throw", succeedOn: 2, catchError: { retryDelayInMs: 30_000 } };
+  const retried = await probe.trigger(payload, { priority: 3600 });
+  const free = await occupyWorker();
+  const bulk = await probe.trigger();
+  const { clock } = probe.runner.engine.find(retried);
+  clock.alarms[0].ring();
+  free();
+  await Promise.all([retried, bulk].map(probe.end));
+  expect(probe.ended.slice(-2).map(({ id }) => id)).toEqual([bulk, retried]);
+});
+
+test("only a delayed run can be rescheduled", async () => {
+  const id = await probe.trigger({}, { delay: "1h" });
+  await probe.client.runs.reschedule(id, { delay: new Date() });
+  expect((await probe.end(id)).status).toBe("COMPLETED");
+  await expect(probe.client.runs.reschedule(id, { delay: "1h" })).rejects.toThrow("not delayed");
+});
+
+test.each([
+  ["leading", "first"],
+  ["trailing", "second"],
+])("a %s debounce puts one run off, with the %s payload, but not past maxDelay", async (mode, value) => {
+  const debounce = (delay) => ({ debounce: { key: mode, delay, maxDelay: "3h", mode } });
+  const id = await probe.trigger({ value: "first" }, debounce("1h"));
+  expect(await probe.trigger({ value: "second" }, debounce("2h"))).toBe(id);
+  const { payload, createdAt, delayedUntil } = await probe.client.runs.retrieve(id);
+  expect(payload).toEqual({ value });
+  expect(delayedUntil - createdAt).toBeGreaterThanOrEqual(2 * 3_600_000);
+  expect(await probe.trigger({}, debounce("4h"))).not.toBe(id);
+});
+
+test("a payload and an output that the SDK uploads arrive whole, up to 10 MB", async () => {
+  const value = "é".repeat(200_000);
+  expect(await probe.run({ value })).toMatchObject({ payload: { value }, output: value });
+  await expect(probe.trigger({ value: "x".repeat(11 * 2 ** 20) })).rejects.toThrow("at most 10 MB");
+});
+
 test("a run of an unknown task waits for a version that has it", async () => {
   const id = await probe.trigger({}, { task: "no/such task" });
   expect(await probe.client.runs.retrieve(id)).toMatchObject({
@@ -115,7 +156,7 @@ test("an ended run and its key are kept for ten minutes, and forgotten within th
 
   vi.setSystemTime(Date.now() + 50 * 60_000);
   await probe.run();
-  await expect(probe.status(id)).rejects.toMatchObject({ status: 404 });
+  await expect(probe.client.runs.retrieve(id, ONCE)).rejects.toMatchObject({ status: 404 });
   expect((await probe.run({}, { idempotencyKey: "old" })).id).not.toBe(id);
 });
 
@@ -133,19 +174,24 @@ describe("refusals", () => {
     [{ delay: "soon" }, "delay must be"],
     [{ ttl: "a while" }, "ttl must be"],
     [{ machine: "huge" }, "options.machine"],
-    [{ debounce: { key: "a", delay: "1s" } }, "does not support debounce"],
+    [{ tags: [..."abcdefghijk"] }, "only have 10 tags"],
   ])("the option %j is refused by name", async (options, message) => {
     await expect(probe.trigger({}, options)).rejects.toThrow(message);
   });
 
   test("another call of the SDK is refused, and the operator is told", async () => {
-    await expect(probe.client.runs.list()).rejects.toThrow("does not support GET /api/v1/runs");
+    await expect(probe.client.runs.list()).rejects.toThrow("does not support runs.list()");
     expect(probe.problems.at(-1)).toContain("GET /api/v1/runs");
   });
 
-  test.each(["triggerAndWait", "wait"])("%s fails its run at once", async (act) => {
-    const run = await probe.run({ act });
-    expect(run).toMatchObject({ status: "FAILED", attemptCount: 1 });
-    expect(run.error.message).toContain("The embedded runner does not support");
+  test.each([
+    ["retrieve", "Not found"],
+    ["cancel", "Resource not found"],
+  ])("to %s an unknown run is Trigger.dev's own 404, through the SDK and directly", async (call, error) => {
+    for (const client of [probe.client, probe.runner.client]) {
+      const thrown = await client.runs[call]("run_unknown", ONCE).catch((error) => error);
+      expect(thrown).toBeInstanceOf(NotFoundError);
+      expect([thrown.status, thrown.message, thrown.body]).toEqual([404, error, { error }]);
+    }
   });
 });

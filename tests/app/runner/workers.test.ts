@@ -4,6 +4,7 @@ import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { TriggerClient } from "@trigger.dev/sdk";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { isAlive, PROBE_CONFIG, startProbeRunner, traceIn } from "./probe-runner.js";
@@ -34,12 +35,6 @@ test("a worker ignores SIGINT", async () => {
   process.kill((await probe.reached(id)).pid, "SIGINT");
   probe.open("go");
   expect(await probe.end(id)).toMatchObject({ status: "COMPLETED", attemptCount: 1 });
-});
-
-test("skipWaits skips delays and retry waits", async () => {
-  const probe = await start({ skipWaits: true });
-  const run = await probe.run({ act: "throw", catchError: { retryDelayInMs: 3_600_000 } }, { delay: "1h" });
-  expect(run).toMatchObject({ status: "FAILED", attemptCount: 3 });
 });
 
 test("an exhausted heap is reported as running out of memory", async () => {
@@ -81,12 +76,12 @@ test("the last worker is replaced once it is idle after a burst of work", async 
 });
 
 test("an attempt that blocks its event loop for five minutes has stalled, and is retried", async () => {
-  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval", "performance"], shouldAdvanceTime: true });
   const probe = await start();
   const id = await probe.trigger({ act: "spin" }, { maxAttempts: 2 });
   for (const attempt of [1, 2]) {
     await expect.poll(() => probe.trace(id, "run")).toHaveLength(attempt);
-    vi.advanceTimersByTime(5 * 60_000);
+    vi.advanceTimersByTime(5 * 60_000 + 1_000);
   }
   const run = await probe.end(id);
   expect(run.status).toBe("FAILED");
@@ -156,6 +151,20 @@ describe("in a process of its own", () => {
     child.kill("SIGINT");
     expect(await once(child, "exit")).toEqual([0, null]);
     expect(bundlesIn(folder)).toEqual([]);
+  });
+
+  test("time in which it and its worker were stopped does not count against maxDuration", async () => {
+    const folder = temporaryFolder();
+    const { child, client } = await startHost(folder);
+    const { id } = await client.tasks.trigger("probe", { act: "ticks", count: 5 }, { maxDuration: 5 });
+    await expect.poll(() => traceIn(folder).at(-1)?.hook).toBe("run");
+    const tree = [child.pid, traceIn(folder)[0].pid];
+    for (const pid of tree) process.kill(pid, "SIGSTOP");
+    // The length of the stop is the input here.
+    await sleep(8_000);
+    for (const pid of tree) process.kill(pid, "SIGCONT");
+    await expect.poll(async () => (await client.runs.retrieve(id)).status).not.toBe("EXECUTING");
+    expect((await client.runs.retrieve(id)).status).toBe("COMPLETED");
   });
 
   test("no busy or stopped worker outlives its killing, and the next start clears its bundle away", async () => {

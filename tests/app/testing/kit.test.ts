@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { runs } from "@trigger.dev/sdk";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { startTestKit, type TestKit } from "../../../app/testing/index.js";
 import { connect, database, defineStep, getSettings, registerObservers, startItem } from "../../../trigger/index.js";
@@ -58,9 +58,9 @@ describe("a running kit", () => {
   });
 
   test("names a task or an item that does not exist", async () => {
-    const refund = defineStep({ id: "refund", input: z.object({}) });
-    expect(() => kit.crashNext(refund)).toThrow('no task "refund". It has: charge-card.');
-    await expect(kit.run(refund.with({}))).rejects.toThrow('no task "refund"');
+    const ship = defineStep({ id: "ship", input: z.object({}) });
+    expect(() => kit.crashNext(ship)).toThrow('no task "ship". It has: charge-card, pay-out, refund.');
+    await expect(kit.run(ship.with({}))).rejects.toThrow('no task "ship"');
     await expect(kit.settle("nothing")).rejects.toThrow('no item "nothing"');
   });
 
@@ -78,13 +78,30 @@ describe("a running kit", () => {
   });
 });
 
+test("a kit can be in another environment, and let waits take their time", async () => {
+  const anyTask = join(import.meta.dirname, "any-task/trigger.config.ts");
+  const kit = await startTestKit({ configFile: anyTask, environment: "STAGING", skipWaits: false });
+  onTestFinished(() => kit.stop());
+  const delay = new Date(Date.now() + 500);
+  const { output } = await kit.trigger("script", { act: "context" }, { delay });
+  expect(output.environment.type).toBe("STAGING");
+  expect(Date.now()).toBeGreaterThanOrEqual(delay.getTime());
+  expect((await kit.trigger("script", { act: "approval", timeout: "1s" })).output).toBe("WaitpointTimeoutError");
+
+  const unfinished = (await kit.start("script", { act: "sleep", hours: [1] })).result();
+  await Promise.all([expect(unfinished).rejects.toThrow("was stopped"), kit.stop()]);
+});
+
 test("a missing config is named", async () => {
   const starting = startTestKit({ configFile: "nowhere.config.ts", databaseUrl: testDatabase.url });
   await expect(starting).rejects.toThrow(/nowhere\.config\.ts\. There is no such file/);
 });
 
-test("the manual's example is example.test.ts, but for its imports", () => {
+test("the manual's examples are the files that are run, but for their imports", () => {
   const read = (path) => readFileSync(join(import.meta.dirname, path), "utf8");
-  const example = read("example.test.ts").replace(/^import .*\n/gm, "");
-  expect(read("../../../docs/testing.md")).toContain(`${example}\`\`\``);
+  const withoutImports = (path) => `${read(path).replace(/^import .*\n/gm, "")}\`\`\``;
+  expect(read("../../../docs/testing.md")).toContain(withoutImports("example.test.ts"));
+  for (const path of ["trigger/agent.ts", "agent.test.ts"]) {
+    expect(read("../../../docs/testing-an-agent.md")).toContain(withoutImports(`../../examples/agent/${path}`));
+  }
 });

@@ -103,15 +103,14 @@ describe("a run that ends with no failure hook", () => {
   });
 
   test("with its event loop blocked for 5 minutes, fails as stalled", async () => {
-    const timers = vi.spyOn(globalThis, "setTimeout");
+    vi.useFakeTimers({ toFake: ["setInterval", "clearInterval", "performance"], shouldAdvanceTime: true });
     const spinning = gate();
     const id = await startItem({
       step: step((run) => Promise.all([run.spin(), spinning.wait(run)]), { task: patient }),
     });
     await spinning.reached;
-    const [ring, , ...args] = timers.mock.calls.findLast(([, ms]) => ms === 5 * 60_000);
-    timers.mockRestore();
-    ring(...args);
+    vi.advanceTimersByTime(5 * 60_000 + 1_000);
+    vi.useRealTimers();
     expectFailed(await reaped({ id }, "FAILED"), "stalled", "stopped responding", [
       "started 1",
       "failed 1 stalled run_died",

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { appendFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { usage } from "@trigger.dev/core/v3";
 import { concurrencyLimit, logger, queue, schedules, schemaTask, tasks, wait } from "@trigger.dev/sdk";
 import { z } from "zod";
 
@@ -63,8 +64,23 @@ const acts = {
     note("child", ctx, { childId: (await tasks.trigger("probe", {}, { delay: "1h" })).id });
     await forever();
   },
-  triggerAndWait: () => tasks.triggerAndWait("probe", {}),
-  wait: () => wait.for({ minutes: 1 }),
+  async ticks({ count }) {
+    for (let tick = 0; tick < count; tick++) await sleep(300);
+  },
+  paused: ({ ms }) => usage.pauseAsync(() => sleep(ms)),
+  waitFor: ({ seconds }) => wait.for({ seconds }),
+  async token(_payload, { ctx }) {
+    const token = await wait.createToken();
+    note("token", ctx, { url: token.url });
+    return wait.forToken(token).unwrap();
+  },
+  async children({ each }) {
+    const { runs } = await tasks.batchTriggerAndWait(
+      "probe",
+      each.map((payload) => ({ payload })),
+    );
+    return runs.map((run) => (run.ok ? run.output : run.error.name));
+  },
 };
 
 const probe = (id, options) =>
@@ -81,6 +97,8 @@ const probe = (id, options) =>
       if (payload.catchError === "throw") throw new Error("catchError broke");
       return payload.catchError;
     },
+    onWait: ({ ctx }) => note("onWait", ctx),
+    onResume: ({ ctx }) => note("onResume", ctx),
     onSuccess: ({ ctx }) => note("onSuccess", ctx),
     onFailure: ({ ctx }) => note("onFailure", ctx),
     onCancel: ({ ctx, signal }) => note("onCancel", ctx, { aborted: signal.aborted }),

@@ -1,15 +1,32 @@
 import { createJsonErrorObject, parsePacket, type RetrieveRunResponse, type RunStatus } from "@trigger.dev/core/v3";
-import { type Run, tagsOf } from "./run.js";
+import type { Engine } from "../engine.js";
+import type { Run } from "../run.js";
 
 /** Trigger.dev counts a cancel as a failure, and neither TIMED_OUT nor EXPIRED as failed or even as completed. */
 const FAILED: RunStatus[] = ["FAILED", "CRASHED", "SYSTEM_FAILURE", "CANCELED"];
 
-const dateOf = (time: number | undefined) => (time === undefined ? undefined : new Date(time));
+export const dateOf = (time: number | undefined) => (time === undefined ? undefined : new Date(time));
 
 /** A run as `runs.retrieve` shows it. */
-export async function retrieve(liveRun: Run): Promise<RetrieveRunResponse> {
-  // The run may move on while its packets are parsed.
-  const run = { ...liveRun };
+export async function retrieve(engine: Engine, run: Run): Promise<RetrieveRunResponse> {
+  const [root, parent] = [run.rootId, run.parentId].map((id) => engine.runs.get(id));
+  const { payload, output, error } = run;
+  return {
+    ...summaryOf(run),
+    error: error && createJsonErrorObject(error),
+    attemptCount: run.attempts,
+    relatedRuns: {
+      root: root && summaryOf(root),
+      parent: parent && summaryOf(parent),
+      children: engine.childrenOf(run).map(summaryOf),
+    },
+    // Last, because the run may move on while its packets are parsed.
+    payload: await parsePacket(payload),
+    output: output && (await parsePacket(output)),
+  };
+}
+
+function summaryOf(run: Run) {
   const { status, options, ttl } = run;
   return {
     id: run.id,
@@ -31,17 +48,14 @@ export async function retrieve(liveRun: Run): Promise<RetrieveRunResponse> {
     finishedAt: dateOf(run.finishedAt),
     expiredAt: status === "EXPIRED" ? dateOf(run.finishedAt) : undefined,
     ttl: typeof ttl === "string" ? ttl : ttl ? `${ttl}s` : undefined,
-    tags: tagsOf(run),
-    metadata: options.metadata,
-    payload: await parsePacket(run.payload),
-    output: run.output && (await parsePacket(run.output)),
-    error: run.error && createJsonErrorObject(run.error),
-    attemptCount: run.attempts,
+    tags: run.tags.toSorted(),
+    metadata: run.metadata,
     durationMs: run.durationMs,
     costInCents: 0,
     baseCostInCents: 0,
-    depth: 0,
-    triggerFunction: "trigger",
-    relatedRuns: { children: [] },
+    depth: run.depth,
+    batchId: run.batchId,
+    triggerFunction:
+      `${run.batchId ? "batchTrigger" : "trigger"}${options.resumeParentOnCompletion ? "AndWait" : ""}` as const,
   };
 }

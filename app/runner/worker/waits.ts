@@ -1,0 +1,55 @@
+import { CompletedWaitpoint, runtime } from "@trigger.dev/core/v3";
+import { SharedRuntimeManager } from "@trigger.dev/core/v3/workers";
+import { metadata } from "./metadata.js";
+import { send } from "./send.js";
+
+type Ipc = ConstructorParameters<typeof SharedRuntimeManager>[0];
+
+const open: { id: string; resume(waitpoints: CompletedWaitpoint[]): void }[] = [];
+/** What core's manager is waiting for. It allows one wait at a time. */
+let awaitedId: string | undefined;
+
+/** The worker's side of the messages `wait` and `resume`. */
+export const waits = {
+  get isOpen(): boolean {
+    return awaitedId !== undefined || open.length > 0;
+  },
+
+  /** Stands still until the run, batch or waitpoint is complete. */
+  async until(id: string): Promise<CompletedWaitpoint[]> {
+    await metadata.flush();
+    return new Promise((resume) => {
+      open.push({ id, resume });
+      send({ type: "wait", id });
+    });
+  },
+
+  resume(id: string, waitpoints: CompletedWaitpoint[]): void {
+    const index = open.findIndex((wait) => wait.id === id);
+    if (index >= 0)
+      open.splice(index, 1)[0]?.resume(waitpoints.map((waitpoint) => CompletedWaitpoint.parse(waitpoint)));
+  },
+};
+
+/** The manager says when the `onWait` hooks are over and it stands still, but not what for. */
+const ipc = {
+  async send(_type: string, { suspendable }: { suspendable?: boolean }) {
+    if (suspendable && awaitedId) await manager.resolveWaitpoints(await waits.until(awaitedId));
+  },
+};
+const manager = new SharedRuntimeManager(ipc as unknown as Ipc, false);
+
+function noting<Result>(id: string, wait: Promise<Result>): Promise<Result> {
+  if (awaitedId) return wait;
+  awaitedId = id;
+  return wait.finally(() => {
+    awaitedId = undefined;
+  });
+}
+
+runtime.setGlobalRuntimeManager({
+  waitForTask: (task) => noting(task.id, manager.waitForTask(task)),
+  waitForBatch: (batch) => noting(batch.id, manager.waitForBatch(batch)),
+  waitForWaitpoint: (waitpoint) => noting(waitpoint.waitpointFriendlyId, manager.waitForWaitpoint(waitpoint)),
+  disable() {},
+});

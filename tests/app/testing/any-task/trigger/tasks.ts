@@ -1,0 +1,99 @@
+// Plain Trigger.dev tasks, which know nothing of Intake.
+import { batch, idempotencyKeys, metadata, retry, runs, streams, tags, task, tasks, wait } from "@trigger.dev/sdk";
+
+const HOUR = 3_600_000;
+
+export const double = task({
+  id: "double",
+  retry: { maxAttempts: 2, minTimeoutInMs: HOUR, maxTimeoutInMs: HOUR },
+  run: async ({ n }) => {
+    if (n < 0) throw new RangeError(`${n} is negative`);
+    metadata.parent.increment("done", 1);
+    metadata.root.append("seen", n);
+    return n * 2;
+  },
+});
+
+const describe = (result) => (result.ok ? result.output : (result.error.name ?? result.error));
+
+async function hoursOf(work) {
+  const start = Date.now();
+  await work();
+  const end = new Date();
+  return Math.round((end.getTime() - start) / HOUR);
+}
+
+const acts = {
+  return: ({ value }) => value,
+  context: (_payload, ctx) => ctx,
+  child: async ({ task = "script", payload, options }) => describe(await tasks.triggerAndWait(task, payload, options)),
+  fire: async ({ payload, options }) => (await tasks.trigger("script", payload, options)).id,
+  async fanOut({ ns }) {
+    metadata.set("done", 0);
+    await tags.add(["zebra", "apple"]);
+    return (await double.batchTriggerAndWait(ns.map((n) => ({ payload: { n } })))).runs.map(describe);
+  },
+  mixedBatch: async ({ items }) => (await batch.triggerAndWait(items)).runs.map(describe),
+  async relatives(_payload, ctx) {
+    const { batchId } = await script.batchTrigger([{ payload: { act: "context" } }]);
+    const child = await runs.poll((await batch.retrieve(batchId)).runs[0]);
+    return { child, self: await runs.retrieve(ctx.run.id), batch: await batch.retrieve(batchId) };
+  },
+  async keyedTwice(_payload, ctx) {
+    metadata.increment("attempts", 1);
+    const one = await double.triggerAndWait({ n: 1 }, { idempotencyKey: "one" }).unwrap();
+    const { runs } = await double.batchTriggerAndWait([{ payload: { n: 2 } }], { idempotencyKey: "batch" });
+    await wait.for({ hours: 1, idempotencyKey: ctx.run.id });
+    if (ctx.attempt.number === 1) throw new Error("once more");
+    return [one, ...runs.map(describe), Math.round((Date.now() - ctx.run.startedAt.getTime()) / HOUR)];
+  },
+  async resetKey() {
+    const trigger = async () => (await double.trigger({ n: 1 }, { idempotencyKey: "key" })).id;
+    const [first, again] = [await trigger(), await trigger()];
+    await idempotencyKeys.reset("double", "key");
+    return [again === first, (await trigger()) === first];
+  },
+  async cancelChild(_payload, ctx) {
+    await script.trigger({ act: "cancelSibling", parentId: ctx.run.id }, { delay: "1m" });
+    return acts.child({ payload: { act: "sleep", hours: [1] }, options: { tags: "doomed" } });
+  },
+  async cancelSibling({ parentId }) {
+    const { children } = (await runs.retrieve(parentId)).relatedRuns;
+    await runs.cancel(children.find(({ tags }) => tags.includes("doomed")).id);
+  },
+  sleep: ({ hours }) =>
+    hoursOf(async () => {
+      for (const [index, each] of hours.entries()) {
+        await wait.for({ hours: each });
+        metadata.set("waits", index + 1);
+      }
+    }),
+  until: () => hoursOf(() => wait.until({ date: new Date(Date.now() + 48 * HOUR) })),
+  backOff: () =>
+    hoursOf(() =>
+      retry.onThrow(({ attempt }) => attempt < 3 && Promise.reject(new Error("not yet")), {
+        minTimeoutInMs: HOUR,
+        maxTimeoutInMs: HOUR,
+      }),
+    ),
+  shortWaits: () =>
+    hoursOf(async () => {
+      for (let count = 0; count < 400; count++) await wait.for({ seconds: 5 });
+    }),
+  poll: async () => (await runs.poll(await script.trigger({ act: "sleep", hours: [3] }))).output,
+  parallel: () => Promise.all([wait.for({ hours: 1 }), wait.for({ hours: 2 })]),
+  async approval({ timeout, afterHours = 0, tokenId }) {
+    await wait.for({ hours: afterHours });
+    return describe(await wait.forToken(tokenId ?? (await wait.createToken({ timeout, tags: "approval" }))));
+  },
+  append: () => streams.append("text", "a"),
+  pipe: () => streams.pipe("text", new ReadableStream()),
+  read: (_payload, ctx) => streams.read(ctx.run.id, "text"),
+  input: () => streams.input({ id: "text" }).once(),
+  subscribe: (_payload, ctx) => runs.subscribeToRun(ctx.run.id),
+};
+
+const run = async (payload, { ctx }) => acts[payload.act](payload, ctx);
+
+export const script = task({ id: "script", retry: { maxAttempts: 1 }, run });
+export const single = task({ id: "single", queue: { concurrencyLimit: 1 }, run });

@@ -1,0 +1,3 @@
+import { defineConfig } from "@trigger.dev/sdk";
+
+export default defineConfig({ project: "proj_test", dirs: ["./trigger"], maxDuration: 600 });

@@ -1,0 +1,5 @@
+import { tasks } from "@trigger.dev/sdk";
+
+tasks.onStartAttempt(() => {
+  globalThis.heard = ["init"];
+});
