@@ -3,7 +3,7 @@
 //   node scripts/run.js tests/bench/extraction.ts FOLDER [--baseline]
 //
 // FOLDER holds html/ID.html.gz, and a ground-truth.json that maps each ID to { url, articleBody } or
-// { url, mainContent }. With --baseline, Readability on jsdom is scored too.
+// { url, mainContent }. With --baseline, Readability on jsdom is scored too. A refused page scores as one with no text.
 //
 // Sites are dealt into two halves. Choose a rule by the first, and only then look at the second.
 import { createHash } from "node:crypto";
@@ -14,7 +14,8 @@ import { gunzipSync } from "node:zlib";
 import { Readability } from "@mozilla/readability";
 import { JSDOM, VirtualConsole } from "jsdom";
 import { parseHtml, textOf } from "../../trigger/content/pages/html.js";
-import { readPage } from "../../trigger/content/pages/read-page.js";
+import { readOriginals } from "../../trigger/content/pages/read-originals.js";
+import { RefusedPage } from "../../trigger/content/pages/refusal.js";
 
 const folder = process.argv[2];
 if (!folder) throw new Error("Name the folder of labelled pages.");
@@ -43,17 +44,19 @@ const labels: Record<string, { url: string; articleBody?: string; mainContent?: 
   readFileSync(join(folder, "ground-truth.json"), "utf8"),
 );
 
-async function measure(extract: (markup: string) => string) {
+async function measure(extract: (bytes: Buffer, url: string) => string | null) {
   const pages = [];
   for (const [id, { url, articleBody, mainContent }] of Object.entries(labels)) {
-    const markup = gunzipSync(readFileSync(join(folder, "html", `${id}.html.gz`))).toString();
+    const bytes = gunzipSync(readFileSync(join(folder, "html", `${id}.html.gz`)));
     const before = process.cpuUsage();
-    const text = extract(markup);
+    const found = extract(bytes, URL.parse(url)?.href ?? "https://example.com/");
     const { user, system } = process.cpuUsage(before);
+    const text = found ?? "";
     const wanted = articleBody ?? mainContent ?? "";
     const site = URL.parse(url)?.hostname ?? id;
     pages.push({
       half: createHash("sha1").update(site).digest()[0] % 2,
+      isRefused: found === null,
       cpuMs: (user + system) / 1000,
       shingles: compare(runsOfFour(text), runsOfFour(wanted)),
       words: compare(wordsOf(text.toLowerCase()), wordsOf(wanted.toLowerCase())),
@@ -73,18 +76,28 @@ function score(pages: Awaited<ReturnType<typeof measure>>) {
   );
   return {
     pages: pages.length,
+    refused: pages.filter(({ isRefused }) => isRefused).length,
     "F1 over runs of four words": Number(((2 * precision * recall) / (precision + recall)).toFixed(4)),
     "mean F1 over words": Number(average(wordScores).toFixed(4)),
     "ms of CPU a page": Number(average(pages.map(({ cpuMs }) => cpuMs)).toFixed(1)),
   };
 }
 
-function readability(markup: string) {
-  const { document } = new JSDOM(markup, { virtualConsole: new VirtualConsole() }).window;
+function intake(bytes: Buffer, url: string) {
+  try {
+    return readOriginals([{ bytes, contentType: "text/html; charset=utf-8", url, requestedUrl: url }]).text;
+  } catch (error) {
+    if (error instanceof RefusedPage) return null;
+    throw error;
+  }
+}
+
+function readability(bytes: Buffer) {
+  const { document } = new JSDOM(bytes.toString(), { virtualConsole: new VirtualConsole() }).window;
   return textOf(parseHtml(new Readability(document).parse()?.content ?? "").root);
 }
 
-const pages = await measure((markup) => readPage(parseHtml(markup), new URL("https://example.com/")).text);
+const pages = await measure(intake);
 console.table({
   Intake: score(pages),
   "first half": score(pages.filter(({ half }) => half === 0)),

@@ -1,3 +1,4 @@
+import { isOneOfPosts } from "./body.js";
 import { BLOCKS, type Element, escapeHtml, type Html, isDataTable, tags, UNREAD } from "./html.js";
 import type { MainText } from "./main-text.js";
 import { standsApart } from "./paragraphs.js";
@@ -84,7 +85,11 @@ export function articleHtml(
     const content = contentOf(element, !TEXT_BLOCKS.has(tag), element.tag === "a" ? element : outerLink).trim();
     // An empty cell holds its column's place.
     if (!content && tag !== "td" && tag !== "th") return "";
-    return tag ? `<${tag}${id}${countsOf(element)}>${content}</${tag}>` : id ? `<a${id}></a>${content}` : content;
+    // A caption whose picture could not be found says nothing.
+    if (tag === "figure" && content.startsWith("<figcaption") && content.endsWith("</figcaption>")) return "";
+    if (tag) return `<${tag}${id}${countsOf(element)}>${content}</${tag}>`;
+    const line = isOneOfPosts(element) && !content.startsWith("<hr>") ? "<hr>" : "";
+    return line + (id && `<a${id}></a>`) + content;
   };
 
   /** A link around blocks, as on a card, is put around each run of text in them. */
@@ -109,7 +114,10 @@ export function articleHtml(
     return written;
   };
 
-  const written = parts.map((part) => (part.tag === "img" ? picture(part) : block(part))).join("");
+  const written = parts
+    .map((part) => (part.tag === "img" ? picture(part) : block(part)))
+    .join("")
+    .replace(/^<hr>/, "");
   // A link to a place that was left out leads to the page itself.
   const page = escapeHtml(base.href.split("#")[0] ?? "");
   return {

@@ -1,5 +1,5 @@
 import type { Genre } from "./clutter.js";
-import { childrenOf, type Element, firstHeading, type Html, isDataTable, lineage, tags } from "./html.js";
+import { childrenOf, type Element, firstHeading, type Html, isDataTable, lineage, siblingsOf, tags } from "./html.js";
 import type { Paragraph } from "./paragraphs.js";
 import { isNotes } from "./suspects.js";
 import type { Weights } from "./weights.js";
@@ -35,11 +35,7 @@ export function descend(from: Element, weight: Weights, share: number): Element 
 
 /** The element that the markup calls the article's body, where weight alone has led to a wider or another one. */
 export function namedBody({ html, headline, prose }: Weighed, heaviest: Element): Element | undefined {
-  const named = html.elements.filter(
-    (element) =>
-      prose(element) > 300 &&
-      (element.attributes.itemprop === "articleBody" || BODY_NAME.test(element.attributes.class ?? "")),
-  );
+  const named = html.elements.filter((element) => prose(element) > 300 && isNamedBody(element));
   const outer = new Set(named.flatMap(({ parent }) => lineage(parent)));
   const innermost = named.filter((element) => !outer.has(element));
   const [body] = innermost;
@@ -139,3 +135,12 @@ export function leadPictures(
 
 const leadsAway = ({ tag, attributes: { href = "#" } }: Element) =>
   tag === "a" && !/^#|\.(jpe?g|png|webp)\b/i.test(href);
+
+/** Whether an element is one of several posts, as in a thread. */
+export function isOneOfPosts(element: Element): boolean {
+  const isPost = (other: Element) => other.tag === "article" || isNamedPost(other);
+  return isPost(element) && siblingsOf(element).some(isPost);
+}
+
+export const isNamedBody = ({ attributes }: Element): boolean =>
+  attributes.itemprop === "articleBody" || BODY_NAME.test(attributes.class ?? "");

@@ -1,4 +1,4 @@
-import { descend, leadPictures, namedBody, type Weighed, withCompanions } from "./body.js";
+import { descend, isNamedBody, leadPictures, namedBody, type Weighed, withCompanions } from "./body.js";
 import { findClutter, type Genre, mainElement } from "./clutter.js";
 import { type Element, HEADINGS, type Html, isDataTable, lineage } from "./html.js";
 import { headsBox, POINTER, SOURCES_HEADING, STRAY_LINE } from "./labels.js";
@@ -26,7 +26,9 @@ export type Hints = { genre: Genre; title: string | null; headline: Element | un
  */
 export function mainText(html: Html, { genre, title, headline }: Hints): MainText {
   const everything = paragraphsOf(html.root, () => false);
-  const clutter = findClutter(html, everything, genre, headline);
+  // Many small blogs do not call a post an article, but do name its body.
+  const isPost = genre === "unknown" && html.elements.filter(isNamedBody).length === 1;
+  const clutter = findClutter(html, everything, isPost ? "article" : genre, headline);
   const weights = (measure: (paragraph: Paragraph) => number) => weigh(html, everything, measure, clutter);
   const [size, substance, prose, passages] = [
     weights(by.size),
@@ -56,7 +58,8 @@ export function mainText(html: Html, { genre, title, headline }: Hints): MainTex
   const isArticle =
     genre === "article" ? passages(heaviest) >= 0.1 * size(start) : genre === "unknown" && readsAsArticle;
 
-  const body = isArticle ? (namedBody(page, heaviest) ?? heaviest) : descend(start, substance, 0.75);
+  const weightiest = isArticle ? heaviest : descend(start, substance, 0.75);
+  const body = isArticle || isPost ? (namedBody(page, weightiest) ?? weightiest) : weightiest;
   const parts = withCompanions(page, body).filter(({ index }) => !inClutter[index]);
   const found = parts.flatMap((part) => paragraphsOf(part, (element) => clutter.has(element)));
   const kept = isArticle

@@ -7,8 +7,8 @@ const SMALLEST_COVER_SIDE = 150;
 /** Of several sizes, the smallest that is at least this wide is sharp enough to read by. */
 const WANTED_WIDTH = 1200;
 /** Where pages that load pictures late keep the real address, while `src` holds a placeholder. */
-const LATE_SOURCE = /^(data-(lazy-?|original-|orig-|full-|hi-res-|img-)?src|data-(original|lazy|url|image))$/;
-const LATE_SOURCE_SET = /^data-(lazy-?)?srcset$/;
+const LATE_SOURCE = /^data-(src|original|lazy|url|image)$|(lazy|orig|original|full|res|img)-?src$/;
+const LATE_SOURCE_SET = /.srcset$/;
 const DECORATION = /(^|[^a-z])(avatar|gravatar|emoji|smiley|icon|logo|spinner|badge)s?([^a-z]|$)/i;
 const PLACEHOLDER = /(^|[^a-z])(spacer|blank|pixel|placeholder|transparent|loading|1x1)[^/]*\.(gif|png|svg)(\?|$)/i;
 

@@ -25,13 +25,14 @@ const LANDMARK_TAGS = tags("nav aside footer menu button label figcaption");
 const LANDMARK_ROLES = tags("navigation banner contentinfo complementary search menu menubar toolbar tooltip");
 const FURNITURE_NAMES = words(`
   nav navbar navigation menu megamenu submenu breadcrumbs? pagination pager toolbar skip toc btn button tooltip popover table-of-contents
-  footer masthead site-header topbar sidebar side-bar rail
+  (?:page|site|main|sub)?footer footer(?:wrap|wrapper|links|text) masthead site-header topbar (?:main|top|sub)(?:nav|menu) navi
+  (?:left|right)?sidebar side-bar rail widget-area seitenleiste fusszeile blogroll
   ads? advert advertisement advertising adsense dfp sponsored promo cta werbung anzeige publicidade? publicite pubblicita
   share sharing sharedaddy social(?!-(?:media-)?embed) newsletter subscribe subscription signup sign-up login
   (?:share|social)(?:bar|box|buttons?|icons?|links?|this) shariff addthis addtoany teilen partage compartir compartilhar condividi
   related[a-z]* recommended recommendations popular trending more-stories read-next read-more next-prev prev-next
   relacionad[ao]s correlati yarpp outbrain taboola news-?ticker breaking-news
-  byline author(?:box|bio|info)? bio meta tags tagcloud (?:post|entry)(?:meta|metadata|tags|nav) timestamp
+  byline author(?:box|bio|info)? bio meta tags tagcloud (?:post|entry)(?:meta|metadata|tags|nav) (?:post|entry)-?(?:info|utility|categories|date) timestamp
   caption credits? copyright disclaimer disclosure (?:message|post|user)-signature d-print-block print-only
   sr-only screen-reader-text visually-hidden visuallyhidden nocontent noprint editsection headerlink`);
 const CAPTION_NAMES = words("caption credits?");
@@ -146,7 +147,7 @@ function hasAnchorId(element: Element): boolean {
 function asWords(names: string): string {
   return names
     .slice(0, 1000)
-    .replace(/(?<=[a-z])(?=[A-Z])|_/g, "-")
+    .replace(/(?<=[a-z])(?=[A-Z]|\d+(?: |$))|_/g, "-")
     .toLowerCase()
     .replace(/[\t\r\n]/g, " ")
     .replace(DESCRIPTIVE_CLASS, "");

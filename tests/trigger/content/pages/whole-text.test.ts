@@ -129,6 +129,10 @@ test.each([
     "replies under a heading that counts them",
     `${article(prose(4))}<div><h2>61 Kommentare</h2><p>${NOTE}</p>${replies(60)}</div>`,
   ],
+  [
+    "the replies to a post with no metadata",
+    `<h1>Hives</h1><div class="entry-content">${prose(4)}</div><div id="comments"><p>${NOTE}</p>${replies(30)}</div>`,
+  ],
   ["a blog's comments", article(`${prose(8)}<section id="comments"><h2>Comments</h2><p>${NOTE}</p></section>`)],
   [
     "a box of other stories",
