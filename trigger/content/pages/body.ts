@@ -5,7 +5,7 @@ import { isNotes } from "./suspects.js";
 import type { Weights } from "./weights.js";
 
 /** A page whose clutter has been set aside, weighed in each way. */
-export type Weighed = Record<"size" | "prose" | "passages", Weights> & {
+export type Weighed = Record<"size" | "substance" | "prose" | "passages", Weights> & {
   html: Html;
   genre: Genre;
   headline: Element | undefined;
@@ -18,6 +18,8 @@ const BODY_NAME = /(?:^|\s)(?:entry|post|article|story)[_-]{0,2}(?:content|body|
 const POST_NAME = /(?:^|\s)(?:post|message|question|answer|reply)(?:\s|$)/i;
 /** How many elements after the headline a picture can still be the one that opens the article. */
 const LEAD_REACH = 300;
+/** The sizes below which a line after the headline is a date, a credit or a label. */
+const SHORTEST = { post: 20, sentence: 25, standfirst: 80, unfinished: 200 };
 const SENTENCE_END = /[.!?…。！？؟।]["'”’“»«)]?$/;
 
 /** Goes down for as long as one child holds more than `share` of the weight, and no prose would be left behind. */
@@ -69,7 +71,8 @@ function opening({ genre, headline, paragraphs, size, prose, passages }: Weighed
     const { element, text, linked } = paragraph;
     if (element.index <= headline.index || element.index >= body.index || around.has(element)) continue;
     const isPost = genre === "discussion" || lineage(element).some((above) => !around.has(above) && isNamedPost(above));
-    const shortest = isPost ? 20 : !SENTENCE_END.test(text) ? 200 : genre === "article" ? 80 : 25;
+    const shortestSentence = genre === "article" ? SHORTEST.standfirst : SHORTEST.sentence;
+    const shortest = isPost ? SHORTEST.post : SENTENCE_END.test(text) ? shortestSentence : SHORTEST.unfinished;
     if (paragraph.size < shortest || linked > 0.3 || lastWith.get(text) !== paragraph) continue;
     // A block of several passages is taken whole, with its lists and its code.
     const block = lineage(element).findLast((above) => !around.has(above)) ?? element;
@@ -78,36 +81,47 @@ function opening({ genre, headline, paragraphs, size, prose, passages }: Weighed
   return [...found];
 }
 
-function chapters({ genre, headline, size, prose, passages }: Weighed, body: Element): Element[] {
+/** Climbs from the body towards the headline, and gathers on each level what continues the text. */
+function chapters(page: Weighed, body: Element): Element[] {
+  const { genre, headline, size } = page;
   const aroundHeadline = new Set(lineage(headline?.parent));
-  const found: Element[] = [];
+  const isTable = (element: Element) =>
+    [element, ...childrenOf(element)].some(
+      (table) => table.tag === "table" && size(table) > 0.7 * size(element) && isDataTable(table),
+    );
+  const levels: Element[][] = [];
   for (const chapter of lineage(body)) {
     if (!chapter.parent || chapter.tag === "main" || (chapter.tag === "article" && genre === "article")) break;
-    const heading = firstHeading(chapter)?.tag;
-    const kind = kindOf(chapter);
-    const isChapter = (sibling: Element) => {
-      if (sibling.tag !== chapter.tag || sibling.index < (headline?.index ?? 0) || prose(sibling) <= 0) return false;
-      if (isNamedPost(chapter) && isNamedPost(sibling) && chapter.tag !== "article") return true;
-      const isAlike = kindOf(sibling) === kind;
-      if (heading && firstHeading(sibling)?.tag === heading && (isAlike || sibling.tag === "section")) {
-        return prose(sibling) > 0.25 * size(sibling);
-      }
-      if (!isAlike || aroundHeadline.has(chapter)) return false;
-      // The posts of a thread are short, and much of each is names and dates.
-      if (genre === "discussion" || (genre !== "article" && chapter.tag === "article")) return true;
-      return kind !== "" && passages(sibling) > 0.6 * size(sibling);
-    };
-    const siblings = childrenOf(chapter.parent).filter((sibling) => sibling !== chapter && isChapter(sibling));
-    if (siblings.length > 0) found.push(chapter);
-    for (const sibling of childrenOf(chapter.parent)) {
-      const table = [sibling, ...childrenOf(sibling)].find(({ tag }) => tag === "table");
-      if (table && table.index > (headline?.index ?? 0) && size(table) > 0.7 * size(sibling) && isDataTable(table))
-        found.push(sibling);
-    }
-    for (const sibling of siblings) found.push(sibling);
-    if (aroundHeadline.has(chapter)) break;
+    const holdsHeadline = aroundHeadline.has(chapter);
+    const siblings = childrenOf(chapter.parent).filter(
+      (sibling) => sibling !== chapter && sibling.index > (headline?.index ?? 0),
+    );
+    const further = siblings.filter((sibling) => continues(page, chapter, sibling, holdsHeadline));
+    // Among others of its kind, the chapter is taken whole, with its heading.
+    levels.push(further.length > 0 ? [chapter, ...further] : [], siblings.filter(isTable));
+    if (holdsHeadline) break;
   }
-  return found;
+  return levels.flat();
+}
+
+/** Whether a sibling is another chapter, another post of the thread, or another piece of a body that was cut up. */
+function continues(
+  { genre, size, prose, passages }: Weighed,
+  chapter: Element,
+  sibling: Element,
+  holdsHeadline: boolean,
+): boolean {
+  if (sibling.tag !== chapter.tag || prose(sibling) <= 0) return false;
+  if (isNamedPost(chapter) && isNamedPost(sibling) && chapter.tag !== "article") return true;
+  const isAlike = kindOf(sibling) === kindOf(chapter);
+  const heading = firstHeading(sibling)?.tag;
+  if (heading && firstHeading(chapter)?.tag === heading && (isAlike || sibling.tag === "section")) {
+    return prose(sibling) > 0.25 * size(sibling);
+  }
+  if (!isAlike || holdsHeadline) return false;
+  // The posts of a thread are short, and much of each is names and dates.
+  if (genre === "discussion" || (genre !== "article" && chapter.tag === "article")) return true;
+  return kindOf(chapter) !== "" && passages(sibling) > 0.6 * size(sibling);
 }
 
 /** An element's classes, without the numbers that tell one of a series from the next. */

@@ -132,18 +132,18 @@ function isConsent(evidence: Evidence): boolean {
   const isAllTalk = talk > 0.6 * sizeOf(page.text);
   if (!wasLed && !isNamed && !isAllTalk) return false;
 
-  const buttonText = (element: Element) =>
-    element.tag === "input"
-      ? (element.attributes.value ?? "")
-      : /^(button|a)$/.test(element.tag)
-        ? labelOf(element)
-        : "";
-  const offersToAccept = html.elements.some((element) => CONSENT.button.test(buttonText(element)));
-  if (wasLed) return isNamed || talk > 0 || offersToAccept || prose === 0;
+  const offersToAccept = html.elements.some(isAcceptButton);
+  if (wasLed) return isNamed || isAllTalk || (prose < NOTICE_PROSE && (talk > 0 || offersToAccept || prose === 0));
   // A policy on cookies says the same things under the same banner, but its address or its title says so.
   const isPolicy = CONSENT.subject.test(asked.pathname) || (!isNamed && CONSENT.subject.test(html.title));
   if (isPolicy || !offersToAccept || isPublished(evidence)) return false;
-  return isAllTalk || (talk > 0 && NOTICE_PROSE + talk > prose && any([html.title], CONSENT.heading)) || !page.text;
+  const saysLittleElse = talk > 0 && prose - talk < NOTICE_PROSE;
+  return isAllTalk || !page.text || (saysLittleElse && CONSENT.heading.test(html.title));
+}
+
+function isAcceptButton(element: Element): boolean {
+  if (element.tag === "input") return CONSENT.button.test(element.attributes.value ?? "");
+  return (element.tag === "button" || element.tag === "a") && CONSENT.button.test(labelOf(element));
 }
 
 function isNotFound(evidence: Evidence): boolean {
@@ -160,23 +160,24 @@ function isNotFound(evidence: Evidence): boolean {
   return isNamed || (opensWithIt && page.text.length < 2 * NOTICE_PROSE);
 }
 
-const HOME_PATH = /^(\/[a-z]{2}([-_][a-z]{2,4})?){0,2}(\/(index|default|home(page)?|start|main|welcome)(\.\w+)?)?\/?$/i;
+const HOME_PATH =
+  /^((?:\/[a-z]{2}(?:[-_][a-z]{2,4})?){0,2})(?:\/(?:index|default|home(?:page)?|start|main|welcome)(?:\.\w+)?)?\/?$/i;
 /** Addresses that are another name for the home page. */
 const ENTRANCE = /^\/(blog|docs?|news|shop|store|site|web|app|latest|stable|v\d+)\/?$/i;
-const NAMES_A_PAGE = /[?&](p|\w*id|page|article|post|story|title|v)=|#[!/]./i;
+/** A query or a fragment that picks a page, as `?p=12` does and a click's id does not. */
+const PICKS_A_PAGE = /[?&](p|(\w+_|post|article|item)?id|page|article|post|story|title|v)=|#[!/]./i;
+
+const isHome = (url: URL) => HOME_PATH.test(url.pathname) && !PICKS_A_PAGE.test(url.search + url.hash);
 
 function isHomeInstead({ page, asked, reached }: Evidence): boolean {
-  const isHome = (url: URL) =>
-    HOME_PATH.test(url.pathname) && !NAMES_A_PAGE.test(url.search.replace(/\w*(cl|s|tid|session)id=/gi, "") + url.hash);
   if (!isHome(reached) || isHome(asked) || ENTRANCE.test(asked.pathname)) return false;
-  const slug =
-    asked.pathname
-      .split("/")
-      .findLast(Boolean)
-      ?.toLowerCase()
-      .match(/[a-z]{3,}/g) ?? [];
+  // "/de" is the home page in German, while "/ai" is a subject.
+  const locale = HOME_PATH.exec(reached.pathname)?.[1]?.toLowerCase();
+  if (locale && !locale.includes(page.declaredLanguage ?? "en")) return false;
+  const slug = asked.pathname.toLowerCase().split("/").findLast(Boolean) ?? "";
+  const words = slug.match(/[a-z]{3,}/g) ?? [];
   // A page that has moved to a site of its own still has its name.
-  if (slug.length > 0 && page.title && slug.every((word) => page.title?.toLowerCase().includes(word))) return false;
+  if (words.length > 0 && words.every((word) => page.title?.toLowerCase().includes(word))) return false;
   // A short link may well lead to another site's home page.
-  return hostOf(asked) === hostOf(reached) || (slug.length >= 3 && /[a-z]-[a-z]+-[a-z]/.test(asked.pathname));
+  return hostOf(asked) === hostOf(reached) || /[a-z]-[a-z]+-[a-z]/.test(slug);
 }

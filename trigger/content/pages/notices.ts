@@ -102,7 +102,8 @@ export const CONSENT = {
     (?:yes. )?(?:i )?(?:accept|agree|consent), allow (?:all|cookies), (?:alle[sn]? )?(?:cookies )?(?:akzeptieren|zustimmen|annehmen), (?:ich stimme zu|einverstanden),
     (?:tout |j.)?accepter?, acept(?:ar|o), aceit(?:ar|o), accett[ao], (?:alles )?accepteren, akkoord, (?:za)?akceptuj, zgadzam, godkänn, (?:tümünü )?kabul,
     принять, соглас, (?:すべて)?に?同意, (?:全部)?接受, (?:모두 )?(?:동의|수락)`),
-  address: /consent|cookie[-_]?(?:wall|gate)|privacy[-_]?(?:wall|gate)|zustimmung|gdpr/i,
+  address:
+    /(?:^|[./])(?:(?:\w{1,20}-?)?consent|(?:cookie|privacy)[-_]?(?:wall|gate)|myprivacy|zustimmung|gdpr)(?:[./]|$)/i,
   subject: /cookie|privacy|datenschutz|confidentialit|privacidad|gdpr|dsgvo|consent/i,
 };
 

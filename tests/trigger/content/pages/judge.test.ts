@@ -194,6 +194,12 @@ test.each([
     titled("Tip", "<p>You need to enable JavaScript in the settings.</p><p>It is under Content.</p>") + SCRIPT,
   ],
   ["a sign-in page that was asked for", titled("Sign in", PASSWORD), { from: "/login" }],
+  [
+    "a short link to a story on consent",
+    titled("Fined", "<p>It asked for none.</p>") + BANNER,
+    { to: "/news/cookie-consent-fine" },
+  ],
+  ["a subject of two letters", titled("Robots", PROSE), { to: "/ai/" }],
   ["an article that moved", titled("Hives", PROSE), { to: "/?p=12" }],
   ["a home page by another name", titled("The latest", PROSE), { from: "/en/index.php", to: "/" }],
   ["a short link to a home page", titled("The latest", PROSE), { from: "https://short.example/x7Yq", to: "/" }],
