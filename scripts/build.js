@@ -56,10 +56,15 @@ const fingerprintFile = join(root, "dist/app/dashboard/fingerprint");
 if (!holds(fingerprintFile, fingerprint)) {
   const dashboard = await build({
     absWorkingDir: join(root, "app/dashboard"),
-    entryPoints: { index: "index.html", "assets/main": "main.tsx", "assets/icon": "icon.svg" },
+    entryPoints: {
+      index: "index.html",
+      "assets/main": "main.tsx",
+      "assets/icon": "icon.svg",
+      "assets/manifest": "manifest.webmanifest",
+    },
     outdir: join(root, "dist/app/dashboard"),
     assetNames: "assets/[name]",
-    loader: { ".html": "copy", ".svg": "copy", ".woff2": "file" },
+    loader: { ".html": "copy", ".svg": "copy", ".webmanifest": "copy", ".woff2": "file" },
     bundle: true,
     minify: true,
     format: "esm",

@@ -1,16 +1,27 @@
 import { Readable } from "node:stream";
+import { normalizeEncoding } from "@exodus/bytes/encoding.js";
 import { createRoute } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { z } from "zod";
+import { countLeftOut } from "../../db/content/imports/export-page.js";
 import { beginCancelling } from "../../db/content/imports/phases.js";
 import { database } from "../../trigger/index.js";
 import { exportItems } from "../exports/export-items.js";
 import { FORMATS } from "../exports/formats.js";
 import { advanceImport } from "../imports/advance.js";
 import { DATE_ORDERS } from "../imports/files/dates.js";
-import { readImport, readImports } from "../imports/read.js";
-import { EXPORT_FORMATS, type ImportView, importListSchema, importSchema } from "../imports/schemas.js";
-import { type ImportFile, startImport } from "../imports/start.js";
+import type { ImportFile } from "../imports/files/row.js";
+import { readImports, readSummary, withRemarks } from "../imports/read.js";
+import {
+  EXPORT_FORMATS,
+  exportSummarySchema,
+  type ImportSummary,
+  importListSchema,
+  importSchema,
+  importSummarySchema,
+  PASSWORDS_HEADER,
+} from "../imports/schemas.js";
+import { startImport } from "../imports/start.js";
 import { Refusal } from "../refusal.js";
 import { expectOwnTasks, type Project } from "../server/project.js";
 import { fileForm, receiveFile } from "./multipart.js";
@@ -19,13 +30,17 @@ import { createRoutes, type Env, INVALID, json, refused, text, validated } from 
 const tags = ["Import and export"];
 const params = z.object({ id: text() });
 const NO_SUCH_IMPORT = { 404: refused("There is no such import.") };
-const fieldsSchema = z.object({ dates: z.enum(DATE_ORDERS).optional() });
+const encodingSchema = z
+  .string()
+  .transform((name) => normalizeEncoding(name) ?? "replacement")
+  .refine((name) => name !== "replacement", "Name one such as utf-8, windows-1252, shift_jis or macintosh.");
+const fieldsSchema = z.object({ dates: z.enum(DATE_ORDERS).optional(), encoding: encodingSchema.optional() });
 
 const importRoute = createRoute({
   method: "post",
   path: "/api/imports",
   tags,
-  summary: "Import bookmarks, a CSV, a list of links or an export",
+  summary: "Import bookmarks, a CSV, a list of links, an export or a zip of them",
   request: {
     query: z.object({
       wait: z.enum(["true", "false"]).optional().describe("`false` asks for a reply as soon as the rows are stored."),
@@ -34,13 +49,14 @@ const importRoute = createRoute({
       required: true,
       content: fileForm({
         dates: { type: "string", description: "`day-first` or `month-first`, if 1/2/2024 could be either." },
+        encoding: { type: "string", description: "Such as `windows-1251`. By default it is detected." },
       }),
     },
   },
   responses: {
     201: json(importSchema, "Every row has its outcome. The items are processed from here on."),
     202: json(importSchema, "With `wait=false`: the rows are stored, and are being added."),
-    400: refused("The file cannot be read. Nothing was imported."),
+    400: refused("The file cannot be read, or has no links. Nothing was imported."),
     413: refused("The file is too large, or has too many rows."),
   },
 });
@@ -57,9 +73,18 @@ const getRoute = createRoute({
   method: "get",
   path: "/api/imports/{id}",
   tags,
-  summary: "Read an import, with its rejected rows",
+  summary: "Read an import, with its rejected rows, warnings and merged rows",
   request: { params },
   responses: { 200: json(importSchema, "The import."), ...NO_SUCH_IMPORT },
+});
+
+const summaryRoute = createRoute({
+  method: "get",
+  path: "/api/imports/{id}/summary",
+  tags,
+  summary: "Read an import's progress",
+  request: { params },
+  responses: { 200: json(importSummarySchema, "The import, without its rows."), ...NO_SUCH_IMPORT },
 });
 
 const cancelRoute = createRoute({
@@ -80,15 +105,38 @@ const exportRoute = createRoute({
   path: "/api/export",
   tags,
   summary: "Download every item",
-  request: { query: z.object({ format: z.enum(EXPORT_FORMATS).default("json") }) },
-  responses: { 200: { description: "A file that can be imported again." }, ...INVALID },
+  request: {
+    query: z.object({
+      format: z.enum(EXPORT_FORMATS).default("json"),
+      passwords: z.enum(["true", "false"]).optional().describe("`true` keeps the passwords in links."),
+    }),
+  },
+  responses: {
+    200: {
+      description: "A file that can be imported again.",
+      headers: {
+        [PASSWORDS_HEADER]: { description: "How many links lost their password.", schema: { type: "integer" } },
+      },
+    },
+    ...INVALID,
+  },
 });
 
-async function existingImport(id: string): Promise<ImportView> {
-  const found = await readImport(id);
+const exportSummaryRoute = createRoute({
+  method: "get",
+  path: "/api/export/summary",
+  tags,
+  summary: "Count what an export leaves out",
+  responses: { 200: json(exportSummarySchema, "The counts.") },
+});
+
+async function existingSummary(id: string): Promise<ImportSummary> {
+  const found = await readSummary(id);
   if (!found) throw new Refusal(404, "not_found", `There is no import with the id "${id.slice(0, 100)}".`);
   return found;
 }
+
+const existingImport = async (id: string) => withRemarks(await existingSummary(id));
 
 async function collect(name: string, source: AsyncIterable<Uint8Array>): Promise<ImportFile> {
   const pieces = [];
@@ -99,7 +147,7 @@ async function collect(name: string, source: AsyncIterable<Uint8Array>): Promise
 /** A function of its own, so that the file's memory is freed before its rows are added. */
 async function receiveImport(c: Context<Env>): Promise<string> {
   const { file, fields } = await receiveFile(c, collect);
-  return startImport(file, validated(fieldsSchema, { dates: fields.get("dates") || undefined }).dates);
+  return startImport(file, validated(fieldsSchema, Object.fromEntries([...fields].filter(([, value]) => value))));
 }
 
 export const importRoutes = (project: Project) =>
@@ -118,18 +166,23 @@ export const importRoutes = (project: Project) =>
     })
     .openapi(listRoute, async (c) => c.json({ imports: await readImports() }, 200))
     .openapi(getRoute, async (c) => c.json(await existingImport(c.req.valid("param").id), 200))
+    .openapi(summaryRoute, async (c) => c.json(await existingSummary(c.req.valid("param").id), 200))
     .openapi(cancelRoute, async (c) => {
-      const { id, state } = await existingImport(c.req.valid("param").id);
+      const { id, state } = await existingSummary(c.req.valid("param").id);
       if (state === "finished")
         throw new Refusal(409, "conflict", "The import has finished, so nothing is left to cancel.");
       await beginCancelling(database(), id);
       await advanceImport(id);
       return c.json(await existingImport(id), 200);
     })
+    .openapi(exportSummaryRoute, async (c) => c.json(await countLeftOut(database()), 200))
     .openapi(exportRoute, async (c) => {
-      const { format } = c.req.valid("query");
-      const bytes = Readable.toWeb(Readable.from(await exportItems(format), { objectMode: false })) as ReadableStream;
-      return c.body(bytes, 200, {
+      const { format, passwords } = c.req.valid("query");
+      const keepsPasswords = passwords === "true";
+      const leftOut = keepsPasswords ? 0 : (await countLeftOut(database())).passwords;
+      const pieces = await exportItems({ format, keepsPasswords });
+      return c.body(Readable.toWeb(Readable.from(pieces, { objectMode: false })) as ReadableStream, 200, {
+        [PASSWORDS_HEADER]: String(leftOut),
         "content-type": `${FORMATS[format].mediaType}; charset=utf-8`,
         "content-disposition": `attachment; filename="intake-${new Date().toISOString().slice(0, 10)}.${format}"`,
       });

@@ -31,6 +31,9 @@ export const isMultipart = (c: Context): boolean => /^multipart\/form-data/i.tes
 const malformed = (problem: string) =>
   new Refusal(400, "invalid_request", `${problem} Send multipart/form-data, with one file in the field "file".`);
 
+/** Browsers, curl and fetch write these three characters of a file's name as escapes, and no other. */
+const unescapeName = (name: string) => name.replace(/%(22|0D|0A)/g, decodeURIComponent);
+
 function openForm(c: Context): BusboyInstance {
   if (!isMultipart(c)) throw malformed("The request is not a form.");
   const headers = { "content-type": c.req.header("content-type") ?? "" };
@@ -77,7 +80,7 @@ export async function receiveFile<Taken>(
           return fail(malformed(taking ? "The form has several files." : `The file is in the field "${field}".`));
         cutOff = (error) => stream.destroy(error);
         stream.on("limit", () => fail(tooLarge()));
-        taking = take(name, stream);
+        taking = take(unescapeName(name), stream);
         taking.catch(reject);
       });
       form.on("error", () => fail(malformed("The form is cut short or broken.")));

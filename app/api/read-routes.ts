@@ -40,6 +40,7 @@ const listRoute = createRoute({
       kind: optional(z.enum(KINDS)),
       tag: optional(text()),
       host: optional(text().toLowerCase()),
+      import: optional(text()).describe("Only the items of the import with this id."),
       ids: optional(text()).describe("Only these items, separated by commas."),
       trash: optional(z.stringbool()).describe(
         "`true` for the items in the trash, which are otherwise found only by `ids`.",

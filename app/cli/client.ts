@@ -20,6 +20,15 @@ function localAddress(): string {
 
 export const itemPath = (id: string) => `/api/items/${encodeURIComponent(id)}`;
 
+/** The body of a reply, as it arrives. */
+export async function* bytesOf({ body }: Response): AsyncIterable<Uint8Array> {
+  try {
+    yield* body ?? [];
+  } catch {
+    throw new Error("The server broke off before the end. Its log says why.");
+  }
+}
+
 /** The server's API. */
 export class Client {
   readonly origin: string;
@@ -72,16 +81,8 @@ export class Client {
     throw await this.#refusal(response);
   }
 
-  /** The body of a reply, as it arrives. */
   async download(method: string, path: string): Promise<AsyncIterable<Uint8Array>> {
-    const { body } = await this.request(method, path);
-    return (async function* () {
-      try {
-        yield* body ?? [];
-      } catch {
-        throw new Error("The server broke off before the end. Its log says why.");
-      }
-    })();
+    return bytesOf(await this.request(method, path));
   }
 
   #unreachable(error: Error): ExitError {

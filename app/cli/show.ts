@@ -1,4 +1,5 @@
 import type { ItemEvent } from "../../trigger/index.js";
+import { isDayOnly } from "../imports/files/dates.js";
 import type { ItemView } from "../items/schemas.js";
 import { Client, type Globals, itemPath } from "./client.js";
 import { type Line, report, type Style, styled } from "./terminal.js";
@@ -43,7 +44,7 @@ function factsOf(item: ItemView, origin: string): Line[] {
     File: item.fileName,
     Original: item.originalUrl && origin + item.originalUrl,
     Kind: item.kind,
-    Saved: localTime(item.createdAt),
+    Saved: isDayOnly(item.createdAt) ? item.createdAt.slice(0, 10) : localTime(item.createdAt),
     Site: item.site,
     Author: item.author,
     Published: item.publishedAt,

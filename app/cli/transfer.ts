@@ -3,8 +3,8 @@ import { stat } from "node:fs/promises";
 import { extname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ImportView } from "../imports/schemas.js";
-import { Client, type Globals } from "./client.js";
+import { type ImportSummary, type ImportView, PASSWORDS_HEADER, type Remark } from "../imports/schemas.js";
+import { bytesOf, Client, type Globals } from "./client.js";
 import { EXIT, ExitError, noteFailure } from "./exit.js";
 import { openFile } from "./sources.js";
 import { report, showProgress, warn, write } from "./terminal.js";
@@ -13,28 +13,50 @@ import { counted, megabytes } from "./wording.js";
 
 const POLL_MS = 1000;
 
-export async function importFile(path: string, options: Globals & { wait?: boolean; dates?: string }): Promise<void> {
+/** Importing a file again merges every row, and naming them all would bury the rest. */
+const MOST_MERGES_SHOWN = 20;
+
+type ImportOptions = Globals & { wait?: boolean; dates?: string; encoding?: string };
+
+const placeOf = ({ row, file }: Remark) => (row === 0 ? "The file" : `Row ${row}${file ? ` of ${file}` : ""}`);
+
+function warnOfRows({ rejected, warnings, merged }: ImportView): void {
+  for (const remark of rejected) warn(`${placeOf(remark)} was rejected: ${remark.why}`);
+  for (const remark of warnings) warn(`${placeOf(remark)}: ${remark.why}`);
+  for (const remark of merged.slice(0, MOST_MERGES_SHOWN)) warn(`${placeOf(remark)} was merged: ${remark.why}`);
+  if (merged.length > MOST_MERGES_SHOWN) warn(`--json lists all ${merged.length} merged rows.`);
+}
+
+export async function importFile(path: string, options: ImportOptions): Promise<void> {
   const client = new Client(options);
   const form = new FormData();
   form.set("file", path === "-" ? new File([await buffer(process.stdin)], "input") : await openFile(path));
-  if (options.dates) form.set("dates", options.dates);
+  form.set("dates", options.dates ?? "");
+  form.set("encoding", options.encoding ?? "");
 
   // Adding a large file's rows takes longer than a reply may.
-  let result = await client.call<ImportView>("POST", "/api/imports?wait=false", form);
+  let progress = await client.call<ImportSummary>("POST", "/api/imports?wait=false", form);
   const awaited = options.wait ? ["adding", "processing", "cancelling"] : ["adding"];
-  for (let pollMs = 50; awaited.includes(result.state); pollMs = Math.min(2 * pollMs, POLL_MS)) {
-    const { completed, failed } = result.items;
-    showProgress(`${completed + failed} of ${result.added + result.waiting} done, ${failed} failed`, result.state);
+  for (let pollMs = 50; awaited.includes(progress.state); pollMs = Math.min(2 * pollMs, POLL_MS)) {
+    const { items, added, waiting, state } = progress;
+    showProgress(`${items.completed + items.failed} of ${added + waiting} done, ${items.failed} failed`, state);
     await sleep(pollMs);
-    result = await client.get<ImportView>(`/api/imports/${result.id}`);
+    progress = await client.get<ImportSummary>(`/api/imports/${progress.id}/summary`);
   }
 
-  const { read, added, duplicates, rejectedCount, waiting, items } = result;
-  for (const { row, why } of result.rejected) warn(`Row ${row} was rejected: ${why}`);
-  for (const { row, why } of result.warnings) warn(`Row ${row}: ${why}`);
+  const result = await client.get<ImportView>(`/api/imports/${progress.id}`);
+  const { read, added, duplicates, rejectedCount, warningCount, waiting, removed, encoding, items } = result;
+  const outcomes = [
+    `${added} added, ${duplicates} already saved, ${rejectedCount} rejected`,
+    waiting > 0 && `${waiting} not added`,
+    removed > 0 && `${removed} removed again`,
+    warningCount > 0 && counted(warningCount, "warning"),
+  ];
+  const isGuess = !options.encoding && !encoding?.startsWith("utf-");
+  warnOfRows(result);
   await report(options, result, [
-    `Read ${counted(read, "row")}: ${added} added, ${duplicates} already saved, ${rejectedCount} rejected` +
-      (waiting > 0 ? `, ${waiting} not added.` : "."),
+    `Read ${counted(read, "row")}${encoding === "utf-8" ? "" : ` as ${encoding}`}: ${outcomes.filter(Boolean).join(", ")}.`,
+    ...(isGuess ? ["If letters came out wrong, import the file again with --encoding, which corrects them."] : []),
     ...(options.wait && added > 0 ? [`${items.completed} completed, ${items.failed} failed.`] : []),
   ]);
   const isCancelled = ["cancelling", "cancelled"].includes(result.state);
@@ -44,14 +66,23 @@ export async function importFile(path: string, options: Globals & { wait?: boole
 
 export async function exportItems(
   path: string | undefined,
-  options: Globals & { format?: string; force?: boolean },
+  options: Globals & { format?: string; force?: boolean; passwords?: boolean },
 ): Promise<void> {
   const format = options.format ?? /^\.(html|csv)$/.exec(extname(path ?? "").toLowerCase())?.[1] ?? "json";
-  const download = () => new Client(options).download("GET", `/api/export?format=${format}`);
+  let passwordsLeftOut = 0;
+  async function download() {
+    const query = `format=${format}${options.passwords ? "&passwords=true" : ""}`;
+    const response = await new Client(options).request("GET", `/api/export?${query}`);
+    passwordsLeftOut = Number(response.headers.get(PASSWORDS_HEADER));
+    if (passwordsLeftOut > 0)
+      warn(`Left out the passwords of ${counted(passwordsLeftOut, "link")}. --passwords keeps them.`);
+    return bytesOf(response);
+  }
 
   if (path !== undefined && path !== "-") {
     const { size } = await writeWholeFile(path, download, { replace: options.force, check: (draft) => stat(draft) });
-    await report(options, { file: path, format, bytes: size }, [`Exported to ${path} (${megabytes(size)}).`]);
+    const written = { file: path, format, bytes: size, passwordsLeftOut };
+    await report(options, written, [`Exported to ${path} (${megabytes(size)}).`]);
     return;
   }
   // An export is not escaped for a terminal.

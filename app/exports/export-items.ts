@@ -1,28 +1,44 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Card } from "../../db/content/cards.js";
-import { readCardsAfter } from "../../db/content/imports/export-page.js";
+import { type ExportedCard, readCardsAfter } from "../../db/content/imports/export-page.js";
 import { database, log } from "../../trigger/index.js";
 import type { ExportFormat } from "../imports/schemas.js";
 import { cardView } from "../items/views.js";
-import { FORMATS } from "./formats.js";
+import { type Exported, FORMATS } from "./formats.js";
 
 /** Time for the last words to be sent, before the error breaks the connection. */
 const FLUSH_MS = 100;
+
+type Options = { format: ExportFormat; keepsPasswords: boolean };
+
+/** The password goes from the title and the note too, where a copy of the link would give it away. */
+function withoutPassword(item: Exported): Exported {
+  const url = URL.parse(item.url ?? "");
+  if (!url?.password) return item;
+  const secret = `:${url.password}@`;
+  const [title = null, note = null] = [item.title, item.note].map((text) => text?.replaceAll(secret, "@"));
+  url.password = "";
+  return { ...item, url: url.href, title, note };
+}
+
+function exported({ tagsAreEdited, ...card }: ExportedCard, { keepsPasswords }: Options): Exported {
+  const item = { ...cardView(card, undefined), tagsAreEdited };
+  return keepsPasswords ? item : withoutPassword(item);
+}
 
 /**
  * Every item, the oldest first, read a page at a time as the text is taken. A database that is down at the start
  * rejects the promise. A later error ends the text with a line that says so, and is then thrown.
  */
-export async function exportItems(format: ExportFormat): Promise<AsyncIterable<string>> {
-  return write(format, await readCardsAfter(database()));
+export async function exportItems(options: Options): Promise<AsyncIterable<string>> {
+  return write(options, await readCardsAfter(database()));
 }
 
-async function* write(format: ExportFormat, firstPage: Card[]): AsyncGenerator<string> {
-  const { opening, item, closing, breakingOff } = FORMATS[format];
+async function* write(options: Options, firstPage: ExportedCard[]): AsyncGenerator<string> {
+  const { opening, item, closing, breakingOff } = FORMATS[options.format];
   yield opening;
   try {
     for (let page = firstPage; page.length > 0; page = await readCardsAfter(database(), page.at(-1))) {
-      yield page.map((card) => item(cardView(card, undefined), card === firstPage[0])).join("");
+      yield page.map((card) => item(exported(card, options), card === firstPage[0])).join("");
     }
   } catch (err) {
     log.error({ err }, "An export was cut short.");

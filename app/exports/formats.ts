@@ -3,10 +3,13 @@ import type { ExportFormat } from "../imports/schemas.js";
 import type { CardView } from "../items/schemas.js";
 import { escapeFormulas } from "./formulas.js";
 
+/** With `tagsAreEdited`, importing the item does not bring back the automatic tags that the user removed. */
+export type Exported = CardView & { tagsAreEdited: boolean };
+
 type Format = {
   mediaType: string;
   opening: string;
-  item(card: CardView, isFirst: boolean): string;
+  item(card: Exported, isFirst: boolean): string;
   closing: string;
   /** Stands in place of the closing after an error. Importing the file reports it. */
   breakingOff: string;
@@ -24,10 +27,10 @@ const json: Format = {
   mediaType: "application/json",
   opening: '{"items":[',
   item(card, isFirst) {
-    const { id, url, fileName, title, tags, note, createdAt, status, failure } = card;
+    const { id, url, fileName, title, tags, tagsAreEdited, note, createdAt, status, failure } = card;
     const { kind, language, author, publishedAt, site, summary } = card;
     const facts = { kind, language, author, publishedAt, site, summary };
-    const item = { id, url, fileName, title, tags, note, createdAt, status, failure, ...facts };
+    const item = { id, url, fileName, title, tags, tagsAreEdited, note, createdAt, status, failure, ...facts };
     return `${isFirst ? "" : ","}\n${JSON.stringify(item)}`;
   },
   closing: "\n]}\n",
@@ -39,9 +42,9 @@ const csvRow = (cells: (string | null)[]) => `${Papa.unparse([cells.map((cell) =
 const csv: Format = {
   mediaType: "text/csv",
   // Without the byte order mark, Excel reads UTF-8 as the system's code page.
-  opening: `\ufeff${csvRow(["url", "title", "tags", "note", "created", "kind", "processing", "file name"])}`,
-  item: ({ url, title, tags, note, createdAt, kind, status, fileName }) =>
-    csvRow([url, title, listTags(tags), note, createdAt, kind, status, fileName]),
+  opening: `\ufeff${csvRow(["url", "title", "tags", "note", "created", "kind", "processing", "file name", "tags are edited"])}`,
+  item: ({ url, title, tags, note, createdAt, kind, status, fileName, tagsAreEdited }) =>
+    csvRow([url, title, listTags(tags), note, createdAt, kind, status, fileName, tagsAreEdited ? "yes" : null]),
   closing: "",
   breakingOff: csvRow([INCOMPLETE]),
 };
@@ -59,13 +62,14 @@ const html: Format = {
 <H1>Bookmarks</H1>
 <DL><p>
 `,
-  item({ url, fileName, title, tags, note, createdAt }) {
+  item({ url, fileName, title, tags, tagsAreEdited, note, createdAt }) {
     // Browsers pass over an entry with no HREF, and over the DATA attributes, which keep what their own cannot.
     const attributes = Object.entries({
       HREF: url,
       ADD_DATE: String(Math.floor(Date.parse(createdAt) / 1000)),
       TAGS: tags.join(",") || null,
       "DATA-TAGS": listTags(tags) === tags.join(",") ? null : listTags(tags),
+      "DATA-TAGS-ARE-EDITED": tagsAreEdited ? "true" : null,
       "DATA-SAVED": createdAt,
       "DATA-FILE": url ? null : (fileName ?? ""),
     }).flatMap(([name, value]) => (value === null ? [] : `${name}="${escapeHtml(value)}"`));

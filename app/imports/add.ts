@@ -1,54 +1,61 @@
 import { randomUUID } from "node:crypto";
 import { TransactionRollbackError } from "drizzle-orm";
-import { claimBatch, type WaitingBatch } from "../../db/content/imports/batches.js";
+import { claimBatch, recordMerges, type WaitingBatch } from "../../db/content/imports/batches.js";
 import { addMembers, findUntouched } from "../../db/content/imports/members.js";
 import { relabel } from "../../db/content/imports/relabel.js";
-import type { Entry } from "../../db/content/schema/imports.js";
+import type { Entry, Remark } from "../../db/content/schema/imports.js";
 import { addContents, findSources, isSourceTaken } from "../../db/content/sources.js";
-import { takeFromTrash } from "../../db/content/trash.js";
 import { database, startItems, type Write } from "../../trigger/index.js";
 import { firstStepOfLink } from "../items/first-step.js";
-import { mergeLabels, ownColumns } from "../items/labels.js";
-import { linkKeyOf } from "../items/link-key.js";
+import { ownColumns } from "../items/labels.js";
+import { untrash } from "../items/trash.js";
+import { describeMerge, mergeEntry, type OwnLabels } from "./merge.js";
 
-/** One entry for each link, with what its repeats add. */
-function withoutRepeats(entries: Entry[]): Map<string | null, Entry> {
-  const links = new Map<string | null, Entry>();
+/** The first entry of each link that is not saved yet, and by link the entries that are merged into an item. */
+function sortOut(entries: Entry[], known: Map<string | null, unknown>) {
+  const fresh: (Entry & { id: string })[] = [];
+  const duplicates = new Map<string | null, Entry[]>([...known.keys()].map((key) => [key, []]));
   for (const entry of entries) {
-    const { title, tags = [], note, ...first } = links.get(entry.sourceKey) ?? {};
-    const labels = { title: title ?? entry.title, tags: [...tags, ...entry.tags], note: note ?? entry.note };
-    links.set(entry.sourceKey, { ...entry, ...first, ...labels });
+    const others = duplicates.get(entry.sourceKey);
+    if (others) others.push(entry);
+    else {
+      fresh.push({ ...entry, id: randomUUID() });
+      duplicates.set(entry.sourceKey, []);
+    }
   }
-  return links;
+  return { fresh, duplicates };
 }
 
 /** Turns a batch into items, in one transaction with the import's counts. Having lost a race, it changes nothing. */
-export async function addBatch({ importId, number, entries: staged }: WaitingBatch): Promise<void> {
-  // The batch may have waited through an upgrade that changed which links are the same.
-  const entries = staged.map((entry) => ({ ...entry, sourceKey: linkKeyOf(entry.url) }));
-  const links = withoutRepeats(entries);
+export async function addBatch({ importId, number, entries }: WaitingBatch): Promise<void> {
   const known = await findSources(database(), [...new Set(entries.map(({ sourceKey }) => sourceKey))]);
-  const fresh = [...links.values()].flatMap((entry) =>
-    known.has(entry.sourceKey) ? [] : { ...entry, id: randomUUID() },
-  );
+  // As when a link is saved again, its item leaves the trash.
+  for (const { itemId, isTrashed } of known.values()) if (isTrashed) await untrash(itemId);
   const knownIds = [...known.values()].map(({ itemId }) => itemId);
+  const { fresh, duplicates } = sortOut(entries, known);
+
+  const remarks = new Map<Entry, Remark>();
+  function withDuplicates<Labels extends OwnLabels & { sourceKey: string | null }>(labels: Labels): Labels {
+    const own = duplicates.get(labels.sourceKey) ?? [];
+    const merged = own.reduce(mergeEntry, labels);
+    for (const entry of own) remarks.set(entry, describeMerge(entry, merged));
+    return merged;
+  }
 
   const write: Write = async (tx) => {
     const counts = { added: fresh.length, duplicates: entries.length - fresh.length };
     if (!(await claimBatch(tx, { importId, number }, counts))) tx.rollback();
 
-    await takeFromTrash(tx, knownIds);
-    const untouched = await findUntouched(tx, knownIds);
-    const found = await relabel(tx, knownIds, (current) => mergeLabels(current, links.get(current.sourceKey) ?? {}));
+    const shared = await findUntouched(tx, knownIds);
     // One has been deleted meanwhile, so its row is no duplicate after all.
-    if (found < knownIds.length) tx.rollback();
-    if (fresh.length > 0) {
-      await addContents(
-        tx,
-        fresh.map(({ id, url, sourceKey, ...labels }) => ({ itemId: id, url, sourceKey, ...ownColumns(labels) })),
-      );
-    }
-    await addMembers(tx, importId, [...fresh.map(({ id }) => id), ...untouched]);
+    if ((await relabel(tx, knownIds, withDuplicates)) < knownIds.length) tx.rollback();
+    const contents = fresh.map(({ id, url, sourceKey, tagsAreEdited = false, ...labels }) =>
+      withDuplicates({ itemId: id, url, sourceKey, tagsAreEdited, ...ownColumns(labels) }),
+    );
+    if (contents.length > 0) await addContents(tx, contents);
+    await addMembers(tx, importId, { added: fresh.map(({ id }) => id), shared });
+    const merged = entries.flatMap((entry) => remarks.get(entry) ?? []);
+    if (merged.length > 0) await recordMerges(tx, { importId, number }, merged);
   };
 
   const items = fresh.map(({ id, url, savedAt }) => ({

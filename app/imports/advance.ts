@@ -1,6 +1,6 @@
 // Adding and cancelling go a batch at a time, from what the database says is left. So any process can carry on.
 import { nextBatch } from "../../db/content/imports/batches.js";
-import { findLeftovers } from "../../db/content/imports/members.js";
+import { chooseLeftovers, listUnprocessed } from "../../db/content/imports/members.js";
 import { finishAdding, finishCancelling, listUnfinished } from "../../db/content/imports/phases.js";
 import { findImport } from "../../db/content/imports/reads.js";
 import { deleteAbandonedImports } from "../../db/content/imports/stage.js";
@@ -10,9 +10,9 @@ import { addBatch } from "./add.js";
 const underWay = new Map<string, Promise<void>>();
 
 async function removeLeftovers(id: string, signal?: AbortSignal): Promise<void> {
-  for await (const itemIds of findLeftovers(database(), id)) {
+  for await (const itemIds of listUnprocessed(database(), id)) {
     if (signal?.aborted) return;
-    await deleteItems(itemIds, { status: "processing" });
+    await deleteItems(await chooseLeftovers(database(), itemIds), { status: "processing" });
   }
   await finishCancelling(database(), id);
 }

@@ -1,20 +1,20 @@
 // From a file's rows to the links that will be added, and what the user must be told of the rest.
 import { tidyTags, tidyTitle } from "../../db/content/labels.js";
-import type { Batch, Entry, Remark } from "../../db/content/schema/imports.js";
+import type { Batch, Entry, Place, RowLabels } from "../../db/content/schema/imports.js";
 import { cleanText } from "../../db/text.js";
 import { parseLink } from "../../trigger/content/link.js";
 import { LABEL_LIMITS } from "../items/labels.js";
 import { linkKeyOf } from "../items/link-key.js";
 import { Refusal } from "../refusal.js";
 import { type DateOrder, orderShownBy, parseDate } from "./files/dates.js";
-import type { Row } from "./files/row.js";
+import { listed, quoted, type Reading, type Row } from "./files/row.js";
 
 /** A batch is one transaction, during which the embedded database serves nobody else. */
 const BATCH = { rows: 250, characters: 250_000 };
 /** Room for a time zone, and for a clock that is a little ahead. */
 const FUTURE_MS = 2 * 86_400_000;
 
-const quoted = (text: string) => `"${cleanText(text.length > 60 ? `${text.slice(0, 60)}…` : text)}"`;
+const placeOf = ({ row, file }: Row): Place => (file ? { row, file: cleanText(file) } : { row });
 
 /** The order of day and month that the file's dates show. If they could mean either, it throws rather than guess. */
 function orderOf(rows: Row[]): DateOrder {
@@ -25,6 +25,7 @@ function orderOf(rows: Row[]): DateOrder {
     else if (shown) return shown;
   }
   if (!ambiguous) return "day-first";
+  if (ambiguous.dateOrder) return ambiguous.dateOrder;
   throw new Refusal(
     400,
     "ambiguous_dates",
@@ -34,7 +35,7 @@ function orderOf(rows: Row[]): DateOrder {
   );
 }
 
-function labelsOf(row: Row, url: string, warn: (why: string) => void): Pick<Entry, "title" | "tags" | "note"> {
+function labelsOf(row: Row, url: string, warn: (why: string) => void = () => {}): RowLabels {
   function cut(what: keyof typeof LABEL_LIMITS, text = ""): string {
     const whole = text.trim();
     if (whole.length > LABEL_LIMITS[what])
@@ -55,41 +56,66 @@ function labelsOf(row: Row, url: string, warn: (why: string) => void): Pick<Entr
 function dateOf({ date = "" }: Row, order: DateOrder, warn: (why: string) => void): number | undefined {
   if (/^\s*0?\s*$/.test(date)) return undefined;
   const time = parseDate(date, order);
-  if (time > 0 && time < Date.now() + FUTURE_MS) return time;
+  if (time > 0 && time < Date.now() + FUTURE_MS) return Math.min(time, Date.now());
   warn(`The date ${quoted(date)} ${time > 0 ? "is in the future" : "cannot be read"}, so it was left out.`);
   return undefined;
 }
 
-function checkRow(row: Row, order: DateOrder, warn: (why: string) => void): Entry | Remark {
-  const reject = (why: string) => ({ row: row.row, why });
-  if (row.why) return reject(row.why);
+/** The row's entry, or why it has none. */
+function checkRow(row: Row, order: DateOrder, warn: (why: string) => void): Entry | string {
+  if (row.why) return row.why;
   if (!row.url && row.fileName)
-    return reject(`${quoted(row.fileName)} is an upload, and exports hold no files. Upload it again.`);
-  if (!row.url) return reject("The row has no link.");
+    return `${quoted(row.fileName)} is an upload, and exports hold no files. Upload it again.`;
+  if (!row.url) return row.title ? `${quoted(row.title)} has no link.` : "The row has no link.";
   const link = parseLink(cleanText(row.url));
-  if (!link.ok) return reject(`${quoted(row.url)}: ${link.why}`);
+  if (!link.ok) return `${quoted(row.url)}: ${link.why}`;
   const { url } = link;
-  return { url, sourceKey: linkKeyOf(link.url), ...labelsOf(row, url, warn), savedAt: dateOf(row, order, warn) };
+  return {
+    ...{ url, sourceKey: linkKeyOf(url), place: placeOf(row), ...labelsOf(row, url, warn) },
+    savedAt: dateOf(row, order, warn),
+    tagsAreEdited: row.tagsAreEdited || undefined,
+  };
 }
 
-function* batchesOf(rows: Row[], order: DateOrder): Generator<Batch> {
-  let batch: Batch = { entries: [], rejected: [], warnings: [] };
+/** Warns of each column that is left out, once, at the first row with a value in it. */
+function warnOfColumns({ leftOut = [] }: Row, named: Set<string>, warn: (why: string) => void): void {
+  const columns = leftOut.filter((name) => !named.has(name) && named.add(name));
+  if (columns.length === 1) warn(`The column ${listed(columns)} was not understood, and is left out from here on.`);
+  if (columns.length > 1) warn(`The columns ${listed(columns)} were not understood, and are left out from here on.`);
+}
+
+function* batchesOf({ rows, warnings }: Reading, order: DateOrder, misread: Row[]): Generator<Batch> {
+  const firstPlaces = new Map<string, Place | undefined>();
+  const namedColumns = new Set<string>();
+  let batch: Batch = { entries: [], rejected: [], warnings: [...warnings] };
   let characters = 0;
-  for (const row of rows) {
-    const warnings = new Set<string>();
-    const checked = checkRow(row, order, (why) => warnings.add(why));
-    if ("why" in checked) batch.rejected.push(checked);
-    else batch.entries.push(checked);
-    for (const why of warnings) batch.warnings.push({ row: row.row, why });
+  for (const [index, row] of rows.entries()) {
+    const said = new Set<string>();
+    const warn = (why: string) => void said.add(why);
+    warnOfColumns(row, namedColumns, warn);
+    const checked = checkRow(row, order, warn);
+    for (const why of said) batch.warnings.push({ ...placeOf(row), why });
+
+    if (typeof checked === "string") batch.rejected.push({ ...placeOf(row), why: checked });
+    else {
+      const before = misread[index];
+      const repeats = firstPlaces.get(checked.sourceKey);
+      if (!repeats) firstPlaces.set(checked.sourceKey, checked.place);
+      batch.entries.push({ ...checked, repeats, misread: before && labelsOf(before, checked.url) });
+    }
 
     characters += JSON.stringify(checked).length;
     const isFull = batch.entries.length + batch.rejected.length >= BATCH.rows || characters >= BATCH.characters;
-    if (!isFull && row !== rows.at(-1)) continue;
+    if (!isFull && index < rows.length - 1) continue;
     yield batch;
     batch = { entries: [], rejected: [], warnings: [] };
     characters = 0;
   }
 }
 
-/** Gives every row its outcome, a batch at a time. If it refuses the file, it does so before the first. */
-export const checkRows = (rows: Row[], order = orderOf(rows)): Iterable<Batch> => batchesOf(rows, order);
+/**
+ * Gives every row its outcome, a batch at a time. If it refuses the file, it does so before the first.
+ * `misread` is the same rows as an earlier import read them, in the wrong encoding.
+ */
+export const checkRows = (reading: Reading, order = orderOf(reading.rows), misread: Row[] = []): Iterable<Batch> =>
+  batchesOf(reading, order, misread);

@@ -1,4 +1,4 @@
-import { countMembers, type ItemCounts } from "../../db/content/imports/members.js";
+import { countMembers, type MemberCounts } from "../../db/content/imports/members.js";
 import { findImport, listImports, readRemarks } from "../../db/content/imports/reads.js";
 import type { Import } from "../../db/content/schema/imports.js";
 import { database } from "../../trigger/index.js";
@@ -9,9 +9,9 @@ const COSTLY_ROWS = 5000;
 /** So a costly count is reused for this many times as long as it took. */
 const REUSE_FACTOR = 20;
 
-const recentCounts = new Map<string, Promise<ItemCounts>>();
+const recentCounts = new Map<string, Promise<MemberCounts>>();
 
-function countItems({ id, phase, added, duplicates }: Import): Promise<ItemCounts> {
+function countItems({ id, phase, added, duplicates }: Import): Promise<MemberCounts> {
   if (added + duplicates < COSTLY_ROWS) return countMembers(database(), id);
   const key = `${id} ${phase}`;
   const recent = recentCounts.get(key);
@@ -26,21 +26,28 @@ function countItems({ id, phase, added, duplicates }: Import): Promise<ItemCount
 }
 
 async function summaryOf(stored: Import): Promise<ImportSummary> {
-  const { id, fileName, createdAt, phase, read, added, duplicates, rejected } = stored;
-  const items = await countItems(stored);
+  const { id, fileName, encoding, createdAt, phase, read, added, duplicates, rejected, warnings } = stored;
+  const { items, stillAdded } = await countItems(stored);
   const afterAdding = items.processing > 0 ? "processing" : "finished";
   return {
-    ...{ id, fileName, read, added, duplicates, items },
+    ...{ id, fileName, encoding, read, added, duplicates, items },
     createdAt: createdAt.toISOString(),
     state: phase === "added" ? afterAdding : phase === "reading" ? "adding" : phase,
     rejectedCount: rejected,
+    warningCount: warnings,
+    // While rows are being added, the two numbers are from different moments.
+    removed: phase === "adding" ? 0 : Math.max(0, added - stillAdded),
     waiting: read - added - duplicates - rejected,
   };
 }
 
-export async function readImport(id: string): Promise<ImportView | undefined> {
+export async function readSummary(id: string): Promise<ImportSummary | undefined> {
   const stored = await findImport(database(), id);
-  return stored && { ...(await summaryOf(stored)), ...(await readRemarks(database(), id)) };
+  return stored && summaryOf(stored);
+}
+
+export async function withRemarks(summary: ImportSummary): Promise<ImportView> {
+  return { ...summary, ...(await readRemarks(database(), summary.id)) };
 }
 
 export async function readImports(): Promise<ImportSummary[]> {

@@ -1,14 +1,27 @@
+import { subtle } from "node:crypto";
+import { findLastEncoding } from "../../db/content/imports/reads.js";
 import { stageImport } from "../../db/content/imports/stage.js";
 import { database } from "../../trigger/index.js";
 import { tidyFileName } from "../items/labels.js";
 import { checkRows } from "./check-rows.js";
 import type { DateOrder } from "./files/dates.js";
-import { readRows } from "./files/read-rows.js";
+import { readFile } from "./files/read-file.js";
+import type { ImportFile, Reading, Row } from "./files/row.js";
 
-export type ImportFile = { name: string; bytes: Buffer };
+export type ImportOptions = { dates?: DateOrder; encoding?: string };
+
+/** The rows as the file's last import read them, if that was in another encoding. Their labels are then corrected. */
+async function misreadRows(file: ImportFile, fileHash: string, { rows, encoding }: Reading): Promise<Row[]> {
+  const last = await findLastEncoding(database(), fileHash);
+  if (!last || last === encoding) return [];
+  const before = await readFile(file, last);
+  return before.rows.length === rows.length ? before.rows : [];
+}
 
 /** Reads the whole file and stores its rows, after which the import survives a restart. It adds no item yet. */
-export async function startImport({ name, bytes }: ImportFile, dateOrder?: DateOrder): Promise<string> {
-  const batches = checkRows(await readRows(bytes, name), dateOrder);
-  return stageImport(database(), tidyFileName(name), batches);
+export async function startImport(file: ImportFile, { dates, encoding }: ImportOptions): Promise<string> {
+  const reading = await readFile(file, encoding);
+  const fileHash = Buffer.from(await subtle.digest("SHA-256", file.bytes)).toString("base64url");
+  const batches = checkRows(reading, dates, encoding ? await misreadRows(file, fileHash, reading) : []);
+  return stageImport(database(), { fileName: tidyFileName(file.name), fileHash, encoding: reading.encoding }, batches);
 }

@@ -3,6 +3,7 @@ import type { Queryable } from "../connect.js";
 import { type ItemStatus, items } from "../ledger/schema/items.js";
 import { isOutstandingFailure } from "../ledger/schema/steps.js";
 import type { Kind } from "./facts.js";
+import { isMemberOf } from "./imports/members.js";
 import { contents } from "./schema/contents.js";
 import { joinQuery, type SearchQuery } from "./search-query.js";
 import { isInTrash, isOutsideTrash } from "./trash.js";
@@ -15,6 +16,7 @@ export type Filter = {
   kind?: Kind;
   tag?: string;
   trash?: boolean;
+  import?: string;
 };
 
 /** The ids on a page, and where the next begins. */
@@ -27,9 +29,10 @@ export type Age = [number, number];
 const failedAt = (host: string) =>
   sql`exists (select from intake.steps where item_id = ${items.id} and steps.host = ${host} and ${isOutstandingFailure})`;
 
-function matching({ ids, status, reason, host, kind, tag, trash }: Filter): SQL | undefined {
+function matching({ ids, status, reason, host, kind, tag, trash, import: importId }: Filter): SQL | undefined {
   return and(
     ids && inArray(items.id, ids),
+    importId ? isMemberOf(importId) : undefined,
     // An item that is asked for by its id is found wherever it is.
     trash ? isInTrash : ids ? undefined : isOutsideTrash,
     status && eq(items.status, status),

@@ -16,6 +16,9 @@ const NUMBER_LINK = /^(?:tel|sms|fax|geo|isbn):/i;
 // Stricter than the URL standard, to which "notes", "3.14" and "me@example.com" are all hosts.
 const BARE_HOST =
   /^(?:(?:[^\s/?#@:.]+\.)+\p{L}[\p{L}\p{M}\d-]+\.?|localhost|\d+(?:\.\d+){3}|\[[\da-f:.]+\]|[a-z][\w-]*(?=:\d))(?::\d+)?(?:[/?#]|$)/iu;
+/** No top-level domain is called by one of these endings. */
+const FILE_NAME =
+  /^[^/?#]*\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|txt|csv|json|xml|html?|epub|jpe?g|png|gif|webp|avif|tiff?|hei[cf]|svg|mp[34]|exe)$/i;
 
 /**
  * Reads a link as people type or paste it.
@@ -45,7 +48,7 @@ export function parseLink(typed: string): ParsedLink {
 
 /** Public sites speak https. A numeric address, a local name or a port of its own mostly means plain http. */
 function withScheme(text: string): URL | null {
-  const plain = BARE_HOST.test(text) ? URL.parse(`http://${text}`) : null;
+  const plain = BARE_HOST.test(text) && !FILE_NAME.test(text) ? URL.parse(`http://${text}`) : null;
   if (!plain) return null;
   const isNamed = /\.[a-z]/.test(plain.hostname);
   const isSecure = plain.port ? plain.port.endsWith("443") : isNamed && !/^[^/?#]*:80(?!\d)/.test(text);

@@ -69,11 +69,12 @@ export function declareItemCommands(program: Command): void {
   declare(
     program,
     "import <file>",
-    "add the links of a bookmarks, CSV, JSON or text file",
+    "add the links of a bookmarks, CSV, JSON, text or zip file",
     "import bookmarks.html --wait",
   )
     .option(...WAIT)
     .addOption(new Option("--dates <order>", "how to read a date such as 1/2/2024").choices(DATE_ORDERS))
+    .option("--encoding <name>", "such as windows-1251; by default it is detected")
     .action(async (file, options) => (await import("../transfer.js")).importFile(file, options));
 
   declare(
@@ -86,6 +87,7 @@ export function declareItemCommands(program: Command): void {
     .addOption(
       new Option("--format <format>", "by default the file's ending, or json").choices(["json", "html", "csv"]),
     )
+    .option("--passwords", "keep the passwords in links")
     .option("-f, --force", "replace the file if it exists")
     .action(async (file, options) => (await import("../transfer.js")).exportItems(file, options));
 }

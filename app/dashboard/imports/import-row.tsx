@@ -1,36 +1,47 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { hideUrlPasswords } from "../../../db/text.js";
-import type { ImportSummary, ImportView, Remark } from "../../imports/schemas.js";
-import { get, send } from "../api/client.js";
+import { Link } from "wouter";
+import type { ImportSummary } from "../../imports/schemas.js";
+import { withParams } from "../address.js";
+import { send } from "../api/client.js";
 import { Ago } from "../parts/ago.js";
 import { Button } from "../parts/button.js";
 import { FormDialog } from "../parts/dialog.js";
-import { Disclosure, useFirst } from "../parts/disclosure.js";
-import { Pending } from "../parts/states.js";
+import { Disclosure } from "../parts/disclosure.js";
 import { counted, number } from "../words/numbers.js";
 import { inWords } from "../words/reasons.js";
+import { EncodingChoice } from "./encoding-choice.js";
+import { Remarks } from "./remarks.js";
 
 type Props = { summary: ImportSummary };
 
 const TONES = { adding: "busy", processing: "busy", finished: "good", cancelling: "plain", cancelled: "plain" };
 
+/** Green is only for an import that left nothing out. */
+function pillOf({ state, read, rejectedCount, warningCount, items }: ImportSummary): { tone: string; text: string } {
+  if (rejectedCount === read) return { tone: "bad", text: "No links" };
+  const hasFaults = state === "finished" && rejectedCount + warningCount + items.failed > 0;
+  return { tone: hasFaults ? "wary" : TONES[state], text: inWords(state) };
+}
+
 export function ImportRow({ summary }: Props) {
-  const { fileName, state, read, added, duplicates, rejectedCount, waiting } = summary;
+  const { fileName, encoding, state, read, added, removed, duplicates, rejectedCount, warningCount, waiting } = summary;
   const isUnderWay = state === "adding" || state === "processing";
+  const pill = pillOf(summary);
   const outcomes = [
-    `${number(added)} added`,
+    removed > 0 ? `${number(added - removed)} kept, ${number(removed)} removed` : `${number(added)} added`,
     duplicates > 0 && `${number(duplicates)} already saved`,
     rejectedCount > 0 && `${number(rejectedCount)} rejected`,
     waiting > 0 && `${number(waiting)} ${isUnderWay ? "to go" : "left out"}`,
+    warningCount > 0 && counted(warningCount, "warning"),
   ];
 
   return (
     <li className="padded import">
       <div className="import-heading">
         <h3 className="clipped">{fileName ?? "A file with no name"}</h3>
-        <span className="pill" data-tone={TONES[state]}>
-          {inWords(state)}
+        <span className="pill" data-tone={pill.tone}>
+          {pill.text}
         </span>
         <Ago time={summary.createdAt} />
         {isUnderWay && <Cancel summary={summary} />}
@@ -39,12 +50,15 @@ export function ImportRow({ summary }: Props) {
       <Disclosure summary={`${counted(read, "row")}: ${outcomes.filter(Boolean).join(", ")}`}>
         <Remarks summary={summary} />
       </Disclosure>
+      {encoding && !encoding.startsWith("utf-") && <EncodingChoice readAs={encoding} />}
     </li>
   );
 }
 
-function Progress({ summary: { items, waiting } }: Props) {
-  const total = items.completed + items.failed + items.processing + waiting;
+function Progress({ summary: { id, state, items, waiting, removed } }: Props) {
+  // What a cancel removed stays as an empty part of the bar, since the import never got through it.
+  const undone = waiting + (state.startsWith("cancel") ? removed : 0);
+  const total = items.completed + items.failed + items.processing + undone;
   if (total === 0) return null;
   const series = (["completed", "failed", "processing"] as const).filter((status) => items[status] > 0);
   return (
@@ -62,9 +76,9 @@ function Progress({ summary: { items, waiting } }: Props) {
       </div>
       <p className="legend">
         {series.map((status) => (
-          <span key={status} data-series={status}>
+          <Link key={status} data-series={status} href={withParams("/", { import: id, status })}>
             {number(items[status])} {status}
-          </span>
+          </Link>
         ))}
       </p>
     </>
@@ -96,48 +110,6 @@ function Cancel({ summary: { id } }: Props) {
           <p>No more rows are added, and the items that have not been processed yet are removed. The others stay.</p>
         </FormDialog>
       )}
-    </>
-  );
-}
-
-function Remarks({ summary: { id, rejectedCount } }: Props) {
-  const query = useQuery({
-    queryKey: ["import", id, rejectedCount],
-    queryFn: ({ signal }) => get<ImportView>(`/api/imports/${id}`, signal),
-  });
-  if (!query.data) return <Pending query={query} />;
-  const { rejected, warnings } = query.data;
-  return (
-    <>
-      {rejected.length === 0 && <p className="faint remarks">No row was rejected.</p>}
-      <RemarkTable heading="Why it was rejected" remarks={rejected} />
-      <RemarkTable heading="What it was taken without" remarks={warnings} />
-    </>
-  );
-}
-
-function RemarkTable({ heading, remarks }: { heading: string; remarks: Remark[] }) {
-  const [shown, more] = useFirst(remarks, 20);
-  if (remarks.length === 0) return null;
-  return (
-    <>
-      <table className="remarks">
-        <thead>
-          <tr className="eyebrow">
-            <th>Row</th>
-            <th>{heading}</th>
-          </tr>
-        </thead>
-        <tbody>
-          {shown.map(({ row, why }) => (
-            <tr key={`${row} ${why}`}>
-              <td>{number(row)}</td>
-              <td>{hideUrlPasswords(why)}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
-      {more}
     </>
   );
 }

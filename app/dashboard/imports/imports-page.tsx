@@ -1,20 +1,16 @@
 import "./imports.css";
 import { useMutation } from "@tanstack/react-query";
-import { Download, Upload } from "lucide-react";
-import type { ExportFormat, ImportSummary } from "../../imports/schemas.js";
+import { Upload } from "lucide-react";
+import type { ImportSummary } from "../../imports/schemas.js";
 import { get } from "../api/client.js";
 import { useLive } from "../api/live.js";
 import { FileButton } from "../parts/button.js";
 import { useFirst } from "../parts/disclosure.js";
 import { Pending, useTitle } from "../parts/states.js";
+import { SaveFromAnywhere } from "../saving/bookmarklet.js";
 import { importFile } from "../saving/save.js";
+import { ExportPanel } from "./export-panel.js";
 import { ImportRow } from "./import-row.js";
-
-const EXPORTS: Record<ExportFormat, { name: string; use: string }> = {
-  json: { name: "JSON", use: "For programs" },
-  html: { name: "HTML", use: "For browsers and bookmark managers" },
-  csv: { name: "CSV", use: "For spreadsheets" },
-};
 
 export function ImportsPage() {
   useTitle("Import and export");
@@ -33,24 +29,12 @@ export function ImportsPage() {
               Choose a file
             </FileButton>
             <p className="faint">
-              Or drop it here: a browser's bookmarks, an export from Pocket, Instapaper, Raindrop or Intake, a CSV with
-              links, or a plain list.
+              Or drop it here: a browser's bookmarks, a CSV or a list of links, or an export from Karakeep, Linkwarden,
+              Pinboard, wallabag, Omnivore, Pocket, Instapaper, Raindrop or Intake, zipped or not.
             </p>
           </div>
         </section>
-        <section className="panel padded stack">
-          <h2>Export every item</h2>
-          <ul className="exports">
-            {Object.entries(EXPORTS).map(([format, { name, use }]) => (
-              <li key={format}>
-                <a href={`/api/export?format=${format}`} download className="button">
-                  <Download /> {name}
-                </a>
-                <span className="faint">{use}</span>
-              </li>
-            ))}
-          </ul>
-        </section>
+        <ExportPanel />
       </div>
       {!query.data && <Pending query={query} />}
       {imports.length > 0 && (
@@ -64,6 +48,7 @@ export function ImportsPage() {
           {more}
         </section>
       )}
+      <SaveFromAnywhere />
     </div>
   );
 }

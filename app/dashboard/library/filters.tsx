@@ -11,11 +11,15 @@ function narrow(change: Params): void {
   scrollTo(0, 0);
 }
 
-export function Filters({ filter: { status, kind, tag, reason, host, q, trash } }: { filter: Params }) {
+export function Filters({
+  filter: { status, kind, tag, reason, host, q, trash, import: importId },
+}: {
+  filter: Params;
+}) {
   const stats = useLastStats();
   const tags = new Set([...useTags().map((common) => common.tag), ...(tag ? [tag] : [])]);
   // The counts are of the whole library, and would mislead beside a part of it.
-  const counts = kind || tag || reason || host || q || trash ? undefined : stats;
+  const counts = kind || tag || reason || host || q || trash || importId ? undefined : stats;
 
   return (
     <div className="filters">
@@ -54,6 +58,7 @@ export function Filters({ filter: { status, kind, tag, reason, host, q, trash } 
       {trash && <Applied name="Trash" onRemove={() => narrow({ trash: null })} />}
       {reason && <Applied name={describeReason(reason).headline} onRemove={() => narrow({ reason: null })} />}
       {host && <Applied name={host} onRemove={() => narrow({ host: null })} />}
+      {importId && <Applied name="From one import" onRemove={() => narrow({ import: null })} />}
     </div>
   );
 }

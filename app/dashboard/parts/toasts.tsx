@@ -40,13 +40,20 @@ export function notify(toast: Toast, id = ++lastId): number {
   return id;
 }
 
-/** Shows how far `work` has come, for as long as it runs. */
+/** Shows how far `work` has come, for as long as it runs. Leaving the page would lose it, so the browser asks first. */
 export async function withProgress<Result>(
   text: string,
   work: (onProgress: (part: number) => void) => Promise<Result>,
 ) {
   const id = notify({ text, progress: 0 });
-  return work((progress) => notify({ text, progress }, id)).finally(() => dismiss(id));
+  const askFirst = (event: Event) => event.preventDefault();
+  addEventListener("beforeunload", askFirst);
+  try {
+    return await work((progress) => notify({ text, progress }, id));
+  } finally {
+    removeEventListener("beforeunload", askFirst);
+    dismiss(id);
+  }
 }
 
 export function Toasts() {

@@ -1,22 +1,21 @@
 import { useMutation } from "@tanstack/react-query";
 import { BookmarkPlus, CircleCheck } from "lucide-react";
 import { Link } from "wouter";
-import { itemPath, useParams } from "../address.js";
+import { useSearch } from "wouter/use-browser-location";
+import { itemPath } from "../address.js";
 import { Button } from "../parts/button.js";
 import { Problem } from "../parts/dialog.js";
 import { Empty, useTitle } from "../parts/states.js";
 import { titleOf } from "../words/naming.js";
 import { splitTags } from "../words/tags.js";
-import { linksIn } from "./links-in.js";
 import { saveLink } from "./save.js";
+import { readSharedLink, splitLink } from "./shared-link.js";
 
 /** `/add?url=` only fills the form in. If it saved by itself, any site could save things by linking here. */
 export function AddPage() {
   useTitle("Save a link");
-  const { url, text, title, tags } = useParams();
+  const { url, title, tags, note } = readSharedLink(useSearch(), location.hash);
   const save = useMutation({ mutationFn: saveLink, meta: { showsOwnError: true } });
-  // A phone's share sheet often gives a sentence with the link in it.
-  const link = url?.startsWith("http") ? url : (linksIn(url || text || "")[0] ?? url);
 
   if (save.data) {
     const { item, isNew } = save.data;
@@ -42,21 +41,32 @@ export function AddPage() {
         event.preventDefault();
         const fields = new FormData(event.currentTarget);
         const typed = (name: string) => String(fields.get(name));
-        save.mutate({ url: typed("url"), title: typed("title") || undefined, tags: splitTags(typed("tags")) });
+        // A link that stands alone is saved as the form shows it.
+        const link = /\s/.test(typed("url").trim()) ? splitLink(typed("url")) : { url: typed("url"), words: "" };
+        save.mutate({
+          url: link.url,
+          title: typed("title") || undefined,
+          tags: splitTags(typed("tags")),
+          note: `${typed("note")}\n${link.words}`.trim() || undefined,
+        });
       }}
     >
       <h1>Save a link</h1>
       <label className="field">
         Link
-        <input name="url" defaultValue={link ?? ""} required inputMode="url" autoCapitalize="none" spellCheck={false} />
+        <input name="url" defaultValue={url} required inputMode="url" autoCapitalize="none" spellCheck={false} />
       </label>
       <label className="field">
         Title
-        <input name="title" defaultValue={title ?? ""} placeholder="The page's own" />
+        <input name="title" defaultValue={title} placeholder="The page's own" />
       </label>
       <label className="field">
         Tags
-        <input name="tags" defaultValue={tags ?? ""} placeholder="Separated by commas" autoCapitalize="none" />
+        <input name="tags" defaultValue={tags} placeholder="Separated by commas" autoCapitalize="none" />
+      </label>
+      <label className="field">
+        Note
+        <textarea name="note" rows={2} defaultValue={note} />
       </label>
       <Problem error={save.error} />
       <Button icon={BookmarkPlus} look="primary large" isBusy={save.isPending}>

@@ -1,30 +1,36 @@
-import { HAS_SPACES_IN_PATH } from "../../../trigger/content/link.js";
+import { HAS_SPACES_IN_PATH, parseLink } from "../../../trigger/content/link.js";
 
 /** It ends before a space, a quotation mark, the punctuation of Chinese and Japanese, or the middle of a Markdown link. */
 const LINK = /(?:https?:\/\/|\bwww\.)(?:(?!\]\()[^\s<>"“”，。、；！？「」])+/gi;
 const ONE_WORD = /^[^\s#]\S*[.:]\S*[^\s:]$/;
+/** The full stop of an abbreviation, as in /wiki/Apple_Inc. or /wiki/Washington,_D.C., belongs to the link. */
+const ABBREVIATION = /_(?:Inc|Ltd|Co|Corp|Jr|Sr|(?:[A-Z]\.)+[A-Z])\.$/;
 
 /** A sentence's punctuation is no part of its link, but a bracket that the link itself opened is. */
 function withoutPunctuation(link: string): string {
   const isUnopened = link.endsWith(")") && link.split(")").length > link.split("(").length;
-  return isUnopened || /[.,;:!?'\]]$/.test(link) ? withoutPunctuation(link.slice(0, -1)) : link;
+  const isPunctuation = /[.,;:!?'’»…。\]]$/.test(link) && !ABBREVIATION.test(link);
+  return isUnopened || isPunctuation ? withoutPunctuation(link.slice(0, -1)) : link;
 }
 
-/** The links in pasted or shared text. A line that may be a link by itself is kept whole, for the server to judge. */
-export function linksIn(text: string): string[] {
-  const links = text.split(/[\r\n]+/).flatMap((untrimmed) => {
-    const line = untrimmed.trim().replace(/[,;]$/, "");
-    const found = line.match(LINK)?.map(withoutPunctuation) ?? [];
-    // Chinese and Japanese put no space before a link.
-    const isSentence = /^(?!https?:).*[，。]/i.test(line);
-    const isWhole = HAS_SPACES_IN_PATH.test(line) ? found.length === 1 : ONE_WORD.test(line) && !isSentence;
-    return isWhole ? line : found;
-  });
-  return [...new Set(links)];
+function linksInLine(line: string): string[] {
+  const found = line.match(LINK)?.map(withoutPunctuation) ?? [];
+  const whole = line.replace(/[.,;!…。]+$/, (marks) => (ABBREVIATION.test(line) ? marks : ""));
+  if (HAS_SPACES_IN_PATH.test(whole)) return found.length === 1 ? [whole] : found;
+  if (!ONE_WORD.test(whole)) return found;
+  // Alone on its line, a link may hold any character. One of another kind is kept too, for the server to explain.
+  const isLink = /^[a-z]+:\/\//i.test(whole) || (found.length === 0 && parseLink(whole).ok);
+  return isLink ? [whole] : found;
 }
+
+/** The links in pasted or shared text. */
+export const linksIn = (text: string): string[] => [
+  ...new Set(text.split(/[\r\n]+/).flatMap((line) => linksInLine(line.trim()))),
+];
 
 /** A file of links. As an item it could only fail, so it is offered to the import. */
-export const isCollection = ({ name }: { name: string }) => /\.(html?|csv|tsv|json|txt|md)$/i.test(name);
+export const isCollection = ({ name }: { name: string }) =>
+  name === "Bookmarks" || /\.(html?|csv|tsv|json|txt|md|zip)$/i.test(name);
 
 export const isImageOrPdf = ({ name, type }: File) =>
   /^image\/|\/pdf$/.test(type) || /\.(pdf|jpe?g|png|webp|gif|avif|tiff?|hei[cf])$/i.test(name);

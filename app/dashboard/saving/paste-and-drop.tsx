@@ -2,9 +2,12 @@ import "./saving.css";
 import { Download } from "lucide-react";
 import { useEffect, useEffectEvent, useState } from "react";
 import { notify } from "../parts/toasts.js";
-import { isForField } from "../shell/shortcuts.js";
 import { linksIn } from "./links-in.js";
 import { useReceive } from "./use-receive.js";
+
+/** A dropdown or a tick box keeps the focus after it is used, and has no use for text. */
+const takesText = (target: EventTarget | null) =>
+  target instanceof Element && target.closest("input:not([type=checkbox], [type=radio]), textarea, dialog") !== null;
 
 function filesIn({ items }: DataTransfer): File[] {
   return [...items].flatMap((item) => {
@@ -39,7 +42,7 @@ export function PasteAndDrop() {
     let isOwnDrag = false;
     // What is copied from a document comes as text and as a picture of it. A field gets the text.
     const isOurs = (event: Event, data: DataTransfer | null): data is DataTransfer =>
-      data !== null && !(isForField(event) && data.types.includes("text/plain"));
+      data !== null && !(takesText(event.target) && data.types.includes("text/plain"));
 
     on("paste", (event) => isOurs(event, event.clipboardData) && take(event, event.clipboardData));
     on("dragstart", () => {

@@ -1,5 +1,6 @@
 import { navigate } from "wouter/use-browser-location";
 import { hideUrlPasswords } from "../../../db/text.js";
+import type { DateOrder } from "../../imports/files/dates.js";
 import type { ImportView } from "../../imports/schemas.js";
 import type { ItemView } from "../../items/schemas.js";
 import { itemPath } from "../address.js";
@@ -16,7 +17,7 @@ const MANY = 20;
 export type Saved = { item: ItemView; isNew: boolean };
 export type Refused = { source: string | File; why: string };
 
-export async function saveLink(link: { url: string; title?: string; tags?: string[] }): Promise<Saved> {
+export async function saveLink(link: { url: string; title?: string; tags?: string[]; note?: string }): Promise<Saved> {
   const { status, body } = await send<ItemView>("POST", "/api/items", link);
   return { item: body, isNew: status === 201 };
 }
@@ -78,14 +79,16 @@ export async function saveAll(sources: (string | File)[]): Promise<Refused[]> {
   return refused;
 }
 
+type ImportFields = { dates?: DateOrder; encoding?: string };
+
 /** Starts an import and goes to its page. Resolves to whether it started. */
-export async function importFile(file: File, dates = ""): Promise<boolean> {
+export async function importFile(file: File, fields: ImportFields = {}): Promise<boolean> {
   try {
     await withProgress(`Importing ${file.name}`, (onProgress) =>
-      upload<ImportView>("POST", "/api/imports?wait=false", { file, fields: { dates }, onProgress }),
+      upload<ImportView>("POST", "/api/imports?wait=false", { file, fields, onProgress }),
     );
   } catch (error) {
-    if (error instanceof ApiError && error.code === "ambiguous_dates") askForDateOrder(file);
+    if (error instanceof ApiError && error.code === "ambiguous_dates") askForDateOrder(file, fields);
     else notify({ tone: "bad", text: `${file.name} was not imported. ${messageOf(error)}` });
     return false;
   }
@@ -94,13 +97,13 @@ export async function importFile(file: File, dates = ""): Promise<boolean> {
   return true;
 }
 
-function askForDateOrder(file: File): void {
+function askForDateOrder(file: File, fields: ImportFields): void {
   notify({
     tone: "bad",
     text: `${file.name} is not imported yet. It has dates such as 1/2/2024. Which day is that?`,
     answers: [
-      { label: "1 February", onPress: () => importFile(file, "day-first") },
-      { label: "January 2", onPress: () => importFile(file, "month-first") },
+      { label: "1 February", onPress: () => importFile(file, { ...fields, dates: "day-first" }) },
+      { label: "January 2", onPress: () => importFile(file, { ...fields, dates: "month-first" }) },
     ],
   });
 }

@@ -1,14 +1,19 @@
 // Browsers' bookmark files, and the HTML exports of Pocket and Instapaper.
 import { type Handler, Parser } from "htmlparser2";
-import { splitTags } from "./fields.js";
 import { lineCounter, piecesOf, type Row, type Rows, unreadable } from "./row.js";
+import { splitTags } from "./values.js";
 
 const MAX_DEPTH = 100;
 const CUT_SHORT = "The file ends in the middle of this link.";
-const POCKET_HEADINGS = new Map([
+/** The tags for the built-in lists of Pocket and Instapaper. */
+const HEADINGS = new Map([
   ["Unread", "unread"],
   ["Read Archive", "archive"],
+  ["Archive", "archive"],
+  ["Starred", "favorite"],
 ]);
+/** linkding keeps an item's archived state in a tag, and its notes inside the description. */
+const LINKDING = { archived: /^linkding:(bookmarks\.)?archived$/, notes: /\[\/?linkding-notes\]/g };
 
 const unclosedQuote = (line: number) =>
   unreadable(`A tag or a quotation mark on line ${line} is never closed, which hides the links after it.`);
@@ -38,6 +43,8 @@ class BookmarkReader implements Partial<Handler> {
   /** The link that a `<DD>` would describe. */
   #link?: Row;
   #onText?: (text: string) => void;
+  /** An `<A>` that is open within a description, and is only part of its text. */
+  #mention?: { href: string; text: string };
 
   constructor(text: string) {
     this.#text = text;
@@ -56,7 +63,9 @@ class BookmarkReader implements Partial<Handler> {
     if (/^(a|dl|h[1-3])$/.test(name) && ++this.#depth > MAX_DEPTH)
       throw unreadable(`By line ${line}, more than ${MAX_DEPTH} folders or links are left open.`);
 
-    if (name === "a") this.#openLink(line, attributes);
+    const isMention = name === "a" && this.#link?.note !== undefined && attributes.add_date === undefined;
+    if (isMention) this.#mention = { href: attributes.href ?? "", text: "" };
+    else if (name === "a") this.#openLink(line, attributes);
     else if (name === "dd") this.#openNote();
     else if (name === "br" || name === "p") this.#onText?.("\n");
     else if (/^(dl|dt|li|h[1-3])$/.test(name)) this.#openBlock(name, attributes);
@@ -64,18 +73,25 @@ class BookmarkReader implements Partial<Handler> {
 
   ontext(text: string): void {
     this.#onText?.(text);
+    if (this.#mention) this.#mention.text += text;
   }
 
   onclosetag(name: string): void {
     if (!/^(a|dl|h[1-3])$/.test(name)) return;
     this.#depth--;
+    if (name === "a" && this.#mention) {
+      const { href, text } = this.#mention;
+      if (!text.includes(href)) this.#onText?.(` (${href})`);
+      this.#mention = undefined;
+      return;
+    }
     this.#onText = undefined;
     if (name === "dl") this.#folders.pop();
     if (name !== "a") this.#link = undefined;
   }
 
   #openBlock(name: string, attributes: Attributes): void {
-    this.#link = this.#onText = undefined;
+    this.#link = this.#onText = this.#mention = undefined;
     if (name === "dl") this.#folders.push(this.#nextFolder);
     else if (name === "dt" || name === "li") this.#isInListItem = name === "li";
     this.#nextFolder = "";
@@ -97,8 +113,9 @@ class BookmarkReader implements Partial<Handler> {
       url: href ?? "",
       fileName,
       title: "",
+      tagsAreEdited: attributes["data-tags-are-edited"] === "true",
       date: attributes["data-saved"] ?? attributes.add_date ?? attributes.time_added,
-      tags: [...splitTags(exactTags ?? tags, ","), ...this.#folders, POCKET_HEADINGS.get(heading) ?? heading],
+      tags: [...splitTags(exactTags ?? tags, ","), ...this.#folders, HEADINGS.get(heading) ?? heading],
     };
     if (attributes.toread === "1") link.tags.push("unread");
     this.rows.push(link);
@@ -108,9 +125,16 @@ class BookmarkReader implements Partial<Handler> {
 
   #openNote(): void {
     const link = this.#link;
-    this.#onText = link && ((text) => (link.note = (link.note ?? "") + text));
+    if (link) link.note ??= "";
+    this.#onText = link && ((text) => (link.note += text));
   }
 }
+
+const withoutMarkers = ({ note, tags, ...row }: Row): Row => ({
+  ...row,
+  note: note?.replace(LINKDING.notes, "\n\n"),
+  tags: tags?.map((tag) => tag.replace(LINKDING.archived, "archive")),
+});
 
 export function* readBookmarks(text: string): Rows {
   // Left to the parser, a link that breaks off would vanish, or keep half of its title.
@@ -119,10 +143,10 @@ export function* readBookmarks(text: string): Rows {
   const reader = new BookmarkReader(text);
   for (const piece of piecesOf(isCutShort ? text.slice(0, lastTag) : text)) {
     reader.parser.write(piece);
-    yield reader.rows.splice(0, reader.rows.length - 1);
+    yield reader.rows.splice(0, reader.rows.length - 1).map(withoutMarkers);
   }
   reader.parser.end();
   if (reader.unfinishedTagLine) throw unclosedQuote(reader.unfinishedTagLine);
-  yield reader.rows;
+  yield reader.rows.map(withoutMarkers);
   if (isCutShort) yield [{ row: lineCounter(text)(lastTag), url: "", why: CUT_SHORT }];
 }

@@ -1,4 +1,5 @@
-// Saved dates as exports and spreadsheets write them. A time with no zone is taken as UTC.
+// Saved dates as exports and spreadsheets write them. A time with no zone is taken as UTC. A day with no time is
+// taken as its noon, which falls on that day in nearly every zone.
 
 export const DATE_ORDERS = ["day-first", "month-first"] as const;
 
@@ -23,7 +24,7 @@ function timeOfDay(time: string): number {
   return Math.round(((hour * 60 + Number(minutes) - zone) * 60 + Number(seconds.replace(",", "."))) * 1000);
 }
 
-function fromParts(year = "", month: string | number = "", day = "", time = "0:00"): number {
+function fromParts(year = "", month: string | number = "", day = "", time = "12:00"): number {
   const century = year.length > 2 ? 0 : Number(year) < 70 ? 2000 : 1900;
   const date = new Date(0);
   date.setUTCFullYear(century + Number(year), Number(month) - 1, Number(day));
@@ -36,7 +37,8 @@ const monthNamed = (name = "") => MONTHS.indexOf(name.toLowerCase()) + 1;
 /** The count of digits tells the unit, since no link was saved before 1973 or after 2286. */
 function fromNumber(number: number): number {
   const digits = String(Math.floor(number));
-  if (digits.length === 5) return Math.round(((number - 25_569) * DAY_MS) / 1000) * 1000; // Excel's days since 1900
+  const excelDays = number - 25_569 + (Number.isInteger(number) ? 0.5 : 0); // Excel counts days since 1900
+  if (digits.length === 5) return Math.round((excelDays * DAY_MS) / 1000) * 1000;
   if (digits.length === 8) return fromParts(digits.slice(0, 4), digits.slice(4, 6), digits.slice(6));
   if (digits.length === 17) return Math.round(number / 1000) + Date.UTC(1601, 0); // Chromium's microseconds
   const perMs = { 9: 0.001, 10: 0.001, 12: 1, 13: 1, 15: 1000, 16: 1000 }[digits.length];
@@ -64,6 +66,9 @@ export function parseDate(given: string, order: DateOrder): number {
   parts = NAME_AND_DAY.exec(text);
   return parts ? fromParts(parts[3], monthNamed(parts[1]), parts[2], parts[4]) : Number.NaN;
 }
+
+/** Whether a stored time stands for a day. It is noon in UTC, or midnight, as spreadsheets write a day. */
+export const isDayOnly = (time: string) => Date.parse(time) % (DAY_MS / 2) === 0;
 
 export const isDate = (text: string) => DATE_ORDERS.some((order) => !Number.isNaN(parseDate(text, order)));
 

@@ -1,26 +1,19 @@
-// What other programs call the parts of a saved link, in a CSV's header or as JSON keys.
+// From a CSV's cells or a JSON object's values to a row, by the names of their columns.
+import { ANY_PROGRAM, type Field, NAMES, PROGRAMS, type Program } from "./programs.js";
 import type { Row } from "./row.js";
-
-/** Of several columns for the link, the title or the date, the one that is named earlier here counts. */
-const NAMES = {
-  url: "url link href uri address webaddress website weblink linkurl pageurl",
-  title: "title name pagetitle headline titel titre titulo",
-  date: "createdat created timeadded timestamp dateadded adddate addedat added addedon savedat saved saveddate datesaved datecreated createddate time date",
-  tags: "tags tag labels keywords documenttags",
-  folder: "folder folders collection category categories",
-  state: "status state",
-  read: "read archived",
-  favorite: "favorite favourite starred",
-  note: "note notes comment comments description selection highlights",
-  fileName: "filename",
-};
-
-type Field = keyof typeof NAMES;
+import { highlightsIn, isBlank, isYes, splitTags, tagsIn, textIn } from "./values.js";
 
 /** The columns that hold each field. */
-export type Columns = Partial<Record<Field, number[]>> & {
-  /** Raindrop writes a folder's whole path. Elsewhere a slash is part of its name. */
-  foldersArePaths?: boolean;
+export type Fields = Partial<Record<Field, number[]>>;
+
+export type Columns = {
+  header: string[];
+  program: Program;
+  fields: Fields;
+  /** Those that are left out without a word. */
+  ignored: number[];
+  /** In a spreadsheet a status is the user's own word, and so a tag. In JSON it is mostly a program's. */
+  hasOwnStates?: boolean;
 };
 
 const plain = (name: string) =>
@@ -30,46 +23,76 @@ const plain = (name: string) =>
     .replace(/[^a-z\d]/g, "");
 
 export function columnsNamed(header: string[]): Columns {
-  const names = header.map(plain);
-  const columns: Columns = names.includes("excerpt") ? { foldersArePaths: true } : {};
-  for (const [field, known] of Object.entries(NAMES)) {
-    const found = known.split(" ").flatMap((name) => (names.includes(name) ? names.indexOf(name) : []));
-    if (found.length > 0) columns[field as Field] = found;
+  const places = new Map<string, number[]>();
+  for (const [column, name] of header.map(plain).entries()) {
+    if (places.has(name)) places.get(name)?.push(column);
+    else if (name) places.set(name, [column]);
   }
-  return columns;
+  const find = (names: string) => names.split(" ").flatMap((name) => places.get(name) ?? []);
+
+  const program: Program =
+    Object.values(PROGRAMS).find(({ signs }) => signs.split(" ").every((name) => places.has(name))) ?? ANY_PROGRAM;
+  const ignored = find(program.ignores);
+  const fields: Fields = {};
+  for (const [field, names] of Object.entries({ ...NAMES, ...program.names })) {
+    const found = find(names).filter((column) => !ignored.includes(column));
+    if (found.length > 0) fields[field as Field] = found;
+  }
+  return { header, program, fields, ignored };
 }
 
-/** Far more than an item keeps, which the user is told of. It bounds the work on a cell that is all separators. */
-const MAX_TAGS_LENGTH = 100_000;
+/** A CSV's cells are text. JSON's may be anything. */
+export function rowOf(row: number, cells: unknown[], { header, program, fields, ignored, hasOwnStates }: Columns): Row {
+  const taken = new Set(ignored);
 
-/** A JSON array, which can hold any tag, or else a list. */
-export function splitTags(cell: string, separator: string | RegExp = /[,;|]/): string[] {
-  const tags = cell.slice(0, MAX_TAGS_LENGTH);
-  if (!/^\s*\[\s*["\]]/.test(tags)) return tags.split(separator);
-  try {
-    return (JSON.parse(tags) as unknown[]).map(String);
-  } catch {
-    return tags.split(separator);
+  /** What `read` makes of the field's cells. One that it makes nothing of is left out. */
+  function all(field: Field, read: (cell: unknown) => string[]): string[] {
+    return (fields[field] ?? []).flatMap((column) => {
+      const texts = isBlank(cells[column]) ? [] : read(cells[column]);
+      if (texts.length > 0) taken.add(column);
+      return texts;
+    });
   }
-}
+  /** The first of the field's values. Another is left out, unless it says the same or its program ranks them. */
+  function first(field: Field): string | undefined {
+    let found: string | undefined;
+    all(field, (cell) => {
+      const [text] = textIn(cell);
+      found ??= text;
+      return text && (text === found || program.names?.[field]) ? [text] : [];
+    });
+    return found;
+  }
+  const isSet = (field: Field) => all(field, (cell) => (isYes(cell) === undefined ? [] : [`${isYes(cell)}`]));
+  const tagIf = (field: Field, tag: string) => (isSet(field).includes("true") ? [tag] : []);
+  const { tagSeparator = /[,;|]/, folderSeparator, builtIn = {}, markers, dateOrder } = program;
+  const asTag = (name: string) => (Object.hasOwn(builtIn, name) ? (builtIn[name] ?? "") : name);
+  function asState(state: string): string[] {
+    if (/^archived?$/i.test(state)) return ["archive"];
+    return hasOwnStates || state === "unread" || Object.hasOwn(builtIn, state) ? [asTag(state)] : [];
+  }
 
-const isYes = (cell: string) => /^(true|yes|y|x|1)$/i.test(cell);
-
-export function rowOf(row: number, cells: string[], columns: Columns): Row {
-  const all = (field: Field) => (columns[field] ?? []).map((column) => cells[column]?.trim() ?? "").filter(Boolean);
-  return {
-    row,
-    url: all("url")[0] ?? "",
-    title: all("title")[0],
-    date: all("date")[0],
-    fileName: all("fileName")[0],
-    note: all("note").join("\n\n"),
+  const read = {
+    ...{ row, dateOrder, url: first("url") ?? "", title: first("title"), date: first("date") },
+    ...{ fileName: first("fileName"), slug: first("slug") },
+    tagsAreEdited: isSet("tagsAreEdited").includes("true"),
+    note: [
+      ...all("note", textIn),
+      ...all("highlights", highlightsIn).map((text) => (markers ? text.replace(markers, "") : text)),
+    ].join("\n\n"),
     tags: [
-      ...all("tags").flatMap((tags) => splitTags(tags)),
-      ...all("folder").flatMap((folder) => (columns.foldersArePaths ? splitTags(folder, "/") : folder)),
-      ...all("state"),
-      ...(all("read").some(isYes) ? ["archive"] : []),
-      ...(all("favorite").some(isYes) ? ["favorite"] : []),
+      ...all("tags", (cell) => (typeof cell === "string" ? splitTags(cell, tagSeparator) : tagsIn(cell))),
+      ...all("folder", tagsIn).flatMap((name) =>
+        (folderSeparator ? splitTags(name, folderSeparator) : [name]).map(asTag),
+      ),
+      ...all("state", (cell) => textIn(cell).flatMap(asState)),
+      ...tagIf("unread", "unread"),
+      ...tagIf("archived", "archive"),
+      ...tagIf("favorite", "favorite"),
     ],
   };
+  const leftOut = cells.flatMap((cell, column) =>
+    taken.has(column) || isBlank(cell) ? [] : header[column]?.trim() || `Column ${column + 1}`,
+  );
+  return { ...read, leftOut: leftOut.length > 0 ? leftOut : undefined };
 }

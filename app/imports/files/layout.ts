@@ -2,7 +2,7 @@
 import { parseLink } from "../../../trigger/content/link.js";
 import { isBlank, type Layout, parseRecords } from "./csv.js";
 import { isDate } from "./dates.js";
-import { type Columns, columnsNamed } from "./fields.js";
+import { columnsNamed } from "./fields.js";
 import { PIECE_LENGTH } from "./row.js";
 
 const SEPARATORS = ["\t", ",", ";", "|"];
@@ -17,7 +17,7 @@ const isFullLink = (cell: string) => /^\s*https?:\/\/\S+\s*$/i.test(cell);
 /** A title such as "Node.js" passes for a link too, so one with a scheme counts for more. */
 const linkness = (cell: string) => (isFullLink(cell) ? 10 : Number(parseLink(cell).ok));
 const isWords = (cell: string) => /\p{L}{2}/u.test(cell) && !isFullLink(cell) && !isDate(cell);
-const fieldCount = (columns: Columns) => Object.keys(columns).length;
+const fieldCount = ({ fields }: Layout["columns"]) => Object.keys(fields).length;
 
 /** The first of the candidates with the highest score, if any scores at all. */
 function best<Candidate>(candidates: Candidate[], score: (candidate: Candidate) => number): Candidate | undefined {
@@ -46,16 +46,20 @@ function withHeader(separator: string, sample: Sample): Layout | undefined {
   });
   if (!header) return undefined;
 
-  const columns = columnsNamed(header.cells);
+  const { fields, ...columns } = columnsNamed(header.cells);
   const rows = sample.filter(({ index }) => index > header.index);
-  const unnamed = columnsOf([header]).filter((column) => !Object.values(columns).flat().includes(column));
+  const unnamed = columnsOf([header]).filter((column) => !Object.values(fields).flat().includes(column));
   // A column called "Address" may hold streets, and the links' own may be called anything.
   const url =
-    best(columns.url ?? [], (column) => total(rows, column, linkness)) ??
-    best(unnamed, (column) => total(rows, column, columns.url ? isFullLink : linkness)) ??
-    columns.url?.[0];
+    best(fields.url ?? [], (column) => total(rows, column, linkness)) ??
+    best(unnamed, (column) => total(rows, column, fields.url ? isFullLink : linkness)) ??
+    fields.url?.[0];
   if (url === undefined) return undefined;
-  return { separator: header.cells.length > 1 ? separator : NO_SEPARATOR, header, columns: { ...columns, url: [url] } };
+  return {
+    header,
+    separator: header.cells.length > 1 ? separator : NO_SEPARATOR,
+    columns: { ...columns, fields: { ...fields, url: [url] }, hasOwnStates: true },
+  };
 }
 
 /** Links with other cells beside them. The first column of words is the title, and the first of dates the date. */
@@ -66,7 +70,7 @@ function withoutHeader(separator: string, sample: Sample, isNamedCsv: boolean): 
   const others = columnsOf(rows).filter((column) => column !== url);
   const mostly = (test: (cell: string) => boolean) =>
     others.filter((column) => total(rows, column, test) * 2 >= rows.length).slice(0, 1);
-  const columns = {
+  const fields = {
     url: [url],
     title: mostly(isWords),
     date: mostly((cell) => isDate(cell) && !/^\d{1,8}$/.test(cell)),
@@ -77,9 +81,9 @@ function withoutHeader(separator: string, sample: Sample, isNamedCsv: boolean): 
   const isPadded = others.every((column) => total(rows, column, (cell) => cell.trim() !== "") === 0);
   const hasSpaces = rows.some(({ cells }) => /\S\s+\S/.test(cells.join(separator)));
   const isPlainlyTable =
-    url > 0 || isPadded || hasSpaces || (isNamedCsv && columns.title.length + columns.date.length > 0);
+    url > 0 || isPadded || hasSpaces || (isNamedCsv && fields.title.length + fields.date.length > 0);
   return isSplit && isPlainlyTable && rows.some(({ cells }) => !/\s/.test(cells[url]?.trim() ?? ""))
-    ? { separator, columns }
+    ? { separator, columns: { ...columnsNamed([]), fields } }
     : undefined;
 }
 

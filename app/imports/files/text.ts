@@ -1,25 +1,24 @@
 import { isUtf8 } from "node:buffer";
 import { setImmediate as letOthersRun } from "node:timers/promises";
-import { legacyHookDecode } from "@exodus/bytes/encoding.js";
+import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding.js";
 import { detectFile } from "../../../trigger/content/files/file-type.js";
+import { detectEncoding } from "../../../trigger/content/pages/decode.js";
 import { lineCounter, piecesOf, unreadable } from "./row.js";
 
-const SAVE_AS_UTF8 = 'Save it as UTF-8 ("CSV UTF-8" in Excel), and import that.';
-
-/** The file's text, with every line ending in "\n". It throws if any of it would come out wrong. */
-export async function textOf(bytes: Buffer): Promise<string> {
-  const decoded = legacyHookDecode(bytes);
-  const opening = decoded.slice(0, 4096);
-  const isBinary = opening.split("\0").length - 1 > 1 + opening.length / 100;
-  // In valid UTF-8, a replacement character is one that the file really holds.
-  const isDamaged = !isUtf8(bytes) && decoded.includes("\ufffd");
-  if (isBinary || isDamaged || /^(%PDF-|\{\\rtf)/.test(opening)) await refuseKnownType(bytes);
-  if (isBinary) throw unreadable(`The file is not text, or is UTF-16 without a byte order mark. ${SAVE_AS_UTF8}`);
+/** The file's text, with every line ending in "\n". It throws if the file is no text, or not in the named encoding. */
+export async function textOf(bytes: Buffer, named?: string): Promise<{ text: string; encoding: string }> {
+  const encoding = getBOMEncoding(bytes) ?? named ?? detectEncoding(bytes);
+  const decoded = legacyHookDecode(bytes, encoding);
+  await refuseOtherTypes(bytes, decoded.slice(0, 4096));
 
   const text = await withPlainLineEnds(decoded);
-  if (!isDamaged) return text;
-  const line = lineCounter(text)(text.indexOf("\ufffd"));
-  throw unreadable(`Line ${line} of the file is in an encoding other than UTF-8. ${SAVE_AS_UTF8}`);
+  // In valid UTF-8, a replacement character is one that the file really holds.
+  const damage = encoding === "utf-8" && isUtf8(bytes) ? -1 : text.indexOf("\ufffd");
+  if (damage === -1) return { text, encoding };
+  throw unreadable(
+    `Line ${lineCounter(text)(damage)} of the file is not in the encoding ${encoding}. ` +
+      'Name another, or save the file as UTF-8 ("CSV UTF-8" in Excel).',
+  );
 }
 
 async function withPlainLineEnds(text: string): Promise<string> {
@@ -29,15 +28,23 @@ async function withPlainLineEnds(text: string): Promise<string> {
   return pieces.join("");
 }
 
-async function refuseKnownType(bytes: Buffer): Promise<void> {
+async function refuseOtherTypes(bytes: Buffer, opening: string): Promise<void> {
+  const zeros = opening.split("\0").length - 1;
+  if (zeros === 0 && !/^(%PDF-|\{\\rtf)/.test(opening)) return;
+  if (opening.startsWith("mozLz40"))
+    throw unreadable(
+      "The file is one of Firefox's compressed backups. In its Library, choose Backup, which writes JSON.",
+    );
+
   const { extension, mediaType } = await detectFile(bytes);
   if (/^(xls[xm]?|ods|numbers|cfb)$/.test(extension))
-    throw unreadable('The file is a spreadsheet or another Office document. Save it as "CSV UTF-8", and import that.');
-  if (/^(zip|gz|tar\.gz|tar|7z|rar)$/.test(extension))
+    throw unreadable("The file is a spreadsheet or another Office document. Save it as CSV, and import that.");
+  if (/^(gz|tar\.gz|tar|7z|rar)$/.test(extension))
     throw unreadable(`The file is a ${extension} archive. Unpack it, and import the files in it.`);
   // UTF-16's byte order mark also begins a frame of MPEG audio.
   if (extension !== "bin" && extension !== "xml" && mediaType !== "audio/mpeg")
     throw unreadable(
       `The file is of the type ${extension.toUpperCase()}, not bookmarks, CSV, JSON or a list of links.`,
     );
+  if (zeros > 1 + opening.length / 100) throw unreadable("The file is not text.");
 }

@@ -1,6 +1,6 @@
 import { and, eq, isNotNull, sql } from "drizzle-orm";
 import type { Queryable } from "../../connect.js";
-import { type Entry, type Import, importBatches, imports } from "../schema/imports.js";
+import { type Entry, type Import, importBatches, imports, type Remark } from "../schema/imports.js";
 
 export type WaitingBatch = { importId: string; number: number; entries: Entry[] };
 
@@ -38,4 +38,15 @@ export async function claimBatch(
     .where(and(waitsIn(importId), eq(importBatches.number, number)))
     .returning({ number: importBatches.number });
   return claimed.length > 0;
+}
+
+export async function recordMerges(
+  tx: Queryable,
+  { importId, number }: Omit<WaitingBatch, "entries">,
+  merged: Remark[],
+): Promise<void> {
+  await tx
+    .update(importBatches)
+    .set({ merged })
+    .where(and(eq(importBatches.importId, importId), eq(importBatches.number, number)));
 }

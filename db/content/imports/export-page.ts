@@ -1,13 +1,38 @@
-import { and, sql } from "drizzle-orm";
+import { and, count, eq, inArray, sql } from "drizzle-orm";
 import type { Queryable } from "../../connect.js";
 import { items } from "../../ledger/schema/items.js";
 import { type Card, selectCards } from "../cards.js";
+import { contents } from "../schema/contents.js";
 import { isOutsideTrash } from "../trash.js";
+
+export type ExportedCard = Card & { tagsAreEdited: boolean };
 
 const PAGE_SIZE = 500;
 
 /** The next cards by age. Neither an item's date nor its `seq` ever changes, so pages miss none and repeat none. */
-export function readCardsAfter(db: Queryable, last?: Card): Promise<Card[]> {
+export async function readCardsAfter(db: Queryable, last?: Card): Promise<ExportedCard[]> {
   const isLater = last && sql`(${items.createdAt}, ${items.seq}) > (${last.createdAt.toISOString()}, ${last.seq})`;
-  return selectCards(db, and(isLater, isOutsideTrash)).orderBy(items.createdAt, items.seq).limit(PAGE_SIZE);
+  const cards = await selectCards(db, and(isLater, isOutsideTrash))
+    .orderBy(items.createdAt, items.seq)
+    .limit(PAGE_SIZE);
+  const ids = cards.map(({ id }) => id);
+  const edited = await db
+    .select({ id: contents.itemId })
+    .from(contents)
+    .where(and(inArray(contents.itemId, ids), eq(contents.tagsAreEdited, true)));
+  const editedIds = new Set(edited.map(({ id }) => id));
+  return cards.map((card) => ({ ...card, tagsAreEdited: editedIds.has(card.id) }));
+}
+
+/** What an export does not hold. */
+export async function countLeftOut(db: Queryable): Promise<{ passwords: number; uploads: number }> {
+  const [counts = { passwords: 0, uploads: 0 }] = await db
+    .select({
+      passwords: count(sql`nullif(${contents.url} ~ '^https?://[^/:@]*:[^/@]+@', false)`),
+      uploads: count(contents.fileName),
+    })
+    .from(contents)
+    .innerJoin(items, eq(items.id, contents.itemId))
+    .where(isOutsideTrash);
+  return counts;
 }

@@ -6,16 +6,24 @@ import { items } from "../../ledger/schema/items.js";
 /** While its file is `reading`, an import is shown to nobody and adds nothing. */
 export const IMPORT_PHASES = ["reading", "adding", "added", "cancelling", "cancelled"] as const;
 
-/** A row that has passed its checks. `savedAt` is in milliseconds. */
-export type Entry = {
+/** Where a row stands. It has a `file` if it came in a zip. */
+export type Place = { row: number; file?: string };
+export type Remark = Place & { why: string };
+export type RowLabels = { title: string | null; tags: string[]; note: string | null };
+
+/** A row that has passed its checks. */
+export type Entry = RowLabels & {
   url: string;
   sourceKey: string;
-  title: string | null;
-  tags: string[];
-  note: string | null;
+  place?: Place;
+  /** In milliseconds. */
   savedAt?: number;
+  tagsAreEdited?: true;
+  /** The first row of the file with the same link. */
+  repeats?: Place;
+  /** What an earlier import made of this row, in another encoding. */
+  misread?: RowLabels;
 };
-export type Remark = { row: number; why: string };
 export type Batch = { entries: Entry[]; rejected: Remark[]; warnings: Remark[] };
 
 const count = (name: string) => integer(name).notNull().default(0);

@@ -165,7 +165,21 @@ test("import refuses dates that could be read either way, until it is told which
   writeFileSync(inFolder("dated.csv"), `url,title,date\n${site.address(reply.article()).url},Dated,1/2/2024`);
   expect(await intake(["import", "dated.csv"])).toMatchObject({ err: expect.stringContaining("--dates") });
   expect((await intake(["import", "dated.csv", "--dates", "month-first"])).code).toBe(0);
-  expect(await product.list({ q: "dated" })).toMatchObject([{ createdAt: "2024-01-02T00:00:00.000Z" }]);
+  expect(await product.list({ q: "dated" })).toMatchObject([{ createdAt: "2024-01-02T12:00:00.000Z" }]);
+});
+
+test("import names its encoding, warnings and merged rows, and export counts the passwords it leaves out", async () => {
+  const url = site.address(reply.article()).url.replace("//", "//reader:hunter2@");
+  writeFileSync(inFolder("old.csv"), `url,title,Rank\n${url},Caf\x8e,1\n${url},,`, "latin1");
+  expect(await intake(["import", "old.csv", "--encoding", "macintosh"])).toEqual({
+    code: 0,
+    out: "Read 2 rows as macintosh: 1 added, 1 already saved, 0 rejected, 1 warning.\n",
+    err: expect.stringMatching(/Row 2: The column "Rank".*\n.*Row 3 was merged/),
+  });
+
+  const plain = await intake(["export"]);
+  expect([plain.out.includes("hunter2"), plain.err]).toEqual([false, expect.stringContaining("passwords of 1 link")]);
+  expect(await intake(["export", "--passwords"])).toMatchObject({ out: expect.stringContaining(url), err: "" });
 });
 
 test("doctor passes a healthy server, and names what is wrong with another", async () => {

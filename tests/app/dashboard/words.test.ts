@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { linksIn } from "../../../app/dashboard/saving/links-in.js";
+import { readSharedLink } from "../../../app/dashboard/saving/shared-link.js";
 import { describeActivity } from "../../../app/dashboard/words/activity.js";
 import { alarmsOf } from "../../../app/dashboard/words/health.js";
 import { outwardLink, titleOf } from "../../../app/dashboard/words/naming.js";
@@ -69,8 +70,28 @@ test.each([
   ["https://example.com/你好，世界", ["https://example.com/你好，世界"]],
   ["see [https://example.com/x](https://example.com/x) now", ["https://example.com/x"]],
   ["only some words", []],
+  ["Read this:\nhttps://example.com/a.\nexample.com/b.", ["https://example.com/a", "example.com/b"]],
+  ["(https://example.com/a).", ["https://example.com/a"]],
+  ["https://example.com/wiki/Washington,_D.C.", ["https://example.com/wiki/Washington,_D.C."]],
+  ["report.pdf\nIMG_0042.JPG\n3.14\ne.g.\nme@example.com", []],
+  ["example.com/report.pdf", ["example.com/report.pdf"]],
 ])("the links in %j are %j", (text, links) => {
   expect(linksIn(text)).toEqual(links);
+});
+
+test.each([
+  ["?url=https%3A%2F%2Fa.example%2F%3Fq%3Da%2520b.&tags=x", { url: "https://a.example/?q=a%20b.", tags: "x" }],
+  ["?url=https://a.example/%3Fv%3D1%26t%3D2", { url: "https://a.example/?v=1&t=2" }],
+  ["?url=https%3A%2F%2Fa.example%2F1+worth+a+read", { url: "https://a.example/1", note: "worth a read" }],
+  [
+    "?tags=x&url=https://a.example/?v=a+b%26&t=2&title=Hi#end",
+    { url: "https://a.example/?v=a+b%26&t=2#end", title: "Hi", tags: "x" },
+  ],
+  ["?title=Tides&text=Tides+https%3A%2F%2Fa.example%2F1.", { url: "https://a.example/1", title: "Tides" }],
+  ["?url=https%3A%2F%2Fa.example%2F1&text=High+water", { url: "https://a.example/1", note: "High water" }],
+])("/add%s fills in %j", (address, fields) => {
+  const { search, hash } = new URL(address, "https://intake.example/add");
+  expect(readSharedLink(search, hash)).toEqual({ title: "", tags: "", note: "", ...fields });
 });
 
 test.each([

@@ -1,5 +1,6 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { form, Product } from "../../support/product.js";
+import { reply, startSite } from "../../support/site.js";
 import { readFile } from "../imports/read-file.js";
 
 const product = new Product();
@@ -38,6 +39,30 @@ test.each(FORMATS)("the %s export is a download that brings every link back as i
   expect(await stored()).toEqual(before);
 });
 
+test.each(FORMATS)("the %s export leaves out the passwords in links unless asked, and counts them", async (format) => {
+  const url = "https://reader:hunter2@b.example/a";
+  const ids = [await product.save(url, { note: `From ${url}` }), await product.save("https://me@b.example/x:y@z")];
+  const [plain, asked] = [await download(format), await download(`${format}&passwords=true`)];
+  expect([plain, asked].map(({ headers }) => headers.get("intake-passwords-left-out"))).toEqual(["1", "0"]);
+  expect(await product.get("/api/export/summary")).toEqual({ passwords: 1, uploads: 0 });
+
+  const text = await plain.text();
+  expect(text).not.toContain("hunter2");
+  expect(text).toContain("https://reader@b.example/a");
+  expect((await readFile(await asked.text())).links.at(-2)).toMatchObject({ url, note: `From ${url}` });
+  for (const id of ids) await product.ok("DELETE", `/api/items/${id}`);
+});
+
+test("the trash is in no export, and importing a link takes its item out of it", async () => {
+  const id = await product.save("https://reader:secret@c.example/");
+  await product.ok("POST", `/api/items/${id}/trash`);
+  expect(await (await download("csv")).text()).not.toContain("c.example");
+  expect((await product.get("/api/export/summary")).passwords).toBe(0);
+
+  await product.ok("POST", "/api/imports", form("links.txt", "https://reader@c.example/"));
+  expect(await product.list({ host: "c.example" })).toMatchObject([{ id }]);
+});
+
 test("an export that meets an error breaks off, and what has arrived says so", async () => {
   await product.sql(`update intake.contents set facts = '{"title": 7}' where url = 'https://a.example/619'`);
   for (const format of FORMATS) {
@@ -50,5 +75,26 @@ test("an export that meets an error breaks off, and what has arrived says so", a
       ({ message }) => message,
     );
     expect(outcome).toMatch(format === "json" ? /not valid JSON/ : /export is incomplete/);
+  }
+});
+
+test("automatic tags that the user removed come back through no export", async () => {
+  const site = await startSite();
+  onTestFinished(() => site.close());
+  await product.sql("truncate intake.items cascade");
+  await product.set("all", {});
+  const bringBack = (file: string) => product.ok("POST", "/api/imports", form("export", file));
+  const { id, tags } = await product.settled(await product.save(site.address(reply.article()).url));
+  expect(tags.length).toBeGreaterThan(1);
+  const earlier = await (await download("json")).text();
+  await product.ok("PATCH", `/api/items/${id}`, { tags: tags.slice(1) });
+
+  await bringBack(earlier);
+  expect((await product.item(id)).tags).toEqual(tags.slice(1));
+  for (const format of FORMATS) {
+    const file = await (await download(format)).text();
+    await product.sql("truncate intake.items cascade");
+    await bringBack(file);
+    expect((await product.settled((await product.list())[0].id)).tags, format).toEqual(tags.slice(1));
   }
 });

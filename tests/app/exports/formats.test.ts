@@ -5,7 +5,15 @@ import { FORMATS } from "../../../app/exports/formats.js";
 import { tidyTags, tidyTitle } from "../../../db/content/labels.js";
 import { readFile } from "../imports/read-file.js";
 
-const CARD = { url: "https://a.example/", fileName: null, title: null, tags: [], note: null, status: "completed" };
+const CARD = {
+  url: "https://a.example/",
+  fileName: null,
+  title: null,
+  tags: [],
+  note: null,
+  status: "completed",
+  failure: null,
+};
 
 function exported(format: string, cards) {
   const { opening, item, closing } = FORMATS[format];
@@ -32,7 +40,7 @@ const cards = fc.array(
     note: text.map((note) => note.trim() || null),
     createdAt: fc.integer({ min: 1, max: Date.now() }).map((time) => new Date(time).toISOString()),
   }),
-  { maxLength: 4 },
+  { minLength: 1, maxLength: 4 },
 );
 
 test.each(Object.keys(FORMATS))("%s reads back unchanged", (format) =>

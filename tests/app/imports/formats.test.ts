@@ -51,6 +51,16 @@ lines
     ]);
   });
 
+  test("from linkding lose its markers, and a link in a description stays there", async () => {
+    const html = `<DL><DT><A HREF="${A}" TAGS="sea,linkding:bookmarks.archived">One</A>
+<DD>See <a href="${C}">the almanac</a> first.[linkding-notes]Mine[/linkding-notes]
+<DT><A HREF="${B}">Two</A></DL>`;
+    expect(await linksOf(html)).toEqual([
+      link(A, { title: "One", tags: ["sea", "archive"], note: `See the almanac (${C}) first.\n\nMine` }),
+      link(B, { title: "Two" }),
+    ]);
+  });
+
   test("that break off in a link say so", async () => {
     const { rejected } = await readFile(BOOKMARKS.slice(0, BOOKMARKS.indexOf("chips")));
     expect(rejected).toEqual([{ row: 12, why: "The file ends in the middle of this link." }]);
@@ -72,16 +82,16 @@ describe("CSV", () => {
   });
 
   test("from Instapaper", async () => {
-    const csv = `URL,Title,Selection,Folder,Timestamp,Tags\n${A},One,A quote,TCP/IP,1600322788,"[""a, b""]"\n${B},,,Unread,,[]`;
+    const csv = `URL,Title,Selection,Folder,Timestamp,Tags\n${A},One,A quote,TCP/IP,1600322788,"[""a, b""]"\n${B},,,Starred,,[]`;
     expect(await linksOf(csv)).toEqual([
       link(A, { title: "One", tags: ["a, b", "TCP/IP"], note: "A quote", date: SAVED }),
-      link(B, { tags: ["Unread"] }),
+      link(B, { tags: ["favorite"] }),
     ]);
   });
 
   test("from Raindrop", async () => {
     const csv = `id,title,note,excerpt,url,folder,tags,created,cover,highlights,favorite
-      7,One,Mine,Theirs,${A},Work / Bees,"a, b",${SAVED},${B}.png,Marked,true`;
+      7,One,Mine,Theirs,${A},Work / Bees,"a, b",${SAVED},${B}.png,Highlight:Marked,true`;
     const tags = ["a", "b", "Work", "Bees", "favorite"];
     expect(await linksOf(csv)).toEqual([link(A, { title: "One", tags, note: "Mine\n\nMarked", date: SAVED })]);
   });
@@ -93,6 +103,20 @@ describe("CSV", () => {
     ["no header, and the link first", `${A};Node.js\n${B};Two`],
   ])("with %s", async (_, csv) => {
     expect(await linksOf(csv, "links.csv")).toEqual([link(A, { title: "Node.js" }), link(B, { title: "Two" })]);
+  });
+
+  test("names each column that it leaves out, once, where it first has a value", async () => {
+    const csv = `url,Priority,Empty,created,date,Tags,Tags,read,Оценка\n${A},,,2020-01-01,2020-01-01,a,b,no,\n${B},high,,2020-01-01,2021-01-01,,,half,\n${C},low,,,,,,,5`;
+    expect(await readFile(csv)).toMatchObject({
+      links: [{ tags: ["a", "b"] }, {}, {}],
+      warnings: [
+        { row: 3, why: 'The columns "Priority", "date", "read" were not understood, and are left out from here on.' },
+        { row: 4, why: 'The column "Оценка" was not understood, and is left out from here on.' },
+      ],
+    });
+    expect((await readFile(`1,One,${A}\n2,Two,${B}`)).warnings).toEqual([
+      { row: 1, why: expect.stringContaining('"Column 1"') },
+    ]);
   });
 
   test("of one column keeps the commas in its links", async () => {
@@ -112,7 +136,7 @@ describe("CSV", () => {
     expect(links.map(({ url }) => url)).toEqual([A, C]);
     expect(rejected).toEqual([
       { row: 4, why: expect.stringContaining('"not a link": That is not a link') },
-      { row: 5, why: "The row has no link." },
+      { row: 5, why: '"Nothing" has no link.' },
       { row: 6, why: expect.stringContaining("more cells than the header") },
     ]);
     expect(warnings).toEqual([
@@ -136,6 +160,14 @@ describe("a plain list", () => {
   test("keeps separators that are part of its links", async () => {
     const urls = [`${A}/@1,2,3z`, `${B}/Paris,Texas`, `${C};v=1,x|y`];
     expect(await linksOf(urls.join("\n"), "links.txt")).toEqual(urls.map((url) => link(url)));
+  });
+
+  test("in Markdown keeps the remark after a link as its note", async () => {
+    const list = `- [One [2nd ed.]](${A}_(x)) - Good, see ${C}\n- **[Two](${B} "A tip")**: short (mostly)`;
+    expect(await linksOf(list, "links.md")).toEqual([
+      link(`${A}_(x)`, { title: "One [2nd ed.]", note: `Good, see ${C}` }),
+      link(B, { title: "Two", note: "short (mostly)" }),
+    ]);
   });
 
   test("may have bullets, titles and bare hosts", async () => {

@@ -42,8 +42,10 @@ ftp://a.example/x,,,,`);
     .poll(() => product.get(`/api/imports/${made.id}`))
     .toMatchObject({ state: "finished", items: { processing: 0, completed: 1, failed: 1 }, rejected: made.rejected });
   for (const q of ["recipe", "baking", "granny"]) {
-    expect(await product.list({ q })).toMatchObject([{ status: "failed", createdAt: "2020-09-17T00:00:00.000Z" }]);
+    expect(await product.list({ q })).toMatchObject([{ status: "failed", createdAt: "2020-09-17T12:00:00.000Z" }]);
   }
+  await product.settled(await product.save(site.address(reply.status(404)).url));
+  expect(await product.list({ import: made.id, status: "failed" })).toMatchObject([{ title: "Lost recipe" }]);
   expect((await product.call("POST", `/api/imports/${made.id}/cancel`)).status).toBe(409);
   expect((await product.call("GET", "/api/imports/unknown")).status).toBe(404);
 });
@@ -54,7 +56,11 @@ test("a duplicate adds its tags and takes nothing away", async () => {
 https://a.example/1?utm_source=x,Theirs,new,A note
 https://a.example/2,,one,
 https://a.example/2,Second,"two,ONE",`);
-  expect(first).toMatchObject({ read: 3, added: 1, duplicates: 2 });
+  expect(first).toMatchObject({ read: 3, added: 1, duplicates: 2, encoding: "utf-8", warningCount: 0 });
+  expect(first.merged).toEqual([
+    { row: 2, why: '"https://a.example/1?utm_source=x" was already saved. The item keeps the title that it had.' },
+    { row: 4, why: '"https://a.example/2" is also in row 3.' },
+  ]);
   expect(await product.item(id)).toMatchObject({ title: "Mine", tags: ["old", "new"], note: "A note" });
   expect(await product.list({ q: "new" })).toMatchObject([{ id }]);
   expect(await product.list({ tag: "two" })).toMatchObject([{ title: "Second", tags: ["one", "two"] }]);
@@ -62,6 +68,29 @@ https://a.example/2,Second,"two,ONE",`);
   const second = await send("https://a.example/1");
   expect(second).toMatchObject({ state: "finished", added: 0, duplicates: 1 });
   expect((await product.get("/api/imports")).imports.map(({ id }) => id)).toEqual([second.id, first.id]);
+});
+
+test("naming the encoding corrects what an import misread, but not what the user has edited since", async () => {
+  const text = "url,title,tags,note,Rank\na.example/1,Caf\x8e,th\x8e,\x8et\x8e,1\na.example/2,Cl\x8e,,,2";
+  const sendAs = (encoding) =>
+    product.call("POST", "/api/imports", form("links.csv", Buffer.from(text, "latin1"), { encoding }));
+  expect((await sendAs("latin1")).body).toMatchObject({ encoding: "windows-1252", added: 2, warningCount: 1 });
+  const [second, first] = await product.list();
+  expect(first.title).toBe("CafŽ");
+  await product.ok("PATCH", `/api/items/${second.id}`, { title: "Mine" });
+
+  await sendAs("windows-1251");
+  expect((await sendAs("mac")).body).toMatchObject({ encoding: "macintosh", added: 0, duplicates: 2 });
+  expect(await product.list()).toMatchObject([{ title: "Mine" }, { title: "Café", tags: ["thé"], note: "été" }]);
+  expect(await sendAs("klingon")).toMatchObject({
+    status: 400,
+    body: { error: { message: expect.stringContaining("windows-1252") } },
+  });
+});
+
+test("a file's name keeps its quotation marks", async () => {
+  const { fileName } = await product.ok("POST", "/api/imports", form('My "best" 100%25.txt', many(1)));
+  expect(fileName).toBe('My "best" 100%25.txt');
 });
 
 test("a file that is refused leaves nothing behind", async () => {
@@ -73,7 +102,7 @@ test("a file that is refused leaves nothing behind", async () => {
   expect([await product.sql("select from intake.imports"), await urls()]).toEqual([[], []]);
 
   await product.ok("POST", "/api/imports", form("links.csv", dated, { dates: "day-first" }));
-  expect(await product.list()).toMatchObject([{ createdAt: "2024-02-01T00:00:00.000Z" }]);
+  expect(await product.list()).toMatchObject([{ createdAt: "2024-02-01T12:00:00.000Z" }]);
 });
 
 test("imports of the same links at once add each link once", async () => {
@@ -101,6 +130,7 @@ describe("a cancel", () => {
     const replied = send(many(6000));
     const cancelled = await cancel(await partlyAdded());
     expect(cancelled).toMatchObject({ state: "cancelled", items: { processing: 0 }, waiting: 6000 - cancelled.added });
+    expect(cancelled.removed).toBe(cancelled.added);
     expect(cancelled.waiting).toBeGreaterThan(0);
     expect((await replied).state).toMatch(/^cancel/);
     expect(await countItems()).toBe(0);
@@ -122,6 +152,18 @@ describe("a cancel", () => {
     await cancel(id);
     expect(await urls()).toEqual([done.url, before, saved, edited].sort());
     for (const item of await product.list()) await product.ok("DELETE", `/api/items/${item.id}`);
+  });
+
+  test("spares what has been requeued, and counts what it removed", async () => {
+    const [gone, hanging] = [site.address(reply.status(404)), site.address(reply.never())];
+    await product.set("all", {});
+    const { id } = await send([gone.url, hanging.url].join("\n"));
+    const failed = await until("a failure", async () => (await product.list({ status: "failed" }))[0]);
+
+    await product.set("all", { paused: true });
+    await product.ok("POST", "/api/requeue", { itemIds: [failed.id] });
+    expect(await cancel(id)).toMatchObject({ added: 2, removed: 1, items: { processing: 1 } });
+    expect(await urls()).toEqual([gone.url]);
   });
 
   test("spares what another import waits for, until that is cancelled too", async () => {

@@ -1,9 +1,9 @@
 import { checkRows } from "../../../app/imports/check-rows.js";
-import { readRows } from "../../../app/imports/files/read-rows.js";
+import { readFile as readRows } from "../../../app/imports/files/read-file.js";
 
 /** What an import makes of a file, short of adding it. */
-export async function readFile(content, name = "", dateOrder = undefined) {
-  const batches = [...checkRows(await readRows(Buffer.from(content), name), dateOrder)];
+export async function readFile(content, name = "", { dates, encoding } = {}) {
+  const batches = [...checkRows(await readRows({ name, bytes: Buffer.from(content) }, encoding), dates)];
   return {
     links: batches
       .flatMap(({ entries }) => entries)

@@ -172,6 +172,6 @@ test("an import whose dates could be read either way asks which is meant", async
   await page.getByText("Which day is that?").waitFor();
   await expectAccessible(page);
   await button(page, "1 February").click();
-  await expect.poll(() => product.list({ q: "dated" })).toMatchObject([{ createdAt: "2024-02-01T00:00:00.000Z" }]);
+  await expect.poll(() => product.list({ q: "dated" })).toMatchObject([{ createdAt: "2024-02-01T12:00:00.000Z" }]);
   expect(await page.getByText("Which day is that?").count()).toBe(0);
 });

@@ -13,8 +13,8 @@ export async function setStage({ env = {}, project = undefined } = {}) {
     site.close();
   });
 
-  async function visit(path: string) {
-    const page = await openPage(browser, product.url);
+  async function visit(path: string, options = {}) {
+    const page = await openPage(browser, product.url, options);
     await page.goto(path);
     await page.locator("h1").waitFor({ state: "attached" });
     return page;

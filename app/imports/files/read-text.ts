@@ -6,7 +6,6 @@ import { readJson } from "./json.js";
 import { findLayout } from "./layout.js";
 import { readList } from "./list.js";
 import { type Row, type Rows, unreadable } from "./row.js";
-import { textOf } from "./text.js";
 
 export const MAX_ROWS = 200_000;
 
@@ -33,17 +32,17 @@ function readerOf(text: string, fileName: string): Rows {
   return layout ? readCsv(rest, layout) : readList(rest);
 }
 
-/** Every row of a file in any format. It throws a `Refusal` if the file cannot be read faithfully, or has too many. */
-export async function readRows(bytes: Buffer, fileName = ""): Promise<Row[]> {
-  const text = unfenced(await textOf(bytes));
-  if (!/\S/.test(text)) throw new Refusal(400, "empty_file", "The file is empty.");
+export function expectWithinLimit(rows: number): void {
+  if (rows <= MAX_ROWS) return;
+  const limit = MAX_ROWS.toLocaleString("en");
+  throw new Refusal(413, "too_large", `The file has more than the limit of ${limit} rows. Import it in parts.`);
+}
 
+/** The rows of a text in any format. */
+export async function readText(text: string, fileName: string): Promise<Row[]> {
   const rows: Row[] = [];
-  for (const some of readerOf(text, fileName)) {
-    if (rows.length + some.length > MAX_ROWS) {
-      const limit = MAX_ROWS.toLocaleString("en");
-      throw new Refusal(413, "too_large", `The file has more than the limit of ${limit} rows. Import it in parts.`);
-    }
+  for (const some of readerOf(unfenced(text), fileName)) {
+    expectWithinLimit(rows.length + some.length);
     for (const row of some) rows.push(row);
     await letOthersRun();
   }
