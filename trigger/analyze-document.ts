@@ -7,7 +7,7 @@ import { cutExcerpts } from "./content/files/pdf-excerpt.js";
 import { type Child, itemFailureHooks, type RunningStep } from "./index.js";
 import { type LoadedFile, loadFile, saveCover } from "./pipeline/files.js";
 import { SMALL_MACHINE } from "./pipeline/machines.js";
-import { analyzeDocument, enrichItem, ocrPages, PAGES_PER_CHILD } from "./steps.js";
+import { analyzeDocument, enriching, ocrPages, PAGES_PER_CHILD } from "./steps.js";
 
 /** Reads a PDF's text, page count and cover. Pages that take OCR are left to `ocr-pages` children. */
 export const analyzeDocumentTask = schemaTask({
@@ -25,7 +25,7 @@ export const analyzeDocumentTask = schemaTask({
     const scanned = pages.filter(({ text }) => text === null).map(({ number }) => number);
     if (scanned.length > 0) await step.addChildren(await ocrChildren(step, file, scanned, signal));
     await step.finish({
-      next: enrichItem.with({ pagesOf: fileId }),
+      next: enriching({ pagesOf: fileId }),
       write: async (tx) => {
         await saveDraft(tx, step.itemId, { facts, text: "" }, fileId);
         await savePages(tx, fileId, pages);

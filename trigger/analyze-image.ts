@@ -7,8 +7,7 @@ import { readTextInImage } from "./content/files/ocr.js";
 import { itemFailureHooks, type RunningStep, StepError } from "./index.js";
 import { attachOriginal, type LoadedFile, loadFile, saveCover, stageOriginal } from "./pipeline/files.js";
 import { MEDIUM_MACHINE } from "./pipeline/machines.js";
-import { whileOnline } from "./pipeline/online.js";
-import { analyzeImage, enrichItem, FOR_HUGE_IMAGES } from "./steps.js";
+import { analyzeImage, enriching, FOR_HUGE_IMAGES } from "./steps.js";
 
 /** Reads an image's size, cover and text. Of a product's or a book's picture, only the cover is wanted. */
 export const analyzeImageTask = schemaTask({
@@ -21,11 +20,10 @@ export const analyzeImageTask = schemaTask({
     const { input } = step;
     if ("fileId" in input) return analyze(step, await loadFile(step, input.fileId), signal);
 
-    const download = await whileOnline(step, input.url, signal, downloadFile);
-    if (!download) return;
+    const download = await downloadFile(input.url, { signal });
     if (input.illustrates) {
       const { cover } = await readImage(download.bytes);
-      await step.finish({ next: enrichItem.with({}), write: (tx) => saveCover(tx, step, cover) });
+      await step.finish({ next: enriching({}), write: (tx) => saveCover(tx, step, cover) });
       return;
     }
     // Kept first, so that the user has the original even if it cannot be read.
@@ -49,7 +47,7 @@ async function analyze(
   const { width, height, cover } = await readImage(bytes);
   const text = await readTextInImage(bytes, { signal });
   await step.finish({
-    next: enrichItem.with({}),
+    next: enriching({}, text),
     write: async (tx) => {
       await saveDraft(tx, step.itemId, { facts: { kind: "image", title: name, width, height }, text }, id);
       await saveCover(tx, step, cover);

@@ -5,7 +5,6 @@ import { readImage } from "./content/files/image.js";
 import { itemFailureHooks } from "./index.js";
 import { loadFile, saveCover } from "./pipeline/files.js";
 import { SMALL_MACHINE } from "./pipeline/machines.js";
-import { whileOnline } from "./pipeline/online.js";
 import { analyzeMediaCover, FOR_HUGE_IMAGES } from "./steps.js";
 
 /** Makes a cover of a page's picture, or of one that the user chose. It is a background step, so it fails no item. */
@@ -18,9 +17,7 @@ export const analyzeMediaCoverTask = schemaTask({
     const step = analyzeMediaCover.current();
     const { input } = step;
     const isOwn = "fileId" in input;
-    const picture = await (isOwn ? loadFile(step, input.fileId) : whileOnline(step, input.url, signal, downloadFile));
-    if (!picture) return;
-
+    const picture = await (isOwn ? loadFile(step, input.fileId) : downloadFile(input.url, { signal }));
     const { cover } = await readImage(picture.bytes);
     await step.finish({
       write: async (tx) => {

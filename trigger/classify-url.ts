@@ -5,7 +5,6 @@ import { RefusedPage } from "./content/pages/refusal.js";
 import { itemFailureHooks } from "./index.js";
 import { newFile } from "./pipeline/files.js";
 import { SMALL_MACHINE } from "./pipeline/machines.js";
-import { whileOnline } from "./pipeline/online.js";
 import { asPageKind, pageOutcome, setAside } from "./pipeline/page-outcome.js";
 import { packPages } from "./pipeline/stored-pages.js";
 import { analyzeImage, classifyUrl, fetching, importPdf } from "./steps.js";
@@ -18,13 +17,10 @@ export const classifyUrlTask = schemaTask({
   run: async (_payload, { signal }) => {
     const step = classifyUrl.current();
     const as = asPageKind(step.input.forcedKind);
-    const found = await whileOnline(step, step.input.url, signal, (url) => readLink(url, { signal, as })).catch(
-      async (error: unknown) => {
-        if (error instanceof RefusedPage) await setAside(step, await newFile(step, await packPages([error.original])));
-        throw error;
-      },
-    );
-    if (!found) return;
+    const found = await readLink(step.input.url, { signal, as }).catch(async (error: unknown) => {
+      if (error instanceof RefusedPage) await setAside(step, await newFile(step, await packPages([error.original])));
+      throw error;
+    });
 
     if (found.type === "page") {
       const original = await newFile(step, await packPages(found.originals, found.warning));

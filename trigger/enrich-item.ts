@@ -10,6 +10,8 @@ import { coverSteps, wasCoverDropped } from "./pipeline/cover-step.js";
 import { SMALL_MACHINE } from "./pipeline/machines.js";
 import { enrichItem, fetching, storePictures } from "./steps.js";
 
+const FILTERED = "The model's content filter refused this text, so Intake chose the tags and the summary itself.";
+
 /** The last step of every item: adds language, tags and a summary to the draft, and publishes it. */
 export const enrichItemTask = schemaTask({
   ...enrichItem.task,
@@ -25,7 +27,10 @@ export const enrichItemTask = schemaTask({
     const text = pagesOf ? await step.query((db) => joinPages(db, pagesOf)) : draft.text;
     // The user's own title says more than the source's.
     const title = labels.ownTitle ?? facts.title ?? null;
-    const enrichment = await enrich({ title, text, declaredLanguage: facts.language }, { signal });
+    const enrichment = await enrich(
+      { title, text, declaredLanguage: facts.language },
+      { signal, once: (ask) => step.once("model", ask), onFiltered: () => step.warn("model_filtered", FILTERED) },
+    );
     const publish = preparePublishing(step.itemId, { ...draft, facts: { ...facts, ...enrichment }, text });
 
     await step.finish({

@@ -3,7 +3,6 @@ import { downloadFile } from "./content/fetch/download.js";
 import { itemFailureHooks } from "./index.js";
 import { attachOriginal, stageOriginal } from "./pipeline/files.js";
 import { SMALL_MACHINE } from "./pipeline/machines.js";
-import { whileOnline } from "./pipeline/online.js";
 import { analyzeDocument, importPdf } from "./steps.js";
 
 /** Downloads a linked PDF and keeps it, so that no later step depends on its source. */
@@ -13,9 +12,7 @@ export const importPdfTask = schemaTask({
   ...SMALL_MACHINE,
   run: async (_payload, { signal }) => {
     const step = importPdf.current();
-    const download = await whileOnline(step, step.input.url, signal, downloadFile);
-    if (!download) return;
-
+    const download = await downloadFile(step.input.url, { signal });
     const original = await stageOriginal(step, download);
     await step.finish({
       next: analyzeDocument.with({ fileId: original.id }),

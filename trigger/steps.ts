@@ -2,7 +2,7 @@
 import "./observers.js";
 import { z } from "zod";
 import { KINDS } from "../db/content/facts.js";
-import { defineStep } from "./index.js";
+import { defineStep, type StepSpec } from "./index.js";
 
 const link = z.object({ url: z.url() });
 const storedFile = z.object({ fileId: z.uuid() });
@@ -93,3 +93,15 @@ export const STEPS = [
 
 /** The options of a step that fetches `url`. */
 export const fetching = (url: string) => ({ host: new URL(url).hostname });
+
+/** The dependency of the steps that ask the model. */
+export const MODEL_SERVER = "model-server";
+
+/**
+ * The step that enriches an item. It depends on the model server only if it will ask it, because its success counts as
+ * that server's answer. Give `text` where it is known: the model is not asked about an empty one.
+ */
+export function enriching(input: Parameters<typeof enrichItem.with>[0], text?: string): StepSpec {
+  const asksModel = process.env.INTAKE_MODEL_URL?.trim() && text?.trim() !== "";
+  return enrichItem.with(input, asksModel ? { dependency: MODEL_SERVER } : {});
+}

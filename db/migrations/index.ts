@@ -3,6 +3,7 @@ import ledger from "./0000_ledger.js";
 import versionsAndTrash from "./0001_versions_and_trash.js";
 import importOutcomes from "./0002_import_outcomes.js";
 import ledgerFunctions from "./0003_ledger_functions.js";
+import dropOrigins from "./0004_drop_origins.js";
 
 export type Migration = {
   sql: string;
@@ -17,6 +18,7 @@ export const MIGRATIONS: Migration[] = [
   { sql: versionsAndTrash },
   { sql: importOutcomes },
   { sql: ledgerFunctions, breaking: true },
+  { sql: dropOrigins },
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

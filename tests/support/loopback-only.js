@@ -10,6 +10,7 @@ const failure = (code, host) => Object.assign(new Error(`${code} ${host}: tests 
 const { lookup } = dns;
 dns.lookup = (host, ...rest) =>
   isLocal(host) ? lookup(host, ...rest) : process.nextTick(rest.at(-1), failure("ENOTFOUND", host));
+dns.promises.Resolver.prototype.resolve4 = (host) => Promise.reject(failure("ENOTFOUND", host));
 syncBuiltinESMExports();
 
 const { connect } = net.Socket.prototype;

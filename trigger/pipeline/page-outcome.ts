@@ -6,7 +6,7 @@ import { isEmbedded } from "../content/embedded-pictures.js";
 import type { Page, PageKind } from "../content/pages/page.js";
 import { picturesOf } from "../content/pages/reader.js";
 import type { Outcome, RunningStep } from "../index.js";
-import { analyzeImage, enrichItem, fetching, MAX_PICTURES } from "../steps.js";
+import { analyzeImage, enriching, fetching, MAX_PICTURES } from "../steps.js";
 import { coverSteps } from "./cover-step.js";
 
 type Step = RunningStep<unknown>;
@@ -23,13 +23,13 @@ function draftOf({ text, html, imageUrl: _, declaredLanguage, ...facts }: Page, 
   };
 }
 
-function whatFollows({ itemId, background }: Step, { kind, imageUrl: url }: Page): Outcome {
-  if (!url || isEmbedded(url)) return { next: enrichItem.with({}) };
+function whatFollows({ itemId, background }: Step, { kind, text, imageUrl: url }: Page): Outcome {
+  if (!url || isEmbedded(url)) return { next: enriching({}, text) };
   if (kind === "product" || kind === "book") {
-    return { next: analyzeImage.with({ url, illustrates: true }, { ...fetching(url), fallback: enrichItem.with({}) }) };
+    return { next: analyzeImage.with({ url, illustrates: true }, { ...fetching(url), fallback: enriching({}, text) }) };
   }
   return {
-    next: enrichItem.with({ coverUrl: url }),
+    next: enriching({ coverUrl: url }, text),
     background: background ? [] : (tx) => coverSteps(tx, itemId, url),
   };
 }
@@ -40,7 +40,7 @@ type Reading = { page: Page; warning: string | null; original: NewFile | string;
 export function pageOutcome(step: Step, { page, warning, original, offline }: Reading): Outcome {
   const draft = draftOf(page, warning);
   return {
-    ...(offline ? { next: enrichItem.with({ offline }) } : whatFollows(step, page)),
+    ...(offline ? { next: enriching({ offline }, page.text) } : whatFollows(step, page)),
     write: (tx) => saveDraft(tx, step.itemId, draft, original),
   };
 }

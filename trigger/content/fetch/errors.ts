@@ -9,18 +9,6 @@ export class SafeFetchError extends StepError {
   }
 }
 
-const unanswered = new WeakSet<StepError>();
-
-/** Whether a fetch failed with no byte of any response heard, which is also what a machine without a connection sees. */
-export function gaveNoAnswer(error: unknown): boolean {
-  return error instanceof StepError && unanswered.has(error);
-}
-
-/** Notes a failure that came before any response. A TLS error does not count, because it takes a server to cause one. */
-export function noteNoAnswer(error: unknown): void {
-  if (error instanceof StepError && /^source_(unreachable|not_found)$/.test(error.reason)) unanswered.add(error);
-}
-
 export function challenged(host: string): StepError {
   return new StepError("source_blocked", `${host} showed a check for bots in place of the page.`, { permanent: true });
 }

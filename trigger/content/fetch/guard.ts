@@ -4,6 +4,7 @@ import { connect, isIP, type LookupFunction, type Socket } from "node:net";
 import { StepError } from "../../lifecycle/failures.js";
 import { mayFetch, parseAllowedRanges } from "./addresses.js";
 import { networkFailure, SafeFetchError } from "./errors.js";
+import { isUnknownHost } from "./name-server.js";
 
 const CONNECT_TIMEOUT_MS = 15_000;
 
@@ -46,6 +47,9 @@ export async function guardedConnect(url: URL, signal: AbortSignal | undefined):
   } catch (error) {
     socket.destroy();
     signal?.throwIfAborted();
+    if (Object(error).code === "ENOTFOUND" && !(await isUnknownHost(host))) {
+      throw new StepError("source_unreachable", `${url.hostname} could not be looked up.`, { cause: error });
+    }
     throw networkFailure(url.hostname, error);
   } finally {
     clearTimeout(timer);

@@ -13,16 +13,12 @@ const HEADERS = {
   connection: "keep-alive",
 };
 
-type Request = {
-  method: "GET" | "HEAD";
-  headers: Record<string, string>;
-  signal: AbortSignal;
-  onFirstByte: () => void;
-};
-
-/** One request on a connection of its own, which lasts until `signal` is aborted or the reply is closed. */
-export async function send(url: URL, request: Request): Promise<Reply & { close(): void }> {
-  const { method, headers, signal, onFirstByte } = request;
+/** One GET request on a connection of its own, which lasts until `signal` is aborted or the reply is closed. */
+export async function send(
+  url: URL,
+  headers: Record<string, string>,
+  signal: AbortSignal,
+): Promise<Reply & { close(): void }> {
   const fields = Object.entries({ host: url.host, ...HEADERS, ...headers }).map(([name, value]) => {
     validateHeaderValue(name, value);
     return `${name}: ${value}\r\n`;
@@ -35,9 +31,6 @@ export async function send(url: URL, request: Request): Promise<Reply & { close(
   // This also listens for the socket's errors, so a reset after the response cannot bring the process down.
   addAbortSignal(signal, socket);
   // A parsed URL's path and query hold no space or control character.
-  socket.write(`${method} ${url.pathname}${url.search} HTTP/1.1\r\n${fields.join("")}\r\n`, "latin1");
-  const reply = readReply(socket);
-  // Only now that the socket has its reader, or listening would make it flow.
-  socket.once("data", onFirstByte);
-  return { ...(await reply), close: () => socket.destroy() };
+  socket.write(`GET ${url.pathname}${url.search} HTTP/1.1\r\n${fields.join("")}\r\n`, "latin1");
+  return { ...(await readReply(socket)), close: () => socket.destroy() };
 }

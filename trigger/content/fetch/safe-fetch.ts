@@ -3,7 +3,7 @@ import { StepError } from "../../lifecycle/failures.js";
 import { HEAD_BYTES, MEGABYTE } from "../limits.js";
 import { parseHtml } from "../pages/html.js";
 import { isChallenge, MAX_CHALLENGE_BYTES } from "./challenge.js";
-import { challenged, networkFailure, noteNoAnswer, SafeFetchError, statusFailure } from "./errors.js";
+import { challenged, networkFailure, SafeFetchError, statusFailure } from "./errors.js";
 import type { Reply } from "./reply.js";
 import { send } from "./request.js";
 import { Visit } from "./visit.js";
@@ -20,8 +20,6 @@ export type SafeFetchOptions = {
   /** For everything, redirects included. 30 s by default. */
   timeoutMs?: number;
   accept?: string;
-  /** Sends a HEAD request and returns its response, whatever the status. */
-  probe?: boolean;
   /** Is shown the first few kilobytes. If it says no, they are all that is read. */
   wantsRest?: (head: Buffer) => Promise<boolean>;
 };
@@ -36,7 +34,7 @@ export type Fetched = { url: string; headers: IncomingHttpHeaders; bytes: Buffer
  * const { bytes, url } = await safeFetch("https://example.com/feed.xml", { signal, maxBytes: 1_000_000 });
  */
 export async function safeFetch(link: string | Visit, options: SafeFetchOptions = {}): Promise<Fetched> {
-  const { signal, timeoutMs = 30_000, accept = "*/*", probe } = options;
+  const { signal, timeoutMs = 30_000, accept = "*/*" } = options;
   signal?.throwIfAborted();
   const visit = typeof link === "string" ? new Visit(link) : link;
   const connections = new AbortController();
@@ -58,16 +56,8 @@ export async function safeFetch(link: string | Visit, options: SafeFetchOptions 
 
   try {
     for (;;) {
-      const reply = await send(visit.url, {
-        method: probe ? "HEAD" : "GET",
-        headers: { accept, ...visit.headers() },
-        signal: connections.signal,
-        onFirstByte: () => {
-          visit.answered = true;
-        },
-      });
+      const reply = await send(visit.url, { accept, ...visit.headers() }, connections.signal);
       const { status, headers } = reply;
-      if (probe) return { url: visit.url.href, headers, bytes: Buffer.alloc(0) };
       visit.keepCookies(headers["set-cookie"]);
       if (status >= 300 && status < 400) {
         reply.close();
@@ -83,10 +73,7 @@ export async function safeFetch(link: string | Visit, options: SafeFetchOptions 
     }
   } catch (error) {
     signal?.throwIfAborted();
-    const failure =
-      error instanceof StepError ? error : (connections.signal.reason ?? networkFailure(visit.url.hostname, error));
-    if (!visit.answered) noteNoAnswer(failure);
-    throw failure;
+    throw error instanceof StepError ? error : (connections.signal.reason ?? networkFailure(visit.url.hostname, error));
   } finally {
     clearTimeout(deadline);
     clearInterval(pace);

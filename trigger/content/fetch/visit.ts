@@ -9,8 +9,6 @@ export class Visit {
   /** Where the visit stands. It never holds a password. */
   url: URL;
   readonly startedAt = Date.now();
-  /** Whether any server on the way has begun a response. */
-  answered = false;
   #redirects = 0;
   readonly #credentials = new Map<string, { username: string; password: string }>();
   readonly #cookies = new Map<string, { domain: string; secure: boolean; pair: string }>();

@@ -12,6 +12,14 @@ export type Content = { title: string | null; text: string; declaredLanguage?: s
 /** `language` is an ISO 639-1 code. */
 export type Enrichment = { language: string | null; tags: string[]; summary: string | null };
 
+type Options = {
+  signal: AbortSignal;
+  /** Wraps the call to the model, so that a step can pay for it once. */
+  once?: <Answer>(ask: () => Promise<Answer>) => Promise<Answer>;
+  /** Told if the model's content filter refuses the text, which then gets the built-in tags and summary. */
+  onFiltered?: () => unknown;
+};
+
 // An article is read whole. A book costs no more: it is judged by excerpts from all through it.
 const EXCERPTS = 4;
 const EXCERPT_LENGTH = 5000;
@@ -25,14 +33,19 @@ const FILE_ENDING = /\.(pdf|jpe?g|png|webp|gif|avif|tiff?|hei[cf])$/i;
  * @example
  * const { language, tags, summary } = await enrich({ title, text }, { signal });
  */
-export async function enrich(content: Content, { signal }: { signal: AbortSignal }): Promise<Enrichment> {
+export async function enrich(content: Content, options: Options): Promise<Enrichment> {
+  const { signal, once = (ask) => ask(), onFiltered } = options;
   const title = content.title?.slice(0, TITLE_LENGTH).replace(FILE_ENDING, "") ?? "";
   const text = sample(content.text).trim();
   const language = await detectLanguage(`${title}\n${text}`, content.declaredLanguage);
 
   const model = readModelSettings();
   // Given no text, a model would make up a summary from the title.
-  if (model && text) return { language, ...(await askModel(model, { title, text }, signal)) };
+  if (model && text) {
+    const answer = await once(() => askModel(model, { title, text }, signal));
+    if (answer) return { language, ...answer };
+    await onFiltered?.();
+  }
 
   const sentences = splitSentences(text).map((sentence) => ({ text: sentence, terms: findTerms(sentence, language) }));
   const keywords = rankKeywords(

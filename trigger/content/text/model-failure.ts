@@ -1,19 +1,38 @@
 import { StepError } from "../../lifecycle/failures.js";
-import { retryAfterMs } from "../../lifecycle/retry-after.js";
+import { requestedWaitMs } from "./model-wait.js";
 
-/** A longer wait is cut to this, so that no item hangs on it. */
-const MAX_WAIT_MS = 3_600_000;
+/** No wait is long enough for an item to hang on it. A 429 that names none still asks for a pause, and gets `unnamed`. */
+const WAIT_MS = { least: 1000, unnamed: 20_000, most: 3_600_000 };
 
 // Providers answer 429 or 400 for an empty account too, and only the body tells. The word "quota" alone does not:
 // some use it for their limit per minute.
 const QUOTA_SPENT =
   /insufficient[_ ](quota|balance|credits?|funds)|billing_(hard_limit|not_active)|credit balance|budget[\w ]{1,12}exceeded/i;
 
+// A filter is named by an error's code or message, or by how a completion ended. Some providers list their filters'
+// findings in every completion, so there the name alone says nothing.
+const FILTERED_REQUEST =
+  /content[_ ]?(filter|policy|management policy|moderation|exists risk)|prohibited_content|data_?inspection_?failed|flagged/i;
+const FILTERED_COMPLETION =
+  /"finish_reason"\s*:\s*"(content_filter|refusal|safety|sensitive|prohibited_content)|"(refusal|blockReason)"\s*:\s*"[^"]/i;
+
+/** Whether the model's content filter has refused the text. Asking again would change nothing. */
+export function isFiltered({ ok, status }: Response, body: string): boolean {
+  return ok ? FILTERED_COMPLETION.test(body) : [400, 403, 422, 451].includes(status) && FILTERED_REQUEST.test(body);
+}
+
+function notBeforeOf(response: Response, body: string): Date | undefined {
+  // The body of a success is the model's own prose, which may speak of waiting too.
+  const named = requestedWaitMs(response, response.ok ? "" : body);
+  const wait = named ?? (response.status === 429 ? WAIT_MS.unnamed : undefined);
+  return wait === undefined ? undefined : new Date(Date.now() + Math.min(Math.max(wait, WAIT_MS.least), WAIT_MS.most));
+}
+
 /** Says why a model server's response holds no answer. Its body goes to operators, as the cause, and never to users. */
-export function modelFailure({ ok, status, headers }: Response, body: string): StepError {
+export function modelFailure(response: Response, body: string): StepError {
+  const { ok, status } = response;
   const cause = new Error(`HTTP ${status}: ${body.slice(0, 1000)}`);
-  const wait = retryAfterMs(headers.get("retry-after"), headers.get("date"));
-  const passing = { cause, notBefore: wait ? new Date(Date.now() + Math.min(wait, MAX_WAIT_MS)) : undefined };
+  const passing = { cause, notBefore: notBeforeOf(response, body) };
   const permanent = { cause, permanent: true };
 
   if (status === 402 || (!ok && QUOTA_SPENT.test(body))) {

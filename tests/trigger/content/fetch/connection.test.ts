@@ -1,11 +1,26 @@
+import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { answers } from "../../../../trigger/content/fetch/connection.js";
-import { gaveNoAnswer } from "../../../../trigger/content/fetch/errors.js";
 import { safeFetch } from "../../../../trigger/content/fetch/safe-fetch.js";
-import { reply, startSite } from "../../../support/site.js";
+
+// The system finds no name, as on a Mac that is offline, and the only name server is the test's own.
+const names = vi.hoisted(() => ({ server: "127.0.0.1:9" }));
+vi.mock("node:dns", () => ({
+  lookup: (host, _, done) => process.nextTick(done, Object.assign(new Error(host), { code: "ENOTFOUND" })),
+}));
+vi.mock("node:dns/promises", async (original) => {
+  const { Resolver } = await original();
+  return {
+    Resolver: class extends Resolver {
+      constructor(options) {
+        super(options);
+        this.setServers([names.server]);
+      }
+    },
+  };
+});
 
 beforeEach(() => void vi.stubEnv("INTAKE_FETCH_ALLOW", "127.0.0.1/32"));
 afterEach(() => void vi.useRealTimers());
@@ -20,50 +35,42 @@ async function serve(listener: RequestListener) {
 const failureAt = (url: string) => safeFetch(url).catch((error) => error);
 const UNREACHABLE = "PassingStepError:source_unreachable";
 
-test.each<[string, boolean, RequestListener]>([
-  ["hangs up at once", false, ({ socket }) => socket.destroy()],
-  ["resets the connection", false, ({ socket }) => socket.resetAndDestroy()],
-  ["hangs up within its headers", true, ({ socket }) => socket.end("HTTP/1.1 200 OK\r\n")],
-  ["reports an outage", true, (_, response) => response.writeHead(503).end()],
-])("a host that %s is retried, and has answered: %s", async (_, answered, listener) => {
+test.each<[string, RequestListener]>([
+  ["hangs up at once", ({ socket }) => socket.destroy()],
+  ["resets the connection", ({ socket }) => socket.resetAndDestroy()],
+  ["hangs up within its headers", ({ socket }) => socket.end("HTTP/1.1 200 OK")],
+  ["reports an outage", (_, response) => response.writeHead(503).end()],
+])("a host that %s is retried", async (_, listener) => {
   const { origin } = await serve(listener);
-  const failure = await failureAt(origin);
-  expect([failure.name, gaveNoAnswer(failure), await answers(origin)]).toEqual([UNREACHABLE, !answered, answered]);
+  expect((await failureAt(origin)).name).toBe(UNREACHABLE);
 });
 
-test("a refused connection is no answer, unless a redirect led to it", async () => {
-  const [site, closed] = [await startSite(), await startSite()];
-  onTestFinished(site.close);
-  closed.close();
-  const failure = await failureAt(closed.origin);
-  expect([failure.name, gaveNoAnswer(failure), await answers(closed.origin)]).toEqual([UNREACHABLE, true, false]);
-  expect(gaveNoAnswer(await failureAt(site.address(reply.status(302, { location: closed.origin })).url))).toBe(false);
-});
-
-test("a host that accepts and stays silent gives no answer, and a probe waits 5 s for it", async () => {
+test("a host that accepts and stays silent is given 30 s", async () => {
   const { server, origin } = await serve(() => {});
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"] });
-  const probe = answers(origin);
-  await once(server, "request");
-  vi.advanceTimersByTime(5000);
-  expect(await probe).toBe(false);
-
   const failure = failureAt(origin);
   await once(server, "request");
   vi.advanceTimersByTime(30_000);
-  expect([(await failure).name, gaveNoAnswer(await failure)]).toEqual([UNREACHABLE, true]);
+  expect((await failure).name).toBe(UNREACHABLE);
 });
 
-test("a probe is one HEAD request for the root, and follows no redirect", async () => {
-  const requests: string[] = [];
-  const { origin } = await serve(({ method, url }, response) => {
-    requests.push(`${method} ${url}`);
-    response.writeHead(302, { location: "/elsewhere" }).end();
+/** A name server that answers every query with this code. */
+async function serveNames(code: number) {
+  const server = createSocket("udp4", (query, { port, address }) => {
+    query.writeUInt16BE(0x8180 + code, 2);
+    server.send(query, port, address);
   });
-  expect([await answers(origin), requests]).toEqual([true, ["HEAD /"]]);
-});
+  await once(server.bind(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  return `127.0.0.1:${server.address().port}`;
+}
 
-test("a TLS error is an answer", async () => {
-  const origin = (await serve(() => {})).origin.replace("http", "https");
-  expect([gaveNoAnswer(await failureAt(origin)), await answers(origin)]).toEqual([false, true]);
+test.each([
+  ["has no such name", 3, "PermanentStepError:source_not_found"],
+  ["has no address for it", 0, "PermanentStepError:source_not_found"],
+  ["cannot reach the others", 2, UNREACHABLE],
+  ["refuses", 5, UNREACHABLE],
+])("a host that the system does not find, when the name server %s", async (_, code, name) => {
+  names.server = await serveNames(code);
+  expect((await failureAt("http://gone.example/")).name).toBe(name);
 });

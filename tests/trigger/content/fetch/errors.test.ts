@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { gaveNoAnswer, networkFailure, noteNoAnswer, statusFailure } from "../../../../trigger/content/fetch/errors.js";
+import { networkFailure, statusFailure } from "../../../../trigger/content/fetch/errors.js";
 import { classifyFailure } from "../../../../trigger/lifecycle/failures.js";
 
 const NOW = Date.parse("2030-01-01T12:00:00Z");
@@ -40,17 +40,16 @@ test.each(["3601", "9".repeat(400), "-5", "soon", ""])("an unusable Retry-After 
 const systemError = (code: string) => Object.assign(new Error(code), { code });
 
 test.each([
-  ["ENOTFOUND", "source_not_found", true],
-  ["EAI_AGAIN", "source_unreachable", true],
-  ["ENETUNREACH", "source_unreachable", true],
-  ["ECONNREFUSED", "source_unreachable", true],
-  ["ECONNRESET", "source_unreachable", true],
-  ["CERT_HAS_EXPIRED", "source_rejected", false],
-  ["ERR_TLS_CERT_ALTNAME_INVALID", "source_rejected", false],
-])("%s is %s", (code, reason, silent) => {
+  ["ENOTFOUND", "source_not_found"],
+  ["EAI_AGAIN", "source_unreachable"],
+  ["ENETUNREACH", "source_unreachable"],
+  ["ECONNREFUSED", "source_unreachable"],
+  ["ECONNRESET", "source_unreachable"],
+  ["CERT_HAS_EXPIRED", "source_rejected"],
+  ["ERR_TLS_CERT_ALTNAME_INVALID", "source_rejected"],
+])("%s is %s", (code, reason) => {
   const error = networkFailure("example.com", systemError(code));
-  noteNoAnswer(error);
-  expect([classifyFailure(error).reason, gaveNoAnswer(error)]).toEqual([reason, silent]);
+  expect(classifyFailure(error).reason).toBe(reason);
 });
 
 test("a refusal from one of a host's addresses is what is reported", () => {

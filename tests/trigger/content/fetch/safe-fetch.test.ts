@@ -3,7 +3,6 @@ import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib";
 import { afterAll, afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { answers } from "../../../../trigger/content/fetch/connection.js";
 import { downloadFile } from "../../../../trigger/content/fetch/download.js";
 import { SafeFetchError, safeFetch } from "../../../../trigger/content/fetch/safe-fetch.js";
 import { MEGABYTE } from "../../../../trigger/content/limits.js";
@@ -32,7 +31,7 @@ test("an address that is not allowed gets no request, by number or by name", asy
   for (const link of [url, url.replace("127.0.0.1", "localhost")]) {
     await expect(safeFetch(link)).rejects.toBeInstanceOf(SafeFetchError);
   }
-  expect([requests.length, await answers(site.origin)]).toEqual([0, false]);
+  expect(requests).toEqual([]);
 });
 
 test("a name that resolves to an allowed address is fetched", async () => {

@@ -93,11 +93,68 @@ test.each([
   ["in seconds", () => "120", 2],
   ["as a date", () => new Date(Date.now() + 600_000).toUTCString(), 10],
   ["beyond an hour", () => "86400", 60],
-  ["as nonsense", () => "soon", undefined],
 ])("Retry-After %s", async (_, value, minutes) => {
   await serveModel(refuses(429, {}, { "retry-after": value() }));
   const { notBefore } = await failure();
   expect(notBefore && Math.round((notBefore - Date.now()) / 60_000)).toBe(minutes);
+});
+
+const inSeconds = (seconds) => Date.now() + seconds * 1000;
+
+test.each([
+  ["retry-after-ms", {}, () => ({ "retry-after-ms": "45000", "retry-after": "1" }), 45],
+  ["a detail of the error", { details: [{ retryDelay: "37s" }] }, () => ({}), 37],
+  ["a detail that a gateway quotes", { metadata: { raw: '{"retryDelay": "37s"}' } }, () => ({}), 37],
+  ["a field in seconds", { retry_after: 90 }, () => ({}), 90],
+  ["a sentence", { message: "Limit 3, used 3. Please try again in 1m12.5s. Visit us." }, () => ({}), 72.5],
+  ["a sentence in words", { message: "Please retry after 2 minutes." }, () => ({}), 120],
+  ["a sentence that asks for next to nothing", { message: "Please try again in 60ms." }, () => ({}), 1],
+  [
+    "the reset of the limit that is used up",
+    {},
+    () => ({
+      "x-ratelimit-remaining-requests": "9",
+      "x-ratelimit-reset-requests": "50m0s",
+      "x-ratelimit-remaining-tokens": "0",
+      "x-ratelimit-reset-tokens": "1m30s",
+    }),
+    90,
+  ],
+  ["a reset in Unix milliseconds", {}, () => ({ "x-ratelimit-reset": inSeconds(300) }), 300],
+  ["a reset in Unix seconds", {}, () => ({ "x-ratelimit-reset": inSeconds(300) / 1000 }), 300],
+  ["nothing but the status", { message: "Try again later." }, () => ({ "retry-after": "soon" }), 20],
+])("a 429's wait is read from %s", async (_, error, headers, seconds) => {
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => void vi.useRealTimers());
+  await serveModel(refuses(429, error, headers()));
+  expect((await failure()).notBefore - Date.now()).toBeCloseTo(seconds * 1000, -1);
+});
+
+test.each([
+  ["an outage", refuses(503, {}, { "x-ratelimit-reset": "60" })],
+  ["the model's own prose", says("The recipe says to wait 20 minutes.")],
+])("%s asks for no pause", async (_, answer) => {
+  await serveModel(answer);
+  expect(await failure()).toEqual({ reason: "model_unavailable", message: expect.any(String), permanent: false });
+});
+
+const ends = (choice) => reply.body(JSON.stringify({ choices: [choice] }), "application/json");
+
+test.each([
+  ["an error's code", refuses(400, { code: "content_filter" })],
+  ["a gateway's moderation", refuses(403, { message: "Your input was flagged." })],
+  ["the end of a completion", ends({ finish_reason: "content_filter", message: { content: null } })],
+  ["a refusal", ends({ finish_reason: "stop", message: { content: null, refusal: "I cannot help." } })],
+])("text that is filtered by %s gets the built-in tags", async (_, answer) => {
+  await serveModel(answer);
+  const onFiltered = vi.fn();
+  const { tags } = await enrich({ title: "Hives", text: TEXT }, { signal: new AbortController().signal, onFiltered });
+  expect([tags[0], onFiltered.mock.calls.length]).toEqual(["hives", 1]);
+});
+
+test("a filter's findings in a completion are no refusal", async () => {
+  await serveModel(ends({ content_filter_results: {}, message: { content: "Hm.", refusal: null } }));
+  expect((await failure()).reason).toBe("model_unavailable");
 });
 
 test("an abort is not blamed on the model server", async () => {

@@ -1,0 +1,3 @@
+export default /* sql */ `
+DROP TABLE "intake"."origins" CASCADE;
+`;
