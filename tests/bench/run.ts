@@ -9,6 +9,7 @@ process.env.INTAKE_LOG_LEVEL = "silent";
 
 const PARTS = {
   pages: () => import("./pages.js"),
+  deployed: () => import("./deployed.js"),
   steps: () => import("./steps.js"),
   siblings: () => import("./siblings.js"),
   growth: () => import("./growth.js"),

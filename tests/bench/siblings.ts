@@ -1,18 +1,16 @@
-// The transaction that finishes a child, with few siblings and with many. The window is full in both, since letting the
+// Finishing a child and claiming the work that follows, with few siblings and with many. The window is full in both, since letting the
 // next child in is work that a half-empty window is spared, whatever the size of the family.
 import { openDatabase } from "../../db/connect.js";
-import { startItems } from "../../db/items/start.js";
+import { claimWork } from "../../db/ledger/functions/claim-work.js";
+import { finishStep } from "../../db/ledger/functions/finish-step.js";
+import { addChildren } from "../../db/ledger/functions/record-progress.js";
+import { startAttempt } from "../../db/ledger/functions/start-attempt.js";
+import { startItems } from "../../db/ledger/functions/start-items.js";
+import { stepFromJson } from "../../db/ledger/schema/steps.js";
+import { call, heldBy } from "../../db/ledger/transition.js";
 import { runMigrations } from "../../db/migrate.js";
-import { lookForReadySteps } from "../../db/outbox/claim-steps.js";
-import { addChildren } from "../../db/steps/add-children.js";
-import { heldBy } from "../../db/steps/guards.js";
-import { startAttempt } from "../../db/steps/start-attempt.js";
-import { finishStep } from "../../db/steps/succeed.js";
-import { transition } from "../../db/transition.js";
 import { median, newDatabase, report, secondsOf } from "./measuring.js";
 import { nothing } from "./project/trigger/nothing.js";
-
-const CALLER = { engine: { kind: "embedded" }, subscriptions: [] };
 
 const CHILDREN = 2000;
 
@@ -21,25 +19,26 @@ async function finishingMs(cluster: string, siblings: number) {
   const db = openDatabase(await newDatabase(cluster), 2);
   await runMigrations(db);
   const claims = new Map();
-  const commit = async (itemIds, body) => {
-    const { news } = await transition(db, CALLER, itemIds, body);
-    for (const claim of news.claims) claims.set(claim.id, claim);
+  const commit = async (transition, args) => (await call(db, { subscriptions: [] }, transition, args)).result;
+  const claim = async () => {
+    for (const { step } of (await commit(claimWork, { engine: { kind: "embedded" } })).steps)
+      claims.set(step.id, stepFromJson(step));
   };
   const take = async (isWanted) => {
-    while (![...claims.values()].some(isWanted)) await commit([], lookForReadySteps);
+    while (![...claims.values()].some(isWanted)) await claim();
     const { id: stepId, itemId, task } = [...claims.values()].find(isWanted);
-    await commit([itemId], (t) => startAttempt(t, { itemId, stepId, task, runId: stepId, runAttempt: 1 }));
+    await commit(startAttempt, { itemId, stepId, task, runId: stepId, runAttempt: 1 });
     claims.delete(stepId);
     return { itemId, stepId, runId: stepId, attempt: 1 };
   };
-  const finish = (holder) => commit([holder.itemId], (t) => finishStep(t, heldBy(holder)));
+  const finish = (holder) => commit(finishStep, { guard: heldBy(holder) }).then(claim);
 
   const step = nothing.with({});
   const children = Array.from({ length: siblings }, (_, n) => ({ key: String(n), step }));
   for (let added = 0; added < CHILDREN; added += siblings) {
-    await commit([], (t) => startItems(t, [{ step }], { bulk: false }));
+    await commit(startItems, { items: [{ step }], bulk: false });
     const parent = await take(({ parentId }) => !parentId);
-    await commit([parent.itemId], (t) => addChildren(t, parent, children));
+    await commit(addChildren, { guard: heldBy(parent), children });
     await finish(parent);
   }
 

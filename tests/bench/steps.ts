@@ -1,4 +1,4 @@
-// Steps that do nothing, beside graphile-worker jobs of one UPDATE. Both start from a full queue.
+// Steps that only call `finish`, beside graphile-worker jobs of one UPDATE. Both start from a full queue.
 import { EventEmitter, once } from "node:events";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -70,9 +70,9 @@ export async function measure({ cluster }) {
   const env = { DATABASE_URL: await newDatabase(cluster) };
   const { rate, transactions } = await withProduct(env, intakeRate, join(import.meta.dirname, "project"));
   report(
-    "Empty steps, times graphile-worker's rate",
+    "Steps that call finish, times graphile-worker's rate",
     rate / baseline,
-    { atLeast: 0.25 },
+    { atLeast: 0.35 },
     `${rate.toFixed(0)} beside ${baseline.toFixed(0)} a second`,
   );
   report("Transactions a step", transactions, { atMost: 3 }, "with the server's own and the benchmark's polling");

@@ -1,22 +1,23 @@
 import postgres from "postgres";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { spec, useLedger } from "../db/ledger.js";
-import { audit, installWitness } from "./audit.js";
+import { audit, installRecorder } from "./audit.js";
 
 const ledger = useLedger();
 let sql: postgres.Sql;
 let saved: Map<string, { url: string; requests: number[]; word?: string }>;
+let heard: Set<string>;
 let ids: { good: string; dead: string };
 
 beforeAll(async () => {
   sql = postgres(ledger.url, { max: 1, prepare: false });
-  await installWitness(sql);
+  await installRecorder(sql);
 });
 afterAll(() => sql.end());
 
 // One item that completed at its second attempt, and one whose link is dead.
 beforeEach(async () => {
-  await sql`delete from shown`;
+  await sql`truncate shown, committed`;
   const good = await ledger.save(spec("classify-url"));
   await ledger.retryLater(await ledger.start("classify-url"));
   await ledger.finish(await ledger.start("classify-url"));
@@ -25,13 +26,14 @@ beforeEach(async () => {
   await ledger.fail(await ledger.start("classify-url"), "source_not_found");
 
   ids = { good, dead };
+  heard = new Set((await sql`select id from committed`).map(({ id }) => id));
   saved = new Map([
     [good, { url: "", requests: [1, 2], word: "honey" }],
     [dead, { url: "", requests: [1] }],
   ]);
 });
 
-const findings = async () => Object.entries(await audit(sql, saved)).filter(([, found]) => found.length > 0);
+const findings = async () => Object.entries(await audit(sql, saved, heard)).filter(([, found]) => found.length > 0);
 
 const repeatEvent = (type: string) => `
   insert into intake.events (item_id, id, at, type, owner, info, step_id, task)
@@ -96,4 +98,14 @@ test("it counts as stuck an item that stays failed although its link works", asy
   saved.get(ids.dead).word = "honey";
 
   expect(await findings()).toEqual([["items stuck", [ids.dead]]]);
+});
+
+test("it finds an event that the observer never heard, and one that it heard and that was never committed", async () => {
+  heard.delete((await ledger.events(ids.dead, "item_failed"))[0].id);
+  heard.add("rolled back");
+
+  expect(await findings()).toEqual([
+    ["events never delivered", [ids.dead]],
+    ["deliveries of uncommitted events", ["rolled back"]],
+  ]);
 });

@@ -26,6 +26,8 @@ const NO_FAULTS = {
   "regressed from completed": 0,
   "steps that succeeded twice": 0,
   "attempts over budget": 0,
+  "events never delivered": 0,
+  "deliveries of uncommitted events": 0,
 };
 
 describe.runIf(onPostgres)("npm run chaos", { timeout: 400_000 }, () => {
@@ -33,7 +35,15 @@ describe.runIf(onPostgres)("npm run chaos", { timeout: 400_000 }, () => {
     const counts = await chaos("--seed", "1", "--items", "50");
 
     expect(counts).toMatchObject(NO_FAULTS);
-    for (const name of ["workers killed", "servers killed", "connections killed", "Retries won", "children"])
+    for (const name of [
+      "workers killed",
+      "servers killed",
+      "connections killed",
+      "processes frozen",
+      "events delivered",
+      "Retries won",
+      "children",
+    ])
       expect(counts[name], name).toBeGreaterThan(0);
   });
 

@@ -23,6 +23,8 @@ export type Link = {
   url: string;
   /** When each request for it came. */
   requests: number[];
+  /** How many of them the ledger has forgotten, in a rollback. */
+  forgotten?: number;
   /** A word that the item's text must have. A link without one is dead for good. */
   word?: string;
 };

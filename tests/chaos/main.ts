@@ -10,11 +10,13 @@ function wholeNumber(text: string): number {
   return Number(text);
 }
 
-const { seed, items, outage } = program
+const { seed, items, outage, delay, triggerDev } = program
   .name("npm run chaos --")
-  .description("Kills workers, the server and database connections under load, and audits the ledger.")
+  .description("Kills and freezes workers, the server and database connections under load, and audits the ledger.")
   .option("--seed <number>", "decides the links, their faults and the order of kills", wholeNumber, randomInt(1, 1e6))
   .option("--items <number>", "how many links to save (default: 2000, or 500 for an outage)", wholeNumber)
+  .option("--delay <ms>", "how far off the pooler and the database are", wholeNumber, 2)
+  .option("--trigger-dev", "use a stand-in for Trigger.dev that fails too, and roll the database back")
   .option("--outage [seconds]", "instead, stop PostgreSQL under a queue of items (default: 60)", wholeNumber)
   .parse()
   .opts();
@@ -26,7 +28,7 @@ console.log(`${options.items} items, ${outage ? `an outage of ${options.seconds}
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(130));
 
 const onProgress = (line: string) => process.stderr.isTTY && process.stderr.write(`${line}\r`);
-const stage = await setStage();
+const stage = await setStage({ seed, delayMs: outage ? undefined : delay, onTriggerDev: triggerDev });
 try {
   const { facts, faults } = await (outage ? runOutage : runStorm)(stage, { ...options, onProgress });
   const print = (name: string, count: unknown, examples: string[] = []) =>

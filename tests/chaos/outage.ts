@@ -56,7 +56,7 @@ export async function runOutage(stage: Stage, { items, seconds }: { items: numbe
   const [{ completed }] = await sql`select count(*)::int as completed from intake.items where status = 'completed'`;
   return {
     faults: {
-      ...(await audit(sql, saved)),
+      ...(await audit(sql, saved, stage.receiver.heard)),
       "items that failed": failures.map((row) => row.item_id),
       "wrong answers in the outage": wrongAnswers,
     },

@@ -1,18 +1,28 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import postgres from "postgres";
+import { startDistantPooler } from "../support/pooler.js";
 import { startPostgres } from "../support/postgres.js";
 import { OPEN_STATES, Product } from "../support/product.js";
-import { installWitness } from "./audit.js";
+import { startStandIn } from "../support/stand-in.js";
+import { installRecorder } from "./audit.js";
+import { startReceiver } from "./receiver.js";
 
 /** Longer than any lease, back-off or sweep takes to come round. */
-const STALLED_AFTER_MS = 90_000;
+const STALLED_AFTER_MS = 120_000;
 
 export type Stage = Awaited<ReturnType<typeof setStage>>;
 
-/** The real server on a PostgreSQL cluster of its own, and a connection for looking on. */
-export async function setStage() {
+/**
+ * The real server with a webhook, on a PostgreSQL cluster of its own, and a connection for looking on. With `delayMs`,
+ * the database is behind a pooler and that far off. With `onTriggerDev`, the tasks run behind a stand-in for it.
+ */
+export async function setStage({ seed, delayMs, onTriggerDev }) {
   const cluster = await startPostgres({ fsync: "off" });
-  const product = new Product({ DATABASE_URL: cluster.url, INTAKE_LOG_LEVEL: "warn" });
+  const line = delayMs && Object.assign(await startDistantPooler(cluster.url), { delayMs });
+  const receiver = await startReceiver(seed);
+  const env = { DATABASE_URL: line ? line.urlOf(cluster.url) : cluster.url, ...receiver.env };
+  const engine = onTriggerDev && (await startStandIn(env));
+  const product = new Product({ ...env, ...engine?.env, INTAKE_LOG_LEVEL: "warn" });
   const sql = postgres(cluster.url, { max: 2, onnotice: () => {}, connection: { application_name: "onlooker" } });
   // The server leads a process group of its own, which Ctrl-C does not reach.
   const killProduct = () => void product.kill();
@@ -21,6 +31,9 @@ export async function setStage() {
   async function close() {
     process.off("exit", killProduct);
     await product.remove();
+    await engine?.stop();
+    receiver.close();
+    line?.stop();
     await sql.end({ timeout: 0 });
     await cluster.remove();
   }
@@ -29,7 +42,8 @@ export async function setStage() {
     const [row] = await sql`
       select (select count(*)::int from intake.steps where state in ${sql(OPEN_STATES)}) as open,
         (select count(*)::int from intake.items where status = 'processing') as processing,
-        (select count(*)::int from intake.events) as events`;
+        (select count(*)::int from intake.events) as events,
+        (select count(*)::int from intake.deliveries) as owed`;
     return row;
   }
 
@@ -45,10 +59,11 @@ export async function setStage() {
 
   try {
     await product.start();
-    await installWitness(sql);
+    await installRecorder(sql);
   } catch (error) {
     await close();
     throw error;
   }
-  return { cluster, product, sql, progress, reach, comeToRest: () => reach(({ open }) => open === 0), close };
+  const comeToRest = () => reach(({ open, owed }) => open + owed === 0);
+  return { cluster, line, receiver, engine, product, sql, progress, reach, comeToRest, close };
 }

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { audit } from "./audit.js";
 import { createDice } from "./dice.js";
 import { startFlakyWeb } from "./flaky-web.js";
-import { createKiller, DECK_SIZE } from "./killer.js";
+import { createKiller } from "./killer.js";
+import { rollBack } from "./rollback.js";
 import type { Stage } from "./stage.js";
 import { createUsers } from "./users.js";
 
@@ -19,9 +20,10 @@ export async function runStorm(stage: Stage, { seed, items, onProgress }) {
   const web = await startFlakyWeb(seed, items);
   const users = createUsers(stage, seed);
   const killer = createKiller(stage, seed);
-  const kills = Math.max(DECK_SIZE, Math.round(items / ITEMS_PER_KILL));
+  const kills = Math.max(killer.kinds, Math.round(items / ITEMS_PER_KILL));
   const backlog = Math.min(100, items / 2);
   let isRaging = true;
+  let rolledBack = 0;
 
   async function saveAndKill() {
     for (let kill = 0; kill < kills; kill++) {
@@ -40,6 +42,11 @@ export async function runStorm(stage: Stage, { seed, items, onProgress }) {
   }
 
   try {
+    if (stage.engine) {
+      const early = web.links.slice(0, Math.ceil(backlog / 2));
+      await Promise.all(early.map((link) => users.save(link, { bulk: dice.chance(0.5) })));
+      rolledBack = await rollBack(stage, early);
+    }
     const raging = saveAndKill().finally(() => {
       isRaging = false;
     });
@@ -62,7 +69,7 @@ export async function runStorm(stage: Stage, { seed, items, onProgress }) {
     from intake.steps`;
   return {
     faults: {
-      ...(await audit(stage.sql, users.saved)),
+      ...(await audit(stage.sql, users.saved, stage.receiver.heard)),
       "answers of 500": users.serverErrors,
       deadlocks: Array(deadlocks).fill("reported by PostgreSQL"),
     },
@@ -70,6 +77,14 @@ export async function runStorm(stage: Stage, { seed, items, onProgress }) {
       "workers killed": killer.landed.workers,
       "servers killed": killer.landed.servers,
       "connections killed": killer.landed.connections,
+      "processes frozen": killer.landed.frozen,
+      ...(stage.engine && {
+        "calls that met a proxy's 404": killer.landed["404s"],
+        "calls that met a 429": killer.landed["429s"],
+        "calls that met an outage": killer.landed.outages,
+        "items rolled back": rolledBack,
+      }),
+      "events delivered": stage.receiver.heard.size,
       ...users.done,
       ...ledger,
     },

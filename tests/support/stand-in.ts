@@ -15,10 +15,13 @@ export const WORKER_KEY = "tr_prod_of_the_workers";
  */
 export async function startStandIn(env: Record<string, string>, onRunEnded?: RunnerOptions["onRunEnded"]) {
   const calls = [];
+  /** While `answer` is set, it replies in the engine's place. */
+  const fault = { answer: undefined };
   const front = createServer(async (request, response) => {
     const { method, url: path } = request;
     const body = await text(request);
     calls.push({ method, path, key: request.headers.authorization?.slice(7), body: body && JSON.parse(body) });
+    if (fault.answer) return fault.answer(response);
     const headers = { authorization: `Bearer ${runner.secretKey}` };
     try {
       const reply = await fetch(runner.url + path, { method, headers, body: body || undefined });
@@ -49,6 +52,7 @@ export async function startStandIn(env: Record<string, string>, onRunEnded?: Run
   return {
     url,
     calls,
+    fault,
     /** What a server needs to use it. */
     env: { TRIGGER_API_URL: url, TRIGGER_SECRET_KEY: SERVER_KEY, TRIGGER_PROJECT_REF: "proj_embedded" },
     async stop() {

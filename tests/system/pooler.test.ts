@@ -1,5 +1,4 @@
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
+import { execFileSync } from "node:child_process";
 import { chownSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,16 +7,17 @@ import postgres from "postgres";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { openDatabase } from "../../db/connect.js";
 import { scannedPdf } from "../support/files.js";
-import { freePort, startPostgres } from "../support/postgres.js";
-import { Product, until } from "../support/product.js";
+import { startPooler } from "../support/pooler.js";
+import { startPostgres } from "../support/postgres.js";
+import { Product } from "../support/product.js";
 import { reply, startSite } from "../support/site.js";
 import { startStandIn } from "../support/stand-in.js";
 import { selfSigned } from "../trigger/content/fetch/certificate.js";
 
-// Neither PostgreSQL nor pgbouncer runs as root.
+// PostgreSQL does not run as root.
 const idOf = (flag: string) => Number(execFileSync("id", [flag, "postgres"]));
 const user = process.getuid() === 0 ? { uid: idOf("-u"), gid: idOf("-g") } : undefined;
-const folder = mkdtempSync(join(tmpdir(), "intake-pooler-"));
+const folder = mkdtempSync(join(tmpdir(), "intake-tls-"));
 if (user) chownSync(folder, user.uid, user.gid);
 
 function privateFile(name: string, content: string): string {
@@ -40,33 +40,16 @@ const admin = postgres(cluster.url, { max: 1 });
 const site = await startSite();
 
 const POOL_SIZE = 3;
-const poolerPort = await freePort();
-const settings = `
-[databases]
-* = host=127.0.0.1 port=${direct.port}
-[pgbouncer]
-listen_addr = 127.0.0.1
-listen_port = ${poolerPort}
-unix_socket_dir =
-auth_type = plain
-auth_file = ${privateFile("users.txt", `"postgres" "${direct.password}"\n`)}
-pool_mode = transaction
-default_pool_size = ${POOL_SIZE}
-; The strictest pooler: it moves a client at every turn, and forgets all session state.
-server_round_robin = 1
-server_reset_query_always = 1
-`;
-const pooler = spawn("/usr/sbin/pgbouncer", [privateFile("pgbouncer.ini", settings)], { ...user, cwd: folder });
-let poolerLog = "";
-pooler.stderr.on("data", (chunk) => (poolerLog += chunk));
-await until("pgbouncer", () => {
-  if (pooler.exitCode !== null) throw new Error(poolerLog);
-  return poolerLog.includes("process up");
+// The strictest pooler: it moves a client at every turn, and forgets all session state.
+const pooler = await startPooler(cluster.url, {
+  default_pool_size: POOL_SIZE,
+  server_round_robin: 1,
+  server_reset_query_always: 1,
 });
+const poolerPort = pooler.port;
 
 afterAll(async () => {
-  pooler.kill("SIGKILL");
-  await once(pooler, "close");
+  pooler.stop();
   site.close();
   await admin.end();
   await cluster.remove();

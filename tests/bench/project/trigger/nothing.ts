@@ -4,4 +4,10 @@ import { defineStep, itemFailureHooks } from "../../../../trigger/index.js";
 
 export const nothing = defineStep({ id: "nothing", input: z.object({}) });
 
-export const nothingTask = schemaTask({ ...nothing.task, ...itemFailureHooks, run: async () => {} });
+export const nothingTask = schemaTask({
+  ...nothing.task,
+  ...itemFailureHooks,
+  run: async () => {
+    await nothing.current().finish({ result: "done" });
+  },
+});
