@@ -9,7 +9,7 @@ import { World } from "./world.js";
 
 // To search further: MODEL_SEED=7 MODEL_RUNS=200 npx vitest run tests/db/model
 const SEED = Number(process.env.MODEL_SEED ?? 1);
-const RUNS = Number(process.env.MODEL_RUNS ?? 24);
+const RUNS = Number(process.env.MODEL_RUNS ?? 16);
 const MOVES_A_RUN = 70;
 
 const MOVES = { ...runMoves, ...userMoves, sweep, reboot };
@@ -74,6 +74,11 @@ const SITUATIONS = [
   "an item is deleted with children at work",
 ];
 
+// Too rare to be left to chance: Retry creates three generations anew, and a run expires in the queue.
+const plain = { which: 0, variant: 4, astray: false, budget: 2, children: [{ key: "a", ignored: false }] };
+const THREE_GENERATIONS = ["save", "fanOut", "fanOut", "failForGood", "retry"].map((name) => [name, plain]);
+const EXPIRY = ["save", "dispatch", "sweep"].map((name) => [name, { ...plain, variant: 5 }]);
+
 const ledger = useLedger();
 
 test("after every move, the ledger agrees with the model and keeps the rules", { timeout: RUNS * 60_000 }, async () => {
@@ -90,7 +95,8 @@ test("after every move, the ledger agrees with the model and keeps the rules", {
   // The limit ends the shrinking of a failure in time to report it.
   await fc.assert(property, {
     seed: SEED,
-    numRuns: RUNS,
+    numRuns: RUNS + 2,
+    examples: [[THREE_GENERATIONS], [EXPIRY]],
     unbiased: true,
     interruptAfterTimeLimit: RUNS * 50_000,
     markInterruptAsFailure: true,

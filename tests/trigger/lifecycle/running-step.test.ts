@@ -220,7 +220,7 @@ describe("bulk steps whose dependency is down", () => {
 
   test("outlast far more failures than they have attempts", async () => {
     let calls = 0;
-    const items = await runAll((run) => ++calls <= 15 && run.fail("busy"), 3);
+    const items = await runAll((run) => ++calls <= 15 && run.fail("busy", { waitMs: 5000 }), 3);
     expect(items.map(({ status }) => status)).toEqual(Array(3).fill("completed"));
   });
 
