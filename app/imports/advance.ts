@@ -12,7 +12,7 @@ const underWay = new Map<string, Promise<void>>();
 async function removeLeftovers(id: string, signal?: AbortSignal): Promise<void> {
   for await (const itemIds of listUnprocessed(database(), id)) {
     if (signal?.aborted) return;
-    await deleteItems(await chooseLeftovers(database(), itemIds), { status: "processing" });
+    if (itemIds.length > 0) await deleteItems(itemIds, { status: "processing", only: chooseLeftovers });
   }
   await finishCancelling(database(), id);
 }

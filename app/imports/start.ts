@@ -14,8 +14,9 @@ export type ImportOptions = { dates?: DateOrder; encoding?: string };
 async function misreadRows(file: ImportFile, fileHash: string, { rows, encoding }: Reading): Promise<Row[]> {
   const last = await findLastEncoding(database(), fileHash);
   if (!last || last === encoding) return [];
-  const before = await readFile(file, last);
-  return before.rows.length === rows.length ? before.rows : [];
+  // A zip's files may each have been read in an encoding of their own, so not all need fit this one.
+  const before = await readFile(file, last).catch(() => undefined);
+  return before?.rows.length === rows.length ? before.rows : [];
 }
 
 /** Reads the whole file and stores its rows, after which the import survives a restart. It adds no item yet. */

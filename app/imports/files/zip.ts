@@ -16,7 +16,7 @@ const SYSTEM_FILE = /\/$|(^|\/)(__MACOSX\/|\.[^./]|Thumbs\.db$|desktop\.ini$)/;
 const READABLE = /\.(csv|tsv|json|html?|txt|md)$|(^|\/)Bookmarks$/i;
 const POCKET_ADDITION = /(^|\/)(annotations|collections)\/[^/]+\.json$/;
 const OMNIVORE = {
-  links: /(^|\/)metadata_\d+_to_\d+\.json$/,
+  links: /(^|\/)metadata\w*\.json$/,
   page: /(^|\/)content\/[^/]+$/,
   highlights: /(?:^|\/)highlights\/([^/]+)\.md$/,
 };
@@ -64,7 +64,10 @@ function readOmnivoreHighlights(markdown: string): Partial<Row> {
 
 /** Adds highlights and lists to the rows of their links. One whose link has no row becomes a row. */
 function join(rows: Row[], additions: Row[], highlights: Map<string | undefined, string>): Row[] {
-  for (const row of rows) addTo(row, readOmnivoreHighlights(highlights.get(row.slug) ?? ""));
+  for (const row of rows) {
+    const markdown = highlights.get(row.slug);
+    if (markdown) addTo(row, readOmnivoreHighlights(markdown));
+  }
   const byLink = new Map(rows.map((row) => [row.url, row]));
   for (const addition of additions) {
     const row = byLink.get(addition.url);

@@ -23,12 +23,15 @@ const IS_UNTOUCHED = sql`${items.status} = 'processing' and ${isOutsideTrash}
   and (select ${LABELS_HASH} from ${contents} content where content.item_id = ${items.id})
     = any (array(select member.labels_hash from ${importMembers} member where member.item_id = ${items.id}))`;
 
-export async function findUntouched(db: Queryable, itemIds: string[], also = sql`true`): Promise<string[]> {
+/** It locks the items that it finds against deletion, before their content is locked, as a cancel does. */
+export async function findUntouched(tx: Queryable, itemIds: string[], also = sql`true`): Promise<string[]> {
   if (itemIds.length === 0) return [];
-  const found = await db
+  const found = await tx
     .select({ id: items.id })
     .from(items)
-    .where(and(inArray(items.id, itemIds), IS_UNTOUCHED, also));
+    .where(and(inArray(items.id, itemIds), IS_UNTOUCHED, also))
+    .orderBy(items.id)
+    .for("key share");
   return found.map(({ id }) => id);
 }
 

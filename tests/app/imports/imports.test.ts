@@ -1,4 +1,6 @@
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import postgres from "postgres";
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import { onPostgres } from "../../support/database.js";
 import { form, Product, until } from "../../support/product.js";
 import { reply, startSite } from "../../support/site.js";
 
@@ -164,6 +166,22 @@ describe("a cancel", () => {
     await product.ok("POST", "/api/requeue", { itemIds: [failed.id] });
     expect(await cancel(id)).toMatchObject({ added: 2, removed: 1, items: { processing: 1 } });
     expect(await urls()).toEqual([gone.url]);
+  });
+
+  test.runIf(onPostgres)("spares an item whose edit commits while it runs", async () => {
+    const { id } = await send(many(2));
+    const editor = postgres(product.env.DATABASE_URL, { max: 1 });
+    onTestFinished(() => editor.end());
+    await editor`begin`;
+    await editor`update intake.contents set note = 'Read this' where url = 'https://a.example/1'`;
+    const [{ pid }] = await editor`select pg_backend_pid() as pid`;
+
+    const cancelling = cancel(id);
+    const blocked = () => product.sql(`select from pg_stat_activity where ${pid} = any (pg_blocking_pids(pid))`);
+    await until("the cancel to wait for the edit", async () => (await blocked()).length > 0);
+    await editor`commit`;
+    expect(await cancelling).toMatchObject({ state: "cancelled", removed: 1 });
+    expect(await urls()).toEqual(["https://a.example/1"]);
   });
 
   test("spares what another import waits for, until that is cancelled too", async () => {
