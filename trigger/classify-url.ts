@@ -23,6 +23,7 @@ export const classifyUrlTask = schemaTask({
     });
 
     if (found.type === "page") {
+      if (found.warning) await step.warn("page_missing", found.warning);
       const original = await newFile(step, await packPages(found.originals, found.warning));
       await step.finish(pageOutcome(step, { ...found, original }));
       return;

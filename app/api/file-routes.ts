@@ -36,7 +36,7 @@ const putRoute = (what: string, summary: string) =>
       202: json(itemSchema, "The item as it now is."),
       ...INVALID,
       ...NO_SUCH_ITEM,
-      409: refused("The item is being reprocessed, or is an application's own."),
+      409: refused("The item is an application's own, or another file came at the same moment."),
       413: refused("The file is too large."),
     },
   });

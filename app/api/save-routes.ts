@@ -81,7 +81,7 @@ const saveRoute = createRoute({
     201: json(itemSchema, "The new item."),
     200: json(itemSchema, "It was already saved. If it had failed, it is being retried."),
     ...INVALID,
-    409: refused("The file is for a link that is being reprocessed."),
+    409: refused("Another file for the same link came at the same moment."),
     413: refused("The file is too large."),
   },
 });

@@ -6,6 +6,7 @@ import { changeContent } from "../../db/content/labels.js";
 import { readSources, type Sources } from "../../db/content/sources.js";
 import { listVersions } from "../../db/content/versions.js";
 import {
+  cancelBackgroundSteps,
   claimFailedRetry,
   database,
   getItem,
@@ -97,15 +98,19 @@ export async function reassign(itemId: string, forcedKind: Kind): Promise<void> 
   if (!hasStarted) await changeContent(database(), itemId, relabel);
 }
 
-/** Reads a new original. It takes the place of the old one only once it has been read. */
+/** Reads a new original, and drops any work on an older one. It takes that one's place only once it has been read. */
 export async function replaceOriginal(
   { itemId, forcedKind }: Pick<Sources, "itemId" | "forcedKind">,
   file: NewFile,
 ): Promise<void> {
-  await startOrRefuse(itemId, firstStepOfFile(file, { forcedKind }), async (tx) => {
+  const step = firstStepOfFile(file, { forcedKind });
+  const write: Write = async (tx) => {
     await discardDraft(tx, itemId);
     await attachFile(tx, file, itemId, roleOfUpload(itemId));
-  });
+  };
+  if (await startAt(itemId, step, write)) return;
+  await cancelBackgroundSteps(itemId);
+  await startOrRefuse(itemId, step, write);
 }
 
 export async function replaceFile(itemId: string, upload: Upload): Promise<void> {

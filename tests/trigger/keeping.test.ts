@@ -48,6 +48,16 @@ describe("a page", () => {
     expect([address.requests.length, image.requests.length, (await versionsOf(id)).length]).toEqual([1, 2, 1]);
   });
 
+  test("is stored with its further pages, and warns of one that could not be fetched", async () => {
+    const part = (number) =>
+      reply.article({ word: `chapter${number}`, head: `<link rel="next" href="?page=${number + 1}">` });
+    const { id, text, warning, originalUrl } = await saved(part(1), part(2), reply.status(404));
+    expect([text.match(/chapter\d/g), warning]).toEqual([["chapter1", "chapter2"], expect.any(String)]);
+    expect(await product.events(id, "warning")).toMatchObject([{ message: warning }]);
+    expect(await after(id, "read-again")).toMatchObject({ text, warning });
+    expect(String(await download(originalUrl))).not.toContain("chapter2");
+  });
+
   test("that was saved before pages were stored keeps its text as its first version", async () => {
     const address = site.address(reply.article({ word: "ancient" }), reply.article({ word: "modern" }));
     const { id, text } = await product.idle(await product.save(address.url));
@@ -120,6 +130,15 @@ describe("versions", () => {
     for (let turn = 0; turn < 12; turn++) await after(id, "reprocess");
     expect((await versionsOf(id)).map((version) => version.id)).toEqual([12, 11, 10, 9, 8, 7, 6, 5, 2, 1]);
     expect(await product.sql("select from intake.files where item_id = $1", [id])).toHaveLength(10);
+  });
+
+  test("are not restored under a re-run, which a replacement drops", async () => {
+    const { id } = await saved(reply.article(), reply.article({ word: "newer" }), reply.never());
+    await after(id, "reprocess");
+    await product.act(id, "reprocess");
+    expect((await product.call("POST", path(id, "versions/1/restore"))).status).toBe(409);
+    const { text, steps } = await replaced(id, "page.html", articleHtml({ word: "handed" }));
+    expect([text.includes("handed"), steps.at(-3).state]).toEqual([true, "dropped"]);
   });
 
   test("of an upload carry its name, and the file by which a second save finds it", async () => {
