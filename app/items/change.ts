@@ -91,8 +91,9 @@ export async function readAgain(itemId: string): Promise<void> {
 export async function reassign(itemId: string, forcedKind: Kind): Promise<void> {
   const sources = { ...(await sourcesOf(itemId)), forcedKind };
   const { hasBeenRead, original, replacement, refused } = sources;
-  const isPageAtHand = original?.pageList && (hasBeenRead || !(replacement || refused));
-  const step = isPageAtHand ? rereading(sources) : hasBeenRead ? undefined : firstStepOf(sources);
+  // A file reads the same whatever its label. An item that was never read goes on with the last original that came.
+  const readsOriginal = hasBeenRead ? original?.pageList : original && !replacement && !refused;
+  const step = readsOriginal ? rereading(sources) : hasBeenRead ? undefined : firstStepOf(sources);
   const relabel = () => ({ forcedKind });
   const hasStarted = step && (await startAt(itemId, step, (tx) => changeContent(tx, itemId, relabel)));
   if (!hasStarted) await changeContent(database(), itemId, relabel);
