@@ -75,7 +75,7 @@ export async function exportItems(
     const response = await new Client(options).request("GET", `/api/export?${query}`);
     passwordsLeftOut = Number(response.headers.get(PASSWORDS_HEADER));
     if (passwordsLeftOut > 0)
-      warn(`Left out the passwords of ${counted(passwordsLeftOut, "link")}. --passwords keeps them.`);
+      warn(`Left out the password in ${counted(passwordsLeftOut, "link")}. --passwords keeps it.`);
     return bytesOf(response);
   }
 

@@ -71,7 +71,10 @@ function checkRow(row: Row, order: DateOrder, warn: (why: string) => void): Entr
   if (!link.ok) return `${quoted(row.url)}: ${link.why}`;
   const { url } = link;
   return {
-    ...{ url, sourceKey: linkKeyOf(url), place: placeOf(row), ...labelsOf(row, url, warn) },
+    url,
+    sourceKey: linkKeyOf(url),
+    place: placeOf(row),
+    ...labelsOf(row, url, warn),
     savedAt: dateOf(row, order, warn),
     tagsAreEdited: row.tagsAreEdited || undefined,
   };

@@ -39,9 +39,9 @@ export function ExportPanel() {
       </ul>
       <p className="faint">
         An export leaves out saved pages and files
-        {uploads > 0 && `, so it only names your ${counted(uploads, "upload")}`}. <code>intake backup</code> keeps
-        everything.
-        {passwords > 0 && !keepsPasswords && ` The passwords of ${counted(passwords, "link")} are left out too.`}
+        {uploads > 0 && `, so it only names your ${counted(uploads, "upload")}`}.
+        {passwords > 0 && !keepsPasswords && ` It also leaves out the password in ${counted(passwords, "link")}.`} A
+        backup keeps everything.
       </p>
       {passwords > 0 && (
         <label className="check">

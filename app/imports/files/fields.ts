@@ -1,7 +1,7 @@
 // From a CSV's cells or a JSON object's values to a row, by the names of their columns.
 import { ANY_PROGRAM, type Field, NAMES, PROGRAMS, type Program } from "./programs.js";
 import type { Row } from "./row.js";
-import { highlightsIn, isBlank, isYes, splitTags, tagsIn, textIn } from "./values.js";
+import { answerIn, highlightsIn, isBlank, splitTags, tagsIn, textIn } from "./values.js";
 
 /** The columns that hold each field. */
 export type Fields = Partial<Record<Field, number[]>>;
@@ -41,58 +41,89 @@ export function columnsNamed(header: string[]): Columns {
   return { header, program, fields, ignored };
 }
 
-/** A CSV's cells are text. JSON's may be anything. */
-export function rowOf(row: number, cells: unknown[], { header, program, fields, ignored, hasOwnStates }: Columns): Row {
-  const taken = new Set(ignored);
+/** A row's cells by field. It remembers which of them were understood. */
+class Cells {
+  readonly #cells: unknown[];
+  readonly #columns: Columns;
+  readonly #taken: number[];
+
+  constructor(cells: unknown[], columns: Columns) {
+    this.#cells = cells;
+    this.#columns = columns;
+    this.#taken = [...columns.ignored];
+  }
 
   /** What `read` makes of the field's cells. One that it makes nothing of is left out. */
-  function all(field: Field, read: (cell: unknown) => string[]): string[] {
-    return (fields[field] ?? []).flatMap((column) => {
-      const texts = isBlank(cells[column]) ? [] : read(cells[column]);
-      if (texts.length > 0) taken.add(column);
-      return texts;
-    });
+  all<Value>(field: Field, read: (cell: unknown) => Value[]): Value[] {
+    let found: Value[] = [];
+    for (const column of this.#columns.fields[field] ?? []) {
+      const values = isBlank(this.#cells[column]) ? [] : read(this.#cells[column]);
+      if (values.length > 0) this.#taken.push(column);
+      found = found.concat(values);
+    }
+    return found;
   }
+
   /** The first of the field's values. Another is left out, unless it says the same or its program ranks them. */
-  function first(field: Field): string | undefined {
+  first(field: Field): string | undefined {
     let found: string | undefined;
-    all(field, (cell) => {
+    this.all(field, (cell) => {
       const [text] = textIn(cell);
       found ??= text;
-      return text && (text === found || program.names?.[field]) ? [text] : [];
+      return text && (text === found || this.#columns.program.names?.[field]) ? [text] : [];
     });
     return found;
   }
-  const isSet = (field: Field) => all(field, (cell) => (isYes(cell) === undefined ? [] : [`${isYes(cell)}`]));
-  const tagIf = (field: Field, tag: string) => (isSet(field).includes("true") ? [tag] : []);
-  const { tagSeparator = /[,;|]/, folderSeparator, builtIn = {}, markers, dateOrder } = program;
+
+  isSet(field: Field): boolean {
+    return this.all(field, answerIn).includes(true);
+  }
+
+  /** The names of the columns whose value nothing has taken. */
+  leftOut(): string[] | undefined {
+    const taken = new Set(this.#taken);
+    const columns = [...this.#cells.keys()].filter((column) => !taken.has(column) && !isBlank(this.#cells[column]));
+    if (columns.length === 0) return undefined;
+    return columns.map((column) => this.#columns.header[column]?.trim() || `Column ${column + 1}`);
+  }
+}
+
+function tagsOf(cells: Cells, { program, hasOwnStates }: Columns): string[] {
+  const { tagSeparator = /[,;|]/, folderSeparator, builtIn = {} } = program;
   const asTag = (name: string) => (Object.hasOwn(builtIn, name) ? (builtIn[name] ?? "") : name);
-  function asState(state: string): string[] {
+  const inFolder = (name: string) => (folderSeparator ? splitTags(name, folderSeparator) : [name]).map(asTag);
+  function inState(state: string): string[] {
     if (/^archived?$/i.test(state)) return ["archive"];
     return hasOwnStates || state === "unread" || Object.hasOwn(builtIn, state) ? [asTag(state)] : [];
   }
+  return [
+    ...cells.all("tags", (cell) => (typeof cell === "string" ? splitTags(cell, tagSeparator) : tagsIn(cell))),
+    ...cells.all("folder", (cell) => tagsIn(cell).flatMap(inFolder)),
+    ...cells.all("state", (cell) => textIn(cell).flatMap(inState)),
+    ...(["unread", "archive", "favorite"] as const).filter((tag) => cells.isSet(tag)),
+  ];
+}
 
-  const read = {
-    ...{ row, dateOrder, url: first("url") ?? "", title: first("title"), date: first("date") },
-    ...{ fileName: first("fileName"), slug: first("slug") },
-    tagsAreEdited: isSet("tagsAreEdited").includes("true"),
-    note: [
-      ...all("note", textIn),
-      ...all("highlights", highlightsIn).map((text) => (markers ? text.replace(markers, "") : text)),
-    ].join("\n\n"),
-    tags: [
-      ...all("tags", (cell) => (typeof cell === "string" ? splitTags(cell, tagSeparator) : tagsIn(cell))),
-      ...all("folder", tagsIn).flatMap((name) =>
-        (folderSeparator ? splitTags(name, folderSeparator) : [name]).map(asTag),
-      ),
-      ...all("state", (cell) => textIn(cell).flatMap(asState)),
-      ...tagIf("unread", "unread"),
-      ...tagIf("archived", "archive"),
-      ...tagIf("favorite", "favorite"),
-    ],
+function noteOf(cells: Cells, { markers }: Program): string {
+  const highlights = cells.all("highlights", highlightsIn).map((text) => (markers ? text.replace(markers, "") : text));
+  return [...cells.all("note", textIn), ...highlights].join("\n\n");
+}
+
+/** A CSV's values are text. JSON's may be anything. */
+export function rowOf(row: number, values: unknown[], columns: Columns): Row {
+  const cells = new Cells(values, columns);
+  return {
+    row,
+    url: cells.first("url") ?? "",
+    title: cells.first("title"),
+    tags: tagsOf(cells, columns),
+    note: noteOf(cells, columns.program),
+    date: cells.first("date"),
+    dateOrder: columns.program.dateOrder,
+    tagsAreEdited: cells.isSet("tagsAreEdited"),
+    fileName: cells.first("fileName"),
+    slug: cells.first("slug"),
+    // Last, once every field has taken its cells.
+    leftOut: cells.leftOut(),
   };
-  const leftOut = cells.flatMap((cell, column) =>
-    taken.has(column) || isBlank(cell) ? [] : header[column]?.trim() || `Column ${column + 1}`,
-  );
-  return { ...read, leftOut: leftOut.length > 0 ? leftOut : undefined };
 }

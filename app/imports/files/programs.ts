@@ -13,7 +13,7 @@ export const NAMES = {
   tags: "tags tag labels keywords documenttags schlagworter etiquettes etiquetas",
   folder: "folder folders collection collections list lists category categories ordner kategorie dossier carpeta",
   state: "status state",
-  archived: "read isread archived isarchived",
+  archive: "read isread archived isarchived",
   unread: "unread toread",
   favorite: "favorite favourite favorited favourited isfavorite starred isstarred",
   note: "note notes comment comments description selection notiz notizen kommentar beschreibung nota notas",

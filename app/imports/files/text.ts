@@ -7,7 +7,8 @@ import { lineCounter, piecesOf, unreadable } from "./row.js";
 
 /** The file's text, with every line ending in "\n". It throws if the file is no text, or not in the named encoding. */
 export async function textOf(bytes: Buffer, named?: string): Promise<{ text: string; encoding: string }> {
-  const encoding = getBOMEncoding(bytes) ?? named ?? detectEncoding(bytes);
+  // Spreadsheets write Windows code pages, which the detector would at times take for one of the ISO 8859 family.
+  const encoding = getBOMEncoding(bytes) ?? named ?? detectEncoding(bytes, { canBeIso: false });
   const decoded = legacyHookDecode(bytes, encoding);
   await refuseOtherTypes(bytes, decoded.slice(0, 4096));
 

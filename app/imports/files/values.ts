@@ -13,10 +13,11 @@ export const isBlank = (value: unknown): boolean =>
 export const textIn = (value: unknown): string[] =>
   typeof value === "object" || isBlank(value) ? [] : [String(value).trim()];
 
-export function isYes(value: unknown): boolean | undefined {
+/** Yes or no, also as a spreadsheet in another language writes it. */
+export function answerIn(value: unknown): boolean[] {
   const [text = ""] = textIn(value);
-  if (/^(true|yes|y|x|1|wahr|ja|vrai|oui|verdadero|s[ií])$/i.test(text)) return true;
-  return /^(false|no|n|0|falsch|nein|faux|non|falso)$/i.test(text) ? false : undefined;
+  if (/^(true|yes|y|x|1|wahr|ja|vrai|oui|verdadero|s[ií])$/i.test(text)) return [true];
+  return /^(false|no|n|0|falsch|nein|faux|non|falso)$/i.test(text) ? [false] : [];
 }
 
 /** Names, or objects that have one. Pocket's API keeps such objects under their names. */

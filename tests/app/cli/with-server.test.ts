@@ -178,7 +178,7 @@ test("import names its encoding, warnings and merged rows, and export counts the
   });
 
   const plain = await intake(["export"]);
-  expect([plain.out.includes("hunter2"), plain.err]).toEqual([false, expect.stringContaining("passwords of 1 link")]);
+  expect([plain.out.includes("hunter2"), plain.err]).toEqual([false, expect.stringContaining("password in 1 link")]);
   expect(await intake(["export", "--passwords"])).toMatchObject({ out: expect.stringContaining(url), err: "" });
 });
 

@@ -52,6 +52,7 @@ describe("legacy encodings", () => {
 
   test.each([
     ["windows-1252", "The keeper’s café – a history"],
+    ["windows-1250", "Zażółć gęślą jaźń"],
     ["windows-1251", "История маяка на северном берегу"],
     ["shift_jis", "灯台の歴史について調べる"],
   ])("%s is detected", async (encoding, title) => {

@@ -76,7 +76,7 @@ test("the export says what it leaves out, and keeps passwords only when asked", 
   await product.save(link().replace("//", "//reader:hunter2@"));
   await product.upload("scan.pdf", "%PDF-");
   const page = await visit("/imports");
-  await page.getByText(/leaves out saved pages and files, .* 1 upload.*passwords of 1 link/).waitFor();
+  await page.getByText(/leaves out saved pages and files, .* 1 upload.*password in 1 link/).waitFor();
   async function download() {
     const [file] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name: "CSV" }).click()]);
     return readFile(await file.path(), "utf8");

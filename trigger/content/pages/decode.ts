@@ -49,9 +49,9 @@ function declaredInMarkup(bytes: Buffer): string | null {
 }
 
 /** The encoding that the bytes seem to be in, by its name in the Encoding Standard. */
-export function detectEncoding(bytes: Buffer): string {
+export function detectEncoding(bytes: Buffer, { canBeIso = true } = {}): string {
   const { MODERN_WEB, LEGACY_ISO } = chardet.EncodingEra;
-  const encodingEra = MODERN_WEB | LEGACY_ISO;
+  const encodingEra = canBeIso ? MODERN_WEB | LEGACY_ISO : MODERN_WEB;
   const name = chardet.detect(bytes, { encodingEra, maxBytes: bytes.length || 1 }).encoding ?? "";
   return STANDARD_NAMES[name] ?? normalizeEncoding(name) ?? "utf-8";
 }
