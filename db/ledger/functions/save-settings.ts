@@ -29,14 +29,17 @@ export const saveSettings: Transition<{ scope: string; value: Settings }, true> 
 
   -- In these two, a mistyped value does less: it pauses, and it keeps no input.
   create or replace function intake.is_paused(task text) returns boolean language plpgsql stable as $$
+  declare
+    stamp jsonb := intake.settings_for(task);
   begin
-    return coalesce(intake.setting(intake.settings_for(task), 'paused') <> 'false', false);
+    return coalesce(intake.setting(stamp, 'paused') <> 'false', false);
   end $$;
 
   create or replace function intake.keeps_input(task text, policy jsonb, stamp jsonb default null)
   returns boolean language plpgsql stable as $$
   begin
-    return coalesce(intake.setting(coalesce(stamp, intake.settings_for(task)), 'keepInput'), policy -> 'keepInput') = 'true';
+    stamp := coalesce(stamp, intake.settings_for(task));
+    return coalesce(intake.setting(stamp, 'keepInput'), policy -> 'keepInput') = 'true';
   end $$;
 
   -- The only observers that may hear of a step, or null if all may.
