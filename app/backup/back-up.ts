@@ -23,7 +23,7 @@ export type Backup = {
  * and the snapshot only has to find and read what has changed since.
  */
 export async function takeBackup(db: Database, spoolFolder: string, signal?: AbortSignal): Promise<Backup> {
-  const { schemaVersion } = await inspectLedger(db);
+  const { schemaVersion, contentVersion } = await inspectLedger(db);
   if (schemaVersion === 0) throw new Error("This database has no ledger, so there is nothing to back up.");
 
   const spool = await Spool.open(spoolFolder);
@@ -41,7 +41,10 @@ export async function takeBackup(db: Database, spoolFolder: string, signal?: Abo
       },
       { isolationLevel: "repeatable read", accessMode: "read only" },
     );
-    return { bytes: () => assemble({ format: FORMAT, schemaVersion, takenAt }, copies), close: () => spool.close() };
+    return {
+      bytes: () => assemble({ format: FORMAT, schemaVersion, contentVersion, takenAt }, copies),
+      close: () => spool.close(),
+    };
   } catch (error) {
     await spool.close();
     throw error;

@@ -7,7 +7,13 @@ import { z } from "zod";
 
 export const FORMAT = "intake-backup-1";
 
-const headerSchema = z.object({ format: z.string(), schemaVersion: z.int().positive(), takenAt: z.iso.datetime() });
+const headerSchema = z.object({
+  format: z.string(),
+  schemaVersion: z.int().positive(),
+  /** Less than `schemaVersion` where only the library has migrated. */
+  contentVersion: z.int().nonnegative().optional(),
+  takenAt: z.iso.datetime(),
+});
 const headingSchema = z.object({ table: z.string(), columns: z.array(z.string()) });
 const endSchema = z.object({ rows: z.record(z.string(), z.int()) });
 /** Each value as Postgres writes it in text, which loses nothing and which any version reads back. */

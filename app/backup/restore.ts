@@ -4,7 +4,15 @@ import type { Database, Transaction } from "../../db/connect.js";
 import { cancellations, ledger } from "../../db/ledger/schema/control.js";
 import { items } from "../../db/ledger/schema/items.js";
 import { steps } from "../../db/ledger/schema/steps.js";
-import { applyMigrations, inspectLedger, installFunctions, lockSchema, recordVersion } from "../../db/migrate.js";
+import {
+  applyMigrations,
+  EMPTY,
+  inspectLedger,
+  installFunctions,
+  lockSchema,
+  recordVersion,
+  type Versions,
+} from "../../db/migrate.js";
 import { MIGRATIONS } from "../../db/migrations/index.js";
 import type { Header } from "./format.js";
 import { loadRows } from "./load-rows.js";
@@ -30,21 +38,23 @@ export async function restoreBackup(
   expectKnownVersion(header, migrations);
   await db.transaction(async (tx) => {
     await lockSchema(tx);
-    const { emptyVersion, mirrors } = await makeRoom(tx, header.schemaVersion);
-    await applyMigrations(tx, migrations.slice(emptyVersion, header.schemaVersion));
+    const { schemaVersion, contentVersion = schemaVersion } = header;
+    const versions = { schemaVersion, contentVersion };
+    const { empty, mirrors } = await makeRoom(tx, versions);
+    await applyMigrations(tx, migrations, empty, versions);
     for (const mirror of mirrors) await tx.execute(sql.raw(mirror));
     await loadRows(tx, source);
-    await applyMigrations(tx, migrations.slice(header.schemaVersion));
+    await applyMigrations(tx, migrations, versions);
     await recordVersion(tx, migrations);
     await installFunctions(tx);
     await leaveEngine(tx);
   });
 }
 
-/** Returns the version that the empty schema is left at, at most `version`, and the mirrors that went with its tables. */
-async function makeRoom(tx: Transaction, version: number): Promise<{ emptyVersion: number; mirrors: string[] }> {
-  const { schemaVersion } = await inspectLedger(tx);
-  if (schemaVersion === 0) return { emptyVersion: 0, mirrors: [] };
+/** Returns the versions that the empty schema is left at, at most `most`, and the mirrors that went with its tables. */
+async function makeRoom(tx: Transaction, most: Versions): Promise<{ empty: Versions; mirrors: string[] }> {
+  const found = await inspectLedger(tx);
+  if (found.schemaVersion === 0) return { empty: EMPTY, mirrors: [] };
 
   const tables = listed((await listTables(tx)).map(nameOf));
   // Writers wait from here on, so no item can arrive after the count and be lost.
@@ -56,7 +66,8 @@ async function makeRoom(tx: Transaction, version: number): Promise<{ emptyVersio
         "Restore into an empty one: set INTAKE_DATA_DIR to a new folder, or DATABASE_URL to a new database.",
     );
   }
-  if (schemaVersion <= version) return { emptyVersion: schemaVersion, mirrors: [] };
+  if (found.schemaVersion <= most.schemaVersion && found.contentVersion <= most.contentVersion)
+    return { empty: found, mirrors: [] };
 
   const mirrors = await tx.execute<{ definition: string }>(sql`
     select pg_get_triggerdef(oid) as definition from pg_trigger where tgrelid = 'intake.items'::regclass and not tgisinternal`);
@@ -66,7 +77,7 @@ async function makeRoom(tx: Transaction, version: number): Promise<{ emptyVersio
   // Without CASCADE, so that Postgres refuses if anything of an application's own depends on them.
   for (const { signature } of functions) await tx.execute(sql.raw(`drop function ${signature}`));
   await tx.execute(sql`drop table ${tables}`);
-  return { emptyVersion: 0, mirrors: mirrors.map(({ definition }) => definition) };
+  return { empty: EMPTY, mirrors: mirrors.map(({ definition }) => definition) };
 }
 
 async function leaveEngine(tx: Transaction): Promise<void> {

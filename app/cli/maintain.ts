@@ -1,7 +1,8 @@
 // `intake migrate`, `intake switch-engine` and `intake forget-observer`.
 import { describeEngine } from "../../db/ledger/engine-id.js";
+import { migrationScript, runMigrations } from "../../db/migrate.js";
 import { SCHEMA_VERSION } from "../../db/migrations/index.js";
-import { forgetObserver, getSettings, migrate } from "../../trigger/index.js";
+import { database, forgetObserver, getSettings } from "../../trigger/index.js";
 import { switchEngine } from "../../trigger/lifecycle/sweep.js";
 import { readConfig } from "../server/config.js";
 import { engineOf } from "../server/open-ledger.js";
@@ -9,9 +10,18 @@ import type { Globals } from "./client.js";
 import { describeDatabase, withDatabase } from "./local-database.js";
 import { report } from "./terminal.js";
 
-export async function migrateDatabase(options: Globals): Promise<void> {
+export async function migrateDatabase(options: Globals & { sql?: boolean; library?: boolean }): Promise<void> {
+  const parts = { content: !options.library };
+  if (options.sql) {
+    const sql = migrationScript(parts);
+    return report(
+      options,
+      { sql },
+      sql.split("\n").map((line) => line.replaceAll("\t", "  ")),
+    );
+  }
   const config = readConfig();
-  const migrations = await withDatabase(config, { create: true }, migrate);
+  const migrations = await withDatabase(config, { create: true }, () => runMigrations(database(), parts));
   await report(options, { migrations, schemaVersion: SCHEMA_VERSION }, [
     `The schema of ${describeDatabase(config)} is ${migrations > 0 ? "now" : "already"} at version ${SCHEMA_VERSION}.`,
   ]);

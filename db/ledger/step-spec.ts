@@ -7,6 +7,32 @@ export const MAX_INFO_BYTES = 4 * 1024;
 /** Labels that travel with a step to its events and to the steps after it. */
 export type Info = Record<string, string>;
 
+/** Options of Trigger.dev's own, which go with the step's runs. */
+export type TriggerOptions = {
+  tags?: string[];
+  metadata?: Record<string, unknown>;
+  /** A duration such as "1h", or a time. It applies once, and not to a Retry. */
+  delay?: string;
+  machine?: string;
+  queue?: string;
+  concurrencyKey?: string;
+  priority?: number;
+  ttl?: string | number;
+  region?: string;
+  maxAttempts?: number;
+  maxDuration?: number;
+};
+
+/** Marks the step of a plain task, whose run gets the step's input as its payload. */
+export type Plain = {
+  /** The SDK's note of the values in the payload that JSON has no type for, such as dates. */
+  types?: unknown;
+  /** The application's idempotency key. */
+  key?: string;
+  /** Its run has succeeded, and only the steps that it triggered remain. */
+  hasRun?: true;
+};
+
 /** Everything needed to create a step. It is plain JSON, so the ledger can start one without its task's code. */
 export type StepSpec = {
   task: string;
@@ -16,6 +42,8 @@ export type StepSpec = {
   dependency?: string;
   info?: Info;
   fallback?: StepSpec;
+  triggerOptions?: TriggerOptions;
+  plain?: Plain;
 };
 
 /** Returns the value as the ledger will store it, or throws if it is past the limit. */

@@ -1,4 +1,4 @@
-export default /* sql */ `
+export const content = /* sql */ `
 CREATE TABLE "intake"."trash" (
 	"item_id" text PRIMARY KEY NOT NULL,
 	"expires_at" timestamp (3) with time zone NOT NULL

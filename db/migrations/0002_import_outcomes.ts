@@ -1,4 +1,4 @@
-export default /* sql */ `
+export const content = /* sql */ `
 ALTER TABLE "intake"."import_batches" ADD COLUMN "merged" jsonb DEFAULT '[]'::jsonb NOT NULL;
 ALTER TABLE "intake"."import_members" ADD COLUMN "is_shared" boolean DEFAULT false NOT NULL;
 ALTER TABLE "intake"."imports" ADD COLUMN "file_hash" text;

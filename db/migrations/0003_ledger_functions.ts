@@ -1,4 +1,4 @@
-export default /* sql */ `
+export const ledger = /* sql */ `
 ALTER TABLE "intake"."holds" RENAME COLUMN "host" TO "dependency";
 DROP INDEX "intake"."steps_outside_window";
 ALTER TABLE "intake"."observers" DROP CONSTRAINT "observers_pkey";

@@ -1,3 +1,3 @@
-export default /* sql */ `
+export const content = /* sql */ `
 DROP TABLE "intake"."origins" CASCADE;
 `;

@@ -1,24 +1,28 @@
 // Migrations are modules, so that a bundled server has them without reading from disk.
-import ledger from "./0000_ledger.js";
-import versionsAndTrash from "./0001_versions_and_trash.js";
-import importOutcomes from "./0002_import_outcomes.js";
-import ledgerFunctions from "./0003_ledger_functions.js";
-import dropOrigins from "./0004_drop_origins.js";
+import * as firstRelease from "./0000_ledger.js";
+import * as versionsAndTrash from "./0001_versions_and_trash.js";
+import * as importOutcomes from "./0002_import_outcomes.js";
+import * as ledgerFunctions from "./0003_ledger_functions.js";
+import * as dropOrigins from "./0004_drop_origins.js";
+import * as plainTasks from "./0005_plain_tasks.js";
 
+/** It has two parts, because the library alone creates no content tables. */
 export type Migration = {
-  sql: string;
+  ledger?: string;
+  /** It may run after later parts of the ledger's, so it can rely on no more of the ledger than `items.id`. */
+  content?: string;
   /** Code that was written before this migration cannot work after it, and is stopped. */
   breaking?: boolean;
 };
 
 /** Oldest first. `npm run migration` adds to the list. */
 export const MIGRATIONS: Migration[] = [
-  // The first release.
-  { sql: ledger },
-  { sql: versionsAndTrash },
-  { sql: importOutcomes },
-  { sql: ledgerFunctions, breaking: true },
-  { sql: dropOrigins },
+  firstRelease,
+  versionsAndTrash,
+  importOutcomes,
+  { ...ledgerFunctions, breaking: true },
+  dropOrigins,
+  plainTasks,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -9,7 +9,7 @@ import { FUNCTIONS } from "../../db/ledger/functions/index.js";
 import { readLedger } from "../../db/ledger/functions/save-settings.js";
 import { startItems } from "../../db/ledger/functions/start-items.js";
 import { call, FUNCTIONS_VERSION } from "../../db/ledger/transition.js";
-import { applyMigrations, inspectLedger, recordVersion, runMigrations } from "../../db/migrate.js";
+import { applyMigrations, inspectLedger, migrationScript, recordVersion, runMigrations } from "../../db/migrate.js";
 import { MIGRATIONS, SCHEMA_VERSION } from "../../db/migrations/index.js";
 import { createTestDatabase, onPostgres } from "../support/database.js";
 import { until } from "../support/product.js";
@@ -79,6 +79,39 @@ test("a second run finds nothing to do", async () => {
   expect(await inspectLedger(db)).toMatchObject({ schemaVersion: SCHEMA_VERSION, mismatch: undefined, engine: null });
 });
 
+const tables = async () =>
+  (await db.$client`select tablename from pg_tables where schemaname = 'intake' order by 1`).map(
+    (row) => row.tablename,
+  );
+
+test.each([
+  ["migrating", (options) => runMigrations(db, options)],
+  ["the printed script", (options) => db.$client.unsafe(migrationScript(options))],
+])("%s can leave out the content's tables, and add them later", async (_, migrate) => {
+  await runMigrations(db);
+  const all = await tables();
+  await db.$client`drop schema intake cascade`;
+
+  await migrate({ content: false });
+  await migrate({ content: false });
+  expect((await tables()).join(" ")).toBe(
+    "cancellations deliveries events holds items ledger observers settings steps",
+  );
+  await anyTransition();
+  await migrate({});
+  expect(await tables()).toEqual(all);
+  expect(await runMigrations(db)).toBe(0);
+
+  // The first release made both parts, and kept one number.
+  await db.$client`drop schema intake cascade`;
+  await db.transaction((tx) => applyMigrations(tx, MIGRATIONS.slice(0, 1)));
+  await db.$client`insert into intake.ledger (schema_version) values (1)`;
+  await migrate({ content: false });
+  expect(await inspectLedger(db)).toMatchObject({ contentVersion: 1, mismatch: undefined });
+  await migrate({});
+  expect(await tables()).toEqual(all);
+});
+
 test("a transition refuses a database with no schema or an older one, and names the command", async () => {
   await expect(anyTransition()).rejects.toThrow(/older.*intake migrate/);
 
@@ -90,7 +123,7 @@ test("a transition refuses a database with no schema or an older one, and names 
 test("a newer schema is used as it is, unless one of its migrations is marked as breaking", async () => {
   await runMigrations(db);
   await db.transaction(async (tx) => {
-    const later = { sql: "alter table intake.steps add column later text" };
+    const later = { ledger: "alter table intake.steps add column later text" };
     await applyMigrations(tx, [later]);
     await recordVersion(tx, [...MIGRATIONS, later]);
   });
@@ -99,7 +132,7 @@ test("a newer schema is used as it is, unless one of its migrations is marked as
     (await call(db, CALLER, startItems, { items: [{ id: "a", step: spec("work") }], bulk: false })).result,
   ).toEqual(["a"]);
 
-  await db.transaction((tx) => recordVersion(tx, [...MIGRATIONS, { sql: "", breaking: true }]));
+  await db.transaction((tx) => recordVersion(tx, [...MIGRATIONS, { breaking: true }]));
   await expect(runMigrations(db)).rejects.toThrow(/newer.*Upgrade Intake/);
   await expect(anyTransition()).rejects.toThrow(/newer.*Upgrade Intake/);
   expect(await inspectLedger(db)).toMatchObject({ schemaVersion: SCHEMA_VERSION + 1, mismatch: "newer" });

@@ -18,9 +18,10 @@ export function declareDatabaseCommands(program: Command): void {
     .addHelpText("after", "\nIt restores into DATABASE_URL, or else into the embedded database in INTAKE_DATA_DIR.")
     .action(async (file, options) => (await import("../restore.js")).restore(file, options));
 
-  local(declare(program, "migrate", "create or upgrade the schema, as `start` also does")).action(async (options) =>
-    (await import("../maintain.js")).migrateDatabase(options),
-  );
+  local(declare(program, "migrate", "create or upgrade the schema, as `start` also does"))
+    .option("--sql", "print the SQL for a migration tool of your own, and connect to nothing")
+    .option("--library", "leave out the tables of links, images and PDFs, as the library's migrate() does")
+    .action(async (options) => (await import("../maintain.js")).migrateDatabase(options));
 
   local(declare(program, "switch-engine", "give the ledger to this environment's engine"))
     .addHelpText(

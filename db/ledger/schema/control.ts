@@ -13,6 +13,8 @@ export const ledger = intake.table(
     singleton: boolean("singleton").primaryKey().default(true),
     /** How many migrations have run. */
     schemaVersion: integer("schema_version").notNull(),
+    /** For how many of them the content's part has run too. Null, from before they had parts, means all. */
+    contentVersion: integer("content_version"),
     /** The version that the last breaking migration made. Code that knows fewer migrations is stopped. */
     oldestUsableVersion: integer("oldest_usable_version").notNull().default(0),
     functionsVersion: integer("functions_version").notNull().default(0),

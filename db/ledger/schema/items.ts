@@ -12,11 +12,17 @@ export const items = intake.table(
     id: text("id").primaryKey(),
     seq: sequence(),
     owner: text("owner").notNull().default(DEFAULT_OWNER),
+    /** For people, where the item has no content to take a title from. */
+    title: text("title"),
     status: text("status", { enum: ITEM_STATUSES }).notNull(),
     failureReason: text("failure_reason"),
     failureMessage: text("failure_message"),
     /** Where reprocessing starts, and Retry when the failed step's input was erased. Under `keepInput: false` it has no input. */
     firstStep: jsonb("first_step").$type<StepSpec>().notNull(),
+    /** The task that it first began at, once `firstStep` has been replaced. A mirror knows its items by it. */
+    beganAt: text("began_at"),
+    /** Why the application's own row could not be given the status. Each sweep tries again. */
+    mirrorProblem: text("mirror_problem"),
     host: text("host"),
     concurrencyKey: text("concurrency_key"),
     info: jsonb("info").$type<Info>().notNull(),
@@ -26,6 +32,8 @@ export const items = intake.table(
   (item) => [
     index("items_by_age").on(item.createdAt, item.seq),
     index("items_by_status").on(item.status, item.createdAt, item.seq),
+    index("items_by_owner").on(item.owner, item.createdAt, item.seq).where(sql`owner <> 'default'`),
+    index("items_not_mirrored").on(item.id).where(sql`mirror_problem is not null`),
     check("items_status_is_known", sql`status in ${listOf(ITEM_STATUSES)}`),
     check(
       "items_have_a_failure_exactly_when_failed",

@@ -14,7 +14,7 @@ import {
 import type { AttemptError } from "../event.js";
 import type { Policy } from "../policy.js";
 import { readStamp, type Stamp, type TaskSettings } from "../settings.js";
-import type { Info, StepSpec } from "../step-spec.js";
+import type { Info, Plain, StepSpec, TriggerOptions } from "../step-spec.js";
 import { anyJson, intake, listOf, literals, sequence, time } from "./columns.js";
 import { items } from "./items.js";
 
@@ -67,6 +67,8 @@ export const steps = intake.table(
     dependency: text("dependency"),
     bulk: boolean("bulk").notNull(),
     concurrencyKey: text("concurrency_key"),
+    triggerOptions: jsonb("trigger_options").$type<TriggerOptions>(),
+    plain: jsonb("plain").$type<Plain>(),
 
     // Its place among the item's steps.
     parentId: uuid("parent_id").references((): AnyPgColumn => steps.id, { onDelete: "cascade" }),
