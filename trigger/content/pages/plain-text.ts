@@ -7,6 +7,9 @@ const MAX_TITLE_LENGTH = 120;
 /** Tidying costs memory for each mark that it takes out, so a longer file is kept as it is. */
 const MAX_TIDIED_LENGTH = 2_000_000;
 
+/** As HTML a text can be five times its size, which past this would take most of a worker's memory. */
+const MAX_READER_LENGTH = 4_000_000;
+
 /** Reads a text or Markdown file as a page. */
 export function readPlainText(source: string, url: URL, contentType = ""): Page {
   const lines = source.replace(/\r\n?|\f/g, "\n");
@@ -26,7 +29,7 @@ export function readPlainText(source: string, url: URL, contentType = ""): Page 
     kind: "webpage",
     title: line(field("title") ?? (heading ? withoutMarkdown(heading) : readsAsTitle ? firstLine : null)),
     text,
-    html: textAsHtml(text),
+    html: startAsHtml(text) ?? textAsHtml(text),
     author: line(field("author")),
     publishedAt: isoDate(field("date")),
     site: url.hostname.replace(/^www\./, ""),
@@ -41,6 +44,14 @@ export function readPlainText(source: string, url: URL, contentType = ""): Page 
 export function textAsHtml(text: string): string {
   const escaped = escapeHtml(text.trim());
   return escaped && `<p>${escaped.replace(/\n{2,}/g, "</p><p>").replaceAll("\n", "<br>")}</p>`;
+}
+
+/** What the reader shows of a text that is too long for it, or null if the text is not. */
+export function startAsHtml(text: string): string | null {
+  if (text.length <= MAX_READER_LENGTH) return null;
+  return textAsHtml(
+    `${text.slice(0, MAX_READER_LENGTH).toWellFormed()}\n\nThe rest is too long to show here. It is in the original.`,
+  );
 }
 
 /** Removes what an editor or a terminal leaves unseen: colour codes, no-break spaces and spaces at a line's end. */

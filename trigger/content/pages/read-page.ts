@@ -6,7 +6,7 @@ import { readMetadata } from "./metadata.js";
 import { type Page, type PageKind, storable } from "./page.js";
 import { paragraphsOf } from "./paragraphs.js";
 import { coverAmong } from "./pictures.js";
-import { textAsHtml } from "./plain-text.js";
+import { startAsHtml, textAsHtml } from "./plain-text.js";
 import { lettersOf } from "./title.js";
 
 type Content = Pick<Page, "text" | "html">;
@@ -24,7 +24,8 @@ export function readPage(html: Html, url: URL, forcedKind?: PageKind): Page {
   const { isDiscussion, blurb, statedBody, headline, ...metadata } = readMetadata(html, url, forcedKind);
   const genre = isDiscussion ? "discussion" : GENRES[metadata.kind];
   const main = mainText(html, { genre, title: metadata.title, headline });
-  const article = articleHtml(html, main, baseOf(html, url));
+  const start = startAsHtml(main.text);
+  const article = start ? { html: start, pictures: new Map() } : articleHtml(html, main, baseOf(html, url));
   const kind = forcedKind ?? (metadata.kind === "webpage" && main.isArticle ? "article" : metadata.kind);
 
   let content: Content = { text: storable(main.text), html: storable(article.html) };

@@ -53,6 +53,11 @@ describe("an article's HTML", () => {
   });
 });
 
+test("the reader says so when a page is too long for it, and the text stays whole", () => {
+  const { text, html } = readPage(parseHtml(`<p>${"word ".repeat(900_000)}end</p>`), new URL(SITE));
+  expect([text.slice(-8), html.slice(-70)]).toEqual(["word end", expect.stringContaining("too long to show")]);
+});
+
 describe("safe HTML", () => {
   const stored = (url) => (url === `${SITE}/a.jpg?b&c` ? "/pictures/1" : undefined);
 
