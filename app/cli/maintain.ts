@@ -14,11 +14,11 @@ export async function migrateDatabase(options: Globals & { sql?: boolean; librar
   const parts = { content: !options.library };
   if (options.sql) {
     const sql = migrationScript(parts);
-    return report(
-      options,
+    await report(      options,
       { sql },
       sql.split("\n").map((line) => line.replaceAll("\t", "  ")),
     );
+    return;
   }
   const config = readConfig();
   const migrations = await withDatabase(config, { create: true }, () => runMigrations(database(), parts));
