@@ -47,7 +47,7 @@ export { log } from "./lifecycle/log.js";
 export { logObserver, type Observer, registerObservers } from "./lifecycle/observers.js";
 export { countChildren, getItem, inSnapshot, listChildren, listEvents } from "./lifecycle/reads.js";
 export { createReaperTask, prune, type ReaperOptions } from "./lifecycle/reaper.js";
-export { type BulkOptions, type FirstSteps, reprocess, requeue, type Skipped } from "./lifecycle/requeue.js";
+export { type BulkOptions, dismiss, type FirstSteps, reprocess, requeue, type Skipped } from "./lifecycle/requeue.js";
 export type { Outcome, RunningStep, Write } from "./lifecycle/running-step.js";
 export { getSettings, InvalidSettingsError, setSettings } from "./lifecycle/settings.js";
 export { forgetObserver, migrate, mirrorStatus } from "./lifecycle/setup.js";

@@ -12,9 +12,26 @@ export const failuresSchema = z.object({
     z.object({
       ...cause,
       host: z.string().nullable(),
+      thrownAt: z
+        .string()
+        .nullable()
+        .describe("Unknown errors are grouped by where they were thrown, and not by host."),
+      messages: z
+        .array(z.object({ message: z.string(), count: z.int() }))
+        .describe("The three commonest, of which `message` is the first. For an unknown error, the error's own."),
       count: z.int(),
       background: z.int().describe("How many of them are background steps, whose items do not show them."),
-      lastAt: time.nullable(),
+      firstAt: time,
+      lastAt: time,
+      selection: z
+        .object({
+          reason: z.string(),
+          task: z.string(),
+          host: z.string().nullish(),
+          thrownAt: z.string().nullish(),
+          since: time.optional(),
+        })
+        .describe("Selects this group in `/api/requeue`, `/api/dismiss` and `/api/items?failures=`."),
     }),
   ),
   background: z.array(
@@ -36,7 +53,7 @@ const failuresRoute = createRoute({
   method: "get",
   path: "/api/failures",
   tags: ["Operating"],
-  summary: "Group the failures that nothing has retried yet",
+  summary: "Group the failures that have been neither retried nor dismissed",
   request: { query: z.object({ since: moment.optional() }) },
   responses: {
     200: json(failuresSchema, "The 200 largest groups, and the latest 200 failed background steps."),

@@ -1,15 +1,18 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
-import { countByStatus } from "../../db/content/reports/counts.js";
+import { countByReason, countByStatus } from "../../db/content/reports/counts.js";
 import { database, getHealth, healthSchema } from "../../trigger/index.js";
-import { reprocessOutsideTrash, requeueOutsideTrash } from "../items/trash.js";
+import { dismissOutsideTrash, reprocessOutsideTrash, requeueOutsideTrash } from "../items/trash.js";
 import { type Project, VERSION } from "../server/project.js";
-import { createRoutes, INVALID, json, jsonBody, moment, text } from "./routing.js";
+import { holdRoutes } from "./hold-routes.js";
+import { createRoutes, INVALID, json, jsonBody } from "./routing.js";
+import { selectionSchema } from "./selection.js";
 
 export const statsSchema = z.object({
   processing: z.int(),
   completed: z.int(),
   failed: z.int(),
+  unresolved: z.int().describe("The failed items that have not been dismissed."),
   engine: healthSchema,
 });
 
@@ -21,13 +24,7 @@ export const serverSchema = z.object({
   needsToken: z.boolean(),
 });
 
-const selectionSchema = z.strictObject({
-  itemIds: z.array(text()).optional(),
-  reason: text().optional(),
-  task: text().optional(),
-  host: text().toLowerCase().nullish().describe("Null asks for items with no host, such as uploads."),
-  since: moment.optional(),
-  until: moment.optional(),
+const bulkSchema = selectionSchema.extend({
   dryRun: z.boolean().optional().describe("Report what would be done, and do nothing."),
 });
 
@@ -54,9 +51,21 @@ const requeueRoute = createRoute({
   path: "/api/requeue",
   tags: ["Operating"],
   summary: "Run failed steps again from their stored input, as bulk work",
-  description: "Every condition that is given must hold. `since` and `until` bound the time of failure.",
-  request: { body: jsonBody(selectionSchema) },
+  description:
+    "Every condition that is given must hold. `since` and `until` bound the time of failure. " +
+    "An item whose failed step kept no input starts over from its link or file.",
+  request: { body: jsonBody(bulkSchema) },
   responses: { 200: json(z.object({ requeued: z.array(z.string()), skipped }), "The ids of the items."), ...INVALID },
+});
+
+const dismissRoute = createRoute({
+  method: "post",
+  path: "/api/dismiss",
+  tags: ["Operating"],
+  summary: "Dismiss the failures that a requeue would take",
+  description: "Their items stay failed and findable, and leave `/api/failures`.",
+  request: { body: jsonBody(bulkSchema) },
+  responses: { 200: json(z.object({ dismissed: z.array(z.string()), skipped }), "The ids of the items."), ...INVALID },
 });
 
 const reprocessRoute = createRoute({
@@ -66,16 +75,23 @@ const reprocessRoute = createRoute({
   summary: "Process completed items again in the background, as bulk work",
   description:
     "`task` and `reason` ask for a step in the item's history. `since` and `until` bound the time of completion.",
-  request: { body: jsonBody(selectionSchema) },
+  request: { body: jsonBody(bulkSchema) },
   responses: {
     200: json(z.object({ reprocessed: z.array(z.string()), skipped }), "The ids of the items."),
     ...INVALID,
   },
 });
 
+async function readStats(): Promise<z.infer<typeof statsSchema>> {
+  const unresolved = (await countByReason(database())).reduce((sum, { items }) => sum + items, 0);
+  return { ...(await countByStatus(database())), unresolved, engine: await getHealth() };
+}
+
 export const operatingRoutes = (project: Project, needsToken: boolean) =>
   createRoutes()
-    .openapi(statsRoute, async (c) => c.json({ ...(await countByStatus(database())), engine: await getHealth() }, 200))
+    .openapi(statsRoute, async (c) => c.json(await readStats(), 200))
     .openapi(serverRoute, (c) => c.json({ version: VERSION, savesContent: project.hasOwnTasks, needsToken }, 200))
     .openapi(requeueRoute, async (c) => c.json(await requeueOutsideTrash(c.req.valid("json")), 200))
-    .openapi(reprocessRoute, async (c) => c.json(await reprocessOutsideTrash(c.req.valid("json")), 200));
+    .openapi(dismissRoute, async (c) => c.json(await dismissOutsideTrash(c.req.valid("json")), 200))
+    .openapi(reprocessRoute, async (c) => c.json(await reprocessOutsideTrash(c.req.valid("json")), 200))
+    .route("/", holdRoutes);

@@ -18,6 +18,7 @@ import { stepView } from "../items/views.js";
 import { Refusal } from "../refusal.js";
 import { existingItem } from "./existing-item.js";
 import { createRoutes, INVALID, itemParams, json, NO_SUCH_ITEM, noSuchItem, refused, text } from "./routing.js";
+import { selectionParam } from "./selection.js";
 
 const MAX_LIMIT = 200;
 
@@ -41,6 +42,9 @@ const listRoute = createRoute({
       tag: optional(text()),
       host: optional(text().toLowerCase()),
       import: optional(text()).describe("Only the items of the import with this id."),
+      failures: optional(selectionParam).describe(
+        "Only the items that a requeue of this selection, in JSON, would take.",
+      ),
       ids: optional(text()).describe("Only these items, separated by commas."),
       trash: optional(z.stringbool()).describe(
         "`true` for the items in the trash, which are otherwise found only by `ids`.",

@@ -1,7 +1,7 @@
 // What the ledger's health means, and what to do about it.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Health } from "../../trigger/index.js";
-import { counted, span } from "./wording.js";
+import { counted, describeHold, span } from "./wording.js";
 
 export type Finding = {
   check: "variables" | "server" | "database" | "engine" | "reaper" | "observers" | "settings";
@@ -46,8 +46,12 @@ export function judgeEngine(health: Health, isServing: boolean): Finding[] {
         `Runs end before they begin an attempt: ${health.startProblem}`,
         "Check the variables that the tasks get, and deploy again.",
       ),
-    health.offline &&
-      warning("No site answers, so bulk fetches are held.", "Check the connection. They go on by themselves."),
+    ...health.holds.map((hold) =>
+      warning(
+        describeHold(hold),
+        "They go on by themselves once it answers. To end the wait: `intake holds try` or `intake holds give-up`.",
+      ),
+    ),
   ].filter((finding) => finding !== false);
   return found.length > 0 ? found : [ok(`The ledger belongs to ${name}, and no step is left waiting.`)];
 }
@@ -92,7 +96,7 @@ export function judgeSettings({ paused }: Health, scopes: { scope: string; warni
       ),
     ),
     ...(paused.includes("all") ? ["all"] : paused).map((scope) =>
-      warning(`New steps of ${scope} are paused.`, `To go on: \`intake settings unset ${scope} paused\`.`),
+      warning(`Steps of ${scope} are paused.`, `To go on: \`intake settings unset ${scope} paused\`.`),
     ),
   ];
   return found.length > 0 ? found : [ok("All are valid, and nothing is paused.")];

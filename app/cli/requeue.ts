@@ -4,19 +4,19 @@ import { EXIT, ExitError, noteFailure } from "./exit.js";
 import { report, warn } from "./terminal.js";
 import { counted } from "./wording.js";
 
-type Filter = Partial<Record<"reason" | "task" | "host" | "since" | "until", string>>;
+type Filter = Partial<Record<"reason" | "task" | "host" | "thrownAt" | "since" | "until", string>>;
 type Options = Globals & Filter & { all?: boolean; dryRun?: boolean };
 
-const DONE = { requeue: "requeued", reprocess: "reprocessed" } as const;
+const DONE = { requeue: "requeued", reprocess: "reprocessed", dismiss: "dismissed" } as const;
 
-/** Requeues failed steps or reprocesses completed items, as bulk work. The two select their items alike. */
-export async function runAgain(action: keyof typeof DONE, ids: string[], options: Options): Promise<void> {
-  const { reason, task, host, since, until, dryRun } = options;
-  const selection = { itemIds: ids.length > 0 ? ids : undefined, reason, task, host, since, until };
+/** Requeues or dismisses failed steps, or reprocesses completed items. The three select their items alike. */
+export async function actInBulk(action: keyof typeof DONE, ids: string[], options: Options): Promise<void> {
+  const { reason, task, host, thrownAt, since, until, dryRun } = options;
+  const selection = { itemIds: ids.length > 0 ? ids : undefined, reason, task, host, thrownAt, since, until };
   if (!options.all && !dryRun && !Object.values(selection).some(Boolean))
     throw new ExitError(EXIT.usage, `Say what to ${action}: give ids, a filter such as --reason, or --all.`);
 
-  const reply = await new Client(options).call<Record<"requeued" | "reprocessed", string[]> & { skipped: Skipped[] }>(
+  const reply = await new Client(options).call<Record<(typeof DONE)[typeof action], string[]> & { skipped: Skipped[] }>(
     "POST",
     `/api/${action}`,
     { ...selection, dryRun },

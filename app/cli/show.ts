@@ -1,6 +1,7 @@
 import type { ItemEvent } from "../../trigger/index.js";
 import { isDayOnly } from "../imports/files/dates.js";
 import type { ItemView } from "../items/schemas.js";
+import { linesOf, underlyingErrors } from "../items/thrown.js";
 import { Client, type Globals, itemPath } from "./client.js";
 import { type Line, report, type Style, styled } from "./terminal.js";
 import { activityOf, fields, localTime, nameOf, statusOf } from "./wording.js";
@@ -28,7 +29,7 @@ export async function show(id: string, options: Globals & { text?: boolean }): P
     "",
     ...factsOf(item, client.origin),
     "",
-    ...events.map((event) => eventLine(event, taskWidth)),
+    ...events.flatMap((event) => [eventLine(event, taskWidth), ...errorLines(event)]),
   ]);
 }
 
@@ -72,4 +73,10 @@ function eventLine({ at, type, task, attempt, reason, message, disposition }: It
     style ? styled(style, type) : type,
     ...details.map((detail) => `  ${detail}`),
   ];
+}
+
+function errorLines({ type, error }: ItemEvent): Line[] {
+  // The item's failure repeats its step's.
+  if (!error || type === "item_failed") return [];
+  return linesOf(underlyingErrors(error)).map((line) => [styled("dim", `    ${line}`)]);
 }

@@ -1,3 +1,4 @@
+import type { Health } from "../../trigger/index.js";
 import type { CardView } from "../items/schemas.js";
 import { type Part, type Style, styled } from "./terminal.js";
 
@@ -24,12 +25,20 @@ export function nameOf({ title, url, id }: CardView): string {
   return name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 1)}…` : name;
 }
 
+const nameOfDependency = (dependency: string) => (dependency === "*" ? "the connection" : dependency);
+
+export function describeHold({ dependency, steps, since, until, message }: Health["holds"][number]): string {
+  const held = `${counted(steps, "step")} held for ${nameOfDependency(dependency)} since ${localTime(since)}`;
+  return `${held}, next try at ${localTime(until).slice(-8)}. ${message ?? ""}`.trim();
+}
+
 /** What is happening to an item. It changes only when something does, so it names times and does not count down. */
 export function activityOf({ activity, progress }: CardView): string | undefined {
   if (!activity) return undefined;
-  const { task, state, attempts, maxAttempts, nextRunAt, lastFailure } = activity;
+  const { task, state, attempts, maxAttempts, nextRunAt, lastFailure, hold } = activity;
   if (progress) return `Reading page ${Math.min(progress.pagesRead + 1, progress.pages)} of ${progress.pages}`;
   if (activity.awaitingDeploy) return `Waiting for ${task} to be deployed`;
+  if (hold) return `Waiting for ${nameOfDependency(hold.dependency)}, next try at ${localTime(hold.until).slice(-8)}`;
   if (state === "retry_wait" && nextRunAt) {
     const time = localTime(nextRunAt).slice(-8);
     if (activity.waitWasRequested) return `The site asked us to wait until ${time}`;

@@ -1,5 +1,6 @@
 import { countMembers, type MemberCounts } from "../../db/content/imports/members.js";
 import { findImport, listImports, readRemarks } from "../../db/content/imports/reads.js";
+import { listHeldDependencies } from "../../db/content/reports/holds.js";
 import type { Import } from "../../db/content/schema/imports.js";
 import { database } from "../../trigger/index.js";
 import type { ImportSummary, ImportView } from "./schemas.js";
@@ -9,17 +10,24 @@ const COSTLY_ROWS = 5000;
 /** So a costly count is reused for this many times as long as it took. */
 const REUSE_FACTOR = 20;
 
-const recentCounts = new Map<string, Promise<MemberCounts>>();
+type Progress = MemberCounts & { waitsFor: string[] };
 
-function countItems({ id, phase, added, duplicates }: Import): Promise<MemberCounts> {
-  if (added + duplicates < COSTLY_ROWS) return countMembers(database(), id);
+async function readProgress(id: string): Promise<Progress> {
+  const counts = await countMembers(database(), id);
+  return { ...counts, waitsFor: counts.items.processing > 0 ? await listHeldDependencies(database(), id) : [] };
+}
+
+const recentCounts = new Map<string, Promise<Progress>>();
+
+function countItems({ id, phase, added, duplicates }: Import): Promise<Progress> {
+  if (added + duplicates < COSTLY_ROWS) return readProgress(id);
   const key = `${id} ${phase}`;
   const recent = recentCounts.get(key);
   if (recent) return recent;
 
   const start = performance.now();
   const forget = () => recentCounts.delete(key);
-  const counting = countMembers(database(), id);
+  const counting = readProgress(id);
   counting.then(() => setTimeout(forget, Math.min(REUSE_FACTOR * (performance.now() - start), 30_000)).unref(), forget);
   recentCounts.set(key, counting);
   return counting;
@@ -27,10 +35,10 @@ function countItems({ id, phase, added, duplicates }: Import): Promise<MemberCou
 
 async function summaryOf(stored: Import): Promise<ImportSummary> {
   const { id, fileName, encoding, createdAt, phase, read, added, duplicates, rejected, warnings } = stored;
-  const { items, stillAdded } = await countItems(stored);
+  const { items, stillAdded, waitsFor } = await countItems(stored);
   const afterAdding = items.processing > 0 ? "processing" : "finished";
   return {
-    ...{ id, fileName, encoding, read, added, duplicates, items },
+    ...{ id, fileName, encoding, read, added, duplicates, items, waitsFor },
     createdAt: createdAt.toISOString(),
     state: phase === "added" ? afterAdding : phase === "reading" ? "adding" : phase,
     rejectedCount: rejected,

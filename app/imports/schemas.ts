@@ -34,6 +34,9 @@ export const importSummarySchema = z
       "The added items that have since been deleted, by a cancel or by hand, or are in the trash.",
     ),
     waiting: count.describe("Rows that are yet to be added, or that a cancel came before."),
+    waitsFor: z
+      .array(z.string())
+      .describe("The held dependencies, of `engine.holds` in `/api/stats`, that its items wait for."),
     items: z
       .object({ processing: count, completed: count, failed: count })
       .describe("The added items that still exist, by status."),

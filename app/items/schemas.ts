@@ -74,6 +74,10 @@ const activitySchema = stepSchema
     maxAttempts: z.int(),
     lastFailure: failure.nullable().describe("Why the step waits until `nextRunAt`."),
     waitWasRequested: z.boolean().describe("The source asked for that time, with Retry-After."),
+    hold: z
+      .object({ dependency: z.string(), until: time, message: z.string().nullable() })
+      .nullable()
+      .describe("The outage that it waits out: what is down, when that is next tried, and its latest failure."),
   });
 
 export const cardSchema = z

@@ -4,6 +4,7 @@ import {
   database,
   deleteItem,
   deleteItems,
+  dismiss,
   reprocess,
   requeue,
   type Skipped,
@@ -55,10 +56,19 @@ async function outsideTrash(
 
 export async function requeueOutsideTrash(given: BulkOptions) {
   const { selection, skipped } = await outsideTrash(given, async (dry) => {
-    const { requeued: taken, ...rest } = await requeue(dry);
+    const { requeued: taken, ...rest } = await requeue({ ...dry, steps: firstStepsOf });
     return { taken, ...rest };
   });
-  const done = await requeue(selection);
+  const done = await requeue({ ...selection, steps: firstStepsOf });
+  return { ...done, skipped: [...done.skipped, ...skipped] };
+}
+
+export async function dismissOutsideTrash(given: BulkOptions) {
+  const { selection, skipped } = await outsideTrash(given, async (dry) => {
+    const { dismissed: taken, ...rest } = await dismiss(dry);
+    return { taken, ...rest };
+  });
+  const done = await dismiss(selection);
   return { ...done, skipped: [...done.skipped, ...skipped] };
 }
 

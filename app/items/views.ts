@@ -34,13 +34,14 @@ export function stepView(step: Step): StepView {
   };
 }
 
-function activityView({ step, retry }: Activity): CardView["activity"] {
+function activityView({ step, retry, hold }: Activity): CardView["activity"] {
   const { task, state, background, bulk, attempts, nextRunAt, awaitingDeploy, policy } = stepView(step);
   return {
     ...{ task, state, background, bulk, attempts, nextRunAt, awaitingDeploy },
     maxAttempts: policy.maxAttempts,
     lastFailure: failureOf({ failureReason: retry?.reason ?? null, failureMessage: retry?.message ?? null }),
     waitWasRequested: retry?.disposition?.type === "retry_scheduled_at",
+    hold: hold ? { ...hold, until: hold.until.toISOString() } : null,
   };
 }
 

@@ -87,7 +87,7 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
     const secretKey = `tr_embedded_${randomBytes(24).toString("hex")}`;
     const env = { ...process.env, ...options.env, TRIGGER_API_URL: url, TRIGGER_SECRET_KEY: secretKey };
 
-    const bundle = await createBundle(configFile, env, { sourceMaps: test !== undefined });
+    const bundle = await createBundle(configFile, env);
     const capacity = capacityOfThisMachine(workers);
     const pool = new WorkerPool({ entry: bundle.entry, env, cores: capacity.cores, test, onProblem });
     stops.push(() => pool.stop().then(bundle.remove));

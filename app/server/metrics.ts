@@ -69,6 +69,12 @@ export class Metrics {
     of.lastSweep.set(health.lastSweepAt ? Date.parse(health.lastSweepAt) / 1000 : 0);
     of.engineUp.set(Number(health.reachable));
     of.pickingUpWork.set(Number(health.pickingUpWork));
+    of.heldSteps.reset();
+    of.nextTry.reset();
+    for (const { dependency, steps, until } of health.holds) {
+      of.heldSteps.set({ dependency }, steps);
+      of.nextTry.set({ dependency }, Date.parse(until) / 1000);
+    }
     of.owed.reset();
     for (const { name, owed } of health.observers) of.owed.set({ observer: name }, owed);
   }
@@ -115,7 +121,7 @@ function createMetrics(registry: Registry) {
     engineUp: new Gauge(named("engine_up", "Whether the engine answers and takes steps.")),
     pickingUpWork: new Gauge(named("engine_picking_up_work", "Whether steps that are ready get started.")),
     items: new Gauge(named("items", "Items by status.", "status")),
-    failedItems: new Gauge(named("failed_items", "Items that are failed now, by reason.", "reason")),
+    failedItems: new Gauge(named("failed_items", "Items that are failed now and not dismissed, by reason.", "reason")),
     attempts: new Counter(
       named("attempts_total", "Attempts by task and outcome: succeeded, retry_scheduled or failed.", "task", "outcome"),
     ),
@@ -131,6 +137,8 @@ function createMetrics(registry: Registry) {
     oldestWaiting: new Gauge(
       named("oldest_waiting_step_age_seconds", "How long the oldest step that could run has waited."),
     ),
+    heldSteps: new Gauge(named("held_steps", "Bulk steps that wait for a dependency that is down.", "dependency")),
+    nextTry: new Gauge(named("hold_next_try_timestamp_seconds", "When a held dependency is next tried.", "dependency")),
     lastSweep: new Gauge(named("last_sweep_timestamp_seconds", "When the last sweep ended, or 0.")),
     owed: new Gauge(named("observer_events_owed", "Events that an observer has yet to get.", "observer")),
   };

@@ -1,5 +1,6 @@
 import { and, desc, eq, inArray, or, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
+import { type Selection, selectFailures } from "../ledger/reads/selection.js";
 import { type ItemStatus, items } from "../ledger/schema/items.js";
 import { isOutstandingFailure } from "../ledger/schema/steps.js";
 import type { Kind } from "./facts.js";
@@ -17,6 +18,7 @@ export type Filter = {
   tag?: string;
   trash?: boolean;
   import?: string;
+  failures?: Selection;
 };
 
 /** The ids on a page, and where the next begins. */
@@ -29,9 +31,15 @@ export type Age = [number, number];
 const failedAt = (host: string) =>
   sql`exists (select from intake.steps where item_id = ${items.id} and steps.host = ${host} and ${isOutstandingFailure})`;
 
-function matching({ ids, status, reason, host, kind, tag, trash, import: importId }: Filter): SQL | undefined {
+function failedIn(db: Queryable, selection: Selection): SQL {
+  return sql`${items.id} in (select item_id from (${selectFailures(db, selection)}) failures)`;
+}
+
+function matching(db: Queryable, filter: Filter): SQL | undefined {
+  const { ids, status, reason, host, kind, tag, trash, import: importId, failures } = filter;
   return and(
     ids && inArray(items.id, ids),
+    failures && failedIn(db, failures),
     importId ? isMemberOf(importId) : undefined,
     // An item that is asked for by its id is found wherever it is.
     trash ? isInTrash : ids ? undefined : isOutsideTrash,
@@ -49,7 +57,7 @@ export async function findNewest(db: Queryable, filter: Filter, limit: number, a
     .select({ id: items.id, createdAt: items.createdAt, seq: items.seq })
     .from(items)
     .leftJoin(contents, eq(contents.itemId, items.id))
-    .where(and(matching(filter), isOlder))
+    .where(and(matching(db, filter), isOlder))
     .orderBy(desc(items.createdAt), desc(items.seq))
     .limit(limit + 1);
   const last = rows.length > limit ? rows[limit - 1] : undefined;
@@ -80,7 +88,7 @@ export async function findMatches(
     .select({ id: items.id, seq: items.seq })
     .from(items)
     .innerJoin(contents, eq(contents.itemId, items.id))
-    .where(and(inArray(items.id, matches), matching(filter)))
+    .where(and(inArray(items.id, matches), matching(tx, filter)))
     .orderBy(desc(rank(contents.labelTerms, query)), desc(items.seq))
     .offset(start)
     .limit(RANKED_TOGETHER)

@@ -68,6 +68,9 @@ export class StepError extends Error {
 
 const STEP_ERROR_NAME = /^(Permanent|Passing)StepError:(\w+)$/;
 
+/** It goes by the name, so it also knows the stored record of one. */
+export const isStepError = (error: unknown): boolean => STEP_ERROR_NAME.test(String(Object(error).name));
+
 /** An error's `cause`, the cause of that, and so on, up to five. */
 export function causesOf(error: unknown, most = 5): unknown[] {
   const { cause }: { cause?: unknown } = Object(error);
@@ -79,7 +82,7 @@ export function causesOf(error: unknown, most = 5): unknown[] {
  * `{ name, message }` that the engine keeps of one.
  */
 export function classifyFailure(error: unknown): Failure {
-  const explained = [error, ...causesOf(error)].find((one) => STEP_ERROR_NAME.test(String(Object(one).name)));
+  const explained = [error, ...causesOf(error)].find(isStepError);
   const { name, message, notBefore }: Record<string, unknown> = Object(explained ?? error);
   const [, verdict, reason] = STEP_ERROR_NAME.exec(String(name)) ?? [];
   if (!reason) {

@@ -4,7 +4,7 @@ import { endHold } from "../../db/ledger/functions/holds.js";
 import { readLedger } from "../../db/ledger/functions/save-settings.js";
 import { readHolds, readVitals } from "../../db/ledger/reads/health.js";
 import { EVERY_HOST } from "../../db/ledger/schema/control.js";
-import { settingsFor } from "../../db/ledger/settings.js";
+import { ALL_TASKS, settingsFor } from "../../db/ledger/settings.js";
 import { commit } from "./commit.js";
 import { database } from "./connection.js";
 
@@ -36,6 +36,8 @@ export const healthSchema = z.object({
   awaitingDeploy: z.array(z.string()),
   /** Scopes whose own record or `all` holds their steps. */
   paused: z.array(z.string()),
+  /** Tasks whose own record lets them run while `all` is paused. */
+  exemptFromPause: z.array(z.string()),
   /** Bulk fetches are held, because the machine has lost its connection. */
   offline: z.boolean(),
   /** The dependencies that are down, and for which bulk steps wait. */
@@ -57,6 +59,7 @@ export async function getHealth(): Promise<Health> {
   const { waitedSeconds, running, startedLately, awaitingDeploy, startProblem } = vitals;
   const oldestWaitingSeconds = waitedSeconds !== null && waitedSeconds >= 0 ? waitedSeconds : null;
   const problem = vitals.engineProblem ?? (vitals.refused ? "It is not taking the steps that it is offered." : null);
+  const paused = Object.keys(settings).filter((scope) => settingsFor(scope, settings, observers).values.paused);
   const holds = held
     .filter(({ steps }) => steps > 0)
     .map((hold) => ({ ...hold, since: hold.since.toISOString(), until: hold.until.toISOString() }));
@@ -68,7 +71,8 @@ export async function getHealth(): Promise<Health> {
     oldestWaitingSeconds,
     lastSweepAt: vitals.sweptAt?.toISOString() ?? null,
     awaitingDeploy,
-    paused: Object.keys(settings).filter((scope) => settingsFor(scope, settings, observers).values.paused),
+    paused,
+    exemptFromPause: paused.includes(ALL_TASKS) ? Object.keys(settings).filter((scope) => !paused.includes(scope)) : [],
     offline: holds.some(({ dependency }) => dependency === EVERY_HOST),
     holds,
     startProblem,

@@ -1,4 +1,4 @@
-import { requeueSteps } from "../../db/ledger/functions/requeue-steps.js";
+import { dismissSteps, requeueSteps } from "../../db/ledger/functions/requeue-steps.js";
 import { reprocessItems } from "../../db/ledger/functions/start-over.js";
 import { readStatuses, type Selection, selectCompleted, selectFailures } from "../../db/ledger/reads/selection.js";
 import type { StepSpec } from "../../db/ledger/step-spec.js";
@@ -15,6 +15,7 @@ const WHY = {
   completed: "It is completed, and no failed step of it matches.",
   failed: "Its failure does not match.",
   erased: "Its input was erased, because keepInput is false. Retry starts it from its first task.",
+  erasedAll: "Its input was erased, because keepInput is false, and there is no first step to stand in for it.",
   erasedFirst: "Its first step's input was erased, because keepInput is false, and no step was given.",
   taken: "Another requeue, a Retry or a fresh start took it first.",
   notCompleted: "It is not completed, or does not match.",
@@ -78,9 +79,30 @@ export async function requeue({
 
   const skipped = new Map(strangers.map(({ id, status }) => [id, WHY[status]]));
   for (const { itemId, hasInput } of failures) {
-    if (!requeued.has(itemId)) skipped.set(itemId, hasInput ? WHY.taken : WHY.erased);
+    if (!requeued.has(itemId)) skipped.set(itemId, hasInput ? WHY.taken : steps ? WHY.erasedAll : WHY.erased);
   }
   return { requeued: [...requeued], skipped: [...skipped].map(([id, why]) => ({ id, why })) };
+}
+
+/** Marks the failures that `requeue` would take as seen. From then on it takes them only by their items' ids. */
+export async function dismiss({
+  dryRun,
+  ...selection
+}: BulkOptions): Promise<{ dismissed: string[]; skipped: Skipped[] }> {
+  const failures = await selectFailures(database(), selection);
+  const strangers = await unmatched(selection, failures);
+  const dismissed = new Set(
+    dryRun
+      ? itemIdsOf(failures)
+      : await inBatches(failures, (batch) =>
+          commit(dismissSteps, { itemIds: itemIdsOf(batch), stepIds: batch.map(({ stepId }) => stepId) }),
+        ),
+  );
+  const skipped = [
+    ...strangers.map(({ id, status }) => ({ id, why: WHY[status] })),
+    ...itemIdsOf(failures).flatMap((id) => (dismissed.has(id) ? [] : { id, why: WHY.taken })),
+  ];
+  return { dismissed: [...dismissed], skipped };
 }
 
 /** Runs completed items again from their first step, in the background, as bulk work. */

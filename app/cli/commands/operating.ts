@@ -4,7 +4,7 @@ import { declare, local } from "./declare.js";
 
 const SETTINGS = `
 A scope is "all" or a task's id, and a task's value overrides that of all. The keys:
-  paused       true holds new steps
+  paused       true holds every step that is not running
   maxAttempts  1 to 10
   backoff      fixed, exponential or exponential_jitter
   backoffMs    the first delay
@@ -18,6 +18,7 @@ const withSelection = (command: Command, ended: string) =>
     .option("--reason <reason>", "a step failed for this reason", word)
     .option("--task <task>", "a step was of this task", word)
     .option("--host <host>", "the link's host", word)
+    .option("--thrown-at <place>", "the file and line at which a step's error was thrown", word)
     .option("--since <time>", `${ended} since a time ago (30m, 2h, 7d) or a local date and time`, moment)
     .option("--until <time>", `${ended} before then`, moment)
     .option("--all", "every one, with no filter")
@@ -41,12 +42,27 @@ export function declareOperatingCommands(program: Command): void {
       "requeue --host example.com",
     ),
     "it failed",
-  ).action(async (ids, options) => (await import("../requeue.js")).runAgain("requeue", ids, options));
+  ).action(async (ids, options) => (await import("../requeue.js")).actInBulk("requeue", ids, options));
 
   withSelection(
     declare(program, "reprocess [ids...]", "process completed items again, as bulk work", "reprocess --task ocr-pages"),
     "it completed",
-  ).action(async (ids, options) => (await import("../requeue.js")).runAgain("reprocess", ids, options));
+  ).action(async (ids, options) => (await import("../requeue.js")).actInBulk("reprocess", ids, options));
+
+  withSelection(
+    declare(program, "dismiss [ids...]", "take failures out of Failures; the items stay", "dismiss --host example.com"),
+    "it failed",
+  ).action(async (ids, options) => (await import("../requeue.js")).actInBulk("dismiss", ids, options));
+
+  const holds = declare(program, "holds", "list the outages that bulk work waits for", "holds try example.com").action(
+    async (options) => (await import("../holds.js")).listHolds(options),
+  );
+  declare(holds, "try <dependency>", "let a step try it at once", "holds try model-server").action(
+    async (dependency, options) => (await import("../holds.js")).endHold("try", dependency, options),
+  );
+  declare(holds, "give-up <dependency>", "stop waiting, and let its steps fail", "holds give-up '*'").action(
+    async (dependency, options) => (await import("../holds.js")).endHold("give-up", dependency, options),
+  );
 
   const settings = declare(
     program,

@@ -13,7 +13,6 @@ export const useServerQuery = () =>
     queryKey: ["server"],
     queryFn: ({ signal }) => get<Server>("/api/server", signal),
     staleTime: Number.POSITIVE_INFINITY,
-    refetchInterval: ({ state }) => !state.data && 2000,
   });
 
 export function useServer(): Server {

@@ -10,6 +10,7 @@ import { Empty, Pending, useTitle } from "../parts/states.js";
 import { serverNow } from "../words/clock.js";
 import { counted } from "../words/numbers.js";
 import { Chart, type Outcomes } from "./chart.js";
+import { Holds } from "./holds.js";
 import { BackgroundFailures, type Failures, Groups } from "./lists.js";
 import { ALL_TIME, LAST_DAY, PERIODS, type Period, startOf } from "./periods.js";
 
@@ -36,7 +37,7 @@ export function FailuresPage() {
     keepsPrevious: true,
   });
   const report = query.data;
-  const failedInAll = useLastStats()?.failed ?? 0;
+  const failedInAll = useLastStats()?.unresolved ?? 0;
   const failedHere = report?.groups.reduce((sum, { count, background }) => sum + count - background, 0) ?? 0;
   const mayHaveOlder = report?.since !== undefined && failedInAll > failedHere;
 
@@ -46,11 +47,12 @@ export function FailuresPage() {
         <h1>Failures</h1>
         <Choices label="Period" options={PERIODS} chosen={period.value} onChoose={choose} />
       </div>
+      <Holds />
       {report ? (
         <>
           <Chart {...report.chart} />
           {report.groups.length > 0 ? (
-            <Groups groups={report.groups} since={report.since} />
+            <Groups groups={report.groups} />
           ) : (
             <div className="panel">
               <Empty icon={CircleCheck} title="Nothing is failing">
@@ -60,7 +62,7 @@ export function FailuresPage() {
           )}
           {mayHaveOlder && (
             <p className="row faint">
-              The library has {counted(failedInAll, "failed item")} in all.
+              The library has {counted(failedInAll, "failed item")} to look at in all.
               <Button look="small" onPress={() => choose(ALL_TIME.value)}>
                 Show all time
               </Button>

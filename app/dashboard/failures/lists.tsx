@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { RotateCw } from "lucide-react";
+import { BellOff, RotateCw } from "lucide-react";
 import { Link } from "wouter";
 import type { z } from "zod";
 import { hideUrlPasswords } from "../../../db/text.js";
@@ -10,51 +10,87 @@ import { Button } from "../parts/button.js";
 import { useFirst } from "../parts/disclosure.js";
 import { number } from "../words/numbers.js";
 import { describeReason } from "../words/reasons.js";
-import { requeue } from "./requeue.js";
+import { dismiss, requeue, type Selection } from "./requeue.js";
 
 export type Failures = z.infer<typeof failuresSchema>;
+type Group = Failures["groups"][number];
 
-function Retry({ selection, what }: { selection: Parameters<typeof requeue>[0]; what: string }) {
+function Actions({ selection, what }: { selection: Selection; what: string }) {
   const retry = useMutation({ mutationFn: () => requeue(selection) });
+  const hide = useMutation({ mutationFn: () => dismiss(selection) });
   return (
-    <Button icon={RotateCw} look="small" label={`Retry ${what}`} isBusy={retry.isPending} onPress={retry.mutate}>
-      Retry
-    </Button>
+    <div className="row">
+      <Button icon={RotateCw} look="small" label={`Retry ${what}`} isBusy={retry.isPending} onPress={retry.mutate}>
+        Retry
+      </Button>
+      <Button icon={BellOff} look="small" label={`Dismiss ${what}`} isBusy={hide.isPending} onPress={hide.mutate}>
+        Dismiss
+      </Button>
+    </div>
   );
 }
 
-export function Groups({ groups, since }: { groups: Failures["groups"]; since: string | undefined }) {
+/** A message stands alone only if every failure of the group has it. */
+function Messages({ group: { messages, count } }: { group: Group }) {
+  const others = count - messages.reduce((sum, shown) => sum + shown.count, 0);
+  return (
+    <>
+      {messages.map((one) => (
+        <p key={one.message} className="faint">
+          {one.count < count && `${number(one.count)} × `}
+          {one.message}
+        </p>
+      ))}
+      {others > 0 && <p className="faint">{number(others)} with other messages</p>}
+    </>
+  );
+}
+
+function GroupRow({ group }: { group: Group }) {
+  const { reason, task, host, thrownAt, count, background, firstAt, lastAt, selection } = group;
+  return (
+    <li>
+      <span className="pill tally" data-tone={background < count ? "bad" : "wary"}>
+        {number(count)}
+      </span>
+      <div className="cause">
+        <h3>
+          <Link href={withParams("/", { failures: JSON.stringify(selection) })}>{describeReason(reason).headline}</Link>{" "}
+          <code>{reason}</code>
+        </h3>
+        <Messages group={group} />
+        {thrownAt && (
+          <p className="faint">
+            First seen <Ago time={firstAt} />, last seen <Ago time={lastAt} />
+          </p>
+        )}
+      </div>
+      <div className="place">
+        <p title={thrownAt ?? undefined}>
+          {thrownAt ? <code>{thrownAt.split("/").slice(-2).join("/")}</code> : (host ?? "No host")}
+        </p>
+        <p className="faint">
+          {task}
+          {background > 0 && (background < count ? `, ${number(background)} background` : ", background")}
+        </p>
+      </div>
+      <p className="when">
+        <Ago time={lastAt} />
+      </p>
+      <Actions selection={selection} what={`${reason} in ${task} at ${thrownAt ?? host ?? "no host"}`} />
+    </li>
+  );
+}
+
+export function Groups({ groups }: Pick<Failures, "groups">) {
   const [shown, more] = useFirst(groups, 25);
   return (
     <section className="section">
       <h2>By reason, task and host</h2>
       <ul className="panel divided failure-list">
-        {shown.map(({ reason, task, host, count, background, message, lastAt }) => {
-          const { headline } = describeReason(reason);
-          const items = withParams("/", { status: "failed", reason, host });
-          return (
-            <li key={JSON.stringify([reason, task, host])}>
-              <span className="pill tally" data-tone={background < count ? "bad" : "wary"}>
-                {number(count)}
-              </span>
-              <div className="cause">
-                <h3>
-                  {background < count ? <Link href={items}>{headline}</Link> : headline} <code>{reason}</code>
-                </h3>
-                <p className="faint">{message}</p>
-              </div>
-              <div className="place">
-                <p>{host ?? "No host"}</p>
-                <p className="faint">
-                  {task}
-                  {background > 0 && (background < count ? `, ${number(background)} background` : ", background")}
-                </p>
-              </div>
-              <p className="when">{lastAt && <Ago time={lastAt} />}</p>
-              <Retry selection={{ reason, task, host, since }} what={`${reason} in ${task} at ${host ?? "no host"}`} />
-            </li>
-          );
-        })}
+        {shown.map((group) => (
+          <GroupRow key={JSON.stringify([group.reason, group.task, group.host, group.thrownAt])} group={group} />
+        ))}
       </ul>
       {more}
     </section>
@@ -85,7 +121,7 @@ export function BackgroundFailures({ failures }: { failures: Failures["backgroun
                 <p className="faint">{task}</p>
               </div>
               <p className="when">{failedAt && <Ago time={failedAt} />}</p>
-              <Retry selection={{ itemIds: [itemId], task }} what={`${task} of ${title}`} />
+              <Actions selection={{ itemIds: [itemId], task }} what={`${task} of ${title}`} />
             </li>
           );
         })}

@@ -1,10 +1,12 @@
+import type { z } from "zod";
 import type { Skipped } from "../../../trigger/index.js";
+import type { selectionSchema } from "../../api/selection.js";
 import { cache } from "../api/cache.js";
 import { send } from "../api/client.js";
 import { notify } from "../parts/toasts.js";
 import { counted, number } from "../words/numbers.js";
 
-type Selection = { itemIds?: string[]; reason?: string; task?: string; host?: string | null; since?: string };
+export type Selection = z.input<typeof selectionSchema>;
 
 /** Runs the failed steps again, and says how many that was. */
 export async function requeue(selection: Selection): Promise<void> {
@@ -19,4 +21,9 @@ export async function requeue(selection: Selection): Promise<void> {
   for (const why of new Set(skipped.map((item) => item.why))) {
     notify({ tone: "bad", text: `${number(skipped.filter((item) => item.why === why).length)} skipped. ${why}` });
   }
+}
+
+export async function dismiss(selection: Selection): Promise<void> {
+  const { dismissed } = (await send<{ dismissed: string[] }>("POST", "/api/dismiss", selection)).body;
+  notify({ text: `Dismissed ${counted(dismissed.length, "failure")}. Nothing was removed from the library.` });
 }

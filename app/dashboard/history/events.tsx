@@ -1,6 +1,7 @@
 import type { ItemEvent } from "../../../trigger/index.js";
 import { describeDisposition, describeEvent } from "../words/events.js";
 import { exactClockTime, fullTime } from "../words/time.js";
+import { Thrown } from "./thrown.js";
 
 export function Events({ events }: { events: ItemEvent[] }) {
   return (
@@ -8,7 +9,8 @@ export function Events({ events }: { events: ItemEvent[] }) {
       {events.map((event) => {
         const { text, tone } = describeEvent(event);
         // The item's failure repeats its step's, one line above.
-        const { reason, message, disposition } = event.type === "item_failed" ? ({} as Partial<ItemEvent>) : event;
+        const { reason, message, disposition, error } =
+          event.type === "item_failed" ? ({} as Partial<ItemEvent>) : event;
         return (
           <li key={event.id} data-tone={tone}>
             <time dateTime={event.at} title={fullTime(event.at)}>
@@ -20,6 +22,7 @@ export function Events({ events }: { events: ItemEvent[] }) {
               </p>
               {message && <p className="event-message">{message}</p>}
               {disposition && <p className="faint">{describeDisposition(disposition)}</p>}
+              {error && <Thrown error={error} />}
             </div>
           </li>
         );

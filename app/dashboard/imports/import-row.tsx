@@ -4,6 +4,7 @@ import { Link } from "wouter";
 import type { ImportSummary } from "../../imports/schemas.js";
 import { withParams } from "../address.js";
 import { send } from "../api/client.js";
+import { Holds } from "../failures/holds.js";
 import { Ago } from "../parts/ago.js";
 import { Button } from "../parts/button.js";
 import { FormDialog } from "../parts/dialog.js";
@@ -47,6 +48,7 @@ export function ImportRow({ summary }: Props) {
         {isUnderWay && <Cancel summary={summary} />}
       </div>
       <Progress summary={summary} />
+      <Holds only={summary.waitsFor} />
       <Disclosure summary={`${counted(read, "row")}: ${outcomes.filter(Boolean).join(", ")}`}>
         <Remarks summary={summary} />
       </Disclosure>

@@ -12,14 +12,14 @@ function narrow(change: Params): void {
 }
 
 export function Filters({
-  filter: { status, kind, tag, reason, host, q, trash, import: importId },
+  filter: { status, kind, tag, reason, host, q, trash, failures, import: importId },
 }: {
   filter: Params;
 }) {
   const stats = useLastStats();
   const tags = new Set([...useTags().map((common) => common.tag), ...(tag ? [tag] : [])]);
   // The counts are of the whole library, and would mislead beside a part of it.
-  const counts = kind || tag || reason || host || q || trash || importId ? undefined : stats;
+  const counts = kind || tag || reason || host || q || trash || failures || importId ? undefined : stats;
 
   return (
     <div className="filters">
@@ -58,6 +58,7 @@ export function Filters({
       {trash && <Applied name="Trash" onRemove={() => narrow({ trash: null })} />}
       {reason && <Applied name={describeReason(reason).headline} onRemove={() => narrow({ reason: null })} />}
       {host && <Applied name={host} onRemove={() => narrow({ host: null })} />}
+      {failures && <Applied name="One group of failures" onRemove={() => narrow({ failures: null })} />}
       {importId && <Applied name="From one import" onRemove={() => narrow({ import: null })} />}
     </div>
   );

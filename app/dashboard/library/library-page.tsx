@@ -17,8 +17,8 @@ import { useListing } from "./use-listing.js";
 export function LibraryPage() {
   useTitle("Library");
   const { savesContent } = useServer();
-  const { q, status, kind, tag, reason, host, trash, import: importId } = useParams();
-  const filter = { q, status, kind, tag, reason, host, trash, import: importId };
+  const { q, status, kind, tag, reason, host, trash, failures, import: importId } = useParams();
+  const filter = { q, status, kind, tag, reason, host, trash, failures, import: importId };
   // An application's own items have no text to search.
   const { query, ...grid } = useListing(savesContent ? filter : { ...filter, q: undefined, ids: q?.trim() });
   const [isAdding, setAdding] = useState(false);

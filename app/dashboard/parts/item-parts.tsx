@@ -20,6 +20,7 @@ import type { CardView } from "../../items/schemas.js";
 import { withParams } from "../address.js";
 import { useClaim } from "../api/item-changes.js";
 import { useLastStats } from "../api/server.js";
+import { HoldActions } from "../failures/holds.js";
 import { describeActivity } from "../words/activity.js";
 import { useNow } from "../words/clock.js";
 import { KIND_NAMES } from "../words/naming.js";
@@ -42,12 +43,13 @@ export function KindIcon({ card: { kind, hasContent } }: { card: CardView }) {
 }
 
 export function Activity({ card }: { card: CardView }) {
-  const { headline, detail, isMoving } = describeActivity(card, useNow(), useLastStats()?.engine);
+  const { headline, detail, isMoving, heldBy } = describeActivity(card, useNow(), useLastStats()?.engine);
   return (
     <div className="state">
       {isMoving ? <LoaderCircle className="spin" /> : <Clock />}
       <strong>{headline}</strong>
       {detail && <p>{detail}</p>}
+      {heldBy && <HoldActions dependency={heldBy} />}
       {card.progress && <progress aria-label="Pages read" value={card.progress.pagesRead} max={card.progress.pages} />}
     </div>
   );

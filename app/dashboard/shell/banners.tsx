@@ -1,10 +1,14 @@
 import { CloudOff, TriangleAlert } from "lucide-react";
-import { Link } from "wouter";
+import { Link, useLocation } from "wouter";
 import type { Health } from "../../../trigger/index.js";
 import { withParams } from "../address.js";
 import { alarmsOf } from "../words/health.js";
 
 export function Banners({ engine, error }: { engine: Health | undefined; error: Error | null }) {
+  const [location] = useLocation();
+  // These pages show each hold themselves.
+  const showsHolds = location === "/failures" || location === "/imports";
+  const alarms = (engine ? alarmsOf(engine) : []).filter(({ isHold }) => !(isHold && showsHolds));
   return (
     <div className="banners" role="status">
       {error && (
@@ -15,13 +19,14 @@ export function Banners({ engine, error }: { engine: Health | undefined; error: 
           </p>
         </div>
       )}
-      {(engine && !error ? alarmsOf(engine) : []).map(({ tone, headline, detail, settingsOf }) => (
+      {alarms.map(({ tone, headline, detail, settingsOf, isHold }) => (
         <div key={headline} className="notice" data-tone={tone}>
           <TriangleAlert />
           <p>
             <strong>{headline}</strong> {detail}
           </p>
           {settingsOf && <Link href={withParams("/settings", { scope: settingsOf })}>Open Settings</Link>}
+          {isHold && <Link href="/failures">Try now or give up</Link>}
         </div>
       ))}
     </div>

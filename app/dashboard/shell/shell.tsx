@@ -11,15 +11,15 @@ import { Sidebar } from "./sidebar.js";
 export function Shell({ children }: { children: ReactNode }) {
   const stats = useStats();
   const staleError = useStaleError();
-  const error = useLastError(stats) ?? staleError;
+  const statsError = useLastError(stats);
   return (
     <div className="shell">
       <a href="#main" className="button skip">
         Skip to the content
       </a>
-      <Sidebar failed={stats.data?.failed} />
+      <Sidebar failed={stats.data?.unresolved} />
       <main id="main" tabIndex={-1}>
-        <Banners engine={stats.data?.engine} error={error} />
+        <Banners engine={statsError ? undefined : stats.data?.engine} error={statsError ?? staleError} />
         {children}
       </main>
       {useServer().savesContent && <PasteAndDrop />}

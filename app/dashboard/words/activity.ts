@@ -1,5 +1,6 @@
 import type { Health } from "../../../trigger/index.js";
 import type { CardView } from "../../items/schemas.js";
+import { describeNextTry, nameOfDependency } from "./holds.js";
 import { number } from "./numbers.js";
 import { clockTime, duration } from "./time.js";
 
@@ -13,16 +14,16 @@ const DOING = new Map([
   ["enrich-item", "Finding tags and a summary"],
 ]);
 
-export type Happening = { headline: string; detail?: string; isMoving?: boolean };
+export type Happening = { headline: string; detail?: string; isMoving?: boolean; heldBy?: string };
 
 /** What is happening to an item that is being processed or reprocessed. */
 export function describeActivity(
   { activity, progress }: Pick<CardView, "activity" | "progress">,
   now: number,
-  engine?: Pick<Health, "paused" | "reachable" | "offline">,
+  engine?: Pick<Health, "paused" | "exemptFromPause" | "reachable">,
 ): Happening {
   if (!activity) return { headline: "Processing", isMoving: true };
-  const { task, state, attempts, maxAttempts, nextRunAt, lastFailure } = activity;
+  const { task, state, attempts, maxAttempts, nextRunAt, lastFailure, hold } = activity;
   const attempt = (count: number) => `Attempt ${Math.min(count, maxAttempts)} of ${maxAttempts}`;
 
   if (state === "running") {
@@ -35,6 +36,13 @@ export function describeActivity(
     return { headline: `Reading page ${number(page)} of ${number(progress.pages)}`, isMoving: true };
   }
   if (activity.awaitingDeploy) return { headline: "Waiting for a deploy", detail: `${task} is not deployed yet.` };
+  if (engine?.paused.some((scope) => scope === "all" || scope === task) && !engine.exemptFromPause.includes(task)) {
+    return { headline: "Paused", detail: "It goes on when the pause is lifted in Settings." };
+  }
+  if (hold) {
+    const headline = `Waiting for ${nameOfDependency(hold.dependency)}`;
+    return { headline, detail: describeNextTry(hold.until, now), heldBy: hold.dependency };
+  }
 
   const waitMs = nextRunAt ? Date.parse(nextRunAt) - now : 0;
   const detail = lastFailure?.message;
@@ -48,12 +56,6 @@ export function describeActivity(
   }
   if (state === "retry_wait") return { headline: `${attempt(attempts + 1)}, about to start`, detail };
 
-  if (state === "pending") {
-    if (engine?.paused.some((scope) => scope === "all" || scope === task)) {
-      return { headline: "Paused", detail: "It goes on when the pause is lifted in Settings." };
-    }
-    if (engine?.reachable === false) return { headline: "Waiting for the engine" };
-    if (engine?.offline && activity.bulk) return { headline: "Waiting for the connection to return" };
-  }
+  if (state === "pending" && engine?.reachable === false) return { headline: "Waiting for the engine" };
   return { headline: activity.bulk ? "Waiting its turn" : "Waiting for a worker" };
 }

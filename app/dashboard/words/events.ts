@@ -24,8 +24,21 @@ export function describeDisposition(disposition: Disposition): string {
   }
 }
 
+/** These warnings end an attempt that is then given back, so the next one has the same number. */
+const GIVEN_BACK = new Map([
+  ["held", "met an outage"],
+  ["offline", "found no connection"],
+  ["interrupted", "was interrupted"],
+]);
+
+function describeWarning({ attempt, reason = "" }: ItemEvent): string {
+  if (!attempt) return "Warning";
+  return GIVEN_BACK.has(reason) ? `Attempt ${attempt} ${GIVEN_BACK.get(reason)}` : `Warning about attempt ${attempt}`;
+}
+
 /** A failed attempt that is retried is a setback and not a failure, so it is never red. */
-export function describeEvent({ type, attempt, durationMs }: ItemEvent): { text: string; tone: string } {
+export function describeEvent(event: ItemEvent): { text: string; tone: string } {
+  const { type, attempt, durationMs } = event;
   const subject = attempt ? `Attempt ${attempt}` : "The step";
   const took = durationMs === undefined ? "" : ` after ${duration(durationMs)}`;
   const wordings = {
@@ -35,7 +48,7 @@ export function describeEvent({ type, attempt, durationMs }: ItemEvent): { text:
     retry_scheduled: { text: `${subject} failed${took}`, tone: "wary" },
     failed: { text: `${subject} failed${took}`, tone: "bad" },
     dropped: { text: "Dropped", tone: "plain" },
-    warning: { text: attempt ? `Warning about attempt ${attempt}` : "Warning", tone: "wary" },
+    warning: { text: describeWarning(event), tone: "wary" },
     item_completed: { text: "The item completed", tone: "good" },
     item_failed: { text: "The item failed", tone: "bad" },
   };

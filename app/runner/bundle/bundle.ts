@@ -15,11 +15,7 @@ const PREFIX = `intake-runner-${hostname()}-`;
 const TOUCH_EVERY_MS = 3_600_000;
 
 /** Bundles a project's config and tasks with the worker, in a private temporary folder. */
-export async function createBundle(
-  configFile: string,
-  env: NodeJS.ProcessEnv,
-  { sourceMaps = false },
-): Promise<Bundle> {
+export async function createBundle(configFile: string, env: NodeJS.ProcessEnv): Promise<Bundle> {
   if (!existsSync(configFile)) throw new Error("There is no such file.");
   await removeAbandoned();
   const top = await mkdtemp(join(tmpdir(), `${PREFIX}${process.pid}-`));
@@ -28,7 +24,7 @@ export async function createBundle(
     const realConfigFile = await realpath(configFile);
     const { folder, links } = await mirrorNodeModules(top, realConfigFile);
     const bundler = createRequire(import.meta.url).resolve("#dist/app/runner/bundle/main.js");
-    const argv = [bundler, realConfigFile, folder, ...(sourceMaps ? ["--source-maps"] : [])];
+    const argv = [bundler, realConfigFile, folder];
     await promisify(execFile)(process.execPath, argv, { env }).catch((error) => {
       throw new Error(error.stderr?.trim() || error.message);
     });

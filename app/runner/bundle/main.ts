@@ -1,4 +1,4 @@
-// Bundles a project into the entry of its workers: `node main.js <config file> <folder> [--source-maps]`.
+// Bundles a project into the entry of its workers: `node main.js <config file> <folder>`.
 // It is a process of its own so that the config sees the workers' environment, and esbuild's memory is given back.
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -8,7 +8,7 @@ import { type BuildOptions, build, type Plugin } from "esbuild";
 import type { ConfigModule } from "../worker/project.js";
 import { findTaskFiles } from "./task-files.js";
 
-const [configFile = "", folder = "", flag] = process.argv.slice(2);
+const [configFile = "", folder = ""] = process.argv.slice(2);
 const root = dirname(configFile);
 
 /** sharp is native. The others serve only a config's build extensions, which do not run here. */
@@ -64,7 +64,7 @@ serve({ config: ${lazily(configFile)}, init: ${quote(init)}, taskFiles: { ${file
     stdin: { contents, resolveDir: root },
     entryNames: "worker",
     splitting: true,
-    sourcemap: flag === "--source-maps",
+    sourcemap: true,
     sourcesContent: false,
     external: [...ALWAYS_EXTERNAL, ...(config.build?.external ?? [])],
     conditions: [...(config.build?.conditions ?? []), "trigger.dev", "module", "node"],

@@ -29,6 +29,7 @@ import {
 import { refuseCalls, refuseSubscriptions } from "../refusal.js";
 import { consoleLogger } from "./logger.js";
 import { metadata } from "./metadata.js";
+import { throwWithSources } from "./stacks.js";
 import { waits } from "./waits.js";
 
 // Registered on import: the hooks of a task file that loaded earlier would vanish without a word.
@@ -76,7 +77,10 @@ export function createExecutor(config: TriggerConfig) {
     metadata.runId = ctx.run.id;
     metadata.runIdIsRoot = ctx.run.rootTaskRunId === undefined;
 
-    const run: typeof task.fns.run = (...parameters) => beforeRun().then(() => task.fns.run(...parameters));
+    const run: typeof task.fns.run = (...parameters) =>
+      beforeRun()
+        .then(() => task.fns.run(...parameters))
+        .catch(throwWithSources);
     // The executor writes the run's maxAttempts into the policy that it is given, so it gets a copy. It is not given
     // the config's `retries`, whose `enabledInDev` would turn retries and `catchError` off in tests.
     const retry = structuredClone(task.retry ?? config.retries?.default);

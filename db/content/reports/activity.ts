@@ -5,12 +5,15 @@ import { readSteps } from "../../ledger/reads/item.js";
 import { events } from "../../ledger/schema/events.js";
 import { isOpen, type Step, steps } from "../../ledger/schema/steps.js";
 import { filePages } from "../schema/files.js";
+import { readHoldsOfSteps, type StepHold } from "./holds.js";
 
 export type Activity = {
   /** The item's open root step, of its own run or of a re-run. */
   step: Step;
   /** The failed attempt after which it waits. */
   retry: ItemEvent | undefined;
+  /** The outage for which it waits. */
+  hold: StepHold | undefined;
   /** For a scan. */
   pages: { read: number; total: number } | undefined;
 };
@@ -32,7 +35,16 @@ export async function activitiesOf(db: Queryable, known: Step[]): Promise<Map<st
     db,
     open.filter(({ state }) => state === "waiting_children"),
   );
-  return new Map(open.map((step) => [step.itemId, { step, retry: retries.get(step.id), pages: pages.get(step.id) }]));
+  const holds = await readHoldsOfSteps(
+    db,
+    open.flatMap(({ id, bulk, dependency }) => (bulk && dependency ? id : [])),
+  );
+  return new Map(
+    open.map((step) => [
+      step.itemId,
+      { step, retry: retries.get(step.id), hold: holds.get(step.id), pages: pages.get(step.id) },
+    ]),
+  );
 }
 
 async function readRetries(db: Queryable, waiting: Step[]): Promise<Map<string, ItemEvent>> {

@@ -1,8 +1,10 @@
 import { and, count, desc, eq, sql } from "drizzle-orm";
 import type { Queryable } from "../../connect.js";
 import { type ItemStatus, items } from "../../ledger/schema/items.js";
+import { steps } from "../../ledger/schema/steps.js";
 import { contents } from "../schema/contents.js";
 import { isOutsideTrash } from "../trash.js";
+import { isUnresolved } from "./failures.js";
 
 export async function countByStatus(db: Queryable): Promise<Record<ItemStatus, number>> {
   const counts = { processing: 0, completed: 0, failed: 0 };
@@ -16,12 +18,14 @@ export async function countByStatus(db: Queryable): Promise<Record<ItemStatus, n
   return counts;
 }
 
+/** The failed items that have not been dismissed. */
 export function countByReason(db: Queryable): Promise<{ reason: string | null; items: number }[]> {
   return db
-    .select({ reason: items.failureReason, items: count() })
-    .from(items)
-    .where(and(eq(items.status, "failed"), isOutsideTrash))
-    .groupBy(items.failureReason);
+    .select({ reason: steps.failureReason, items: count() })
+    .from(steps)
+    .innerJoin(items, eq(items.id, steps.itemId))
+    .where(and(isUnresolved, eq(steps.role, "foreground")))
+    .groupBy(steps.failureReason);
 }
 
 /** Tags are counted over this many of the newest items, so that the cost does not grow with the library. */

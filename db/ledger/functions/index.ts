@@ -10,7 +10,7 @@ import { finishStep } from "./finish-step.js";
 import { endHold, holds } from "./holds.js";
 import { recordEvents } from "./record-events.js";
 import { addChildren, recordProgress } from "./record-progress.js";
-import { dismissFailures, requeueSteps, retryItem } from "./requeue-steps.js";
+import { dismissFailures, dismissSteps, requeueSteps, retryItem } from "./requeue-steps.js";
 import { lockItems, run } from "./run.js";
 import { readLedger, saveSettings } from "./save-settings.js";
 import { scheduleRetry } from "./schedule-retry.js";
@@ -49,6 +49,7 @@ const TRANSITIONS = [
   retryItem,
   requeueSteps,
   dismissFailures,
+  dismissSteps,
   lockItems,
   saveSettings,
   readLedger,

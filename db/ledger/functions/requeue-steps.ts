@@ -103,3 +103,21 @@ export const dismissFailures: Transition<ItemAction, ActionOutcome> = {
     return case when found then 'done' else 'refused' end;
   end $$;`,
 };
+
+/** Dismisses these failed root steps and no others of their items. Returns the items of those that were still failures. */
+export const dismissSteps: Transition<{ itemIds: string[]; stepIds: string[] }, string[]> = {
+  name: "dismiss_steps",
+  sql: /* sql */ `
+  create or replace function intake.dismiss_steps(args jsonb) returns text[] language plpgsql as $$
+  declare
+    taken text[];
+  begin
+    perform intake.lock_items(args);
+    with marked as (
+      update intake.steps set dismissed = true
+      where id = any (array(select jsonb_array_elements_text(args -> 'stepIds')::uuid)) and (${OUTSTANDING_FAILURE}) is true
+      returning item_id)
+    select array(select item_id from marked) into taken;
+    return taken;
+  end $$;`,
+};

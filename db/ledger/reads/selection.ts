@@ -11,6 +11,8 @@ export type Selection = Scope & {
   task?: string;
   /** Null asks for items that have no host, such as uploads. */
   host?: string | null;
+  /** Where the error was thrown, as in its `thrownAt`. Null asks for errors with no such place. */
+  thrownAt?: string | null;
   since?: Date;
   until?: Date;
 };
@@ -22,6 +24,11 @@ const hasId = (ids: string[]): SQL =>
 /** The host that a step called, or else its item's, as on its events. */
 export const failureHost = sql<string | null>`coalesce(${steps.host}, ${items.host})`;
 
+export const failurePlace = sql<string | null>`${steps.error} ->> 'thrownAt'`;
+
+const wasThrownAt = (place: Selection["thrownAt"]): SQL | undefined =>
+  place === undefined ? undefined : sql`${failurePlace} is not distinct from ${place}`;
+
 const hasHost = (of: SQLWrapper, host: Selection["host"]): SQL | undefined =>
   host === undefined ? undefined : sql`${of} is not distinct from ${host}`;
 
@@ -29,7 +36,8 @@ const hasHost = (of: SQLWrapper, host: Selection["host"]): SQL | undefined =>
  * The failed root steps that match, background ones included. `since` and `until` bound the time of failure.
  * One that was dismissed is taken only by its item's id.
  */
-export function selectFailures(db: Queryable, { itemIds, reason, task, host, since, until, ...scope }: Selection) {
+export function selectFailures(db: Queryable, selection: Selection) {
+  const { itemIds, reason, task, host, thrownAt, since, until, ...scope } = selection;
   return db
     .select({ stepId: steps.id, itemId: steps.itemId, hasInput: sql<boolean>`${steps.input} is not null` })
     .from(steps)
@@ -42,6 +50,7 @@ export function selectFailures(db: Queryable, { itemIds, reason, task, host, sin
         reason === undefined ? undefined : eq(steps.failureReason, reason),
         task === undefined ? undefined : eq(steps.task, task),
         hasHost(failureHost, host),
+        wasThrownAt(thrownAt),
         since && gte(steps.closedAt, since),
         until && lte(steps.closedAt, until),
       ),
@@ -50,10 +59,11 @@ export function selectFailures(db: Queryable, { itemIds, reason, task, host, sin
 }
 
 /**
- * The completed items that match. `task` and `reason` ask for a step in the item's history, and `since` and `until`
+ * The completed items that match. `task`, `reason` and `thrownAt` ask for a step in the item's history, and `since` and `until`
  * bound the time of completion.
  */
-export function selectCompleted(db: Queryable, { itemIds, reason, task, host, since, until, ...scope }: Selection) {
+export function selectCompleted(db: Queryable, selection: Selection) {
+  const { itemIds, reason, task, host, thrownAt, since, until, ...scope } = selection;
   const hasStep = (...conditions: (SQL | undefined)[]) =>
     exists(
       db
@@ -64,6 +74,7 @@ export function selectCompleted(db: Queryable, { itemIds, reason, task, host, si
   const history = [
     task === undefined ? undefined : eq(steps.task, task),
     reason === undefined ? undefined : eq(steps.failureReason, reason),
+    wasThrownAt(thrownAt),
   ];
   return db
     .select({

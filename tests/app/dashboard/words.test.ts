@@ -10,7 +10,15 @@ import { clockTime } from "../../../app/dashboard/words/time.js";
 
 const now = Date.parse("2026-03-01T14:00:00Z");
 const after = (ms: number) => new Date(now + ms).toISOString();
-const healthy = { reachable: true, pickingUpWork: true, awaitingDeploy: [], paused: [], offline: false };
+const healthy = {
+  reachable: true,
+  pickingUpWork: true,
+  awaitingDeploy: [],
+  paused: [],
+  exemptFromPause: [],
+  holds: [],
+};
+const holdsOf = (...names) => names.map((dependency) => ({ dependency, until: after(1000) }));
 const retrying = { state: "retry_wait", lastFailure: { reason: "source_blocked", message: "It said no." } };
 
 test.each([
@@ -26,6 +34,9 @@ test.each([
   [{ state: "waiting_children", progress: { pagesRead: 40, pages: 40 } }, "Reading page 40 of 40"],
   [{ state: "queued", awaitingDeploy: true }, "Waiting for a deploy"],
   [{ state: "pending", engine: { paused: ["classify-url"] } }, "Paused"],
+  [{ ...retrying, nextRunAt: after(3200), engine: { paused: ["all"] } }, "Paused"],
+  [{ state: "queued", engine: { paused: ["all"], exemptFromPause: ["classify-url"] } }, "Waiting for a worker"],
+  [{ state: "queued", hold: { dependency: "model-server", until: after(1) } }, "Waiting for the model server"],
   [{ state: "pending", bulk: true, engine: { paused: ["enrich-item"] } }, "Waiting its turn"],
 ])("the activity %j reads as %j", ({ progress, engine, ...step }, headline) => {
   const activity = { task: "classify-url", attempts: 1, maxAttempts: 3, ...step };
@@ -36,9 +47,11 @@ test.each([
   [{}, []],
   [{ reachable: false, problem: "It refused." }, ["The engine cannot be reached."]],
   [
-    { awaitingDeploy: ["enrich-item"], offline: true },
-    ["Waiting for a deploy.", "The server has lost its connection."],
+    { awaitingDeploy: ["enrich-item"], holds: holdsOf("a.example", "*") },
+    ["Waiting for a deploy.", "Waiting for the connection."],
   ],
+  [{ holds: holdsOf("a", "b", "c", "d") }, ["Waiting for a, b, and 2 others."]],
+  [{ paused: ["all"], exemptFromPause: ["ocr-pages"] }, ["Processing is paused, except for ocr-pages."]],
   [{ paused: ["import-pdf", "ocr-pages"] }, ["Paused: import-pdf and ocr-pages."]],
 ])("the health %j raises %j", (health, headlines) => {
   expect(alarmsOf({ ...healthy, ...health }).map(({ headline }) => headline)).toEqual(headlines);

@@ -1,0 +1,31 @@
+import { inArray, sql } from "drizzle-orm";
+import type { Queryable } from "../../connect.js";
+import { isHeldBy } from "../../ledger/reads/health.js";
+import { EVERY_HOST, holds } from "../../ledger/schema/control.js";
+import { steps } from "../../ledger/schema/steps.js";
+import { importMembers } from "../schema/imports.js";
+
+export type StepHold = Pick<typeof holds.$inferSelect, "dependency" | "until" | "message">;
+
+/** The hold that keeps each of these steps waiting. Where there are two, it is that of the connection. */
+export async function readHoldsOfSteps(db: Queryable, stepIds: string[]): Promise<Map<string, StepHold>> {
+  if (stepIds.length === 0) return new Map();
+  const rows = await db
+    .select({ stepId: steps.id, dependency: holds.dependency, until: holds.until, message: holds.message })
+    .from(steps)
+    .innerJoin(holds, isHeldBy)
+    .where(inArray(steps.id, stepIds))
+    .orderBy(sql`${holds.dependency} = ${EVERY_HOST}`);
+  return new Map(rows.map(({ stepId, ...hold }) => [stepId, hold]));
+}
+
+/** The held dependencies for which items of an import wait. */
+export async function listHeldDependencies(db: Queryable, importId: string): Promise<string[]> {
+  const rows = await db
+    .select({ dependency: holds.dependency })
+    .from(holds)
+    .where(sql`holds.state = 'holding' and exists (
+      select from ${importMembers} member join ${steps} using (item_id) where member.import_id = ${importId} and ${isHeldBy})`)
+    .orderBy(holds.since);
+  return rows.map(({ dependency }) => dependency);
+}
