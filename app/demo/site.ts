@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { ARTICLES, type Article } from "./articles.js";
 import { drawCover } from "./covers.js";
-import { type Reply, TROUBLES } from "./troubles.js";
+import { planOutage, type Reply, TROUBLES } from "./troubles.js";
 
 const pageOf = (name: string, { title, paragraphs }: Article) => `<!doctype html>
 <html lang="en">
@@ -17,12 +17,14 @@ const pageOf = (name: string, { title, paragraphs }: Article) => `<!doctype html
 /** A magazine on loopback. Each address has a list of replies, and gives the last one for ever. */
 export async function startSite(): Promise<{ origin: string; close(): void }> {
   const replies = new Map(Object.entries(TROUBLES.lasting).map(([name, { reply }]) => [`/${name}`, [reply]]));
+  const behindOutage = planOutage();
   for (const [index, [name, article]] of Object.entries(ARTICLES).entries()) {
     const page: Reply = (response) =>
       response.writeHead(200, { "content-type": "text/html" }).end(pageOf(name, article));
     const cover: Reply = async (response) =>
       response.writeHead(200, { "content-type": "image/jpeg" }).end(await drawCover(index));
     replies.set(`/${name}`, [...(TROUBLES.passing[name as keyof typeof ARTICLES] ?? []), page]);
+    replies.set(`/archive/${name}`, [behindOutage(page)]);
     replies.set(`/${name}.jpg`, [cover]);
   }
 

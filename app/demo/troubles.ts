@@ -7,6 +7,7 @@ export type Reply = (response: ServerResponse) => void;
 
 export const RETRY_AFTER_SECONDS = 40;
 export const CRASH_AFTER_SECONDS = 15;
+export const OUTAGE_SECONDS = 30;
 
 const answer =
   (status: number, headers: Record<string, string | number> = {}, body?: string | Buffer): Reply =>
@@ -43,3 +44,12 @@ const lasting: Record<string, { title: string; reply: Reply }> = {
 };
 
 export const TROUBLES = { passing, lasting };
+
+/** Puts replies behind one outage, which begins with the first request for any of them. */
+export function planOutage(): (afterwards: Reply) => Reply {
+  let endsAt: number | undefined;
+  return (afterwards) => (response) => {
+    endsAt ??= Date.now() + OUTAGE_SECONDS * 1000;
+    (Date.now() < endsAt ? answer(503) : afterwards)(response);
+  };
+}

@@ -32,19 +32,23 @@ test("the demo shows each kind of trouble, uses nothing of the user's, and clean
 
   const seen = new Set();
   async function look() {
-    for (const { failure, activity, progress, kind, coverUrl } of (await (await fetch(`${url}/api/items`)).json())
-      .items) {
+    for (const { host, status, failure, activity, progress, kind, coverUrl } of (
+      await (await fetch(`${url}/api/items`)).json()
+    ).items) {
       if (failure) seen.add(failure.reason);
       if (activity?.state === "retry_wait") seen.add(activity.waitWasRequested ? "a requested wait" : "a retry");
+      if (activity?.hold?.dependency === "localhost") seen.add("an outage");
+      if (host === "localhost") seen.add(`an imported item is ${status}`);
       if (progress) seen.add("a scan");
       if (kind === "article" && coverUrl) seen.add("an article with a cover");
     }
     return [...seen].sort();
   }
   await expect
-    .poll(look, { interval: 250, timeout: 90_000 })
+    .poll(look, { interval: 250, timeout: 150_000 })
     .toEqual(
       expect.arrayContaining([
+        ...["an outage", "an imported item is completed"],
         ...["a retry", "a requested wait", "a scan", "an article with a cover", "crashed", "file_unreadable"],
         ...[
           "source_not_found",
@@ -56,6 +60,7 @@ test("the demo shows each kind of trouble, uses nothing of the user's, and clean
         ],
       ]),
     );
+  expect(seen).not.toContain("an imported item is failed");
   expect(webhook.requests).toEqual([]);
 
   const [, folder] = /Starting the demo in (.*)/.exec(output);
@@ -63,4 +68,4 @@ test("the demo shows each kind of trouble, uses nothing of the user's, and clean
   process.kill(-demo.pid, "SIGINT");
   expect(await once(demo, "close")).toEqual([0, null]);
   expect(existsSync(folder)).toBe(false);
-});
+}, 240_000);
