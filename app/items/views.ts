@@ -12,9 +12,20 @@ function failureOf({ failureReason: reason, failureMessage: message }: Pick<Step
 }
 
 export function stepView(step: Step): StepView {
-  const { seq, itemId, failureReason, failureMessage, memo, passedOver, failingSince, ...plain } = step;
+  const {
+    seq,
+    itemId,
+    failureReason,
+    failureMessage,
+    memo,
+    passedOver,
+    failingSince,
+    plain,
+    triggerOptions,
+    ...shown
+  } = step;
   return {
-    ...plain,
+    ...shown,
     background: step.role !== "foreground",
     policy: policyOf(step),
     ownPolicy: step.policy,
