@@ -27,6 +27,13 @@ export function isDatabaseOutage(error: unknown): boolean {
   return code === "XX000" ? POOL_IS_FULL.test(message) : PASSING_CODES.some((pattern) => pattern.test(code));
 }
 
+/** PostgreSQL could not grow a file, or the embedded database takes no new data because its disk is nearly full. */
+export const isDiskFull = (error: unknown): boolean => errorCode(error) === "53100";
+
+export const DISK_IS_FULL =
+  "The database's disk is full, or nearly. Until it has room, nothing new is saved and steps wait. " +
+  "Delete items, empty the trash, or free other space on it.";
+
 export const isLockTimeout = (error: unknown): boolean => errorCode(error) === "55P03";
 
 /** The connection leads to a server that is no longer the primary. */

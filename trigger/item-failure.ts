@@ -10,7 +10,7 @@ import { commit } from "./lifecycle/commit.js";
 import type { Payload } from "./lifecycle/define-step.js";
 import { classifyFailure } from "./lifecycle/failures.js";
 import { log } from "./lifecycle/log.js";
-import { causeOf, outageOf } from "./lifecycle/verdict.js";
+import { causeOf, isDatabaseFault, outageOf } from "./lifecycle/verdict.js";
 
 type Hook = { payload: Payload; ctx: Context; signal: AbortSignal };
 type Retry = { skipRetrying: true } | { retryDelayInMs: number } | undefined;
@@ -39,6 +39,12 @@ async function logError(error: unknown): Promise<void> {
 async function retryOrHold(attempt: Attempt, error: unknown, { canRetry }: { canRetry: boolean }) {
   const { step, guard } = attempt;
   const cause = causeOf(error);
+  if (isDatabaseFault(cause)) {
+    // The sweep gives the attempt back, once the database can record that.
+    attempt.leaveNote({ failure: cause });
+    attempt.isSettled = true;
+    return undefined;
+  }
   const why = whyNoRetry(policyOf(step), step.attempts, cause);
   // An error that the task has not explained may be its own bug, which no hold would mend.
   const outage = step.dependency && cause.reason !== "unknown" ? outageOf(step) : undefined;

@@ -1,9 +1,10 @@
 import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
 import { z } from "zod";
-import { readClock } from "../../db/content/reports/clock.js";
-import { database } from "../../trigger/index.js";
+import { DISK_IS_FULL } from "../../db/errors.js";
+import { hasFullDisk } from "../../trigger/lifecycle/health.js";
 import { Refusal } from "../refusal.js";
 import type { Config } from "../server/config.js";
+import type { DatabaseWatch } from "../server/database-watch.js";
 import { Metrics } from "../server/metrics.js";
 import type { Project } from "../server/project.js";
 import { actionRoutes } from "./action-routes.js";
@@ -32,7 +33,7 @@ const healthRoute = createRoute({
   security: [],
   responses: {
     200: json(z.object({ ok: z.literal(true) }), "They can."),
-    503: refused("Intake is starting, or its database is down."),
+    503: refused("Intake is starting, or its database is down or has no room."),
   },
 });
 
@@ -45,26 +46,27 @@ const metricsRoute = createRoute({
 });
 
 /** Everything that the server answers. The order matters: each guard covers what comes after it. */
-export function createApp(config: Config, project: Project): OpenAPIHono<Env> {
+export function createApp(config: Config, project: Project, watch: DatabaseWatch): OpenAPIHono<Env> {
   const { token, publicUrl } = config;
-  const metrics = new Metrics(project.taskIds);
+  const metrics = new Metrics(watch, project.taskIds);
   const app = createRoutes();
 
   app.use(safeHeaders, guard(config));
   app.openapi(healthRoute, async (c) => {
-    await readClock(database());
+    if (await watch.during(hasFullDisk)) throw new Refusal(503, "disk_full", DISK_IS_FULL);
     return c.json({ ok: true as const }, 200);
   });
   if (token) app.route("/", requireToken(token, { secure: publicUrl?.protocol === "https:" }));
 
   app.use(limitBody);
+  app.use("/api/*", (_, next) => watch.during(next));
   app.route("/", saveRoutes(project));
   app.route("/", readRoutes);
   app.route("/", actionRoutes);
   app.route("/", fileRoutes);
   app.route("/", contentRoutes);
   app.route("/", importRoutes(project));
-  app.route("/", operatingRoutes(project, Boolean(token)));
+  app.route("/", operatingRoutes(project, config));
   app.route("/", failureRoutes);
   app.route("/", settingsRoutes(project));
   app.route("/", backupRoutes(config));

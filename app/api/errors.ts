@@ -1,7 +1,10 @@
 import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
+import { DISK_IS_FULL, isDiskFull } from "../../db/errors.js";
 import { InvalidSettingsError, isDatabaseOutage, LedgerMismatchError, log } from "../../trigger/index.js";
+import { noteDiskFull } from "../../trigger/lifecycle/health.js";
 import { Refusal } from "../refusal.js";
+import { databaseUnavailable } from "../server/database-watch.js";
 import { notJson } from "./routing.js";
 
 function asRefusal(error: Error): Refusal {
@@ -11,8 +14,11 @@ function asRefusal(error: Error): Refusal {
   if (error instanceof HTTPException)
     return new Refusal(error.status, "invalid_request", error.message || "The request is invalid.");
   if (error instanceof LedgerMismatchError) return new Refusal(503, "wrong_database", error.message);
-  if (isDatabaseOutage(error))
-    return new Refusal(503, "database_unavailable", "The database is not answering. Try again shortly.");
+  if (isDatabaseOutage(error)) return databaseUnavailable();
+  if (isDiskFull(error)) {
+    noteDiskFull(error);
+    return new Refusal(507, "disk_full", DISK_IS_FULL);
+  }
   log.error({ err: error }, "A request failed.");
   return new Refusal(500, "internal", "Something went wrong on our side. The server's log has the details.");
 }

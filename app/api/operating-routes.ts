@@ -3,6 +3,8 @@ import { z } from "zod";
 import { countByReason, countByStatus } from "../../db/content/reports/counts.js";
 import { database, getHealth, healthSchema } from "../../trigger/index.js";
 import { dismissOutsideTrash, reprocessOutsideTrash, requeueOutsideTrash } from "../items/trash.js";
+import type { Config } from "../server/config.js";
+import { databaseIdOf } from "../server/database-id.js";
 import { type Project, VERSION } from "../server/project.js";
 import { holdRoutes } from "./hold-routes.js";
 import { createRoutes, INVALID, json, jsonBody } from "./routing.js";
@@ -22,6 +24,7 @@ export const serverSchema = z.object({
     .boolean()
     .describe("False when the server runs an application's own tasks, and so takes no links or files."),
   needsToken: z.boolean(),
+  databaseId: z.string().describe("A hash of where its database is, by which `intake doctor` knows its own server."),
 });
 
 const bulkSchema = selectionSchema.extend({
@@ -87,10 +90,17 @@ async function readStats(): Promise<z.infer<typeof statsSchema>> {
   return { ...(await countByStatus(database())), unresolved, engine: await getHealth() };
 }
 
-export const operatingRoutes = (project: Project, needsToken: boolean) =>
+const describeServer = (project: Project, config: Config): z.infer<typeof serverSchema> => ({
+  version: VERSION,
+  savesContent: project.hasOwnTasks,
+  needsToken: Boolean(config.token),
+  databaseId: databaseIdOf(config),
+});
+
+export const operatingRoutes = (project: Project, config: Config) =>
   createRoutes()
     .openapi(statsRoute, async (c) => c.json(await readStats(), 200))
-    .openapi(serverRoute, (c) => c.json({ version: VERSION, savesContent: project.hasOwnTasks, needsToken }, 200))
+    .openapi(serverRoute, (c) => c.json(describeServer(project, config), 200))
     .openapi(requeueRoute, async (c) => c.json(await requeueOutsideTrash(c.req.valid("json")), 200))
     .openapi(dismissRoute, async (c) => c.json(await dismissOutsideTrash(c.req.valid("json")), 200))
     .openapi(reprocessRoute, async (c) => c.json(await reprocessOutsideTrash(c.req.valid("json")), 200))

@@ -1,10 +1,19 @@
 import type { z } from "zod";
 import type { serverSchema, statsSchema } from "../api/operating-routes.js";
 import { type Config, readConfig } from "../server/config.js";
+import { databaseIdOf } from "../server/database-id.js";
 import type { Overview } from "../settings/overview.js";
 import { Client, type Globals, NotRunning } from "./client.js";
-import { noteFailure } from "./exit.js";
-import { type Finding, findingsOf, judgeEngine, judgeObservers, judgeReaper, judgeSettings } from "./findings.js";
+import { EXIT, noteFailure } from "./exit.js";
+import {
+  type Finding,
+  findingsOf,
+  judgeDisk,
+  judgeEngine,
+  judgeObservers,
+  judgeReaper,
+  judgeSettings,
+} from "./findings.js";
 import { type Line, report, styled } from "./terminal.js";
 import { counted } from "./wording.js";
 
@@ -28,14 +37,14 @@ function linesOf({ check, level, message, remedy }: Finding): Line[] {
   return remedy ? [line, " ".repeat(20) + remedy] : [line];
 }
 
-/** Asks the server if it answers, and otherwise the database that this folder's variables name. */
+/** Examines the database that this folder's variables name: through its server, if one answers. */
 async function examine(options: Globals): Promise<Finding[]> {
   const findings: Finding[] = [];
   let config: Config | undefined;
   try {
     const client = new Client(options);
     if (!client.isNamed) config = checkVariables(findings);
-    findings.push(...(await examineServer(client)));
+    findings.push(...(await examineServer(client, config)));
   } catch (error) {
     // On Trigger.dev, the tasks go on without a server.
     const say = error instanceof NotRunning && config?.triggerDev ? server.warning : server.problem;
@@ -59,8 +68,15 @@ function checkVariables(findings: Finding[]): Config | undefined {
   }
 }
 
-async function examineServer(client: Client): Promise<Finding[]> {
-  const { version } = await client.get<z.infer<typeof serverSchema>>("/api/server");
+async function examineServer(client: Client, config: Config | undefined): Promise<Finding[]> {
+  const { version, databaseId } = await client.get<z.infer<typeof serverSchema>>("/api/server");
+  if (config && databaseId !== databaseIdOf(config)) {
+    throw new NotRunning(
+      EXIT.noServer,
+      `The Intake at ${client.origin} has another database than the variables here name, so it is left out. ` +
+        `To examine it, add --url ${client.origin}.`,
+    );
+  }
   const { processing, completed, failed, engine: health } = await client.get<Stats>("/api/stats");
   const { scopes } = await client.get<Overview>("/api/settings");
   return [
@@ -68,6 +84,7 @@ async function examineServer(client: Client): Promise<Finding[]> {
     database.ok(
       `It has ${counted(processing + completed + failed, "item")}: ${processing} processing, ${failed} failed.`,
     ),
+    ...judgeDisk(health),
     ...judgeEngine(health, true),
     ...judgeReaper(health, true),
     ...(await judgeObservers(health, async () => (await client.get<Stats>("/api/stats")).engine)),

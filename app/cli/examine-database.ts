@@ -7,7 +7,15 @@ import { getHealth, getSettings, type Health } from "../../trigger/index.js";
 import { EngineLink } from "../../trigger/lifecycle/engine.js";
 import type { Config } from "../server/config.js";
 import { engineOf } from "../server/open-ledger.js";
-import { type Finding, findingsOf, judgeEngine, judgeObservers, judgeReaper, judgeSettings } from "./findings.js";
+import {
+  type Finding,
+  findingsOf,
+  judgeDisk,
+  judgeEngine,
+  judgeObservers,
+  judgeReaper,
+  judgeSettings,
+} from "./findings.js";
 import { describeDatabase, withDatabase } from "./local-database.js";
 
 const database = findingsOf("database");
@@ -28,6 +36,7 @@ async function examineLedger(config: Config, ledger: LedgerFacts): Promise<Findi
   const scopes = [...records].map(([scope, { warnings }]) => ({ scope, warnings }));
   return [
     database.ok(`Opened ${describeDatabase(config)}, at schema version ${schemaVersion}.`),
+    ...judgeDisk(health),
     ...(mismatch
       ? [findingsOf("engine").problem(mismatch)]
       : judgeEngine({ ...health, ...(await askTriggerDev(config)) }, false)),

@@ -4,7 +4,7 @@ import type { Health } from "../../trigger/index.js";
 import { counted, describeHold, span } from "./wording.js";
 
 export type Finding = {
-  check: "variables" | "server" | "database" | "engine" | "reaper" | "observers" | "settings";
+  check: "variables" | "server" | "database" | "disk" | "engine" | "reaper" | "observers" | "settings";
   /** Only a problem makes `intake doctor` fail. */
   level: "ok" | "warning" | "problem";
   message: string;
@@ -24,6 +24,12 @@ export const findingsOf = (check: Finding["check"]) => ({
 });
 
 const isOnTriggerDev = ({ name }: Health) => name?.startsWith("Trigger.dev") === true;
+
+export function judgeDisk({ diskFull }: Health): Finding[] {
+  const message = "The database's disk is full, or nearly, so nothing new is saved and steps wait.";
+  const remedy = "Delete items, empty the trash, or free other space on it. Work then goes on by itself.";
+  return diskFull ? [findingsOf("disk").problem(message, remedy)] : [];
+}
 
 export function judgeEngine(health: Health, isServing: boolean): Finding[] {
   const { ok, warning, problem } = findingsOf("engine");

@@ -3,6 +3,7 @@ import { type AttemptEnd, listAttemptEnds } from "../../db/content/reports/attem
 import { readClock } from "../../db/content/reports/clock.js";
 import { countByReason, countByStatus } from "../../db/content/reports/counts.js";
 import { database, getHealth, log, REASONS } from "../../trigger/index.js";
+import type { DatabaseWatch } from "./database-watch.js";
 
 const PAGE = 2000;
 /** An event is dated before it commits, so it can turn up among older ones. No transaction lasts this long. */
@@ -25,7 +26,10 @@ export class Metrics {
 
   readonly #tasks = new Set<string>();
 
-  constructor(taskIds: string[] = []) {
+  readonly #watch: DatabaseWatch;
+
+  constructor(watch: DatabaseWatch, taskIds: string[] = []) {
+    this.#watch = watch;
     for (const task of taskIds) this.#startCounters(task);
   }
 
@@ -48,8 +52,8 @@ export class Metrics {
 
   async #refresh(): Promise<void> {
     try {
-      await this.#readGauges();
-      await this.#countEvents();
+      await this.#watch.during(() => this.#readGauges());
+      await this.#watch.during(() => this.#countEvents());
       this.#of.databaseUp.set(1);
     } catch (err) {
       log.warn({ err }, "The metrics could not be read from the database.");
@@ -67,6 +71,7 @@ export class Metrics {
     const health = await getHealth();
     of.oldestWaiting.set(health.oldestWaitingSeconds ?? 0);
     of.lastSweep.set(health.lastSweepAt ? Date.parse(health.lastSweepAt) / 1000 : 0);
+    of.diskFull.set(Number(health.diskFull));
     of.engineUp.set(Number(health.reachable));
     of.pickingUpWork.set(Number(health.pickingUpWork));
     of.heldSteps.reset();
@@ -118,6 +123,7 @@ function createMetrics(registry: Registry) {
     databaseUp: new Gauge(
       named("database_up", "Whether the database answered this scrape. If not, the other values are the last known."),
     ),
+    diskFull: new Gauge(named("disk_full", "Whether new data is refused, because the database's disk has no room.")),
     engineUp: new Gauge(named("engine_up", "Whether the engine answers and takes steps.")),
     pickingUpWork: new Gauge(named("engine_picking_up_work", "Whether steps that are ready get started.")),
     items: new Gauge(named("items", "Items by status.", "status")),

@@ -30,12 +30,12 @@ export async function startServer(config: Config, onFatal: (error: Error) => voi
 
   const listener = await listen(config.host, config.port);
   try {
-    const databaseUrl = await openLedger(config, onStop);
+    const { databaseUrl, watch } = await openLedger(config, onStop);
     const project = await startEngine({ config, project: findProject(process.cwd()), databaseUrl, onStop, onFatal });
     await rekeyLinks();
     onStop(startUpkeep(config));
     onStop(listener.close);
-    listener.answerWith(getRequestListener(createApp(config, project).fetch));
+    listener.answerWith(getRequestListener(createApp(config, project, watch).fetch));
     return { url: listener.url, project, stop };
   } catch (error) {
     await Promise.all([listener.close(), stop()]);

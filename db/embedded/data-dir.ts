@@ -1,6 +1,7 @@
-// Of the data folder, the database owns three entries and touches nothing else:
+// Of the data folder, the database owns four entries and touches nothing else:
 //   pgdata/            the Postgres cluster
 //   pgdata.incomplete  present until the first start has put the whole cluster on disk
+//   pgdata.reserve     space that is kept for a full disk
 //   sockets/           the lock, and the socket that clients connect to
 import fs from "node:fs";
 import { join } from "node:path";
@@ -10,6 +11,7 @@ export const POSTGRES_MAJOR = "19";
 
 export const clusterIn = (dataDir: string) => join(dataDir, "pgdata");
 export const socketDirIn = (dataDir: string) => join(dataDir, "sockets");
+export const reserveIn = (dataDir: string) => join(dataDir, "pgdata.reserve");
 const markerIn = (dataDir: string) => join(dataDir, "pgdata.incomplete");
 
 export function prepareDataDir(dataDir: string): void {

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { mkdirSync, rmSync } from "node:fs";
 import { Worker } from "node:worker_threads";
 import { Bridge } from "./bridge.js";
+import { watchDisk } from "./disk.js";
 import { takeLock } from "./lock.js";
 import { maintain } from "./maintenance.js";
 import { openPGlite } from "./open.js";
@@ -31,7 +32,9 @@ try {
   const pglite = await openPGlite(dataDir, (cause) => fail(`The embedded database crashed (${cause}).`));
   const session = new Session(pglite);
   const bridge = new Bridge(session);
-  const stopMaintenance = maintain(session, (message) => report({ type: "problem", message }));
+  const onProblem = (message: string) => report({ type: "problem", message });
+  const stopMaintenance = maintain(session, onProblem);
+  const stopWatching = dataDir ? watchDisk(dataDir, session, onProblem) : undefined;
   rmSync(socketIn(socketDir), { force: true });
   await once(bridge.server.listen(socketIn(socketDir)), "listening");
   report({ type: "ready" });
@@ -40,6 +43,7 @@ try {
 
   await once(process, "message");
   stopMaintenance();
+  stopWatching?.();
   bridge.close();
   await session.borrow(() => pglite.close());
   lock.close();

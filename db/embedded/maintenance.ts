@@ -1,13 +1,16 @@
 // PGlite has no autovacuum and no checkpointer. Left alone, its tables and its WAL grow without end, and it plans
 // every query as if the tables were empty.
 import type { Session } from "./session.js";
+import { INSTALL } from "./triggers.js";
+import { compactFiles, type Query, vacuum } from "./vacuum.js";
 
 /** How soon after a client's transaction the next round begins. With no transactions there are no rounds. */
 const ROUND_DELAY_MS = 1_000;
 /** Clients wait while a command runs, so one that took a second is not repeated on that table for ten. */
 const REST_FACTOR = 10;
-/** Both bound the WAL that a start after a crash must replay. */
-const CHECKPOINT_BYTES = 32 * 1024 * 1024;
+/** Someone may be waiting for the space. */
+const LONGEST_REST_MS = 15_000;
+/** For changes that are too small to cause a checkpoint by their size. */
 const CHECKPOINT_INTERVAL_MS = 60_000;
 
 /**
@@ -15,15 +18,15 @@ const CHECKPOINT_INTERVAL_MS = 60_000;
  * counters are lost in a crash, so a table that has outgrown its last measured size counts as changed too.
  * TOAST tables have their own counters, and are vacuumed by themselves.
  */
-const DUE_COMMANDS = `
-  select format(command, c.oid::regclass) as command
+const dueCommands = (isFirstRound: boolean) => `
+  select command, c.oid::regclass::text as name
   from pg_class c,
     lateral (select greatest(c.reltuples, 0) as size) known,
     lateral (values
-      (1, 'analyze %s', c.relkind = 'r' and c.relnamespace <> 'pg_catalog'::regnamespace and (
+      (1, 'analyze', c.relkind = 'r' and c.relnamespace <> 'pg_catalog'::regnamespace and (
         pg_stat_get_mod_since_analyze(c.oid) > 1000 + 0.5 * size
-        or $1 and pg_relation_size(c.oid) / 8192 > 10 + 1.2 * c.relpages)),
-      (2, 'vacuum (process_toast false) %s',
+        or ${isFirstRound} and pg_relation_size(c.oid) / 8192 > 10 + 1.2 * c.relpages)),
+      (2, 'vacuum',
         pg_stat_get_dead_tuples(c.oid) > 2000 + 0.2 * size
         or pg_stat_get_ins_since_vacuum(c.oid) > 2000 + 0.2 * size
         or age(c.relfrozenxid) > 200000000)
@@ -31,19 +34,67 @@ const DUE_COMMANDS = `
   where c.relkind in ('r', 't') and due
   order by rank`;
 
+const DELETED_CHUNKS = "select pg_stat_get_tuples_deleted(to_regclass('intake.file_chunks'))::float8 as deleted";
+
 /** Vacuums, analyzes and checkpoints as clients' work calls for it. Returns a function that stops it. */
 export function maintain(session: Session, onProblem: (message: string) => void): () => void {
   const restUntil = new Map<string, number>();
   let checkpoint: number | undefined;
   let settledAt: number | undefined;
+  /** The count of deleted chunks when files were last compacted. It is null while there is no such table. */
+  let compactedAt: number | null = null;
+  let busyMs = 0;
   let roundIsScheduled = false;
   let rounds = Promise.resolve();
-  let nextCheckpoint: NodeJS.Timeout | undefined;
+  let checkpointIsScheduled = false;
   let stopped = false;
 
   // Each statement goes to the back of the line, so clients get a turn between any two.
-  const query = <Row>(text: string, parameters: unknown[] = []) =>
-    session.borrow(async (pglite) => (stopped ? [] : (await pglite.query<Row>(text, parameters)).rows));
+  const query: Query = async <Row>(text: string) => {
+    // Sockets are read only when the event loop turns.
+    await new Promise(setImmediate);
+    return session.borrow(async (pglite) => {
+      if (stopped) return [];
+      const start = performance.now();
+      const { rows } = await pglite.query<Row>(text);
+      await pglite.query("select embedded.bound_wal()");
+      busyMs += performance.now() - start;
+      return rows;
+    });
+  };
+
+  /** False if that chore must still rest. */
+  async function unlessResting(name: string, chore: () => Promise<unknown>) {
+    if (performance.now() < (restUntil.get(name) ?? 0)) return false;
+    const before = busyMs;
+    // The table may have been dropped since it was listed.
+    await chore().catch((error) => error.code === "42P01" || Promise.reject(error));
+    restUntil.set(name, performance.now() + Math.min(REST_FACTOR * (busyMs - before), LONGEST_REST_MS));
+    return true;
+  }
+
+  /** False if something that is due must still rest. */
+  async function tidyTables() {
+    const done: boolean[] = [];
+    const [files] = await query<{ deleted: number | null }>(DELETED_CHUNKS);
+    if (files && files.deleted !== compactedAt) {
+      done.push(await unlessResting("compact", () => compactFiles(query)));
+      if (done[0]) compactedAt = files.deleted;
+    }
+    for (const { command, name } of await query<{ command: string; name: string }>(
+      dueCommands(settledAt === undefined),
+    )) {
+      const chore = () => (command === "vacuum" ? vacuum(query, name) : query(`analyze ${name}`));
+      done.push(await unlessResting(`${command} ${name}`, chore));
+    }
+    return done.every(Boolean);
+  }
+
+  async function takeCheckpoint() {
+    checkpointIsScheduled = false;
+    await query("checkpoint");
+    checkpoint = await walPosition();
+  }
 
   async function walPosition() {
     // Postgres publishes a session's counters only now and then, unless it is asked.
@@ -53,40 +104,17 @@ export function maintain(session: Session, onProblem: (message: string) => void)
     return row?.position ?? 0;
   }
 
-  /** False if a command that is due must still rest. */
-  async function tidyTables() {
-    let finished = true;
-    for (const { command } of await query<{ command: string }>(DUE_COMMANDS, [settledAt === undefined])) {
-      if (performance.now() < (restUntil.get(command) ?? 0)) {
-        finished = false;
-        continue;
-      }
-      // Sockets are read only when the event loop turns.
-      await new Promise(setImmediate);
-      await session.borrow(async (pglite) => {
-        const start = performance.now();
-        // The table may have been dropped since it was listed.
-        if (!stopped) await pglite.exec(command).catch((error) => error.code === "42P01" || Promise.reject(error));
-        restUntil.set(command, performance.now() + REST_FACTOR * (performance.now() - start));
-      });
-    }
-    return finished;
-  }
-
-  async function takeCheckpoint() {
-    clearTimeout(nextCheckpoint);
-    nextCheckpoint = undefined;
-    await query("checkpoint");
-    checkpoint = await walPosition();
-  }
-
   async function round() {
+    if (settledAt === undefined)
+      await session.borrow((pglite) => pglite.exec(`${INSTALL} select embedded.add_triggers()`));
     const position = await walPosition();
     if (position === settledAt) return;
     checkpoint ??= position;
-    if (position - checkpoint >= CHECKPOINT_BYTES) await takeCheckpoint();
-    else if (position > checkpoint)
-      nextCheckpoint ??= setTimeout(() => takeCheckpoint().catch(report), CHECKPOINT_INTERVAL_MS);
+    if (position > checkpoint && !checkpointIsScheduled) {
+      checkpointIsScheduled = true;
+      setTimeout(() => takeCheckpoint().catch(report), CHECKPOINT_INTERVAL_MS);
+    }
+    await query("select embedded.add_triggers()");
     if (await tidyTables()) settledAt = position;
     else scheduleRound();
   }

@@ -2,8 +2,10 @@
 // and each of them has a test.
 import fs from "node:fs";
 import { MemoryFS, PGlite, type PGliteOptions } from "@electric-sql/pglite";
+import { pg_visibility } from "@electric-sql/pglite/contrib/pg_visibility";
 import { NodeFS } from "@electric-sql/pglite/nodefs";
 import { clusterIn, createCluster, hasCluster, syncPath } from "./data-dir.js";
+import { writeWithReserve } from "./disk.js";
 import { emptyCluster } from "./template.js";
 
 const SETTINGS = [
@@ -35,11 +37,12 @@ export async function openPGlite(dataDir: string | undefined, onCrash: (cause: s
   async function open(loadDataDir?: Blob) {
     const storage = dataDir ? new NodeFS(clusterIn(dataDir)) : new MemoryFS();
     const init = storage.init.bind(storage);
-    storage.init = (pglite, options) => init(pglite, withRealFsync(withoutTimers(options), onCrash));
+    storage.init = (pglite, options) => init(pglite, withSafeWrites(withoutTimers(options), dataDir, onCrash));
     try {
       return await PGlite.create({
         fs: storage,
         loadDataDir,
+        extensions: { pg_visibility },
         startParams: [
           ...PGlite.defaultStartParams.filter((parameter) => parameter !== "-F"),
           ...SETTINGS.flatMap((setting) => ["-c", setting]),
@@ -76,13 +79,24 @@ type ModuleOptions = Parameters<NonNullable<PGliteOptions["fs"]>["init"]>[1];
 
 interface HostFiles {
   realPath(node: unknown): string;
-  stream_ops: { fsync?(stream: { nfd?: number; node: unknown }): number };
+  stream_ops: {
+    fsync?(stream: { nfd?: number; node: unknown }): number;
+    write(stream: unknown, bytes: unknown, offset: number, length: number, position: number): number;
+  };
 }
 
-/** Emscripten calls its file system's fsync if there is one, and the one for Node has none. */
-function withRealFsync(options: ModuleOptions, onCrash: (cause: string) => never): ModuleOptions {
-  function addFsync(module: unknown) {
+function withSafeWrites(
+  options: ModuleOptions,
+  dataDir: string | undefined,
+  onCrash: (cause: string) => never,
+): ModuleOptions {
+  function repair(module: unknown) {
+    if (!dataDir) return;
     const { NODEFS } = module as { NODEFS: HostFiles };
+    const { write } = NODEFS.stream_ops;
+    NODEFS.stream_ops.write = (stream, bytes, offset, length, position) =>
+      writeWithReserve(dataDir, length, () => write(stream, bytes, offset, length, position));
+    // Emscripten calls its file system's fsync if there is one, and the one for Node has none.
     NODEFS.stream_ops.fsync = ({ nfd, node }) => {
       try {
         // Folders are opened without a descriptor.
@@ -95,7 +109,7 @@ function withRealFsync(options: ModuleOptions, onCrash: (cause: string) => never
       }
     };
   }
-  return { ...options, preRun: [...(options.preRun ?? []), addFsync] };
+  return { ...options, preRun: [...(options.preRun ?? []), repair] };
 }
 
 /**

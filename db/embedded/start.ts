@@ -11,6 +11,8 @@ export interface EmbeddedDatabase {
   url: string;
   /** The database's current process. */
   readonly pid: number;
+  /** Resolves when that process answers or ends. One that is busy answers at once, and one that is frozen does not. */
+  ping(): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -69,6 +71,7 @@ export async function startEmbeddedDatabase(
     get pid() {
       return current.child.pid ?? Number.NaN;
     },
+    ping: () => ping(current.child),
     async stop() {
       stopped = true;
       clearTimeout(restart);
@@ -89,6 +92,17 @@ export async function findEmbeddedDatabase(dataDir: string): Promise<string | un
   return (await isListening(socketIn(socketDir))) ? urlOf(socketDir) : undefined;
 }
 
+function ping({ stdio: [, , , , watchdog] }: ChildProcess): Promise<void> {
+  return new Promise((resolve) => {
+    if (!watchdog || !("write" in watchdog) || !watchdog.writable) return resolve();
+    const done = () => {
+      watchdog.off("data", done).off("close", done);
+      resolve();
+    };
+    watchdog.on("data", done).on("close", done).write("?");
+  });
+}
+
 interface Launch {
   child: ChildProcess;
   serving: boolean;
@@ -104,11 +118,13 @@ function launch(socketDir: string, dataDir: string | undefined, onProblem: (mess
     execArgv: ["--stack-size=6000", "--expose-gc"],
     // Otherwise glibc keeps what the WASM compiler and initdb have freed.
     env: { MALLOC_MMAP_THRESHOLD_: "131072", ...process.env },
-    // Nothing is written to its stdin: the pipe's closing tells it that this process is gone.
-    stdio: ["pipe", "ignore", "inherit", "ipc"],
+    // The last is the line to its watchdog, whose closing tells it that this process is gone.
+    stdio: ["ignore", "ignore", "inherit", "ipc", "pipe"],
     // Linux can share the processor evenly among login sessions, and each worker leads one. So must what they all wait for.
     detached: true,
   });
+  // An error is followed by the process's end.
+  child.stdio[4]?.on("error", () => {});
   let failure: string | undefined;
   const launched: Launch = {
     child,

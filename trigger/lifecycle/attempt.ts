@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { usage } from "@trigger.dev/core/v3";
 import { locals, metadata } from "@trigger.dev/sdk";
-import { isDatabaseOutage, isReadOnly, LedgerMismatchError } from "../../db/errors.js";
+import { isDatabaseOutage, isDiskFull, isReadOnly, LedgerMismatchError } from "../../db/errors.js";
 import { engineMismatch } from "../../db/ledger/engine-id.js";
 import { failStep } from "../../db/ledger/functions/fail-step.js";
 import { recordProgress } from "../../db/ledger/functions/record-progress.js";
@@ -13,6 +13,7 @@ import { type Guard, type Holder, heldBy, unchanged } from "../../db/ledger/tran
 import { storableMessage } from "../../db/text.js";
 import { commit } from "./commit.js";
 import { connection, database } from "./connection.js";
+import { StepError } from "./failures.js";
 import { log } from "./log.js";
 import { NOTE_KEY, type Note, reviewAttempts } from "./verdict.js";
 
@@ -20,7 +21,7 @@ const OUTAGE_PATIENCE_MS = 30_000;
 /** A call that has taken this long is waiting for the database. */
 const SLOW_CALL_MS = 1000;
 
-/** Repeats `query` through a lost connection for up to 30 s, so that a blip does not cost an attempt. */
+/** Repeats `query` through a lost connection or a full disk for up to 30 s, so that a blip loses no work. */
 async function outlastOutage<Result>(signal: AbortSignal, query: (isRepeat: boolean) => Promise<Result>) {
   let deadline: number | undefined;
   for (let pauseMs = 50; ; pauseMs = Math.min(pauseMs * 2, 1000)) {
@@ -29,7 +30,9 @@ async function outlastOutage<Result>(signal: AbortSignal, query: (isRepeat: bool
       return await query(deadline !== undefined);
     } catch (error) {
       deadline ??= performance.now() + OUTAGE_PATIENCE_MS;
-      if (!isDatabaseOutage(error) || performance.now() > deadline) throw error;
+      if (!isDatabaseOutage(error) && !isDiskFull(error)) throw error;
+      if (performance.now() > deadline)
+        throw isDiskFull(error) ? new StepError("disk_full", "The database's disk was full.", { cause: error }) : error;
       // After a failover, only a new connection reaches the new primary.
       if (isReadOnly(error)) void database().$client.close();
     }
@@ -68,7 +71,10 @@ export class Attempt {
 
   /** Runs something that is safe to repeat, through an outage, and never once the run's signal has aborted. */
   query<Result>(query: (isRepeat: boolean) => Promise<Result>): Promise<Result> {
-    return offTheClock(outlastOutage(this.signal, query));
+    return offTheClock(outlastOutage(this.signal, query)).catch((cause: unknown) => {
+      if (!isDatabaseOutage(cause)) throw cause;
+      throw new StepError("database_unavailable", "The database did not answer.", { cause });
+    });
   }
 
   /** The same, after the attempt's earlier writes, whether or not the run has awaited them. */

@@ -25,6 +25,8 @@ export const REASONS = [
   "not_started",
   "outcome_lost",
   "offline",
+  "database_unavailable",
+  "disk_full",
 ] as const;
 
 export type Reason = (typeof REASONS)[number] | (string & {});

@@ -2,11 +2,12 @@ import { z } from "zod";
 import { describeEngine } from "../../db/ledger/engine-id.js";
 import { endHold } from "../../db/ledger/functions/holds.js";
 import { readLedger } from "../../db/ledger/functions/save-settings.js";
-import { readHolds, readVitals } from "../../db/ledger/reads/health.js";
+import { readDiskFull, readHolds, readVitals } from "../../db/ledger/reads/health.js";
 import { EVERY_HOST } from "../../db/ledger/schema/control.js";
 import { ALL_TASKS, settingsFor } from "../../db/ledger/settings.js";
 import { commit } from "./commit.js";
 import { database } from "./connection.js";
+import { log } from "./log.js";
 
 /** A step that has been ready for this long, with no worker busy and none starting, is not being picked up. */
 const NEGLECTED_AFTER_SECONDS = 30;
@@ -44,16 +45,29 @@ export const healthSchema = z.object({
   holds: z.array(holdSchema),
   /** Why runs end before they begin an attempt, such as a variable that the workers lack. It is for operators. */
   startProblem: z.string().nullable(),
+  /** The database has no room for new data, so saves are refused and steps wait. */
+  diskFull: z.boolean(),
   /** Each registered observer, and the number of events that it has yet to get. */
   observers: z.array(z.object({ name: z.string(), owed: z.number() })),
 });
 
 export type Health = z.infer<typeof healthSchema>;
 
+let refusedAt = -Infinity;
+const wasRefusedLately = () => performance.now() - refusedAt < 60_000;
+
+/** The database has refused a write of this process for lack of space. */
+export function noteDiskFull(err: unknown): void {
+  if (!wasRefusedLately()) log.error({ err }, "A write was refused, because the database's disk is full.");
+  refusedAt = performance.now();
+}
+
+export const hasFullDisk = (): Promise<boolean> => readDiskFull(database(), wasRefusedLately());
+
 /** Whether work is moving. It reads only the ledger, so it costs no call to the engine. */
 export async function getHealth(): Promise<Health> {
   const { engine, settings, observers } = await commit(readLedger, null);
-  const [vitals, held] = await Promise.all([readVitals(database()), readHolds(database())]);
+  const [vitals, held, diskFull] = await Promise.all([readVitals(database()), readHolds(database()), hasFullDisk()]);
   if (!vitals) throw new Error("The ledger's own row is missing.");
 
   const { waitedSeconds, running, startedLately, awaitingDeploy, startProblem } = vitals;
@@ -76,6 +90,7 @@ export async function getHealth(): Promise<Health> {
     offline: holds.some(({ dependency }) => dependency === EVERY_HOST),
     holds,
     startProblem,
+    diskFull,
     observers: vitals.observers,
   };
 }

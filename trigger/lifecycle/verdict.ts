@@ -121,9 +121,19 @@ function recover(step: Step, cause: Cause): Verdict {
   return { action: "dispatch_again", cause, countRecovery: true, refundAttempt: step.state === "running" };
 }
 
+/** The database was away or had no room, which is no fault of the step's. */
+export const isDatabaseFault = ({ reason }: Cause) => reason === "database_unavailable" || reason === "disk_full";
+
 /** A run has ended badly. Only an attempt that was running is spent by that: in any other state, one is still owed. */
 function judgeBadEnd(step: Step, cause: Judged, { threw = false } = {}): Verdict {
-  if (step.state !== "running") return recover(step, { ...NOT_STARTED, error: cause.error });
+  const isRunning = step.state === "running";
+  if (isDatabaseFault(cause) && !(isRunning && step.policy.maxAttempts === 1)) {
+    // A disk stays full until someone makes room. A database that fails only this step, again and again, will not mend.
+    return cause.reason === "disk_full"
+      ? { action: "dispatch_again", cause, refundAttempt: isRunning }
+      : recover(step, cause);
+  }
+  if (!isRunning) return recover(step, { ...NOT_STARTED, error: cause.error });
   const why = whyNoRetry(policyOf(step), step.attempts, cause);
   if (!why) return { action: "dispatch_again", cause };
   return threw ? { action: "fail", cause, why } : died(cause);

@@ -32,6 +32,11 @@ export function alarmsOf(engine: Health): Alarm[] {
   const exceptions = exempt.length > 0 ? `, except for ${listed(exempt)}` : "";
   const age = duration((engine.oldestWaitingSeconds ?? 0) * 1000);
   const alarms: (Alarm | false)[] = [
+    engine.diskFull && {
+      tone: "bad",
+      headline: "The disk is nearly full.",
+      detail: "Nothing new can be saved, and steps wait. Delete items and empty the trash, or free other space.",
+    },
     !engine.reachable && {
       tone: "bad",
       headline: "The engine cannot be reached.",

@@ -28,6 +28,8 @@ const KNOWN: Record<(typeof REASONS)[number], Wording> = {
     "The database may have been restored. Retry if the work is safe to repeat.",
   ],
   offline: ["There was no connection", "Check this machine's connection, then retry."],
+  database_unavailable: ["The database did not answer", "Check that it is running, then retry."],
+  disk_full: ["The disk was full", "Make room on the database's disk, then retry."],
   stalled: ["The work stalled", "Check that the engine is reachable, then retry."],
 };
 

@@ -32,7 +32,8 @@ export const saveSettings: Transition<{ scope: string; value: Settings }, true> 
   declare
     stamp jsonb := intake.settings_for(task);
   begin
-    return coalesce(intake.setting(stamp, 'paused') <> 'false', false);
+    -- The embedded database says when its disk is nearly full, and that pauses every task.
+    return coalesce(intake.setting(stamp, 'paused') <> 'false' or current_setting('intake.disk_full', true) = 'true', false);
   end $$;
 
   create or replace function intake.keeps_input(task text, policy jsonb, stamp jsonb default null)

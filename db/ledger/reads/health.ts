@@ -37,6 +37,17 @@ export async function readVitals(db: Queryable) {
   return vitals;
 }
 
+/** Only the embedded database watches its disk. On PostgreSQL the sign is a refused write: the caller's, or a step's. */
+export async function readDiskFull(db: Queryable, wasRefused: boolean): Promise<boolean> {
+  const [row] = await db
+    .select({
+      isFull: sql<boolean>`coalesce(current_setting('intake.disk_full', true)::boolean, ${wasRefused} or exists (
+        select from ${events} where at > now() - interval '1 minute' and type = 'warning' and reason = 'disk_full'))`,
+    })
+    .from(ledger);
+  return row?.isFull === true;
+}
+
 /** The condition that a hold keeps a step waiting. */
 export const isHeldBy: SQL = sql`holds.state = 'holding' and steps.bulk and steps.state in ('pending', 'queued', 'retry_wait')
   and holds.dependency in (steps.dependency, case when steps.host is not null then ${EVERY_HOST}::text end)`;

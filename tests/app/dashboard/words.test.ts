@@ -17,6 +17,7 @@ const healthy = {
   paused: [],
   exemptFromPause: [],
   holds: [],
+  diskFull: false,
 };
 const holdsOf = (...names) => names.map((dependency) => ({ dependency, until: after(1000) }));
 const retrying = { state: "retry_wait", lastFailure: { reason: "source_blocked", message: "It said no." } };

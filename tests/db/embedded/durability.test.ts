@@ -67,9 +67,10 @@ test("a PANIC ends the process, which is started again with growing pauses until
   fs.renameSync(control, `${control}.away`);
 
   await expect(sql`checkpoint`).rejects.toThrow();
-  await expect.poll(() => database.problems.length).toBeGreaterThan(1);
-  expect(database.problems[0]).toMatch(/PANIC.*pg_control.*in 0\.1 s/);
-  expect(database.problems[1]).toMatch(/could not open.*in 0\.2 s/);
+  const restarts = () => database.problems.filter((problem) => problem.includes("Starting it again"));
+  await expect.poll(() => restarts().length).toBeGreaterThan(1);
+  expect(restarts()[0]).toMatch(/PANIC.*pg_control.*in 0\.1 s/);
+  expect(restarts()[1]).toMatch(/could not open.*in 0\.2 s/);
 
   fs.renameSync(`${control}.away`, control);
   await expect.poll(() => sql`select id from notes`).toEqual([{ id: 1 }]);

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { maintain } from "../../../db/embedded/maintenance.js";
 import { openPGlite } from "../../../db/embedded/open.js";
@@ -36,6 +37,23 @@ test("the space of a churning queue and of deleted files is given back", async (
   await expect.poll(size).toBeLessThan(200_000);
 });
 
+test("deleting files keeps the WAL small, and shortens their table although later files stay", async () => {
+  const database = await start();
+  const sql = connect(database.url);
+  await sql`create schema intake; create table intake.file_chunks (number int, bytes bytea)`.simple();
+  await expect.poll(() => sql`select from pg_trigger where tgname = 'bound_wal_by_row'`).toHaveLength(1);
+  const bytes = randomBytes(1_000_000);
+  await sql`insert into intake.file_chunks select generate_series(1, 120), ${bytes}::bytea`;
+
+  const [, [wal]] = await sql`
+    delete from intake.file_chunks where number <= 110; select sum(size)::int as size from pg_ls_waldir()`.simple();
+  expect(wal.size).toBeLessThan(70_000_000);
+  const size = async () => (await sql`select pg_table_size('intake.file_chunks')::int as size`)[0].size;
+  await expect.poll(size).toBeLessThan(15_000_000);
+  expect(await sql`select from intake.file_chunks where bytes = ${bytes}`).toHaveLength(10);
+  expect(database.problems).toEqual([]);
+});
+
 test("a table that grew just before a crash is analyzed after it", async () => {
   const database = await start(temporaryFolder());
   const sql = connect(database.url);
@@ -57,7 +75,7 @@ test("a small change is checkpointed within a minute, and then reads alone cause
   session.onUsed();
 
   await vi.advanceTimersByTimeAsync(62_000);
-  await vi.waitFor(() => expect(query).toHaveBeenCalledWith("checkpoint", []), 60_000);
+  await vi.waitFor(() => expect(query).toHaveBeenCalledWith("checkpoint"), 60_000);
   session.onUsed();
   await vi.advanceTimersByTimeAsync(2_000);
   expect(vi.getTimerCount()).toBe(0);

@@ -62,7 +62,7 @@ describe("the data folder", () => {
     fs.rmSync(join(dataDir, "pgdata/global"), { recursive: true, force: true });
 
     expect(await connect((await start(dataDir)).url)`select 1 as one`).toEqual([{ one: 1 }]);
-    expect(fs.readdirSync(dataDir).sort()).toEqual(["mine.txt", "pgdata", "sockets"]);
+    expect(fs.readdirSync(dataDir).sort()).toEqual(["mine.txt", "pgdata", "pgdata.reserve", "sockets"]);
     expect(modeOf(dataDir)).toBe(0o755);
   });
 

@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from "vitest";
-import { startItem } from "../../../trigger/index.js";
+import { database, getHealth, startItem } from "../../../trigger/index.js";
 import { once } from "./project/steps.js";
 import { startDatabaseProxy } from "./rig/database-proxy.js";
 import { history, notesOf, prepareRig, startRig } from "./rig/rig.js";
@@ -14,12 +14,15 @@ const setClockSpeed = (speed) => kit.run(step((run) => run.setClockSpeed(speed))
 const FIRST_TIME = ["enqueued", "started 1", "succeeded 1", "item_completed"];
 
 /** A step whose first attempt calls `strike` and then `last`. Later attempts just return. */
-const striking = (strike, last, options) =>
-  step((run) => {
-    if (run.attempt > 1) return;
+function striking(strike, last, options) {
+  let hasStruck = false;
+  return step((run) => {
+    if (hasStruck) return;
+    hasStruck = true;
     strike();
     return last?.(run);
   }, options);
+}
 
 describe("a blip costs nothing", () => {
   async function throughBlip(spec) {
@@ -124,9 +127,30 @@ describe("an outage that outlasts the run is settled by the sweep", () => {
     expect(history(item).slice(2)).toEqual([`failed 1 gone ${why}`, "item_failed gone"]);
   });
 
-  test("at the finish: nothing of it is kept, and the step runs again", async () => {
+  test("at the finish: nothing of it is kept, and the attempt is given back", async () => {
     const item = await throughOutage(striking(proxy.cut, (run) => run.finish({ note: "lost", next: step() })));
-    expect(history(item).slice(2)).toEqual(["warning 1 unknown", "started 2", "succeeded 2", "item_completed"]);
+    expect(history(item).slice(2)).toEqual(["warning 1 database_unavailable", ...FIRST_TIME.slice(1)]);
     expect(await notesOf(item.id)).toEqual([]);
   });
+});
+
+test("a full disk spends no attempt, however often it refuses a step", async () => {
+  await setClockSpeed(200);
+  const sql = database().$client;
+  await sql.unsafe(`
+    create function no_room() returns trigger language plpgsql as $$ begin raise disk_full; end $$;
+    create trigger no_room before update on intake.items for each row when (new.status = 'completed')
+    execute function no_room()`);
+  const { id } = await kit.run(step((run) => run.finish()));
+  await expect
+    .poll(async () => {
+      await kit.sweep();
+      return history(await kit.settle(id)).filter((event) => event === "warning 1 disk_full").length;
+    })
+    .toBeGreaterThan(4);
+  expect(await getHealth()).toMatchObject({ diskFull: true });
+
+  await sql`drop trigger no_room on intake.items`;
+  await kit.sweep();
+  expect(await kit.settle(id)).toMatchObject({ status: "completed", steps: [{ attempts: 1 }] });
 });

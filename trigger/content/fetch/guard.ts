@@ -2,6 +2,7 @@ import { lookup } from "node:dns";
 import { once } from "node:events";
 import { connect, isIP, type LookupFunction, type Socket } from "node:net";
 import { StepError } from "../../lifecycle/failures.js";
+import { afterAwake } from "../awake-timer.js";
 import { mayFetch, parseAllowedRanges } from "./addresses.js";
 import { networkFailure, SafeFetchError } from "./errors.js";
 import { isUnknownHost } from "./name-server.js";
@@ -40,7 +41,7 @@ export async function guardedConnect(url: URL, signal: AbortSignal | undefined):
     autoSelectFamilyAttemptTimeout: 2500,
   });
   const giveUp = () => socket.destroy(new StepError("source_unreachable", `${url.hostname} did not answer.`));
-  const timer = setTimeout(giveUp, CONNECT_TIMEOUT_MS);
+  const cancelTimer = afterAwake(CONNECT_TIMEOUT_MS, giveUp);
   try {
     await once(socket, "connect", { signal });
     return socket;
@@ -52,6 +53,6 @@ export async function guardedConnect(url: URL, signal: AbortSignal | undefined):
     }
     throw networkFailure(url.hostname, error);
   } finally {
-    clearTimeout(timer);
+    cancelTimer();
   }
 }

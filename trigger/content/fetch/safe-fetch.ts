@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { StepError } from "../../lifecycle/failures.js";
+import { afterAwake } from "../awake-timer.js";
 import { HEAD_BYTES, MEGABYTE } from "../limits.js";
 import { parseHtml } from "../pages/html.js";
 import { isChallenge, MAX_CHALLENGE_BYTES } from "./challenge.js";
@@ -44,14 +45,12 @@ export async function safeFetch(link: string | Visit, options: SafeFetchOptions 
     connections.abort(new StepError("source_unreachable", `${visit.url.hostname} ${what}.`));
 
   const progress = { bytes: 0 };
-  const deadline = setTimeout(
-    () => giveUp(`took longer than ${timeoutMs / 1000} seconds`),
-    Math.max(0, visit.startedAt + timeoutMs - Date.now()),
-  );
-  const pace = setInterval(() => {
-    if (progress.bytes < SLOWEST.bytes) giveUp("was too slow to answer");
+  const cancelDeadline = afterAwake(timeoutMs, () => giveUp(`took longer than ${timeoutMs / 1000} seconds`));
+  let cancelPace = afterAwake(SLOWEST.perMs, function checkPace() {
+    if (progress.bytes < SLOWEST.bytes) return giveUp("was too slow to answer");
     progress.bytes = 0;
-  }, SLOWEST.perMs);
+    cancelPace = afterAwake(SLOWEST.perMs, checkPace);
+  });
   signal?.addEventListener("abort", hangUp);
 
   try {
@@ -75,8 +74,8 @@ export async function safeFetch(link: string | Visit, options: SafeFetchOptions 
     signal?.throwIfAborted();
     throw error instanceof StepError ? error : (connections.signal.reason ?? networkFailure(visit.url.hostname, error));
   } finally {
-    clearTimeout(deadline);
-    clearInterval(pace);
+    cancelDeadline();
+    cancelPace();
     signal?.removeEventListener("abort", hangUp);
     hangUp();
   }

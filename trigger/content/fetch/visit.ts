@@ -8,7 +8,6 @@ const MAX_REDIRECTS = 10;
 export class Visit {
   /** Where the visit stands. It never holds a password. */
   url: URL;
-  readonly startedAt = Date.now();
   #redirects = 0;
   readonly #credentials = new Map<string, { username: string; password: string }>();
   readonly #cookies = new Map<string, { domain: string; secure: boolean; pair: string }>();

@@ -1,4 +1,5 @@
 import { StepError } from "../../lifecycle/failures.js";
+import { afterAwake } from "../awake-timer.js";
 import { isChallenge } from "../fetch/challenge.js";
 import { type Fetched, type SafeFetchOptions, safeFetch } from "../fetch/safe-fetch.js";
 import { Visit } from "../fetch/visit.js";
@@ -73,8 +74,7 @@ async function withFurtherPages(
   signal?: AbortSignal,
 ): Promise<FoundPage> {
   const { originals } = found;
-  const deadline = Date.now() + FURTHER_PAGES.timeoutMs;
-  let { maxBytes } = FURTHER_PAGES;
+  let { maxBytes, timeoutMs } = FURTHER_PAGES;
   let { page } = found;
   let last = opened;
   const ended = (warning: string | null = null) => ({ ...found, page, warning });
@@ -86,7 +86,10 @@ async function withFurtherPages(
     if (originals.length === MAX_PAGES) return missing(`Intake reads up to ${MAX_PAGES} pages of an article.`);
     try {
       const visit = new Visit(Object.assign(next, { username: first.username, password: first.password }).href);
-      const fetched = await fetchPage(visit, { signal, maxBytes, timeoutMs: Math.max(0, deadline - Date.now()) });
+      const stopCounting = afterAwake(timeoutMs, () => {});
+      const fetched = await fetchPage(visit, { signal, maxBytes, timeoutMs }).finally(() => {
+        timeoutMs -= stopCounting();
+      });
       if ("type" in fetched) return missing("Its link leads to a file.");
       const more = readOpened(fetched, { as: page.kind });
       // A site that pages only its comments, or ignores the number, sends the same article again.

@@ -1,4 +1,5 @@
 import { StepError } from "../../lifecycle/failures.js";
+import { afterAwake } from "../awake-timer.js";
 import { shorten } from "./excerpts.js";
 import { MAX_TAGS } from "./keywords.js";
 import { type ModelAnswer, parseModelAnswer } from "./model-answer.js";
@@ -40,7 +41,8 @@ export async function askModel(
 }
 
 async function post({ endpoint, key }: ModelSettings, request: object, signal: AbortSignal) {
-  const timeout = AbortSignal.timeout(TIMEOUT_MS);
+  const timeout = new AbortController();
+  const cancelTimer = afterAwake(TIMEOUT_MS, () => timeout.abort());
   try {
     const response = await fetch(endpoint, {
       method: "POST",
@@ -48,14 +50,16 @@ async function post({ endpoint, key }: ModelSettings, request: object, signal: A
       body: JSON.stringify(request),
       // Users' text goes to the configured address and nowhere else.
       redirect: "manual",
-      signal: AbortSignal.any([signal, timeout]),
+      signal: AbortSignal.any([signal, timeout.signal]),
     });
     return { response, body: await response.text() };
   } catch (cause) {
     signal.throwIfAborted();
-    const message = timeout.aborted
+    const message = timeout.signal.aborted
       ? "The model server did not answer in time."
       : "The model server could not be reached.";
     throw new StepError("model_unavailable", message, { cause });
+  } finally {
+    cancelTimer();
   }
 }

@@ -1,0 +1,44 @@
+// Gives space back to the disk, in steps so small that they need next to none.
+
+/** Runs one statement, and then bounds the WAL. Clients get a turn between any two. */
+export type Query = <Row>(text: string) => Promise<Row[]>;
+
+/** 8 MB. It is also about the least that VACUUM cuts off the end of a large table. */
+const PAGES_A_STEP = 1024;
+
+const inStepFrom = (page: number) => `ctid >= '(${page},0)' and ctid < '(${page + PAGES_A_STEP},0)'`;
+
+/**
+ * VACUUM copies each page that it tidies to the WAL, and cannot stop for a checkpoint. Reading a page tidies it too,
+ * so those that have changed are read first, which leaves VACUUM little to write.
+ */
+export async function vacuum(query: Query, table: string): Promise<void> {
+  const steps = await query<{ page: number }>(`
+    select distinct (blkno - blkno % ${PAGES_A_STEP})::int as page
+    from embedded.pg_visibility_map('${table}') where not all_visible order by page`);
+  for (const { page } of steps) await query(`select count(*) from ${table} where ${inStepFrom(page)}`);
+  await query(`vacuum (process_toast false, index_cleanup on) ${table}`);
+}
+
+/** Files' bytes are in a TOAST table, which has four pieces of 1,996 bytes on a page. */
+const FILE_PAGES = `
+  select reltoastrelid::regclass::text as toast, (pg_relation_size(reltoastrelid) / 8192)::int as pages, (
+    select coalesce(ceil(sum(ceil(pg_column_size(bytes) / 1996.0)) / 4), 0)::int
+    from intake.file_chunks where pg_column_toast_chunk_id(bytes) is not null) as needed
+  from pg_class where oid = 'intake.file_chunks'::regclass`;
+
+/** VACUUM shortens a table only at its end, so the files that lie there are moved into the gaps that others have left. */
+export async function compactFiles(query: Query): Promise<void> {
+  const [size] = await query<{ toast: string; pages: number; needed: number }>(FILE_PAGES);
+  if (!size || size.pages - size.needed < PAGES_A_STEP) return;
+  const { toast, pages, needed } = size;
+  await vacuum(query, toast);
+  for (let page = needed; page < pages; page += PAGES_A_STEP) {
+    // Only a value that has been computed is stored anew. If the table grows, there are no gaps left.
+    await query(`
+      update intake.file_chunks set bytes = bytes || ''
+      where pg_relation_size('${toast}') / 8192 <= ${pages}
+        and pg_column_toast_chunk_id(bytes) = any (array(select distinct chunk_id from ${toast} where ${inStepFrom(page)}))`);
+  }
+  await vacuum(query, toast);
+}

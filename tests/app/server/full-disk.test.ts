@@ -1,0 +1,111 @@
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { appendFileSync, statfsSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { onPostgres } from "../../support/database.js";
+import { form, Product } from "../../support/product.js";
+import { latch, reply, startSite } from "../../support/site.js";
+import { intakeOf } from "../cli/intake.js";
+
+const MEGABYTE = 1024 * 1024;
+const site = await startSite();
+afterAll(() => site.close());
+
+/** Linux lets any user mount a tmpfs in a namespace of their own, unless that has been switched off. */
+const canMount = spawnSync("unshare", ["-Urm", "mount", "-t", "tmpfs", "none", tmpdir()]).status === 0;
+
+describe.runIf(canMount && !onPostgres)("the embedded database on a small disk", () => {
+  const product = new Product();
+  let namespace: ChildProcess;
+  let disk: string;
+
+  beforeAll(async () => {
+    const script = 'mount -t tmpfs -o size=480m none "$0" && echo mounted && cat';
+    namespace = spawn("unshare", ["-Urm", "sh", "-c", script, product.folder]);
+    await once(namespace.stdout, "data");
+    disk = `/proc/${namespace.pid}/root${product.folder}`;
+    product.env.INTAKE_DATA_DIR = disk;
+    await product.start();
+  });
+  afterAll(async () => {
+    await product.kill();
+    namespace.kill();
+    await product.remove();
+  });
+
+  const freeMegabytes = () => (statfsSync(disk).bavail * statfsSync(disk).bsize) / MEGABYTE;
+  const health = async () => (await product.call("GET", "/healthz")).status;
+  const fillDisk = (leaving = 0) =>
+    appendFileSync(join(disk, "filler"), Buffer.alloc((freeMegabytes() - leaving) * MEGABYTE));
+
+  async function uploadAll(count: number) {
+    const files = [];
+    for (const bytes of Array.from({ length: count }, () => randomBytes(20 * MEGABYTE))) {
+      files.push({ bytes, id: await product.upload("noise.bin", bytes) });
+    }
+    return files;
+  }
+
+  test("with no byte free, it says why, fails nothing, and gives back the space of what is deleted", async () => {
+    const files = await uploadAll(8);
+    const kept = files.pop();
+    const { released, release } = latch();
+    const page = site.address(reply.after(released, reply.article()));
+    const inFlight = await product.save(page.url);
+    await expect.poll(() => page.requests).toHaveLength(1);
+
+    fillDisk();
+    await expect.poll(health).toBe(503);
+    release();
+    const refused = { status: 507, body: { error: { code: "disk_full" } } };
+    expect(await product.call("POST", "/api/items", { url: `${page.url}/other` })).toMatchObject(refused);
+    expect(await product.call("POST", "/api/items", form("a.txt", "a"))).toMatchObject(refused);
+    expect(await product.call("POST", "/api/imports", form("a.txt", `${page.url}/listed`))).toMatchObject(refused);
+    expect((await product.get("/api/stats")).engine.diskFull).toBe(true);
+    expect(await product.get("/metrics")).toContain("intake_disk_full 1");
+    expect((await intakeOf(product)(["doctor"])).out).toMatch(/problem +disk/);
+    expect(product.output).toMatch(/"level":"error".*is nearly full/);
+
+    await product.ok("DELETE", `/api/items/${files.pop().id}`);
+    for (const { id } of files) await product.act(id, "trash");
+    await product.ok("DELETE", "/api/trash");
+    await expect.poll(freeMegabytes).toBeGreaterThan(144);
+    await expect.poll(health).toBe(200);
+
+    expect(await product.settled(inFlight)).toMatchObject({ status: "completed", steps: [{ attempts: 1 }, {}] });
+    const original = await fetch(`${product.url}/api/items/${kept.id}/file`);
+    expect(kept.bytes.equals(Buffer.from(await original.arrayBuffer()))).toBe(true);
+    expect(product.output).not.toMatch(/crashed|maintenance failed/);
+  });
+
+  test("uploads are refused before the disk is full, and it starts again on one that is", async () => {
+    fillDisk(160);
+    await expect(uploadAll(8)).rejects.toThrow("507");
+    expect(freeMegabytes()).toBeGreaterThan(50);
+
+    await product.kill();
+    fillDisk();
+    await product.start();
+    expect(await health()).toBe(503);
+    for (const { id } of await product.list()) await product.ok("DELETE", `/api/items/${id}`);
+    expect(await product.list()).toEqual([]);
+  });
+});
+
+test.runIf(onPostgres)("a save that PostgreSQL has no room for is explained, and shows in the health", async () => {
+  const product = await new Product().start();
+  onTestFinished(() => product.remove());
+  await product.sql("create function no_room() returns trigger language plpgsql as $$ begin raise disk_full; end $$");
+  await product.sql("create trigger no_room before insert on intake.items execute function no_room()");
+
+  const error = { code: "disk_full" };
+  expect(await product.call("POST", "/api/items", { url: site.origin })).toMatchObject({
+    status: 507,
+    body: { error },
+  });
+  expect(await product.call("GET", "/healthz")).toMatchObject({ status: 503, body: { error } });
+  expect(product.output).toContain("disk is full");
+});
