@@ -14,6 +14,8 @@ export type Manifest = {
   queues: QueueManifest[];
   limits: ConcurrencyLimitManifest[];
   files: string[];
+  /** The names of Intake's observers that the imported files register. */
+  observers: string[];
 };
 
 /** A worker's one argument, as JSON. */

@@ -27,9 +27,9 @@ export type RunnerOptions = {
   onProblem?: (message: string, error?: unknown) => void;
   /**
    * For the test kit. Stacks are mapped to their source, and a worker imports only its task's file, as on Trigger.dev.
-   * A server cannot afford that: it shares each warm worker among all tasks.
+   * A server cannot afford that: it shares each warm worker among all tasks. No task file loads before `database` is up.
    */
-  test?: { environment: Environment; skipWaits: boolean };
+  test?: { environment: Environment; skipWaits: boolean; database: Promise<unknown> };
   /** For tests: a scheduled task runs only when it is triggered. */
   skipSchedules?: boolean;
 };
@@ -43,6 +43,8 @@ export type Runner = {
   tasks: TaskManifest[];
   /** For the test kit. */
   engine: Engine;
+  /** For the test kit: the project's observers that a worker lacks when it imports only this task file. */
+  observersMissingFrom(file: string): Promise<string[]>;
   /** Kills the workers at once, so that no hook fires and no run ends, and waits until they are gone. */
   stop(): Promise<void>;
 };
@@ -58,6 +60,7 @@ export type Runner = {
 export async function startRunner(options: RunnerOptions): Promise<Runner> {
   expectUnix();
   const { configFile, workers, onProblem = () => {}, test } = options;
+  const { environment = "PRODUCTION", skipWaits = false } = test ?? {};
   if (!Number.isInteger(workers) || workers < 1) {
     throw new RangeError(`The runner needs a whole number of workers, at least 1, not ${workers}.`);
   }
@@ -89,11 +92,17 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
 
     const bundle = await createBundle(configFile, env);
     const capacity = capacityOfThisMachine(workers);
-    const pool = new WorkerPool({ entry: bundle.entry, env, cores: capacity.cores, test, onProblem });
+    const pool = new WorkerPool({
+      entry: bundle.entry,
+      env,
+      cores: capacity.cores,
+      test: test && { skipWaits },
+      onProblem,
+    });
     stops.push(() => pool.stop().then(bundle.remove));
+    await test?.database;
     const manifest = await pool.start();
 
-    const { environment = "PRODUCTION", skipWaits = false } = test ?? {};
     const isolatesFiles = test !== undefined && manifest.files.length > 1;
     const engine = new Engine({
       manifest,
@@ -117,6 +126,10 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
       client: createDirectClient(engine),
       tasks: manifest.tasks,
       engine,
+      async observersMissingFrom(file) {
+        const { observers } = isolatesFiles && manifest.observers.length > 0 ? await pool.start(file) : manifest;
+        return manifest.observers.filter((name) => !observers.includes(name));
+      },
       stop,
     };
   } catch (error) {

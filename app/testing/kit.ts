@@ -18,6 +18,7 @@ import {
   sweep,
 } from "../../trigger/index.js";
 import { deliverEvents } from "../../trigger/lifecycle/deliver.js";
+import { REAPER_ID } from "../../trigger/lifecycle/reaper.js";
 import { durationMs } from "../runner/duration.js";
 import type { Engine } from "../runner/engine.js";
 import { errorOf } from "../runner/interruptions.js";
@@ -37,10 +38,11 @@ type WhichAttempt = { skip?: number };
 type Named = { id: string } | string;
 
 export class TestKit {
-  readonly #tasks: TaskManifest[];
+  readonly #runner: Runner;
   readonly #engine: Engine;
   readonly #client: TriggerClient;
   readonly #time: TestTime;
+  #reaperCheck?: Promise<void>;
 
   constructor(
     runner: Runner,
@@ -50,7 +52,7 @@ export class TestKit {
     /** Ends the workers and the in-memory database, and puts the environment back. */
     readonly stop: () => Promise<void>,
   ) {
-    this.#tasks = runner.tasks;
+    this.#runner = runner;
     this.#engine = runner.engine;
     this.#client = new TriggerClient({ baseURL: runner.url, accessToken: runner.secretKey });
     this.#time = time;
@@ -154,8 +156,13 @@ export class TestKit {
     return { ...item, events: await listEvents(itemId) };
   }
 
-  /** Does what the reaper does, once every run has ended, and waits for the runs that follow from it. */
+  /**
+   * Does what the reaper does, once every run has ended, and waits for the runs that follow from it. Rejects if the
+   * project's own reaper could not tell all of the project's observers.
+   */
   async sweep(): Promise<SweepReport> {
+    this.#reaperCheck ??= this.#checkReaper();
+    await this.#reaperCheck;
     await this.#runDry();
     const report = await sweep();
     await this.#runDry();
@@ -181,6 +188,17 @@ export class TestKit {
     await Promise.all(runs.map((run) => scheduler.kill(run, errorOf("crash", undefined))));
   }
 
+  /** The sweep runs in the test's process, which may have observers that the reaper's worker would not. */
+  async #checkReaper(): Promise<void> {
+    const file = this.#runner.tasks.find(({ id }) => id === REAPER_ID)?.filePath;
+    const missing = file ? await this.#runner.observersMissingFrom(file) : [];
+    if (missing.length === 0) return;
+    throw new Error(
+      `The reaper would not tell these observers: ${missing.join(", ")}. Trigger.dev imports only ${file} to run it. ` +
+        "Import the observers in that file, or in an init.ts beside your tasks.",
+    );
+  }
+
   async #runDry(): Promise<void> {
     // An observer may start items too. A round in which no run was triggered has left nothing to do.
     let triggered: number;
@@ -194,8 +212,10 @@ export class TestKit {
 
   #expectTask(task: Named): TaskManifest {
     const id = typeof task === "string" ? task : task.id;
-    const found = this.#tasks.find((known) => known.id === id);
+    const found = this.#runner.tasks.find((known) => known.id === id);
     if (found) return found;
-    throw new Error(`The project has no task "${id}". It has: ${this.#tasks.map((known) => known.id).join(", ")}.`);
+    throw new Error(
+      `The project has no task "${id}". It has: ${this.#runner.tasks.map((known) => known.id).join(", ")}.`,
+    );
   }
 }

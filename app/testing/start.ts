@@ -1,7 +1,9 @@
 import { resolve } from "node:path";
+import { scratchSocketDir, urlOf } from "../../db/embedded/socket.js";
 import { startEmbeddedDatabase } from "../../db/embedded/start.js";
 import { inspectLedger } from "../../db/migrate.js";
 import { connect, database, disconnect, LedgerMismatchError, log, migrate } from "../../trigger/index.js";
+import { setEngine } from "../../trigger/lifecycle/connection.js";
 import { refuseSubscriptions } from "../runner/refusal.js";
 import { type Runner, startRunner } from "../runner/runner.js";
 import { TestKit } from "./kit.js";
@@ -49,13 +51,11 @@ export async function startTestKit(options: TestKitOptions = {}): Promise<TestKi
   }
 
   try {
-    let { databaseUrl } = options;
-    if (!databaseUrl) {
-      const embedded = await startEmbeddedDatabase({ onProblem: (message) => log.error(message) });
-      stops.push(embedded.stop);
-      databaseUrl = embedded.url;
-    }
-    const runner: Runner = await startRunner({
+    // The database starts while the tasks are bundled, so its address is chosen first.
+    const socketDir = options.databaseUrl ? undefined : scratchSocketDir();
+    const databaseUrl = options.databaseUrl || urlOf(String(socketDir));
+    const opening = openLedger(databaseUrl, socketDir, stops);
+    const starting = startRunner({
       configFile: resolve(configFile),
       workers,
       env: { DATABASE_URL: databaseUrl, ...env },
@@ -66,28 +66,42 @@ export async function startTestKit(options: TestKitOptions = {}): Promise<TestKi
         if (!error || status === "CANCELED" || !time.isHeld(clock)) return;
         console.error(`A run of "${taskId}" ended as ${status}:`, toError(error));
       },
-      test: { environment, skipWaits },
+      test: { environment, skipWaits, database: opening },
       // The reaper's schedule would sweep at a moment that no test has chosen.
       skipSchedules: true,
     });
+    await Promise.allSettled([opening, starting]);
+    await opening;
+    const runner: Runner = await starting;
     const time: TestTime = new TestTime(runner.engine, skipWaits);
     stops.push(runner.stop, () => time.stop(), refuseSubscriptions());
 
     // Code under test may call the SDK or open a pool of its own, and must not reach the real ones.
     const own = { DATABASE_URL: databaseUrl, TRIGGER_API_URL: runner.url, TRIGGER_SECRET_KEY: runner.secretKey };
     stops.push(overrideEnvironment(own));
-    await disconnect();
-    connect({ databaseUrl, engine: runner, poolSize: 4 });
+    setEngine(runner);
+    // Again, so that it comes first: what is still being dispatched needs the runner.
     stops.push(disconnect);
-
-    const { hasOtherEngine } = await inspectLedger(database(), { kind: "embedded" });
-    if (hasOtherEngine) throw new LedgerMismatchError("The test kit needs a database that Trigger.dev does not use.");
-    await migrate();
     return new TestKit(runner, time, databaseUrl, stop);
   } catch (error) {
     await stop();
     throw error;
   }
+}
+
+/** Connects this process to a migrated ledger. With `socketDir`, that is a new one in memory. */
+async function openLedger(databaseUrl: string, socketDir: string | undefined, stops: (() => unknown)[]): Promise<void> {
+  if (socketDir) {
+    const embedded = await startEmbeddedDatabase({ socketDir, onProblem: (message) => log.error(message) });
+    stops.push(embedded.stop);
+  }
+  await disconnect();
+  connect({ databaseUrl, engine: null, poolSize: 4 });
+  stops.push(disconnect);
+
+  const { hasOtherEngine } = await inspectLedger(database(), { kind: "embedded" });
+  if (hasOtherEngine) throw new LedgerMismatchError("The test kit needs a database that Trigger.dev does not use.");
+  await migrate();
 }
 
 /** Returns the function that puts the variables back. */

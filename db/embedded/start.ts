@@ -27,21 +27,22 @@ const HEALTHY_AFTER_MS = 10_000;
 const STOP_TIMEOUT_MS = 5_000;
 
 /**
- * Starts PGlite in a process of its own, and starts it again whenever it dies. Without `dataDir` it lives in memory.
+ * Starts PGlite in a process of its own, and starts it again whenever it dies. Without `dataDir` it lives in memory,
+ * and `socketDir` can give it a `scratchSocketDir()`, for a caller that needs its URL beforehand.
  *
  * @example
  * const database = await startEmbeddedDatabase({ dataDir: "data", onProblem: console.error });
  * const sql = postgres(database.url);
  */
 export async function startEmbeddedDatabase(
-  options: { dataDir?: string; onProblem?: (message: string) => void } = {},
+  options: { dataDir?: string; socketDir?: string; onProblem?: (message: string) => void } = {},
 ): Promise<EmbeddedDatabase> {
   expectUnix();
   const { onProblem = () => {} } = options;
   const dataDir = options.dataDir === undefined ? undefined : resolve(options.dataDir);
   if (dataDir) prepareDataDir(dataDir);
   await pruneScratchDir();
-  const socketDir = dataDir ? shortPath(socketDirIn(dataDir)) : scratchSocketDir();
+  const socketDir = dataDir ? shortPath(socketDirIn(dataDir)) : (options.socketDir ?? scratchSocketDir());
 
   let current = launch(socketDir, dataDir, onProblem);
   let stopped = false;
@@ -115,7 +116,8 @@ function launch(socketDir: string, dataDir: string | undefined, onProblem: (mess
   const entry = createRequire(import.meta.url).resolve("#dist/db/embedded/main.js");
   const child = fork(entry, dataDir ? [socketDir, dataDir] : [socketDir], {
     // The stack must outlast Postgres's max_stack_depth, or deeply nested input is a crash and not an error.
-    execArgv: ["--stack-size=6000", "--expose-gc"],
+    // A database in memory serves tests, which end before optimizing its WASM would pay off.
+    execArgv: ["--stack-size=6000", "--expose-gc", ...(dataDir ? [] : ["--liftoff-only"])],
     // Otherwise glibc keeps what the WASM compiler and initdb have freed.
     env: { MALLOC_MMAP_THRESHOLD_: "131072", ...process.env },
     // The last is the line to its watchdog, whose closing tells it that this process is gone.

@@ -11,6 +11,9 @@ import { findTaskFiles } from "./task-files.js";
 const [configFile = "", folder = ""] = process.argv.slice(2);
 const root = dirname(configFile);
 
+// esbuild is written in Go, and lives here for a second. Collecting less often saves it a quarter of its time.
+process.env.GOGC ??= "400";
+
 /** sharp is native. The others serve only a config's build extensions, which do not run here. */
 const ALWAYS_EXTERNAL = ["sharp", "@trigger.dev/build", "esbuild"];
 

@@ -10,6 +10,7 @@ import {
   type TriggerConfig,
 } from "@trigger.dev/core/v3";
 import { StandardResourceCatalog } from "@trigger.dev/core/v3/workers";
+import { ownObservers } from "../../../trigger/lifecycle/observers.js";
 import type { Manifest } from "../protocol.js";
 
 export type ConfigModule = {
@@ -59,10 +60,8 @@ export async function loadProject(
     ttl: task.ttl ?? config.ttl,
     machine: task.machine ?? { preset: config.machine },
   }));
-  return {
-    config,
-    manifest: { tasks, queues: catalog.listQueueManifests(), limits: catalog.listConcurrencyLimitManifests(), files },
-  };
+  const [queues, limits] = [catalog.listQueueManifests(), catalog.listConcurrencyLimitManifests()];
+  return { config, manifest: { tasks, queues, limits, files, observers: ownObservers() } };
 }
 
 function load<Module>(name: string, importModule: () => Promise<Module>): Promise<Module> {

@@ -9,3 +9,7 @@ test("a global hook applies only to the tasks whose file imports it, or to all i
   expect((await kit.trigger("hooked", {})).output).toEqual(["init", "hooked"]);
   expect((await kit.trigger("plain", {})).output).toEqual(["init"]);
 });
+
+test("a reaper whose file lacks an observer is reported, but not for one that init.ts registers", async () => {
+  await expect(kit.sweep()).rejects.toThrow("these observers: pager. Trigger.dev imports only trigger/reaper.ts");
+});

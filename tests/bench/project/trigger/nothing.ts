@@ -1,4 +1,4 @@
-import { schemaTask } from "@trigger.dev/sdk";
+import { schemaTask, task } from "@trigger.dev/sdk";
 import { z } from "zod";
 import { defineStep, itemFailureHooks } from "../../../../trigger/index.js";
 
@@ -11,3 +11,5 @@ export const nothingTask = schemaTask({
     await nothing.current().finish({ result: "done" });
   },
 });
+
+export const plainTask = task({ id: "plain", run: async () => {} });

@@ -1,0 +1,3 @@
+import { registerObservers } from "intake";
+
+registerObservers({ pager: { onFailed: () => {} } });
