@@ -1,5 +1,6 @@
 import type { IOPacket, RunStatus, TaskManifest, TaskRunError, TaskRunExecutionResult } from "@trigger.dev/core/v3";
 import { Clock } from "./clock.js";
+import { Debounces } from "./debounce.js";
 import { durationMs, endOf } from "./duration.js";
 import { refusal } from "./refusal.js";
 import { createRun, type Environment, executionOf, hasEnded, keyName, type Run, type Trigger } from "./run.js";
@@ -32,8 +33,7 @@ export class Engine {
 
   readonly #options: EngineOptions;
   readonly #tasks: Map<string, TaskManifest>;
-  /** The delayed runs that a trigger with the same debounce key would put off. */
-  readonly #debounced = new Map<string | undefined, Run>();
+  readonly #debounces = new Debounces();
   #stopped = false;
 
   constructor(options: EngineOptions) {
@@ -80,11 +80,15 @@ export class Engine {
       }
     }
     const run = createRun({ ...trigger, payload }, task, parent, this.clockOf(parent?.id));
+    // A bad ttl is refused now, and not when the delay has passed.
     durationMs("ttl", run.ttl);
     const delay = options.debounce?.delay ?? options.delay;
     const delayedUntil = delay === undefined ? undefined : endOf("delay", delay, run.createdAt);
-    const putOff = options.debounce && this.#debounce(run, options.debounce);
-    if (putOff) return { id: putOff.id, isCached: false };
+    const merged = this.#debounces.merge(run);
+    if (merged) {
+      this.delay(merged.earlier, merged.until);
+      return { id: merged.earlier.id, isCached: false };
+    }
 
     this.#add(run);
     if (task) this.delay(run, delayedUntil);
@@ -112,9 +116,11 @@ export class Engine {
     run.delayedUntil = until;
     this.#waitUntil(run, until ?? 0, () => {
       const ttlMs = durationMs("ttl", run.ttl);
-      const parent = run.options.resumeParentOnCompletion ? this.runs.get(run.parentId) : undefined;
+      // Once many runs wait, an awaited one goes just ahead of its parent's turn, so that trees finish branch by branch.
+      const goesAhead =
+        run.options.resumeParentOnCompletion && this.scheduler.waits.size >= this.#options.capacity.workers;
+      const parent = goesAhead ? this.runs.get(run.parentId) : undefined;
       run.status = "QUEUED";
-      // An awaited run goes just ahead of its parent's turn, so a tree finishes branch by branch and few runs wait.
       run.turn = (parent ? parent.turn - 1 : Date.now()) - run.priority * 1000;
       if (ttlMs) {
         run.expiresAt = run.clock.now() + ttlMs;
@@ -140,7 +146,7 @@ export class Engine {
   }
 
   clocks(): Set<Clock> {
-    return new Set([...this.liveRuns, ...this.runs.all(), ...this.waitpoints.store.all()].map(({ clock }) => clock));
+    return new Set([...this.runs.all(), ...this.waitpoints.store.all()].map(({ clock }) => clock));
   }
 
   /** From here on no run starts or ends, whatever becomes of the workers. */
@@ -162,26 +168,6 @@ export class Engine {
     this.liveRuns.add(run);
     this.runs.get(run.parentId)?.childIds.push(run.id);
     this.triggered++;
-  }
-
-  /** Puts off the delayed run that has the same debounce key, and returns it. Otherwise `run` takes the key. */
-  #debounce(run: Run, { key, delay, maxDelay, mode }: NonNullable<Run["options"]["debounce"]>): Run | undefined {
-    const name = keyName(run.taskId, key);
-    const earlier = this.#debounced.get(name);
-    const until = endOf("debounce.delay", delay, (earlier ?? run).clock.now());
-    const mostMs = durationMs("debounce.maxDelay", maxDelay) ?? Infinity;
-    if (earlier?.status !== "DELAYED" || until > earlier.createdAt + mostMs) {
-      this.#debounced.set(name, run);
-      return undefined;
-    }
-    if (mode === "trailing") {
-      const { payload, metadata, tags, machine } = run;
-      const { maxAttempts, maxDuration } = run.options;
-      const options = { ...earlier.options, maxAttempts, maxDuration };
-      Object.assign(earlier, { payload, metadata, tags, machine, options });
-    }
-    this.delay(earlier, Math.max(until, earlier.delayedUntil ?? 0));
-    return earlier;
   }
 
   #waitUntil(run: Run, time: number, proceed: () => void): void {
@@ -249,8 +235,7 @@ export class Engine {
     this.scheduler.remove(run);
 
     if (status !== "COMPLETED" && status !== "CANCELED") this.runs.freeKey(run);
-    const debounceKey = keyName(run.taskId, run.options.debounce?.key);
-    if (this.#debounced.get(debounceKey) === run) this.#debounced.delete(debounceKey);
+    this.#debounces.forget(run);
     // A living parent may still want its children's results, or trigger them again by their keys.
     const parent = this.runs.get(run.parentId);
     for (const child of this.childrenOf(run).filter(hasEnded)) this.runs.retire(child);

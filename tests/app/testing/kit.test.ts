@@ -93,7 +93,7 @@ test("a kit can be in another environment, and let waits take their time", async
 });
 
 test("a missing config is named", async () => {
-  const starting = startTestKit({ configFile: "nowhere.config.ts", databaseUrl: testDatabase.url });
+  const starting = startTestKit({ configFile: "nowhere.config.ts" });
   await expect(starting).rejects.toThrow(/nowhere\.config\.ts\. There is no such file/);
 });
 

@@ -28,9 +28,11 @@ export const agent = schemaTask({
     const { itemId, input } = writeReport.current();
 
     // Keyed by the item and not by this run, so that a Retry finds the answers that were already paid for.
-    const idempotencyKey = await idempotencyKeys.create(itemId, { scope: "global" });
-    const calls = input.questions.map((prompt) => ({ payload: { prompt } }));
-    const { runs } = await callModel.batchTriggerAndWait(calls, { idempotencyKey });
+    const calls = input.questions.map(async (prompt) => ({
+      payload: { prompt },
+      options: { idempotencyKey: await idempotencyKeys.create([itemId, prompt], { scope: "global" }) },
+    }));
+    const { runs } = await callModel.batchTriggerAndWait(await Promise.all(calls));
     const draft = runs.map((run) => (run.ok ? run.output.text : "No answer.")).join("\n");
 
     const token = await wait.createToken({ timeout: "2d" });
