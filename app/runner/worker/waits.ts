@@ -1,4 +1,4 @@
-import { CompletedWaitpoint, runtime } from "@trigger.dev/core/v3";
+import { ApiClient, CompletedWaitpoint, runtime, type TaskRunContext, taskContext } from "@trigger.dev/core/v3";
 import { SharedRuntimeManager } from "@trigger.dev/core/v3/workers";
 import { metadata } from "./metadata.js";
 import { send } from "./send.js";
@@ -16,11 +16,10 @@ export const waits = {
   },
 
   /** Stands still until the run, batch or waitpoint is complete. */
-  async until(id: string): Promise<CompletedWaitpoint[]> {
-    await metadata.flush();
+  until(id: string): Promise<CompletedWaitpoint[]> {
     return new Promise((resume) => {
       open.push({ id, resume });
-      send({ type: "wait", id });
+      void metadata.flush().then(() => send({ type: "wait", id }));
     });
   },
 
@@ -47,9 +46,24 @@ function noting<Result>(id: string, wait: Promise<Result>): Promise<Result> {
   });
 }
 
+/** A task can return without awaiting a wait that it began. That wait must not go on in the worker's next attempt. */
+const ifStillIn = <Result>(ctx: TaskRunContext | undefined, proceed: () => Promise<Result>) =>
+  ctx === taskContext.ctx && !taskContext.isRunDisabled ? proceed() : new Promise<Result>(() => {});
+
+for (const name of ["waitForDuration", "waitForWaitpointToken"] as const) {
+  const call = ApiClient.prototype[name];
+  Object.assign(ApiClient.prototype, {
+    async [name](...parameters: unknown[]) {
+      const { ctx } = taskContext;
+      const reply = await Reflect.apply(call, this, parameters);
+      return ifStillIn(ctx, async () => reply);
+    },
+  });
+}
+
 runtime.setGlobalRuntimeManager({
-  waitForTask: (task) => noting(task.id, manager.waitForTask(task)),
-  waitForBatch: (batch) => noting(batch.id, manager.waitForBatch(batch)),
+  waitForTask: (task) => ifStillIn(task.ctx, () => noting(task.id, manager.waitForTask(task))),
+  waitForBatch: (batch) => ifStillIn(batch.ctx, () => noting(batch.id, manager.waitForBatch(batch))),
   waitForWaitpoint: (waitpoint) => noting(waitpoint.waitpointFriendlyId, manager.waitForWaitpoint(waitpoint)),
   disable() {},
 });

@@ -72,6 +72,11 @@ describe("a run", () => {
     expect(run).toMatchObject({ attempts: 2, output: [2, 4, 1], metadata: { attempts: 2 }, children: [{}, {}] });
   });
 
+  test.each(["wait", "child"])("that forgets to await a %s does not disturb its worker's next run", async (call) => {
+    await outputOf({ act: "forget", call });
+    expect(await outputOf({ act: "sleep", hours: [2, 2] })).toBe(4);
+  });
+
   test("can free an idempotency key", async () => {
     expect(await outputOf({ act: "resetKey" })).toEqual([true, false]);
   });

@@ -81,6 +81,9 @@ const acts = {
       for (let count = 0; count < 400; count++) await wait.for({ seconds: 5 });
     }),
   poll: async () => (await runs.poll(await script.trigger({ act: "sleep", hours: [3] }))).output,
+  forget({ call }) {
+    void (call === "wait" ? wait.for({ hours: 1 }) : script.triggerAndWait({ act: "sleep", hours: [1] }));
+  },
   parallel: () => Promise.all([wait.for({ hours: 1 }), wait.for({ hours: 2 })]),
   async approval({ timeout, afterHours = 0, tokenId }) {
     await wait.for({ hours: afterHours });
