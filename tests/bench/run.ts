@@ -15,6 +15,7 @@ const PARTS = {
   growth: () => import("./growth.js"),
   imports: () => import("./imports.js"),
   memory: () => import("./memory.js"),
+  kit: () => import("./kit.js"),
 };
 
 const [folder, ...chosen] = process.argv.slice(2);
