@@ -83,6 +83,7 @@ const saveRoute = createRoute({
     ...INVALID,
     409: refused("Another file for the same link came at the same moment."),
     413: refused("The file is too large."),
+    507: refused("The database's disk is full, or nearly."),
   },
 });
 

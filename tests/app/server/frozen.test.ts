@@ -1,5 +1,8 @@
 // A database or a whole server that is frozen, as by a laptop's sleep.
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { DatabaseWatch, pingPostgres } from "../../../app/server/database-watch.js";
 import { onPostgres } from "../../support/database.js";
 import { nodeChildrenOf } from "../../support/processes.js";
 import { Product } from "../../support/product.js";
@@ -25,6 +28,14 @@ test.skipIf(onPostgres)("a frozen database gives 503 and metrics, and serves aga
 
   process.kill(pid, "SIGCONT");
   await expect.poll(async () => (await product.call("GET", "/healthz")).status).toBe(200);
+});
+
+test("a PostgreSQL that accepts connections and says nothing counts as frozen", async () => {
+  const silent = createServer().listen(0, "127.0.0.1");
+  await once(silent, "listening");
+  onTestFinished(() => void silent.close());
+  const watch = new DatabaseWatch(() => pingPostgres(`postgres://127.0.0.1:${silent.address().port}/intake`));
+  await expect(watch.during(() => new Promise(() => {}))).rejects.toMatchObject({ status: 503 });
 });
 
 test("a request that waits behind a long statement is not cut off", async () => {

@@ -74,9 +74,17 @@ test("a small change is checkpointed within a minute, and then reads alone cause
   await session.borrow(() => pglite.exec("create table notes (id int)"));
   session.onUsed();
 
-  await vi.advanceTimersByTimeAsync(62_000);
-  await vi.waitFor(() => expect(query).toHaveBeenCalledWith("checkpoint"), 60_000);
+  const checkpoints = () => query.mock.calls.filter(([text]) => text === "checkpoint").length;
+  // A round waits for the real event loop between its statements.
+  async function pass(seconds) {
+    for (let turn = 0; turn < seconds * 10; turn++) {
+      vi.advanceTimersByTime(100);
+      await new Promise(setImmediate);
+    }
+  }
+  await pass(65);
+  expect(checkpoints()).toBe(1);
   session.onUsed();
-  await vi.advanceTimersByTimeAsync(2_000);
-  expect(vi.getTimerCount()).toBe(0);
+  await pass(65);
+  expect([checkpoints(), vi.getTimerCount()]).toEqual([1, 0]);
 });
