@@ -22,8 +22,8 @@ const guide = (url: string) => `
 
   Retries     "${ARTICLES.tides.title}" gets two 503s. It never shows Failed, and then it completes.
   A wait      "${ARTICLES.trains.title}" gets a 429, and waits the ${RETRY_AFTER_SECONDS} s that Retry-After asks for.
-  An outage   The site of an import is down for ${OUTAGE_SECONDS} s. Its links wait and spend no attempts, one at a time
-              tries the site, and then all complete. Press "Try now" or "Give up" on a card, if you like.
+  An outage   The site of an import is down for ${OUTAGE_SECONDS} s. Its links wait while one at a time tries the
+              site, and then all complete. Press "Try now" or "Give up" on a card, if you like.
   A crash     The worker that reads "${ARTICLES.lighthouse.title}" is killed after ${CRASH_AFTER_SECONDS} s. No hook runs,
               so the reaper fails the item. Press Retry, and it completes.
   A scan      "${SCAN.title}" is read page by page, by child steps.

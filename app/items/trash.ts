@@ -38,45 +38,23 @@ export async function emptyTrash(): Promise<number> {
 }
 
 /** The ledger knows nothing of the trash. So a dry run says what a selection takes, and the trash is left out of that. */
-async function outsideTrash(
-  selection: BulkOptions,
-  dryRun: (selection: BulkOptions) => Promise<{ taken: string[]; skipped: Skipped[] }>,
-): Promise<{ selection: BulkOptions; skipped: Skipped[] }> {
-  const trashed = new Set(await listTrash(database()));
-  if (trashed.size === 0) return { selection, skipped: [] };
-  const { taken, skipped } = await dryRun({ ...selection, dryRun: true });
-  const named = selection.itemIds ?? [...taken, ...skipped.map(({ id }) => id)];
-  return {
-    selection: { ...selection, itemIds: named.filter((id) => !trashed.has(id)) },
-    skipped: (selection.itemIds ?? [])
-      .filter((id) => trashed.has(id))
-      .map((id) => ({ id, why: "It is in the trash." })),
+function outsideTrash<Done extends string>(
+  done: Done,
+  act: (selection: BulkOptions) => Promise<Record<Done, string[]> & { skipped: Skipped[] }>,
+): typeof act {
+  return async (selection) => {
+    const trashed = new Set(await listTrash(database()));
+    if (trashed.size === 0) return act(selection);
+    const dry = await act({ ...selection, dryRun: true });
+    const named = selection.itemIds ?? [...dry[done], ...dry.skipped.map(({ id }) => id)];
+    const outcome = await act({ ...selection, itemIds: named.filter((id) => !trashed.has(id)) });
+    const inTrash = selection.itemIds?.filter((id) => trashed.has(id)) ?? [];
+    return { ...outcome, skipped: [...outcome.skipped, ...inTrash.map((id) => ({ id, why: "It is in the trash." }))] };
   };
 }
 
-export async function requeueOutsideTrash(given: BulkOptions) {
-  const { selection, skipped } = await outsideTrash(given, async (dry) => {
-    const { requeued: taken, ...rest } = await requeue({ ...dry, steps: firstStepsOf });
-    return { taken, ...rest };
-  });
-  const done = await requeue({ ...selection, steps: firstStepsOf });
-  return { ...done, skipped: [...done.skipped, ...skipped] };
-}
-
-export async function dismissOutsideTrash(given: BulkOptions) {
-  const { selection, skipped } = await outsideTrash(given, async (dry) => {
-    const { dismissed: taken, ...rest } = await dismiss(dry);
-    return { taken, ...rest };
-  });
-  const done = await dismiss(selection);
-  return { ...done, skipped: [...done.skipped, ...skipped] };
-}
-
-export async function reprocessOutsideTrash(given: BulkOptions) {
-  const { selection, skipped } = await outsideTrash(given, async (dry) => {
-    const { reprocessed: taken, ...rest } = await reprocess(dry);
-    return { taken, ...rest };
-  });
-  const done = await reprocess({ ...selection, steps: firstStepsOf });
-  return { ...done, skipped: [...done.skipped, ...skipped] };
-}
+export const requeueOutsideTrash = outsideTrash("requeued", (given) => requeue({ ...given, steps: firstStepsOf }));
+export const reprocessOutsideTrash = outsideTrash("reprocessed", (given) =>
+  reprocess({ ...given, steps: firstStepsOf }),
+);
+export const dismissOutsideTrash = outsideTrash("dismissed", dismiss);
