@@ -77,6 +77,6 @@ test("a deploy with no languages chosen resets the deployed variable, which migh
   vi.stubEnv("INTAKE_OCR_LANGUAGES", undefined);
   const layers = [];
   const addLayer = (layer) => layers.push(layer);
-  for (const extension of config.build.extensions) extension.onBuildStart({ target: "deploy", addLayer });
+  for (const extension of config.build.extensions) extension.onBuildStart?.({ target: "deploy", addLayer });
   expect(layers).toMatchObject([{ deploy: { env: { INTAKE_OCR_LANGUAGES: "eng" }, override: true } }]);
 });

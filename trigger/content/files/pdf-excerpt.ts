@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { readNotes } from "./pdf-notes.js";
 import { withPage } from "./pdf-page.js";
-import { openPdf, type PdfDocument, readOutput } from "./pdfium.js";
+import { isPdfiumCrash, openPdf, type PdfDocument, readOutput } from "./pdfium.js";
 
 /** The excerpts of one PDF may add up to this many times its size. Only a large part that all pages use gets near it. */
 const MOST_GROWTH = 4;
@@ -19,7 +19,13 @@ export async function* cutExcerpts(
   const source = await openPdf(bytes);
   let allowance = MOST_GROWTH * bytes.length;
   for (const pages of groups) {
-    const excerpt = allowance > 0 ? cut(source, pages) : undefined;
+    let excerpt: Buffer | undefined;
+    try {
+      if (allowance > 0) excerpt = cut(source, pages);
+    } catch (error) {
+      if (!isPdfiumCrash(error)) throw error;
+      allowance = 0;
+    }
     allowance -= excerpt?.length ?? 0;
     yield { pages, excerpt };
     await setImmediate();

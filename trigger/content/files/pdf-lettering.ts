@@ -1,6 +1,6 @@
 // Notices a font that draws other letters than it says. No dictionary could, in every language and in a page of code
 // or names. But whatever the words, a "d" is tall, an "a" is short and a "p" hangs below the line.
-import { characterAt, inkAt, isInvisible, type Layer, sample } from "./pdf-layer.js";
+import { characterAt, inkAt, type Layer, sample } from "./pdf-layer.js";
 
 /** A character, and how far its ink reaches above and below the baseline, in font sizes. */
 type Glyph = { character: string; top: number; bottom: number };
@@ -27,7 +27,7 @@ export function hasWrongLetters(layer: Layer): boolean {
   const fonts = new Map<number, Glyph[]>();
   for (const index of sample(layer, SAMPLE_SIZE)) {
     const ink = inkAt(layer, index);
-    if (!ink?.fontSize || isInvisible(layer, index)) continue;
+    if (!ink?.fontSize) continue;
     const font = pdfium.FPDFTextObj_GetFont(pdfium.FPDFText_GetTextObject(handle, index));
     const height = (y: number) => (y - ink.baseline) / ink.fontSize;
     const glyph = { character: characterAt(layer, index), top: height(ink.top), bottom: height(ink.bottom) };

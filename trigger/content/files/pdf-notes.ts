@@ -1,6 +1,6 @@
 // What people have typed onto a page. A PDF keeps it in annotations, outside the page's text.
 import type { PdfPage } from "./pdf-page.js";
-import { readString } from "./pdfium.js";
+import { type Pdfium, readOutput, readString } from "./pdfium.js";
 
 const FPDF_ANNOT_LINK = 2;
 const FPDF_ANNOT_POPUP = 16;
@@ -28,7 +28,11 @@ function readNote(page: PdfPage, annotation: number): string {
   if (type === FPDF_ANNOT_LINK || type === FPDF_ANNOT_POPUP) return "";
   if (pdfium.FPDFAnnot_GetFlags(annotation) & FPDF_ANNOT_FLAG_HIDDEN) return "";
   if (type === FPDF_ANNOT_WIDGET) return readField(page, annotation);
-  return readString(pdfium, (at, size) => pdfium.FPDFAnnot_GetStringValue(annotation, "Contents", at, size));
+  return entryOf(pdfium, annotation, "Contents");
+}
+
+function entryOf(pdfium: Pdfium, annotation: number, key: string): string {
+  return readString(pdfium, (at, size) => pdfium.FPDFAnnot_GetStringValue(annotation, key, at, size));
 }
 
 /** A field's value after its caption, since the printed question is elsewhere in the text. */
@@ -54,12 +58,16 @@ function readField({ pdfium, form }: PdfPage, widget: number): string {
     }
     case FIELD.checkbox:
     case FIELD.radioButton: {
-      const state = readString(pdfium, (at, size) => pdfium.FPDFAnnot_GetStringValue(widget, "AS", at, size));
+      const state = entryOf(pdfium, widget, "AS");
       if (!state || state === "Off") return "";
       // "Yes" alone says nothing, so the field's name stands in for a missing caption.
       return captioned(read(pdfium.FPDFAnnot_GetFormFieldValue), caption || read(pdfium.FPDFAnnot_GetFormFieldName));
     }
-    default:
-      return "";
+    default: {
+      // Merging PDFs often loses the list of fields, and leaves each value on its page.
+      const flags = readOutput(pdfium, 4, (at) => pdfium.FPDFAnnot_GetNumberValue(widget, "Ff", at)).readFloatLE();
+      const isText = entryOf(pdfium, widget, "FT") === "Tx" && !(flags & FPDF_FORMFLAG_TEXT_PASSWORD);
+      return isText ? captioned(entryOf(pdfium, widget, "V"), entryOf(pdfium, widget, "TU")) : "";
+    }
   }
 }

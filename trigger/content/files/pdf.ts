@@ -3,7 +3,7 @@ import { StepError } from "../../lifecycle/failures.js";
 import { COVER_SIDE, type Cover, makeCover } from "./cover.js";
 import { renderThumbnail, withPage } from "./pdf-page.js";
 import { readPageText, tidyPdfText } from "./pdf-text.js";
-import { openPdf, type PdfDocument, readString, unreadablePdf } from "./pdfium.js";
+import { isPdfiumCrash, openPdf, type PdfDocument, readString, unreadablePdf } from "./pdfium.js";
 import { openPixels } from "./pixels.js";
 
 export const MAX_PDF_PAGES = 2000;
@@ -67,8 +67,8 @@ async function renderCover(document: PdfDocument): Promise<Cover | null> {
     const pixels = withPage(document, 1, (page) => renderThumbnail(page, COVER_SIDE));
     return pixels ? await makeCover(await openPixels(pixels)) : null;
   } catch (error) {
-    // PDFium gave up on the drawing. The text is worth keeping without it.
-    if (error instanceof WebAssembly.RuntimeError || error instanceof RangeError) return null;
+    // The text is worth keeping without a cover.
+    if (isPdfiumCrash(error)) return null;
     throw error;
   }
 }

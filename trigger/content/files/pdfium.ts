@@ -39,6 +39,11 @@ function openForm(pdfium: Pdfium, document: number): number {
   return hasForm ? pdfium.PDFiumExt_InitFormFillEnvironment(document, pdfium.PDFiumExt_OpenFormFillInfo()) : 0;
 }
 
+/** Whether PDFium gave up or ran out of memory. That PDFium is then unusable. */
+export function isPdfiumCrash(error: unknown): boolean {
+  return error instanceof WebAssembly.RuntimeError || error instanceof RangeError;
+}
+
 export function unreadablePdf(message = "This PDF is damaged or incomplete."): StepError {
   return new StepError("file_unreadable", message, { permanent: true });
 }

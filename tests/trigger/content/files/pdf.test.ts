@@ -106,6 +106,14 @@ test("what was typed into a form or onto the page follows its text", async () =>
   ]);
 });
 
+test("a field's value is read though the form no longer lists it", async () => {
+  const annotations = ["/Subtype/Widget/FT/Tx/T(a)/V(Petrel)", "/Subtype/Widget/FT/Tx/T(b)/Ff 8192/V(1234)"];
+  const merged = pdf([{ text: "Mooring", annotations }])
+    .toString("latin1")
+    .replace("AcroForm", "Whatever");
+  expect((await readPdf(Buffer.from(merged, "latin1"))).pages).toEqual(["Mooring\n\nPetrel"]);
+});
+
 test("pages that only OCR can read are told from text and blank ones", async () => {
   const scan = await scannedPage("Scanned");
   const pages = {
