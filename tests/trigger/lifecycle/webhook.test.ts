@@ -51,6 +51,22 @@ test.each([
   expect([...receiver.paths]).toEqual(["/hook"]);
 });
 
+test("a receiver that asks for a pause gets no request until it is over, and then every event", async () => {
+  let refused = 0;
+  receiver.answer = () => json(429, { refused: ++refused }, { "retry-after": "3600" });
+  const first = await kit.run(step());
+  await kit.sweep();
+  const refusedAtFirst = refused;
+  const second = await kit.run(step());
+  await kit.sweep();
+  expect([refusedAtFirst > 0, refused]).toEqual([true, refusedAtFirst]);
+
+  receiver.answer = undefined;
+  await lapseWaits();
+  await kit.sweep();
+  expectReceived({ events: [...first.events, ...second.events] });
+});
+
 test("nothing is lost while the receiver is down across a restart", async () => {
   receiver.answer = () => undefined;
   const item = await kit.run(step((run) => run.fail("gone", { permanent: true })));
