@@ -67,6 +67,7 @@ export const notesOf = async (id) =>
 export async function lapseWaits() {
   await query(sql`update intake.steps set dispatch_at = created_at where state = 'pending'`);
   await query(sql`update intake.deliveries set due_at = now() - interval '1 second'`);
+  await query(sql`update intake.observers set resume_at = now() - interval '1 second'`);
   await query(sql`update intake.cancellations set due_at = now() - interval '1 second'`);
 }
 
