@@ -42,11 +42,13 @@ export async function restoreBackup(
     const versions = { schemaVersion, contentVersion };
     const { empty, mirrors } = await makeRoom(tx, versions);
     await applyMigrations(tx, migrations, empty, versions);
-    for (const mirror of mirrors) await tx.execute(sql.raw(mirror));
     await loadRows(tx, source);
     await applyMigrations(tx, migrations, versions);
     await recordVersion(tx, migrations);
     await installFunctions(tx);
+    for (const mirror of mirrors) await tx.execute(sql.raw(mirror));
+    // This gives the application's rows their items' statuses.
+    if (mirrors.length > 0) await tx.update(items).set({ status: sql`status` });
     await leaveEngine(tx);
   });
 }

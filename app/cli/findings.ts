@@ -47,6 +47,8 @@ export function judgeEngine(health: Health, isServing: boolean): Finding[] {
       problem(`Nothing is picking up work. A step has waited ${span(health.oldestWaitingSeconds ?? 0)}.`, whenIdle),
     health.awaitingDeploy.length > 0 &&
       problem(`Runs wait for tasks that are not deployed: ${health.awaitingDeploy.join(", ")}.`, whenIdle),
+    health.mirrorProblem !== null &&
+      problem(health.mirrorProblem, "Let the table take it, or correct mirrorStatus(). Each sweep tries again."),
     health.startProblem !== null &&
       problem(
         `Runs end before they begin an attempt: ${health.startProblem}`,
@@ -71,7 +73,7 @@ export function judgeReaper(health: Health, isServing: boolean): Finding[] {
 
   if (!isServing && !isScheduled) return [warning(message, "It runs in the server: `intake start`.")];
   const remedy = isScheduled
-    ? "Check that reap-stuck-items is deployed and its schedule is on, or keep a server running."
+    ? "Export createReaperTask() from a task file, check that reap-stuck-items is deployed and its schedule is on, or keep a server running."
     : "The server's log says why it cannot sweep.";
   return [problem(`${message} Until it does, the items of crashed runs stay processing.`, remedy)];
 }

@@ -61,7 +61,18 @@ const itemPath = (id: string) => `/api/items/${encodeURIComponent(id)}`;
 export const picturePath = (itemId: string, fileId: string) => `${itemPath(itemId)}/pictures/${fileId}`;
 
 export function cardView(card: Card, activity: Activity | undefined): CardView {
-  const { seq, failureReason, failureMessage, facts, ownCoverId, foundCoverId, originalId, refusedId, ...plain } = card;
+  const {
+    seq,
+    givenTitle,
+    failureReason,
+    failureMessage,
+    facts,
+    ownCoverId,
+    foundCoverId,
+    originalId,
+    refusedId,
+    ...plain
+  } = card;
   const found = factsSchema.parse(facts ?? {});
   const path = itemPath(card.id);
   const coverId = ownCoverId ?? foundCoverId;
@@ -75,7 +86,7 @@ export function cardView(card: Card, activity: Activity | undefined): CardView {
     progress: activity?.pages ? { pagesRead: activity.pages.read, pages: activity.pages.total } : null,
     hasContent: card.tags !== null,
     kind: card.kind ?? found.kind,
-    title: card.ownTitle ?? found.title ?? card.fileName,
+    title: card.ownTitle ?? found.title ?? card.fileName ?? givenTitle,
     tags: card.tags ?? [],
     ownTags: card.ownTags ?? [],
     // A new cover is a new file, so a browser may keep each address for good.

@@ -1,4 +1,4 @@
-import { createJsonErrorObject } from "@trigger.dev/core/v3";
+import { createJsonErrorObject, stringifyIO } from "@trigger.dev/core/v3";
 import type { EngineClient } from "../../trigger/lifecycle/engine.js";
 import type { Engine } from "./engine.js";
 
@@ -9,11 +9,11 @@ import type { Engine } from "./engine.js";
 export function createDirectClient(engine: Engine): EngineClient {
   return {
     tasks: {
-      async trigger(taskId, payload, options) {
+      async trigger(taskId, payload, { queue, ...options }) {
         return engine.trigger({
           taskId,
-          payload: { data: JSON.stringify(payload), dataType: "application/json" },
-          options,
+          payload: await stringifyIO(payload),
+          options: { ...options, queue: queue ? { name: queue } : undefined },
         });
       },
     },

@@ -1,6 +1,7 @@
 import { holdRunnerLock } from "../../db/runner-lock.js";
 import { log, migrate } from "../../trigger/index.js";
 import { setEngine } from "../../trigger/lifecycle/connection.js";
+import { OBSERVER_TASK_PREFIX } from "../../trigger/lifecycle/observer-tasks.js";
 import { checkRun, takeBackSteps } from "../../trigger/lifecycle/sweep.js";
 import { STEPS } from "../../trigger/steps.js";
 import { startRunner } from "../runner/runner.js";
@@ -56,6 +57,8 @@ async function startEmbeddedRunner({ config, project, databaseUrl, onStop, onFat
   });
   return {
     ...project,
-    taskIds: runner.tasks.filter(({ triggerSource }) => triggerSource !== "schedule").map(({ id }) => id),
+    taskIds: runner.tasks
+      .filter(({ id, triggerSource }) => triggerSource !== "schedule" && !id.startsWith(OBSERVER_TASK_PREFIX))
+      .map(({ id }) => id),
   };
 }

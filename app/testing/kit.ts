@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { TaskManifest } from "@trigger.dev/core/v3";
 import { type Task, TriggerClient, type TriggerOptions, wait } from "@trigger.dev/sdk";
+import { PLAIN_TRIGGER } from "../../db/ledger/functions/plain-steps.js";
 import { ALL_TASKS } from "../../db/ledger/settings.js";
 import {
   dispatch,
@@ -18,6 +19,8 @@ import {
   sweep,
 } from "../../trigger/index.js";
 import { deliverEvents } from "../../trigger/lifecycle/deliver.js";
+import { NO_REAPER } from "../../trigger/lifecycle/health.js";
+import { observerTaskId, wakeObservers } from "../../trigger/lifecycle/observer-tasks.js";
 import { REAPER_ID } from "../../trigger/lifecycle/reaper.js";
 import { durationMs } from "../runner/duration.js";
 import type { Engine } from "../runner/engine.js";
@@ -43,6 +46,7 @@ export class TestKit {
   readonly #client: TriggerClient;
   readonly #time: TestTime;
   #reaperCheck?: Promise<void>;
+  #hasSettled = false;
 
   constructor(
     runner: Runner,
@@ -147,13 +151,20 @@ export class TestKit {
   /**
    * Waits until every run has ended or needs the test, and this process's observers have heard. Then it reads the item.
    * It does not sweep, so an item whose run died is still `processing`, as is one that waits for a token.
+   * It rejects if one of the item's tasks has triggered another with a plain `tasks.trigger`.
    */
   async settle(itemId: string): Promise<SettledItem> {
     await this.#runDry();
     const item = await getItem(itemId);
     if (!item) throw new Error(`There is no item "${itemId}".`);
     for (const { state, task } of item.steps) if (state === "queued") this.#expectTask(task);
-    return { ...item, events: await listEvents(itemId) };
+    const events = await listEvents(itemId);
+    const mistake = events.find(({ reason }) => reason === PLAIN_TRIGGER);
+    if (mistake) throw new Error(mistake.message);
+    if (!this.#hasSettled && !this.#runner.tasks.some(({ id }) => id === REAPER_ID))
+      console.warn(`This project has no reaper. ${NO_REAPER}`);
+    this.#hasSettled = true;
+    return { ...item, events };
   }
 
   /**
@@ -165,6 +176,7 @@ export class TestKit {
     await this.#reaperCheck;
     await this.#runDry();
     const report = await sweep();
+    await wakeObservers();
     await this.#runDry();
     return report;
   }
@@ -191,7 +203,8 @@ export class TestKit {
   /** The sweep runs in the test's process, which may have observers that the reaper's worker would not. */
   async #checkReaper(): Promise<void> {
     const file = this.#runner.tasks.find(({ id }) => id === REAPER_ID)?.filePath;
-    const missing = file ? await this.#runner.observersMissingFrom(file) : [];
+    const hasNoTask = (observer: string) => !this.#runner.tasks.some(({ id }) => id === observerTaskId(observer));
+    const missing = (file ? await this.#runner.observersMissingFrom(file) : []).filter(hasNoTask);
     if (missing.length === 0) return;
     throw new Error(
       `The reaper would not tell these observers: ${missing.join(", ")}. Trigger.dev imports only ${file} to run it. ` +

@@ -21,6 +21,7 @@ const { url, fileName, forcedKind, kind, ownTitle, ownTags, tags, note } = conte
 const columns = {
   ...{ id, seq, owner, status, failureReason, failureMessage, host, info, createdAt, statusChangedAt },
   ...{ url, fileName, forcedKind, kind, ownTitle, ownTags, tags, note },
+  givenTitle: items.title,
   firstTask: sql<string>`${items.firstStep} ->> 'task'`,
   /** Until something is published, what has been found so far. */
   facts: sql<Facts | null>`coalesce(${contents.facts}, ${drafts.facts})`,

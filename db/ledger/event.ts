@@ -1,4 +1,4 @@
-import { z } from "zod";
+import { z } from "zod/v4";
 import { EVENT_TYPES, type events } from "./schema/events.js";
 
 const requestedRetryAt = z.iso.datetime();

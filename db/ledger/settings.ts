@@ -1,4 +1,4 @@
-import { z } from "zod";
+import { z } from "zod/v4";
 import { DEFAULT_PATIENCE, MAX_ATTEMPTS, type Policy, policySchema } from "./policy.js";
 
 export const ALL_TASKS = "all";

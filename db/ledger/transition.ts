@@ -1,6 +1,5 @@
 // How TypeScript calls the ledger's SQL functions: one statement, with JSON in and JSON out.
-import { sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import { type Client, runInLedger } from "../clients.js";
 import { errorCode, schemaMismatch } from "../errors.js";
 import { SCHEMA_VERSION } from "../migrations/index.js";
 import type { ItemEvent } from "./event.js";
@@ -56,26 +55,21 @@ export function unchanged({ id, itemId, state, runId, attempts, dispatchCount }:
   return { id, itemId, state, runId, attempts, dispatchCount };
 }
 
-const MISSING_SCHEMA_OR_FUNCTION = ["3F000", "42883"];
+/** No such schema, or no such function. Prisma has the code only in its message. */
+const NOT_MIGRATED = /\b(3F000|42883)\b.*\bintake(\.run|")/s;
 
 /** Runs a transition. On a database it commits by itself; on a transaction, with that. */
 export async function call<Args, Result>(
-  db: Queryable,
+  db: Client,
   caller: Caller,
   { name }: Transition<Args, Result>,
   args: NoInfer<Args>,
 ): Promise<Reply<Result>> {
   const request = JSON.stringify({ ...caller, name, args, schema: SCHEMA_VERSION, functions: FUNCTIONS_VERSION });
-  // As text both ways, because an application's own driver may rename the keys of JSON.
-  const [row] = await db
-    .select({ reply: sql<string>`reply::text` })
-    .from(sql`intake.run(${request}::text::jsonb) reply`)
-    .catch((error: Error) => {
-      const isNotMigrated =
-        MISSING_SCHEMA_OR_FUNCTION.includes(errorCode(error) ?? "") && /\bintake(\.run|")/.test(String(error.cause));
-      throw isNotMigrated ? schemaMismatch("older") : error;
-    });
-  const reply: Reply<Result> | { mismatch: "older" | "newer" } = JSON.parse(String(row?.reply));
+  const text = await runInLedger(db, request).catch((error: Error) => {
+    throw NOT_MIGRATED.test(`${errorCode(error)} ${error.cause ?? error}`) ? schemaMismatch("older") : error;
+  });
+  const reply: Reply<Result> | { mismatch: "older" | "newer" } = JSON.parse(text);
   if ("mismatch" in reply) throw schemaMismatch(reply.mismatch);
   return reply;
 }

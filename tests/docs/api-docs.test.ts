@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import ts from "typescript";
 import { expect, test } from "vitest";
 import { shapeOfExport } from "./shape.js";
@@ -17,7 +17,7 @@ const snippets = [read("docs/writing-a-task.md"), agentsPage]
   .flatMap((page) => blocksOf(page, "ts"))
   .map((block) => {
     const [, name, code] = /^\/\/ (\S+\.ts)\n(.*)/s.exec(block);
-    return { name, path: join(EXAMPLE, name), code };
+    return { name, path: join(EXAMPLE, name.startsWith("bookmarks/") ? ".." : "", name), code };
   });
 
 const signatures = blocksOf(agentsPage, "ts signatures").join("");
@@ -85,7 +85,7 @@ const names = new Map(
     .map(([name, symbol]) => [checker.getDeclaredTypeOfSymbol(symbol), name]),
 );
 
-test.each([...files.keys()].map((path) => path.slice(EXAMPLE.length + 1)))("%s in the docs type-checks", (name) => {
+test.each([...files.keys()].map((path) => relative(EXAMPLE, path)))("%s in the docs type-checks", (name) => {
   const file = program.getSourceFile(join(EXAMPLE, name));
   const problems = [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)];
   expect(ts.formatDiagnostics(problems, host)).toBe("");
@@ -93,7 +93,14 @@ test.each([...files.keys()].map((path) => path.slice(EXAMPLE.length + 1)))("%s i
 
 test("the guide shows the example as it runs", () => {
   const shown = snippets.filter(({ path }) => existsSync(path));
-  expect(shown.map(({ name }) => name)).toEqual(["trigger.config.ts", "billing.ts", "trigger/deliver-invoice.ts"]);
+  expect(shown.map(({ name }) => name)).toEqual([
+    "trigger.config.ts",
+    ...["trigger/hooks", "trigger/read-link", "actions", "trigger/reaper", "set-up"].map(
+      (name) => `bookmarks/${name}.ts`,
+    ),
+    "billing.ts",
+    "trigger/deliver-invoice.ts",
+  ]);
   for (const { path, code } of shown) expect(code).toBe(read(path));
 });
 

@@ -1,6 +1,7 @@
 // What an application can do to items. An action on one item resolves to false, and changes nothing, if the item is
 // missing, another owner's or in the wrong status.
-import type { Queryable, Transaction } from "../../db/connect.js";
+import type { Client } from "../../db/clients.js";
+import type { Transaction } from "../../db/connect.js";
 import * as cancelling from "../../db/ledger/functions/cancel-item.js";
 import * as window from "../../db/ledger/functions/fill-window.js";
 import {
@@ -15,9 +16,9 @@ import * as startingOver from "../../db/ledger/functions/start-over.js";
 import { ownerIn, type Scope } from "../../db/ledger/reads/item.js";
 import type { ItemStatus } from "../../db/ledger/schema/items.js";
 import { type StepSpec, storableInfo } from "../../db/ledger/step-spec.js";
-import { call, type Transition } from "../../db/ledger/transition.js";
-import { commit, commitAndWrite, commitWith } from "./commit.js";
-import { subscriptions } from "./observers.js";
+import type { Transition } from "../../db/ledger/transition.js";
+import { storableMessage } from "../../db/text.js";
+import { callInOwnersTransaction, commit, commitAndWrite, commitWith } from "./commit.js";
 import type { Write } from "./running-step.js";
 
 export type StartOptions = {
@@ -25,8 +26,8 @@ export type StartOptions = {
   bulk?: boolean;
 } & (
   | {
-      /** Your own drizzle transaction. Call `dispatch()` once it has committed, or the steps wait for the next sweep. */
-      tx: Queryable;
+      /** Your own transaction. Call `dispatch()` once it has committed, or the steps wait for the next sweep. */
+      tx: Client;
       write?: never;
     }
   | {
@@ -36,16 +37,18 @@ export type StartOptions = {
     }
 );
 
+export function storableItem(item: starting.NewItem): starting.NewItem {
+  const { title, info } = item;
+  return { ...item, owner: ownerIn(item), title: title && storableMessage(title), info: info && storableInfo(info) };
+}
+
 /** Starts many items in one transaction. Returns the ids of the new ones: an id that exists is left as it is. */
 export async function startItems(
   newItems: starting.NewItem[],
   { bulk = false, tx, write }: StartOptions = {},
 ): Promise<string[]> {
-  const items = newItems.map((item) => ({ ...item, owner: ownerIn(item), info: item.info && storableInfo(item.info) }));
-  if (tx) {
-    const caller = { subscriptions: subscriptions(), inOwnersTransaction: true };
-    return (await call(tx, caller, starting.startItems, { items, bulk })).result;
-  }
+  const items = newItems.map(storableItem);
+  if (tx) return callInOwnersTransaction(tx, starting.startItems, { items, bulk });
   return commitAndWrite(
     starting.startItems,
     { items, bulk },

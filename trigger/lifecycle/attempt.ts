@@ -1,20 +1,24 @@
 // One attempt of a run: how it takes its step, and how it reaches the ledger through an outage.
 import { setTimeout as sleep } from "node:timers/promises";
 import { usage } from "@trigger.dev/core/v3";
-import { locals, metadata } from "@trigger.dev/sdk";
+import { AbortTaskRunError, locals, metadata } from "@trigger.dev/sdk";
 import { isDatabaseOutage, isDiskFull, isReadOnly, LedgerMismatchError } from "../../db/errors.js";
 import { engineMismatch } from "../../db/ledger/engine-id.js";
 import { failStep } from "../../db/ledger/functions/fail-step.js";
+import type { Finish } from "../../db/ledger/functions/finish-step.js";
+import { type Enrolment, enrolRun } from "../../db/ledger/functions/plain-steps.js";
 import { recordProgress } from "../../db/ledger/functions/record-progress.js";
 import { type AttemptRequest, startAttempt } from "../../db/ledger/functions/start-attempt.js";
 import { type Step, stepFromJson } from "../../db/ledger/schema/steps.js";
 import { warningsOf } from "../../db/ledger/settings.js";
+import type { StepSpec } from "../../db/ledger/step-spec.js";
 import { type Guard, type Holder, heldBy, unchanged } from "../../db/ledger/transition.js";
 import { storableMessage } from "../../db/text.js";
 import { commit } from "./commit.js";
 import { connection, database } from "./connection.js";
 import { StepError } from "./failures.js";
 import { log } from "./log.js";
+import { oneAProcess } from "./process-state.js";
 import { NOTE_KEY, type Note, reviewAttempts } from "./verdict.js";
 
 const OUTAGE_PATIENCE_MS = 30_000;
@@ -53,12 +57,17 @@ export class Attempt {
   readonly guard: Guard;
   /** Its outcome has been decided, so no later hook may decide another. */
   isSettled = false;
-  /** An error may reach `catchError`, `onFailure` or both, and is logged once. */
-  isLogged = false;
+  /** It failed, and its step has not: another attempt is to come. */
+  goesOn = false;
+  /** The delay that the ledger has recorded, if this run is to make the next attempt. */
+  retryInMs: number | undefined;
+  /** An error has reached `catchError`, `onFailure` or both. */
+  hasThrown = false;
   /** The results of `once` that are stored, or on their way. */
   readonly memo: Map<string, Promise<unknown>>;
   #lastWrite: Promise<unknown> = Promise.resolve();
   readonly #unfinished = new Set<Promise<unknown>>();
+  readonly #triggered: Promise<{ step: StepSpec; background: boolean } | undefined>[] = [];
 
   constructor(
     readonly step: Step,
@@ -96,8 +105,29 @@ export class Attempt {
     return outcomes.find((outcome) => outcome.status === "rejected") ?? later;
   }
 
+  /** Notes a step that the run has triggered. Only the run's success stores it, so no later attempt triggers it twice. */
+  async follow(making: Promise<StepSpec>, { background }: { background: boolean }): Promise<void> {
+    this.#triggered.push(
+      making.then(
+        (step) => ({ step, background }),
+        () => undefined,
+      ),
+    );
+    await making;
+  }
+
+  /** All that follows the step. One foreground step is its successor; several are its children, and must all finish. */
+  async sequel({ next, background = [] }: Finish = {}): Promise<Finish> {
+    const all = (await Promise.all(this.#triggered)).flatMap((one) => one ?? []);
+    const keyed = new Map(all.map((one, index) => [`${one.step.task}:${one.step.plain?.key ?? index}`, one]));
+    const children = [...keyed].flatMap(([key, one]) => (one.background ? [] : { key, step: one.step }));
+    const beside = [...keyed.values()].flatMap((one) => (one.background ? one.step : []));
+    const foreground = next || children.length > 1 ? { next, children } : { next: children[0]?.step };
+    return { ...foreground, background: [...background, ...beside] };
+  }
+
   /** Leaves an outcome that the ledger could not be told with the engine, for the next attempt or the sweep. */
-  leaveNote(outcome: Pick<Note, "failure" | "result">): void {
+  leaveNote(outcome: Pick<Note, "failure" | "outcome">): void {
     try {
       metadata.set(NOTE_KEY, JSON.stringify({ stepId: this.step.id, attempt: this.step.attempts, ...outcome }));
     } catch (err) {
@@ -106,14 +136,21 @@ export class Attempt {
   }
 }
 
-export const ATTEMPT = locals.create<Attempt | undefined>("intake.attempt");
+export const ATTEMPT = oneAProcess("attempt", locals.create<Attempt | undefined>("intake.attempt"));
 
-type Run = Omit<AttemptRequest, "engine">;
+export const RUN_REFUSED = "This run does not hold its step, so it has done nothing.";
 
-async function askForStep(run: Run): Promise<Step | undefined> {
+/** `step` is the id of the step that the run was dispatched for, or else how to make it one. */
+export type RunToStart = Omit<AttemptRequest, "engine" | "stepId"> & { step: string | Enrolment };
+
+async function askForStep(run: RunToStart): Promise<Step | undefined> {
   const engine = connection().engine?.id;
-  const outcome = await commit(startAttempt, { ...run, engine });
-  if (outcome.is === "refused") return undefined;
+  const { step: which, ...request } = { ...run, engine };
+  const outcome = await (typeof which === "string"
+    ? commit(startAttempt, { ...request, stepId: which })
+    : commit(enrolRun, { ...request, ...which }));
+  if (outcome.is === "no_item") return undefined;
+  if (outcome.is === "refused") throw new AbortTaskRunError(RUN_REFUSED);
   if (outcome.is === "other_engine") throw new LedgerMismatchError(engine && engineMismatch(outcome.engine, engine));
   const step = stepFromJson(outcome.step);
   if (outcome.is === "started") return step;
@@ -121,11 +158,11 @@ async function askForStep(run: Run): Promise<Step | undefined> {
   const { silentEnd, stop } = reviewAttempts(step, step.state === "running" ? metadata.current() : undefined);
   if (!stop) return askForStep({ ...run, reviewed: unchanged(step), silentEnd });
   await commit(failStep, { guard: unchanged(step), ...stop });
-  return undefined;
+  throw new AbortTaskRunError(RUN_REFUSED);
 }
 
-/** Starts an attempt. Resolves to `undefined` for a run that must not go on. */
-export async function takeStep(run: Run, signal: AbortSignal): Promise<Attempt | undefined> {
+/** Starts an attempt. Aborts a run that must not go on. Background work on an item that does not exist gets no step. */
+export async function takeStep(run: RunToStart, signal: AbortSignal): Promise<Attempt | undefined> {
   const step = await offTheClock(outlastOutage(signal, () => askForStep(run)));
   if (!step) return undefined;
   const attempt = new Attempt(step, signal);

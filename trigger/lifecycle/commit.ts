@@ -1,4 +1,5 @@
 // Commit, then tell: every change to the ledger goes through here.
+import type { Client } from "../../db/clients.js";
 import type { Transaction } from "../../db/connect.js";
 import { isLockTimeout } from "../../db/errors.js";
 import { endFrozenTransitions } from "../../db/ledger/functions/sweep.js";
@@ -18,6 +19,15 @@ export type Within = <Args, Result>(transition: Transition<Args, Result>, args: 
 /** Commits one transition, which is one round trip. Once it has committed, it does not throw. */
 export function commit<Args, Result>(transition: Transition<Args, Result>, args: NoInfer<Args>): Promise<Result> {
   return commitThenTell(() => callLedger(transition, args));
+}
+
+/** Runs a transition in a transaction of the application's, which is then to call `dispatch()`. */
+export async function callInOwnersTransaction<Args, Result>(
+  tx: Client,
+  transition: Transition<Args, Result>,
+  args: NoInfer<Args>,
+): Promise<Result> {
+  return (await call(tx, { subscriptions: subscriptions(), inOwnersTransaction: true }, transition, args)).result;
 }
 
 /** Commits transitions together with queries of the caller's. It holds their items' locks, and no other. */

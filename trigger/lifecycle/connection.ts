@@ -6,6 +6,7 @@ import { type EngineClient, type EngineConfig, EngineLink } from "./engine.js";
 import { log } from "./log.js";
 import { subscriptions } from "./observers.js";
 import { trustPrivateAuthorities } from "./private-authority.js";
+import { oneAProcess } from "./process-state.js";
 
 export type ConnectOptions = {
   /** The default is `DATABASE_URL`. */
@@ -20,9 +21,13 @@ export type ConnectOptions = {
 
 type Connection = { db: Database; engine: EngineLink | undefined; longLived: boolean; unfinished: Set<Promise<void>> };
 
-let current: Connection | undefined;
-/** Work that outlives a `disconnect()` must not carry on in whatever database the environment names. */
-let wasDisconnected = false;
+const state = oneAProcess<{
+  current?: Connection;
+  /** The options that `connect()` was given, as JSON. */
+  asked?: string;
+  /** Work that outlives a `disconnect()` must not carry on in whatever database the environment names. */
+  wasDisconnected?: boolean;
+}>("connection", {});
 
 export function engineFromEnvironment(): EngineConfig | null {
   const { TRIGGER_SECRET_KEY: secretKey, TRIGGER_API_URL: url } = process.env;
@@ -53,15 +58,20 @@ function open(options: ConnectOptions): Connection {
  * connect({ databaseUrl: process.env.LEDGER_URL, poolSize: 10, longLived: true });
  */
 export function connect(options: ConnectOptions = {}): void {
-  if (current)
+  const asked = JSON.stringify(options);
+  // Next.js runs the file that connects once for each route, and again after an edit.
+  if (state.current && state.asked === asked) return;
+  if (state.current)
     throw new Error("Intake is already connected. Call connect() before anything else, or disconnect() first.");
-  current = open(options);
+  state.current = open(options);
+  state.asked = asked;
 }
 
 export function connection(): Connection {
-  if (!current && wasDisconnected) throw new Error("Intake was disconnected. Call connect() to use it again.");
-  current ??= open({});
-  return current;
+  if (!state.current && state.wasDisconnected)
+    throw new Error("Intake was disconnected. Call connect() to use it again.");
+  state.current ??= open({});
+  return state.current;
 }
 
 /** For a server whose embedded runner starts after it has connected, and stops before it disconnects. */
@@ -114,7 +124,7 @@ function atMost(ms: number, work: Promise<unknown>): Promise<unknown> {
  * It never throws: the ledger remembers whatever is left undone.
  */
 export async function afterCommit(what: string, work: Promise<unknown>, patienceMs: number): Promise<void> {
-  const { unfinished, longLived, engine } = current ?? {};
+  const { unfinished, longLived, engine } = state.current ?? {};
   const settled: Promise<void> = work
     .catch((err: unknown) => log.warn({ err }, `Could not ${what}. It will be tried again.`))
     .then(() => void unfinished?.delete(settled));
@@ -125,10 +135,9 @@ export async function afterCommit(what: string, work: Promise<unknown>, patience
 
 /** Gives what is still being told a moment to finish, and closes the pool. Only `connect()` opens another. */
 export async function disconnect(): Promise<void> {
-  if (!current) return;
-  const { db, unfinished } = current;
+  if (!state.current) return;
+  const { db, unfinished } = state.current;
   await atMost(2000, Promise.all(unfinished));
-  current = undefined;
-  wasDisconnected = true;
+  Object.assign(state, { current: undefined, asked: undefined, wasDisconnected: true });
   await db.$client.end({ timeout: 2 });
 }

@@ -1,44 +1,38 @@
 import { locals } from "@trigger.dev/sdk";
-import { z } from "zod";
+import { z } from "zod/v4";
 import { DEFAULT_POLICY, MAX_BACKOFF_MS, type Policy, policySchema } from "../../db/ledger/policy.js";
 import { ALL_TASKS } from "../../db/ledger/settings.js";
-import { type Info, MAX_INPUT_BYTES, type StepSpec, storable, storableInfo } from "../../db/ledger/step-spec.js";
-import { cleanText } from "../../db/text.js";
+import { MAX_INPUT_BYTES, type StepSpec, storable } from "../../db/ledger/step-spec.js";
 import { ATTEMPT } from "./attempt.js";
+import { type EnqueueOptions, enqueuedWith } from "./enqueue-options.js";
 import { StepError } from "./failures.js";
 import { ownObservers } from "./observers.js";
+import { oneAProcess } from "./process-state.js";
 import { RunningStep } from "./running-step.js";
 
-/** No name in the DNS is longer, and the index of the window could not hold every string that a URL allows. */
-const MAX_HOST_LENGTH = 253;
+export const payloadSchema = z.object({ itemId: z.string(), stepId: z.uuid() });
 
-const storableName = (name = "") => cleanText(name.slice(0, MAX_HOST_LENGTH)) || undefined;
+const definedIds = oneAProcess("steps", new Set<string>());
 
-const payloadSchema = z.object({ itemId: z.string(), stepId: z.uuid() });
+/** Whether the task's runs carry ids only, with their input in the ledger. Any other task is a plain one. */
+export const isDefinedStep = (task: string): boolean => definedIds.has(task);
 
-/** A run carries ids only. Its input is in the ledger. */
-export type Payload = z.infer<typeof payloadSchema>;
-
-export type EnqueueOptions = {
-  /** The host that the step will call. Bulk steps take turns on it, and are held while it is down. */
-  host?: string;
-  /** Names what the step calls, such as "model", if that is not its `host`. While it is down, bulk steps are held. */
-  dependency?: string;
-  /** Added to the info that the step inherits. */
-  info?: Info;
-  /** Starts in place of failing the item or the parent. */
-  fallback?: StepSpec;
+/** What is needed of a schema, which those of zod 3 and of zod 4 both have. */
+export type InputSchema = {
+  _input: unknown;
+  _output: unknown;
+  safeParse(value: unknown): { data?: unknown; error?: { issues: { message: string; path: PropertyKey[] }[] } };
 };
 
-export type StepDefinition<Id extends string = string, Schema extends z.ZodType = z.ZodType> = {
+export type StepDefinition<Id extends string = string, Schema extends InputSchema = InputSchema> = {
   id: Id;
   policy: Policy;
   /** Spread this into `schemaTask`. */
   task: ReturnType<typeof taskOptions<Id>>;
   /** A step of this task, to start an item with, or to be a successor, a child or a fallback. */
-  with(input: z.input<Schema>, options?: EnqueueOptions): StepSpec;
+  with(input: Schema["_input"], options?: EnqueueOptions): StepSpec;
   /** Inside `run`: the step that this attempt holds, with its input as first enqueued. */
-  current(): RunningStep<z.output<Schema>>;
+  current(): RunningStep<Schema["_output"]>;
 };
 
 function taskOptions<Id extends string>(id: Id, policy: Policy) {
@@ -72,7 +66,7 @@ function checkedPolicy(id: string, given: Partial<Policy>): Policy {
  *   policy: { maxAttempts: 5 },
  * });
  */
-export function defineStep<const Id extends string, Schema extends z.ZodType>(definition: {
+export function defineStep<const Id extends string, Schema extends InputSchema>(definition: {
   id: Id;
   /** The input is stored as JSON, so use `z.iso.datetime()` or `z.coerce.date()` for a time. */
   input: Schema;
@@ -81,28 +75,21 @@ export function defineStep<const Id extends string, Schema extends z.ZodType>(de
   const { id, input: schema } = definition;
   if (!id || id === ALL_TASKS) throw new TypeError(`"${id}" cannot be a task's id.`);
   const policy = checkedPolicy(id, definition.policy ?? {});
+  definedIds.add(id);
 
   return {
     id,
     policy,
     task: taskOptions(id, policy),
 
-    with(given, { host, dependency, info, fallback } = {}) {
+    with(given, options = {}) {
       // Checked as the task will get it, so that a value which JSON cannot carry is refused now and not then.
       const input = storable(`The input of ${id}`, given, MAX_INPUT_BYTES);
       if (input === null || input === undefined)
         throw new TypeError(`The input of ${id} is missing. For none, use {}.`);
       const { error } = schema.safeParse(input);
       if (error) throw new TypeError(`The input of ${id} is invalid.\n${z.prettifyError(error)}`);
-      return {
-        task: id,
-        input,
-        policy,
-        host: storableName(host),
-        dependency: storableName(dependency),
-        info: info && storableInfo(info),
-        fallback,
-      };
+      return { task: id, input, policy, ...enqueuedWith(options) };
     },
 
     current() {
@@ -113,7 +100,7 @@ export function defineStep<const Id extends string, Schema extends z.ZodType>(de
         );
       }
       const parsed = schema.safeParse(attempt.step.input);
-      if (parsed.success) return new RunningStep(attempt, parsed.data);
+      if (!parsed.error) return new RunningStep(attempt, parsed.data);
       throw new StepError("unknown", `The stored input no longer fits ${id}.`, {
         permanent: true,
         cause: parsed.error,

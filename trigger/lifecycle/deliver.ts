@@ -9,13 +9,14 @@ import {
 import { afterCommit, callLedger } from "./connection.js";
 import { log } from "./log.js";
 import { notify, ownObservers, subscriptionOf } from "./observers.js";
+import { oneAProcess } from "./process-state.js";
 
 const HANDLER_TIMEOUT_MS = 10_000;
 /** A hook that waited longer for an observer could cost its step the time limit. */
 const PATIENCE_MS = 1000;
 
 /** The round of deliveries that each observer is in. A process gives an observer one round at a time. */
-const rounds = new Map<string, { done?: Promise<void>; again: boolean }>();
+const rounds = oneAProcess("rounds", new Map<string, { done?: Promise<void>; again: boolean }>());
 
 /** The longest pause that an observer can ask for. */
 const MAX_PAUSE_MS = 86_400_000;

@@ -1,30 +1,23 @@
 import { createHash } from "node:crypto";
-import { apiClientManager, taskContext } from "@trigger.dev/core/v3";
+import { apiClientManager, parsePacket, taskContext } from "@trigger.dev/core/v3";
 import { sanitizeBranchName } from "@trigger.dev/core/v3/utils/gitBranch";
-import { ApiError, RateLimitError, TriggerClient } from "@trigger.dev/sdk";
+import { ApiError, RateLimitError, TriggerClient, type TriggerOptions } from "@trigger.dev/sdk";
 import type { EngineId } from "../../db/ledger/engine-id.js";
 import type { Step } from "../../db/ledger/schema/steps.js";
 import { policyOf } from "../../db/ledger/settings.js";
+import { MAX_TAGS } from "./enqueue-options.js";
 import { hideSecrets } from "./log.js";
 
 export type EngineConfig = { secretKey: string; url?: string };
 
 type RunFacts = Pick<Awaited<ReturnType<TriggerClient["runs"]["retrieve"]>>, "status" | "error" | "metadata">;
 
-type TriggerOptions = {
-  idempotencyKey: string;
-  priority?: number;
-  maxAttempts?: number;
-  maxDuration?: number;
-  delay?: Date;
-  concurrencyKey?: string;
-  tags?: string[];
-};
+type RunOptions = Omit<TriggerOptions, "concurrency" | "idempotencyKey"> & { idempotencyKey: string };
 
 /** What Intake uses of a `TriggerClient`. */
 export type EngineClient = {
   tasks: {
-    trigger(task: string, payload: object, options: TriggerOptions, once: typeof ONCE): Promise<{ id: string }>;
+    trigger(task: string, payload: object, options: RunOptions, once: typeof ONCE): Promise<{ id: string }>;
   };
   runs: {
     retrieve(runId: string, once: typeof ONCE): Promise<RunFacts>;
@@ -43,6 +36,9 @@ const PRIORITY = { user: 3600, lesser: 1800 };
 /** Users' steps that are dispatched within this time of each other keep their order. */
 const BURST_SECONDS = 5;
 const MAX_TAG_LENGTH = 128;
+
+/** A plain task's payload is its own, so its run finds its step under this key of its metadata. */
+export const STEP_KEY = "intakeStep";
 
 /**
  * What `idempotencyKeys.create` returns for a global key. That call also remembers every key until its run ends,
@@ -90,6 +86,17 @@ function priorityOf(step: Step, queuedForMs: number): number | undefined {
   return PRIORITY.user + Math.min(2 * bursts * BURST_SECONDS, PRIORITY.user);
 }
 
+/** A plain task keeps its own limits. The ledger counts its attempts, so only a setting of its time must be sent. */
+function limitsOf(step: Step): { maxAttempts?: number; maxDuration?: number } {
+  const { maxAttempts, maxDuration } = policyOf(step);
+  if (!step.plain) return { maxAttempts: Math.max(1, maxAttempts - step.attempts), maxDuration };
+  return step.settings?.values.maxDuration ? { maxDuration } : {};
+}
+
+function payloadOf({ input, plain }: Step): Promise<object> {
+  return parsePacket({ data: JSON.stringify({ json: input, meta: plain?.types }), dataType: "application/super+json" });
+}
+
 export function describeProblem(error: unknown): string {
   return hideSecrets(error instanceof Error ? error.message : String(error)).slice(0, 200);
 }
@@ -119,18 +126,20 @@ export class EngineLink {
 
   /** Starts a run of the step, or finds the one that an earlier call started. Returns its id. */
   async trigger(step: Step, { delayMs, queuedForMs }: { delayMs: number; queuedForMs: number }): Promise<string> {
-    const { maxAttempts, maxDuration } = policyOf(step);
+    const { delay, tags = [], metadata, priority = 0, ...given } = step.triggerOptions ?? {};
+    const ids = { itemId: step.itemId, stepId: step.id };
     const options = {
+      concurrencyKey: step.concurrencyKey ?? undefined,
+      ...given,
+      ...limitsOf(step),
       // With the time in it, a database that was rolled back repeats no key that the engine has seen since.
       idempotencyKey: sha256(`${step.id}:${step.dispatchCount}:${step.dispatchedAt?.getTime()}`),
-      maxAttempts: Math.max(1, maxAttempts - step.attempts),
-      maxDuration,
-      priority: priorityOf(step, queuedForMs),
-      delay: delayMs > 0 ? new Date(Date.now() + delayMs) : undefined,
-      concurrencyKey: step.concurrencyKey ?? undefined,
-      tags: [`item_${step.itemId}`.slice(0, MAX_TAG_LENGTH)],
-    };
-    const payload = { itemId: step.itemId, stepId: step.id };
+      priority: (priorityOf(step, queuedForMs) ?? 0) + priority || undefined,
+      delay: delayMs > 0 ? new Date(Date.now() + delayMs) : step.attempts === 0 ? delay : undefined,
+      tags: [...new Set([...tags, `item_${step.itemId}`.slice(0, MAX_TAG_LENGTH)])].slice(0, MAX_TAGS),
+      metadata: step.plain ? { ...metadata, [STEP_KEY]: { ...ids, task: step.task } } : metadata,
+    } as RunOptions;
+    const payload = step.plain ? await payloadOf(step) : ids;
     return (await inTime(this.#client.tasks.trigger(step.task, payload, options, ONCE))).id;
   }
 

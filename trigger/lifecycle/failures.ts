@@ -102,3 +102,23 @@ export function classifyFailure(error: unknown): Failure {
 export function isPermanentFailure(error: unknown): boolean {
   return classifyFailure(error).permanent;
 }
+
+/** What an error of the application's own means. The message is for users, and is the error's own by default. */
+export type Classify = (
+  error: unknown,
+) => { reason: Reason; message?: string; permanent?: boolean; notBefore?: Date } | false | null | undefined;
+
+/** The error as a `StepError`, if `classify` knows it or one of its causes. */
+export function explain(error: unknown, classify: Classify | undefined): unknown {
+  if (!classify || classifyFailure(error).reason !== "unknown") return error;
+  try {
+    for (const one of [error, ...causesOf(error)]) {
+      const meaning = classify(one);
+      if (meaning) return new StepError(meaning.reason, meaning.message ?? Object(one).message ?? String(one), meaning);
+    }
+    return error;
+  } catch (mistake) {
+    // A hook that threw would end the run with no retry and no failure hook.
+    return new StepError("unknown", `The error could not be classified: ${Object(mistake).message}`);
+  }
+}

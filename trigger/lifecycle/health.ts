@@ -1,4 +1,4 @@
-import { z } from "zod";
+import { z } from "zod/v4";
 import { describeEngine } from "../../db/ledger/engine-id.js";
 import { endHold } from "../../db/ledger/functions/holds.js";
 import { readLedger } from "../../db/ledger/functions/save-settings.js";
@@ -33,6 +33,10 @@ export const healthSchema = z.object({
   pickingUpWork: z.boolean(),
   oldestWaitingSeconds: z.number().nullable(),
   lastSweepAt: z.iso.datetime().nullable(),
+  /** Says so if no reaper or server is sweeping, since the items of crashed runs then stay `processing`. */
+  reaperProblem: z.string().nullable(),
+  /** Why a row of the application's own table could not be given its item's status. */
+  mirrorProblem: z.string().nullable(),
   /** Tasks whose runs wait for a deploy. */
   awaitingDeploy: z.array(z.string()),
   /** Scopes whose own record or `all` holds their steps. */
@@ -64,6 +68,18 @@ export function noteDiskFull(err: unknown): void {
 
 export const hasFullDisk = (): Promise<boolean> => readDiskFull(database(), wasRefusedLately());
 
+/** Twice the reaper's default period. */
+const UNSWEPT_AFTER_HOURS = 2;
+
+export const NO_REAPER =
+  "The items of crashed runs stay processing without one. Export createReaperTask() from a task file.";
+
+function reaperProblemOf(sweptSecondsAgo: number | null): string | null {
+  if (sweptSecondsAgo === null) return `No reaper has run yet. ${NO_REAPER}`;
+  const hours = Math.floor(sweptSecondsAgo / 3600);
+  return hours < UNSWEPT_AFTER_HOURS ? null : `No reaper has run for ${hours} hours. ${NO_REAPER}`;
+}
+
 /** Whether work is moving. It reads only the ledger, so it costs no call to the engine. */
 export async function getHealth(): Promise<Health> {
   const { engine, settings, observers } = await commit(readLedger, null);
@@ -84,6 +100,8 @@ export async function getHealth(): Promise<Health> {
     pickingUpWork: running > 0 || startedLately || (oldestWaitingSeconds ?? 0) < NEGLECTED_AFTER_SECONDS,
     oldestWaitingSeconds,
     lastSweepAt: vitals.sweptAt?.toISOString() ?? null,
+    reaperProblem: reaperProblemOf(vitals.sweptSecondsAgo),
+    mirrorProblem: vitals.mirrorProblem,
     awaitingDeploy,
     paused,
     exemptFromPause: paused.includes(ALL_TASKS) ? Object.keys(settings).filter((scope) => !paused.includes(scope)) : [],

@@ -2,6 +2,7 @@ import type { ItemEvent } from "../../db/ledger/event.js";
 import type { Subscription } from "../../db/ledger/schema/control.js";
 import type { EventType } from "../../db/ledger/schema/events.js";
 import { log } from "./log.js";
+import { oneAProcess } from "./process-state.js";
 
 const EVENT_TYPE_OF = {
   onEnqueued: "enqueued",
@@ -27,25 +28,16 @@ export type Observer = { [Name in HandlerName]?: Handler } & {
   task?: string;
 };
 
-const registry = new Map<string, Observer>();
+const registry = oneAProcess("observers", new Map<string, Observer>());
 
-/**
- * Registers observers by name. Import the file that calls this wherever you define steps.
- *
- * @example
- * registerObservers({
- *   log: logObserver,
- *   pager: { task: "charge-card", onFailed: (event) => page(`${event.itemId}: ${event.message}`) },
- * });
- */
-export function registerObservers(observers: Record<string, Observer>): void {
+/** One that has the name of an earlier one replaces it, as when Next.js loads their file again. */
+export function addObservers(observers: Record<string, Observer>): void {
   for (const [name, observer] of Object.entries(observers)) {
     const stray = Object.keys(observer).find((key) => /^on[A-Z]/.test(key) && !(key in EVENT_TYPE_OF));
     if (stray || !HANDLER_NAMES.some((handler) => observer[handler])) {
       const problem = stray ? `has an unknown handler, ${stray}` : "has no handler";
       throw new TypeError(`The observer "${name}" ${problem}. The handlers are ${HANDLER_NAMES.join(", ")}.`);
     }
-    if (registry.has(name)) throw new TypeError(`An observer named "${name}" is already registered.`);
     registry.set(name, observer);
   }
 }

@@ -7,7 +7,15 @@ import {
   readChildCounts,
   readChildren,
 } from "../../db/ledger/reads/children.js";
-import { type ItemWithSteps, readEvents, readItem, type Scope } from "../../db/ledger/reads/item.js";
+import {
+  type ItemsPage,
+  type ItemsQuery,
+  type ItemWithSteps,
+  readEvents,
+  readItem,
+  readItems,
+  type Scope,
+} from "../../db/ledger/reads/item.js";
 import { database } from "./connection.js";
 
 /** Runs several reads against one moment of the database, so that they agree with each other. */
@@ -21,6 +29,16 @@ export async function getItem(
   { snapshot, ...scope }: Scope & { snapshot?: Transaction } = {},
 ): Promise<ItemWithSteps | undefined> {
   return snapshot ? readItem(snapshot, itemId, scope) : inSnapshot((own) => readItem(own, itemId, scope));
+}
+
+/**
+ * One page of items, newest first.
+ *
+ * @example
+ * const { items, nextCursor } = await listItems({ owner: user.id, status: "failed" });
+ */
+export function listItems(query: ItemsQuery = {}): Promise<ItemsPage> {
+  return readItems(database(), query);
 }
 
 /** An item's history, oldest first. */

@@ -1,6 +1,7 @@
 import { schedules } from "@trigger.dev/sdk";
 import { PRUNE_BATCH, pruneHistory } from "../../db/ledger/functions/sweep.js";
 import { commit } from "./commit.js";
+import { wakeObservers } from "./observer-tasks.js";
 import { sweep } from "./sweep.js";
 
 /** The server wakes the reaper by this id. */
@@ -31,6 +32,7 @@ export function createReaperTask({ cron = "0 * * * *", retentionDays }: ReaperOp
     run: async () => {
       // Ten minutes of the shared budget cover 2,400 open runs.
       const report = await sweep({ waitMs: 600_000 });
+      await wakeObservers();
       return { ...report, pruned: retentionDays === undefined ? 0 : await prune({ days: retentionDays }) };
     },
   });

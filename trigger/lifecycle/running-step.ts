@@ -1,4 +1,4 @@
-import { AbortTaskRunError } from "@trigger.dev/sdk";
+import { AbortTaskRunError, locals } from "@trigger.dev/sdk";
 import type { Database, Transaction } from "../../db/connect.js";
 import { finishStep } from "../../db/ledger/functions/finish-step.js";
 import { addChildren, type Child, recordProgress } from "../../db/ledger/functions/record-progress.js";
@@ -8,7 +8,7 @@ import type { Policy } from "../../db/ledger/policy.js";
 import { policyOf } from "../../db/ledger/settings.js";
 import { type Info, MAX_INPUT_BYTES, type StepSpec, storable } from "../../db/ledger/step-spec.js";
 import { cleanText } from "../../db/text.js";
-import type { Attempt } from "./attempt.js";
+import { ATTEMPT, type Attempt } from "./attempt.js";
 import { commit, commitAndWrite, type Within } from "./commit.js";
 import { database } from "./connection.js";
 import { type Reason, StepError } from "./failures.js";
@@ -120,12 +120,7 @@ export class RunningStep<Input> {
   finish({ next, background, result, write }: Outcome = {}): Promise<boolean> {
     const { guard, signal } = this.#attempt;
     const choose = typeof background === "function" ? background : undefined;
-    const args = {
-      guard,
-      next,
-      result: storable("The result", result, MAX_INPUT_BYTES),
-      background: Array.isArray(background) ? background : undefined,
-    };
+    const own = { guard, result: storable("The result", result, MAX_INPUT_BYTES) };
     const writeWithIt = async (outcome: string, tx: Transaction, within: Within) => {
       signal.throwIfAborted();
       if (outcome !== "finished") return;
@@ -136,7 +131,8 @@ export class RunningStep<Input> {
     };
 
     return this.#attempt.write(async (isRepeat) => {
-      const outcome = await commitAndWrite(finishStep, args, (write ?? choose) && writeWithIt);
+      const sequel = await this.#attempt.sequel({ next, background: Array.isArray(background) ? background : [] });
+      const outcome = await commitAndWrite(finishStep, { ...own, ...sequel }, (write ?? choose) && writeWithIt);
       this.#attempt.isSettled = true;
       // A connection can break after a commit and before its reply.
       return outcome === "finished" || (isRepeat && outcome === "finished_before");
@@ -161,4 +157,16 @@ export class RunningStep<Input> {
       return outcome.is === "held";
     });
   }
+}
+
+/**
+ * Inside the run of any item task: the step that it holds.
+ *
+ * @example
+ * const summary = await currentStep().once("summary", () => askModel(text));
+ */
+export function currentStep(): RunningStep<unknown> {
+  const attempt = locals.get(ATTEMPT);
+  if (!attempt) throw new TypeError("currentStep() works only in the run of a task that spreads itemFailureHooks.");
+  return new RunningStep(attempt, attempt.step.input);
 }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import { z } from "zod/v4";
 import { readLedger, saveSettings } from "../../db/ledger/functions/save-settings.js";
 import { readRecord, type Settings, settingsSchema } from "../../db/ledger/settings.js";
 import { cleanJson } from "../../db/text.js";

@@ -14,7 +14,7 @@ export function migrate(): Promise<number> {
  * Call it after `migrate()`.
  *
  * @example
- * await mirrorStatus({ startsAt: [sendInvoice], id: invoices.id, status: invoices.status, values: { completed: "sent" } });
+ * await mirrorStatus({ table: "invoices", values: { completed: "sent" }, failure: "problem" });
  */
 export function mirrorStatus(mirror: Mirror): Promise<void> {
   return installMirror(database(), mirror);

@@ -6,6 +6,7 @@ import { type EngineId, engineMismatch } from "../../db/ledger/engine-id.js";
 import { dispatchAgain } from "../../db/ledger/functions/dispatch-again.js";
 import { failStep } from "../../db/ledger/functions/fail-step.js";
 import { finishStep } from "../../db/ledger/functions/finish-step.js";
+import { checkMirrors, MIRROR_BATCH } from "../../db/ledger/functions/mirrors.js";
 import {
   claimLookups,
   LOOKUP_BATCH,
@@ -46,7 +47,7 @@ export async function applyVerdict(run: Within, step: Step, verdict: Verdict): P
     case "leave":
       return false;
     case "succeed":
-      return (await run(finishStep, { guard, ...verdict })) === "finished";
+      return (await run(finishStep, { ...verdict.outcome, guard })) === "finished";
     case "fail":
       return run(failStep, { guard, ...verdict });
     case "dispatch_again":
@@ -140,10 +141,17 @@ export async function sweep({ waitMs = 0 }: { waitMs?: number } = {}): Promise<S
     await sleep(LOOKUP_BATCH * MS_PER_LOOKUP);
   }
 
+  report.changed += await reapRows();
   await endSweep(answers, { mayAsk: batch.drained });
   await dispatch();
   if (!connection().longLived) await deliverEvents();
   return report;
+}
+
+/** Fails the application's rows that have said `processing` for hours and have no item. */
+async function reapRows(): Promise<number> {
+  const reaped = await commit(checkMirrors, null);
+  return reaped < MIRROR_BATCH ? reaped : reaped + (await reapRows());
 }
 
 /** Why the engine gave no answer at all; `null` if it gave one; `undefined` if it was not asked. */

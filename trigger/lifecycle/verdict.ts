@@ -1,26 +1,27 @@
 // What an error, or the end of a run, means for a step. Everything here is a pure function.
-import { z } from "zod";
+import { z } from "zod/v4";
 import { attemptErrorSchema, type Cause, type DeadLetterReason } from "../../db/ledger/event.js";
 import { CANCELLED } from "../../db/ledger/functions/cancel-item.js";
 import type { Redispatch } from "../../db/ledger/functions/dispatch-again.js";
+import type { Finish } from "../../db/ledger/functions/finish-step.js";
 import type { Outage } from "../../db/ledger/functions/holds.js";
 import { DEFAULT_PATIENCE, whyNoRetry } from "../../db/ledger/policy.js";
 import type { Step } from "../../db/ledger/schema/steps.js";
 import { policyOf } from "../../db/ledger/settings.js";
 import { storableMessage } from "../../db/text.js";
 import type { RunReport } from "./engine.js";
-import { classifyFailure } from "./failures.js";
+import { type Classify, classifyFailure, explain } from "./failures.js";
 import { describeError, hideSecrets } from "./log.js";
 
 /** What the sweep is to do about a step, from what the engine says of its run. */
 export type Verdict =
   | { action: "leave" }
   | { action: "show_awaiting_deploy"; awaitingDeploy: boolean }
-  | { action: "succeed"; result?: unknown }
+  | { action: "succeed"; outcome?: Finish }
   | { action: "fail"; cause: Cause; why: DeadLetterReason }
   | ({ action: "dispatch_again" } & Redispatch);
 
-type Judged = Cause & { permanent?: boolean };
+export type Judged = Cause & { permanent?: boolean };
 
 const MAX_RECOVERIES = 3;
 const ALIVE = ["PENDING_VERSION", "DELAYED", "QUEUED", "DEQUEUED", "EXECUTING", "WAITING"];
@@ -32,8 +33,8 @@ const EXPIRED = { reason: "expired", message: "The run expired before any worker
 const NOT_STARTED = { reason: "not_started", message: "A worker was started for it, and ended before it could begin." };
 
 /** An error as the ledger stores it: a reason and a message for users, and the error itself for operators. */
-export function causeOf(error: unknown): Judged {
-  const { reason, message, permanent, notBefore } = classifyFailure(error);
+export function causeOf(error: unknown, classify?: Classify): Judged {
+  const { reason, message, permanent, notBefore } = classifyFailure(explain(error, classify));
   const requestedWaitMs = (notBefore && Math.max(0, Math.ceil(notBefore.getTime() - Date.now()))) || undefined;
   return {
     reason,
@@ -63,7 +64,7 @@ const noteSchema = z.object({
       error: attemptErrorSchema.optional(),
     })
     .optional(),
-  result: z.unknown().optional(),
+  outcome: z.custom<Finish>().optional(),
 });
 
 export type Note = z.infer<typeof noteSchema>;
@@ -185,7 +186,7 @@ export function judgeRun(step: Step, run: RunReport, { now, graceMs }: { now: Da
   const error = run.error && describeError(run.error);
   switch (run.status) {
     case "COMPLETED":
-      return note ? { action: "succeed", result: note.result } : judgeUnrecordedSuccess(step);
+      return note ? { action: "succeed", outcome: note.outcome } : judgeUnrecordedSuccess(step);
     case "EXPIRED":
       return step.state === "running" ? judgeBadEnd(step, EXPIRED) : recover(step, EXPIRED);
     case "TIMED_OUT": {

@@ -103,8 +103,9 @@ const tintOf = (source: string) => [...source].reduce((sum, letter) => sum + let
 
 function Blurb({ card }: Props) {
   if (!card.hasContent) {
+    const owner = card.owner === "default" ? [] : [`Owner: ${card.owner}`];
     const info = Object.entries(card.info).map(([name, value]) => `${name}: ${hideUrlPasswords(value)}`);
-    return <p className="blurb long lines">{[...info, card.host].join("\n")}</p>;
+    return <p className="blurb long lines">{[...owner, ...info, card.host].join("\n")}</p>;
   }
   if (card.failure) return <p className="blurb long">{describeReason(card.failure.reason).advice}</p>;
   if (!card.snippet) {

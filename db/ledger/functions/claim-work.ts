@@ -37,7 +37,7 @@ export const claimWork: Transition<{ engine: EngineId }, Work> = {
 
     with claimed as (
       update intake.steps set dispatch_at = intake.now() + ${LEASE}, dispatched_at = coalesce(dispatched_at, intake.now()),
-        settings = intake.settings_for(task) || jsonb_build_object('observers', array(select distinct name from intake.observers))
+        settings = intake.stamp_for(task)
       where id = any (array(
         select id from intake.steps
         where state = 'pending' and released and dispatch_at <= intake.now() and not intake.is_paused(task)
@@ -50,12 +50,12 @@ export const claimWork: Transition<{ engine: EngineId }, Work> = {
       returning run_id)
     select jsonb_build_object(
       'steps', array(
-        select jsonb_build_object('step', to_jsonb(claimed) - 'input' - 'memo' - 'fallback',
+        select jsonb_build_object('step', to_jsonb(claimed) - 'memo' - 'fallback' - case when plain is null then 'input' else '' end,
           'delayMs', greatest(0, extract(epoch from greatest(next_run_at, probe_at) - intake.now()) * 1000))
         from claimed order by seq),
       'queuedForMs', (
         select coalesce(extract(epoch from intake.now() - min(dispatched_at)) * 1000, 0) from intake.steps
-        where state = 'queued' and not bulk and not awaiting_deploy),
+        where state = 'queued' and not bulk and not awaiting_deploy and trigger_options -> 'delay' is null),
       'runsToCancel', array(select run_id from leased))
     into work;
     return work;

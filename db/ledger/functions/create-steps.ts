@@ -6,10 +6,11 @@ export const createSteps = /* sql */ `
   begin
     with inserted as (
       insert into intake.steps (id, item_id, task, role, input, memo, info, policy, fallback, host, dependency, bulk,
-        concurrency_key, parent_id, child_key, child_policy, predecessor_id, requeued_from, released, dispatch_at, created_at)
+        trigger_options, plain, concurrency_key, parent_id, child_key, child_policy, predecessor_id, requeued_from, released, dispatch_at, created_at)
       select gen_random_uuid(), item_id, spec ->> 'task', role, spec -> 'input', memo, info || coalesce(spec -> 'info', '{}'),
         spec -> 'policy', nullif(spec -> 'fallback', 'null'), spec ->> 'host', coalesce(spec ->> 'dependency', spec ->> 'host'),
-        bulk, (select concurrency_key from intake.items where id = item_id), parent_id, child_key, child_policy,
+        bulk, nullif(spec -> 'triggerOptions', 'null'), nullif(spec -> 'plain', 'null'),
+        (select concurrency_key from intake.items where id = item_id), parent_id, child_key, child_policy,
         predecessor_id, requeued_from, not bulk and parent_id is null, intake.now(), intake.now()
       from jsonb_to_recordset(new_steps) as (spec jsonb, item_id text, role text, bulk boolean, info jsonb, memo jsonb,
         parent_id uuid, child_key text, child_policy text, predecessor_id uuid, requeued_from uuid)

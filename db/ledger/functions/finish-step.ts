@@ -2,11 +2,12 @@ import { literals } from "../schema/columns.js";
 import { OPEN_STATES } from "../schema/steps.js";
 import type { StepSpec } from "../step-spec.js";
 import type { Guard, Transition } from "../transition.js";
+import type { Child } from "./record-progress.js";
 
-type Finish = { guard: Guard; next?: StepSpec; result?: unknown; background?: StepSpec[] };
+export type Finish = { next?: StepSpec; children?: Child[]; background?: StepSpec[]; result?: unknown };
 
 /** Ends a step's own work. It succeeds now, or waits for its children with no run. */
-export const finishStep: Transition<Finish, "finished" | "finished_before" | "lost"> = {
+export const finishStep: Transition<Finish & { guard: Guard }, "finished" | "finished_before" | "lost"> = {
   name: "finish_step",
   sql: /* sql */ `
   create or replace function intake.finish_step(args jsonb) returns text language plpgsql as $$
@@ -23,8 +24,10 @@ export const finishStep: Transition<Finish, "finished" | "finished_before" | "lo
     if step.dependency is not null then perform intake.note_answer(step, is_success => true); end if;
     step.successor := args -> 'next';
     step.result := args -> 'result';
+    if args -> 'children' <> '[]' then perform intake.add_children(args); end if;
     if intake.has_open_child(step.id) then
-      update intake.steps set state = 'waiting_children', successor = step.successor, result = step.result, next_run_at = null
+      update intake.steps set state = 'waiting_children', successor = step.successor, result = step.result, next_run_at = null,
+        plain = plain || case when step.successor is null then '{"hasRun": true}'::jsonb else '{}' end
       where id = step.id;
       perform intake.follow_up('{"claimWork": true}');
     else

@@ -8,6 +8,8 @@ import { failStep } from "./fail-step.js";
 import { expediteItem, fillWindow } from "./fill-window.js";
 import { finishStep } from "./finish-step.js";
 import { endHold, holds } from "./holds.js";
+import { checkMirrors, mirrors } from "./mirrors.js";
+import { enrolRun, triggerStep } from "./plain-steps.js";
 import { recordEvents } from "./record-events.js";
 import { addChildren, recordProgress } from "./record-progress.js";
 import { dismissFailures, dismissSteps, requeueSteps, retryItem } from "./requeue-steps.js";
@@ -27,7 +29,7 @@ import {
 } from "./sweep.js";
 
 /** What several transitions are built from. */
-const PARTS = [createSteps, subscribe, fillWindow, holds, recordEvents, run];
+const PARTS = [createSteps, subscribe, fillWindow, holds, mirrors, recordEvents, run];
 
 const TRANSITIONS = [
   cancelItem,
@@ -56,6 +58,9 @@ const TRANSITIONS = [
   scheduleRetry,
   startAttempt,
   startItems,
+  triggerStep,
+  enrolRun,
+  checkMirrors,
   restartItem,
   reprocessItems,
   startSideSteps,

@@ -13,7 +13,7 @@ export const retryItem: Transition<ItemAction & { step?: StepSpec; replacement?:
   sql: /* sql */ `
   create or replace function intake.retry_item(args jsonb) returns text language plpgsql as $$
   declare
-    item intake.items := intake.lock_item(args);
+    item intake.items := intake.lock_or_adopt(args, '{failed}');
     failed intake.steps;
   begin
     select * into failed from intake.steps where item_id = item.id and role = 'foreground' and ${OUTSTANDING_FAILURE};
@@ -31,8 +31,7 @@ export const retryItem: Transition<ItemAction & { step?: StepSpec; replacement?:
     if given ? 'replacement' then
       perform intake.create_step(
         intake.place_after(failed) || requeued || jsonb_build_object('predecessor_id', failed.predecessor_id), given -> 'replacement');
-      update intake.items set first_step = intake.to_remember(given -> 'replacement')
-      where id = item.id and failed.predecessor_id is null;
+      if failed.predecessor_id is null then perform intake.replace_first_step(item.id, given -> 'replacement'); end if;
     elsif failed.input is not null then
       perform intake.recreate(failed, null, is_bulk);
     elsif first_step is not null then
@@ -53,13 +52,17 @@ export const retryItem: Transition<ItemAction & { step?: StepSpec; replacement?:
       intake.place_after(old) || jsonb_build_object('parent_id', new_parent, 'predecessor_id', old.predecessor_id,
         'requeued_from', old.id, 'bulk', is_bulk, 'memo', old.memo),
       jsonb_build_object('task', old.task, 'input', old.input, 'policy', old.policy, 'host', old.host,
-        'dependency', old.dependency, 'fallback', old.fallback));
+        'dependency', old.dependency, 'fallback', old.fallback, 'triggerOptions', old.trigger_options - 'delay', 'plain', old.plain - 'hasRun'));
     child intake.steps;
   begin
     update intake.steps set parent_id = created.id where parent_id = old.id and (state = 'succeeded' or replaced);
     for child in select * from intake.steps where parent_id = old.id and input is not null order by seq loop
       perform intake.recreate(child, created.id, is_bulk);
     end loop;
+    -- A plain task that had succeeded is not run again, unless it must trigger a child whose input was erased.
+    update intake.steps set state = 'waiting_children', plain = old.plain
+    where id = created.id and old.plain ? 'hasRun' and intake.has_open_child(created.id)
+      and not exists (select from intake.steps where parent_id = old.id and input is null);
   end $$;`,
 };
 

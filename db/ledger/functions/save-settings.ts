@@ -15,12 +15,18 @@ export const saveSettings: Transition<{ scope: string; value: Settings }, true> 
     return true;
   end $$;
 
-  -- The records that apply to a task, as they are stored. A step is stamped with this at each dispatch.
+  -- The records that apply to a task, as they are stored.
   create or replace function intake.settings_for(task text) returns jsonb language plpgsql stable as $$
   begin
     return jsonb_build_object('task', task) || coalesce((
       select jsonb_object_agg(case scope when 'all' then 'all' else 'values' end, value)
       from intake.settings where scope in ('all', task)), '{}');
+  end $$;
+
+  -- What a step is stamped with at each dispatch.
+  create or replace function intake.stamp_for(task text) returns jsonb language plpgsql stable as $$
+  begin
+    return intake.settings_for(task) || jsonb_build_object('observers', array(select distinct name from intake.observers));
   end $$;
 
   create or replace function intake.setting(stamp jsonb, key text) returns jsonb language sql immutable as $$

@@ -1,5 +1,6 @@
 import type { EngineId } from "../engine-id.js";
 import type { Cause } from "../event.js";
+import type { Policy } from "../policy.js";
 import { literals } from "../schema/columns.js";
 import { RUN_STATES, type StepJson } from "../schema/steps.js";
 import type { Guard, Transition } from "../transition.js";
@@ -12,17 +13,19 @@ export type AttemptRequest = {
   /** The engine's number for the attempt. */
   runAttempt: number;
   engine?: EngineId;
+  /** A plain task's limits, which only its run knows. */
+  policy?: Partial<Policy>;
   /** The step as it was when the caller found that its budget allows another attempt. */
   reviewed?: Guard;
   /** Why the last attempt ended, if it could not say so itself. */
   silentEnd?: Cause;
 };
 
-type Outcome =
+export type AttemptOutcome =
   { is: "started" | "to_review"; step: StepJson } | { is: "refused" } | { is: "other_engine"; engine: EngineId };
 
 /** Takes the step for one attempt, and counts it. A step that has had attempts is first handed back for review. */
-export const startAttempt: Transition<AttemptRequest, Outcome> = {
+export const startAttempt: Transition<AttemptRequest, AttemptOutcome> = {
   name: "start_attempt",
   sql: /* sql */ `
   create or replace function intake.start_attempt(args jsonb) returns jsonb language plpgsql as $$
@@ -56,7 +59,7 @@ export const startAttempt: Transition<AttemptRequest, Outcome> = {
 
     update intake.steps set state = 'running', run_id = args ->> 'runId', run_attempt = (args ->> 'runAttempt')::int,
       attempts = attempts + 1, started_at = intake.now(), checked_at = intake.now(), next_run_at = null,
-      awaiting_deploy = false, dispatch_failures = 0
+      awaiting_deploy = false, dispatch_failures = 0, policy = policy || coalesce(args -> 'policy', '{}')
     where id = step.id returning * into step;
     perform intake.record_events(array[step], 'started', jsonb_build_object('attempt', step.attempts));
     return jsonb_build_object('is', 'started', 'step', step);

@@ -7,6 +7,8 @@ export type NewItem = {
   /** Your own id for the item. The default is a new UUID. */
   id?: string;
   owner?: string;
+  /** What the dashboard calls it. */
+  title?: string;
   /** The source, for filters and reports. The default is the first step's host. */
   host?: string;
   /** Passed to the engine with every run of the item. */
@@ -25,15 +27,20 @@ export const startItems: Transition<{ items: NewItem[]; bulk: boolean }, string[
     ids text[];
     first_steps jsonb;
   begin
+    -- A row of the application's that says completed stands, like an item that does.
+    if exists (select from intake.mirrors()) then
+      perform intake.adopt_row(item ->> 'id', '{completed}', item -> 'step') from jsonb_array_elements(args -> 'items') item;
+    end if;
+
     with given as materialized (
       select coalesce(id, gen_random_uuid()::text) as id, nextval('intake.items_seq_seq') as seq,
-        step, owner, host, "concurrencyKey", coalesce(info, '{}') as info, "createdAt"
+        step, owner, title, host, "concurrencyKey", coalesce(info, '{}') as info, "createdAt"
       from jsonb_to_recordset(args -> 'items')
-        as (id text, step jsonb, owner text, host text, "concurrencyKey" text, info jsonb, "createdAt" timestamptz)),
+        as (id text, step jsonb, owner text, title text, host text, "concurrencyKey" text, info jsonb, "createdAt" timestamptz)),
     -- Numbered as given, and inserted by id: two calls with the same ids then wait for each other in one order.
     inserted as (
-      insert into intake.items (id, seq, owner, status, first_step, host, concurrency_key, info, created_at, status_changed_at)
-      select id, seq, coalesce(owner, 'default'), 'processing', intake.to_remember(step), coalesce(host, step ->> 'host'),
+      insert into intake.items (id, seq, owner, title, status, first_step, host, concurrency_key, info, created_at, status_changed_at)
+      select id, seq, coalesce(owner, 'default'), title, 'processing', intake.to_remember(step), coalesce(host, step ->> 'host'),
         "concurrencyKey", info, coalesce("createdAt", intake.now()), intake.now()
       from given order by id, seq
       on conflict (id) do nothing returning seq)
@@ -45,6 +52,10 @@ export const startItems: Transition<{ items: NewItem[]; bulk: boolean }, string[
     perform intake.create_steps(first_steps);
     return ids;
   end $$;
+
+  create or replace function intake.replace_first_step(item_id text, spec jsonb) returns void language sql as $$
+    update intake.items set first_step = intake.to_remember(spec), began_at = coalesce(began_at, first_step ->> 'task') where id = item_id
+  $$;
 
   -- What an item keeps of its first step, to start from again.
   create or replace function intake.to_remember(spec jsonb) returns jsonb language sql stable as $$

@@ -10,12 +10,12 @@ export const restartItem: Transition<ItemAction & { step?: StepSpec }, ActionOut
   sql: /* sql */ `
   create or replace function intake.restart_item(args jsonb) returns text language plpgsql as $$
   declare
-    item intake.items := intake.lock_item(args);
+    item intake.items := intake.lock_or_adopt(args, '{completed, failed}');
     spec jsonb := intake.first_step_of(item, args -> 'step');
   begin
     if item.id is null then return 'refused'; elsif spec is null then return 'needs_step'; end if;
     perform intake.supersede(array(select id from intake.steps where item_id = item.id));
-    update intake.items set first_step = intake.to_remember(spec) where id = item.id;
+    perform intake.replace_first_step(item.id, spec);
     perform intake.set_status(item.id, 'processing'), intake.create_step(intake.place_in(item, 'foreground', false), spec);
     return 'done';
   end $$;
@@ -58,7 +58,7 @@ export const reprocessItems: Transition<Reprocessing, Record<string, ActionOutco
   end $$;`,
 };
 
-/** Starts steps that never change the item's status, in place of its earlier ones of the same tasks. */
+/** Starts steps that never change the item's status, in place of its earlier ones of the same tasks, unless those are plain. */
 export const startSideSteps: Transition<
   ItemAction & { steps: StepSpec[]; bulk?: boolean; info?: Info },
   ActionOutcome
@@ -74,7 +74,7 @@ export const startSideSteps: Transition<
     item.info := coalesce(args -> 'info', item.info);
     place := intake.place_in(item, 'side', coalesce((args ->> 'bulk')::boolean, false));
     perform intake.supersede(array(
-      select id from intake.steps where item_id = item.id and role = 'side' and parent_id is null
+      select id from intake.steps where item_id = item.id and role = 'side' and parent_id is null and plain is null
         and args -> 'steps' @> jsonb_build_array(jsonb_build_object('task', task))));
     perform intake.create_steps(jsonb_agg(place || jsonb_build_object('spec', spec))) from jsonb_array_elements(args -> 'steps') spec;
     return 'done';

@@ -1,5 +1,5 @@
 import { and, eq, type SQL, sql } from "drizzle-orm";
-import type { Queryable } from "../../connect.js";
+import type { Database, Queryable } from "../../connect.js";
 import { deliveries, EVERY_HOST, holds, ledger, observers } from "../schema/control.js";
 import { events } from "../schema/events.js";
 import { hasRun, INSIDE_WINDOW, OUTSIDE_WINDOW, steps } from "../schema/steps.js";
@@ -15,7 +15,7 @@ export async function readVitals(db: Queryable) {
       sweptAt: ledger.sweptAt,
       /** How long the oldest step that could run has not. Paused steps and those outside the window could not. */
       waitedSeconds: sql<number | null>`extract(epoch from now() - least(
-        (select ${readySince} from ${steps} where ${hasRun} and state <> 'running'),
+        (select ${readySince} from ${steps} where ${hasRun} and state <> 'running' and trigger_options -> 'delay' is null),
         (select ${readySince} from ${steps} where ${isDue} and not intake.is_paused(task))))::float8`,
       running: sql`(select count(*) from ${steps} where ${hasRun} and state = 'running')`.mapWith(Number),
       awaitingDeploy: sql<string[]>`(
@@ -28,6 +28,10 @@ export async function readVitals(db: Queryable) {
         select case when type = 'warning' then coalesce(error ->> 'message', message) end from ${events}
         where at > now() - interval '1 day' and (type = 'started' or (type = 'warning' and reason = 'not_started'))
         order by at desc limit 1)`,
+      sweptSecondsAgo: sql<number | null>`extract(epoch from now() - swept_at)::float8`,
+      mirrorProblem: sql<string | null>`(
+        select format('The row of item %s does not have its status: %s', id, mirror_problem) from intake.items
+        where mirror_problem is not null limit 1)`,
       observers: sql<{ name: string; owed: number }[]>`(
         select coalesce(json_agg(json_build_object('name', name, 'owed', (
           select count(*) from ${deliveries} where observer = name)) order by name), '[]')
@@ -94,4 +98,14 @@ export function findNeglectedDeliveries(db: Queryable, names: string[]) {
     .crossJoinLateral(first)
     .where(sql`name in ${names} and (resume_at > now()) is not true`)
     .orderBy(observers.name, first.seq);
+}
+
+/** Each observer that has deliveries due, with the first of them. */
+export function findOwedObservers(db: Database) {
+  const { observer, seq, dueAt } = deliveries;
+  return db
+    .selectDistinctOn([observer], { observer, seq, dueAt })
+    .from(deliveries)
+    .where(sql`due_at <= now()`)
+    .orderBy(observer, dueAt, seq);
 }

@@ -1,9 +1,9 @@
-import { and, eq, type SQL } from "drizzle-orm";
+import { and, desc, eq, type SQL, sql } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Queryable } from "../../connect.js";
 import { type ItemEvent, toEvent } from "../event.js";
 import { events } from "../schema/events.js";
-import { type Item, items } from "../schema/items.js";
+import { type Item, type ItemStatus, items } from "../schema/items.js";
 import { type Step, steps } from "../schema/steps.js";
 
 /** With an owner, another owner's item is treated as one that does not exist. */
@@ -50,4 +50,36 @@ export async function readEvents(db: Queryable, itemId: string, scope: Scope): P
     .where(and(eq(events.itemId, itemId), inScope(scope, events.owner)))
     .orderBy(events.seq);
   return rows.map(toEvent);
+}
+
+export async function readStatus(db: Queryable, itemId: string, scope: Scope) {
+  const [found] = await db
+    .select({ status: items.status, reason: items.failureReason, message: items.failureMessage })
+    .from(items)
+    .where(and(eq(items.id, itemId), inScope(scope)));
+  return found;
+}
+
+export type ItemsQuery = Scope & { status?: ItemStatus; cursor?: string; limit?: number };
+export type ItemsPage = { items: Item[]; nextCursor: string | null };
+
+const MAX_PAGE = 1000;
+
+/** Newest first. A cursor holds its place itself, so it outlives the item that it came from. */
+export async function readItems(db: Queryable, query: ItemsQuery): Promise<ItemsPage> {
+  const { status, cursor, limit = 100 } = query;
+  if (!Number.isInteger(limit) || limit < 1 || limit > MAX_PAGE)
+    throw new RangeError(`The limit must be a whole number from 1 to ${MAX_PAGE}, not ${limit}.`);
+  const [, ms, seq] = /^(-?\d{1,15})_(\d{1,15})$/.exec(cursor ?? "") ?? [];
+  if (cursor !== undefined && !seq) throw new TypeError("The cursor is not one that listItems gave.");
+  const after = seq ? sql`(created_at, seq) < (${new Date(Number(ms)).toISOString()}, ${seq})` : undefined;
+
+  const rows = await db
+    .select()
+    .from(items)
+    .where(and(inScope(query), status && eq(items.status, status), after))
+    .orderBy(desc(items.createdAt), desc(items.seq))
+    .limit(limit + 1);
+  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  return { items: rows.slice(0, limit), nextCursor: last ? `${last.createdAt.getTime()}_${last.seq}` : null };
 }

@@ -59,10 +59,15 @@ async function settled(email: string): Promise<Invoice> {
   return read(email);
 }
 
-/** Postgres stamps each row with the transaction that last wrote it. */
+await db.execute(sql`alter table invoices add written_in xid`);
+await db.execute(sql`create function stamp() returns trigger language plpgsql
+  as $$ begin new.written_in := pg_current_xact_id()::xid; return new; end $$`);
+await db.execute(sql`create trigger stamp before update on invoices for each row execute function stamp()`);
+
+/** Postgres stamps the item's row with the transaction that last wrote it, and the trigger above stamps the invoice. */
 async function changedWithItsItem({ id }: Invoice): Promise<unknown> {
   const [row] = await db.execute(sql`
-    select invoices.xmin = items.xmin as together from invoices, intake.items
+    select written_in = items.xmin as together from invoices, intake.items
     where invoices.id = ${id} and items.id = ${`invoice-${id}`}`);
   return row?.together;
 }

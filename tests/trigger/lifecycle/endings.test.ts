@@ -97,11 +97,6 @@ describe("a run that ends with no failure hook", () => {
     expectFailed(item, "unknown", "refused its run's payload", ["failed unknown non_retryable"]);
   });
 
-  test("because a catchError of the task's own throws, fails as crashed", async () => {
-    const item = await reaped(await kit.run(step((run) => run.fail("busy"), { task: brokenHook })), "CRASHED");
-    expectFailed(item, "crashed", "crashed", ["started 1", "failed 1 crashed run_died"]);
-  });
-
   test("with its event loop blocked for 5 minutes, fails as stalled", async () => {
     vi.useFakeTimers({ toFake: ["setInterval", "clearInterval", "performance"], shouldAdvanceTime: true });
     const spinning = gate();
@@ -209,4 +204,9 @@ test("an error after the finish changes nothing, and is logged", async () => {
   expect(logged()).toContainEqual(
     expect.objectContaining({ err: expect.objectContaining({ message: "It was late." }) }),
   );
+});
+
+test("a catchError of the task's own that throws stops the retries, and the attempt's error stands", async () => {
+  const item = await kit.run(step((run) => run.fail("busy"), { task: brokenHook }));
+  expect(item).toMatchObject({ status: "failed", failureReason: "busy", steps: [{ attempts: 1 }] });
 });

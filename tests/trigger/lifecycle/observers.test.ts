@@ -134,7 +134,6 @@ describe("an observer", () => {
   test.each([
     [{ typo: { onFailure() {} } }, "unknown handler, onFailure"],
     [{ idle: {} }, "has no handler"],
-    [{ log: { onFailed() {} } }, "already registered"],
   ])("is refused as %o", (observers, cause) => {
     expect(() => registerObservers(observers)).toThrow(cause);
   });

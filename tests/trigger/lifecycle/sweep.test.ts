@@ -183,7 +183,7 @@ describe("a run that succeeded and left its step open", () => {
 
   test("closes it if the attempt has left word that it could not", async () => {
     const item = await running({ status: "COMPLETED" });
-    engine.runs.get(item.runId).metadata = noteOf(item, { result: 7 });
+    engine.runs.get(item.runId).metadata = noteOf(item, { outcome: { result: 7 } });
     expect(await swept(item)).toMatchObject({ status: "completed", steps: [{ result: 7 }] });
   });
 

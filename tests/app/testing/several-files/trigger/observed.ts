@@ -1,3 +1,3 @@
 import { registerObservers } from "intake";
 
-registerObservers({ pager: { onFailed: () => {} } });
+registerObservers({ pager: { onFailed: () => {} } }, { ownTasks: false });

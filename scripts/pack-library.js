@@ -1,0 +1,86 @@
+// Packs the library alone, as `intake-library`. Its arguments go to `npm pack`.
+import { execFileSync } from "node:child_process";
+import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire, isBuiltin } from "node:module";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { build } from "esbuild";
+
+const root = join(import.meta.dirname, "..");
+const require = createRequire(import.meta.url);
+const full = require("../package.json");
+const ENTRIES = { ".": "library", "./safe-fetch": "safe-fetch" };
+
+// The SDK already asks for zod, and those of its versions all have `zod/v4`.
+const peerDependencies = { ...full.peerDependencies, zod: "^3.25.56 || ^4.0.0" };
+const dependencies = { postgres: full.dependencies.postgres };
+
+/**
+ * Bundled CommonJS would need a `require` for Node's own modules, which an application's bundler cannot follow.
+ * @type {import("esbuild").Plugin}
+ */
+const importBuiltins = {
+  name: "import-builtins",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /./ }, ({ path, kind }) =>
+      kind === "require-call" && isBuiltin(path) ? { path, namespace: "builtin" } : undefined,
+    );
+    onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
+      contents: `import builtin from "${path}"; module.exports = builtin;`,
+    }));
+  },
+};
+
+/**
+ * The licences of the packages that are inside the bundle.
+ * @param {string[]} inputs
+ */
+function noticesFor(inputs) {
+  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
+  const notices = [...folders].sort().map((folder) => {
+    const { name, version, license } = require(join(root, folder, "package.json"));
+    const file = readdirSync(join(root, folder)).find((name) => /^licen[cs]e/i.test(name));
+    return `${name} ${version} (${license})\n\n${file ? readFileSync(join(root, folder, file), "utf8") : ""}`;
+  });
+  return notices.join("\n\n");
+}
+
+const folder = mkdtempSync(join(tmpdir(), "intake-library-"));
+try {
+  const { metafile } = await build({
+    absWorkingDir: root,
+    entryPoints: Object.values(ENTRIES).map((name) => `trigger/${name}.ts`),
+    outdir: join(folder, "trigger"),
+    bundle: true,
+    splitting: true,
+    external: Object.keys({ ...peerDependencies, ...dependencies }),
+    plugins: [importBuiltins],
+    platform: "node",
+    format: "esm",
+    target: "node20",
+    metafile: true,
+  });
+  const tsc = [require.resolve("typescript/bin/tsc"), "--project", "tsconfig.library.json", "--outDir", folder];
+  execFileSync(process.execPath, tsc, { cwd: root, stdio: "inherit" });
+
+  const exports = Object.entries(ENTRIES).map(([path, name]) => [
+    path,
+    { types: `./trigger/${name}.d.ts`, default: `./trigger/${name}.js` },
+  ]);
+  const { version, license, type, engines } = full;
+  const manifest = {
+    name: "intake-library",
+    description: "Failure hooks for Trigger.dev tasks, with which an item's status is always true.",
+    ...{ version, license, private: true, type, engines },
+    exports: Object.fromEntries(exports),
+    dependencies,
+    peerDependencies,
+  };
+  writeFileSync(join(folder, "package.json"), JSON.stringify(manifest, null, 2));
+  writeFileSync(join(folder, "NOTICES"), noticesFor(Object.keys(metafile.inputs)));
+  copyFileSync(join(root, "LICENSE"), join(folder, "LICENSE"));
+  copyFileSync(join(root, "docs/agents.md"), join(folder, "README.md"));
+  execFileSync("npm", ["pack", folder, "--loglevel=warn", ...process.argv.slice(2)], { stdio: "inherit" });
+} finally {
+  rmSync(folder, { recursive: true, force: true });
+}

@@ -1,0 +1,8 @@
+import { createItemHooks } from "intake";
+import { SiteError } from "../site.js";
+
+export const itemFailureHooks = createItemHooks({
+  item: ({ itemId, userId }) => ({ id: itemId, owner: userId }),
+  classify: (error) =>
+    error instanceof SiteError && (error.status === 404 ? { reason: "gone", permanent: true } : { reason: "busy" }),
+});

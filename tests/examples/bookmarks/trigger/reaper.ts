@@ -1,0 +1,3 @@
+import { createReaperTask } from "intake";
+
+export const reaper = createReaperTask();

@@ -1,0 +1,62 @@
+import { metadata, schemaTask, task, tasks } from "@trigger.dev/sdk";
+import { currentStep, database, defineStep, itemFailureHooks, registerObservers, StepError } from "intake";
+import { z } from "zod";
+
+/** Leaves a line for the test, and returns how often it has been left. */
+async function note(itemId, what) {
+  const sql = database().$client;
+  await sql`insert into notes (item_id, what) values (${itemId}, ${what})`;
+  return (await sql`select from notes where item_id = ${itemId} and what = ${what}`).length;
+}
+
+registerObservers({
+  pager: { onItemFailed: ({ itemId, reason }) => itemId.startsWith("paged") && note(itemId, `paged: ${reason}`) },
+});
+
+tasks.catchError(({ error }) => (error.message === "global" ? { skipRetrying: true } : undefined));
+
+/** Does as its payload says. It fails the first `failures` times that it runs. */
+async function run({ itemId, name, failures = 0, error, next = [], plainNext = [], crashes }) {
+  if (crashes) process.kill(process.pid, "SIGKILL");
+  for (const { options, ...step } of next) await itemFailureHooks.trigger("work", { itemId, ...step }, options);
+  for (const step of plainNext) await tasks.trigger("work", { itemId, ...step });
+  if ((await note(itemId, name)) <= failures) throw error ? new Error(error) : new StepError("busy", "Busy.");
+}
+
+export const work = task({ id: "work", ...itemFailureHooks, run });
+
+export const ownHooks = task({
+  id: "own-hooks",
+  ...itemFailureHooks,
+  onStartAttempt: async ({ payload }) => void (await note(payload.itemId, "own start")),
+  catchError: async ({ error }) => (error.message === "declined" ? { skipRetrying: true } : undefined),
+  onFailure: async ({ payload: { itemId, apology } }) => {
+    await note(itemId, "own failure");
+    if (apology) await itemFailureHooks.trigger("work", { itemId, name: apology });
+  },
+  onSuccess: async ({ payload }) => void (await note(payload.itemId, "own success")),
+  run,
+});
+
+const describeRun = ({ run, machine, queue }) => ({
+  tags: run.tags,
+  machine: machine.name,
+  queue: queue.name,
+  plan: metadata.get("plan"),
+});
+
+export const echo = task({
+  id: "echo",
+  ...itemFailureHooks,
+  run: async ({ itemId, at }, { ctx }) => {
+    await currentStep().once("paid", () => note(itemId, "paid"));
+    if (ctx.attempt.number === 1) throw new Error("once more");
+    return { year: at.getUTCFullYear(), ...describeRun(ctx) };
+  },
+});
+
+export const defined = schemaTask({
+  ...defineStep({ id: "defined", input: z.object({}) }).task,
+  ...itemFailureHooks,
+  run: async (_, { ctx }) => describeRun(ctx),
+});
