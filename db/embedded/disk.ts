@@ -18,9 +18,11 @@ export function watchDisk(dataDir: string, session: Session, onProblem: (message
 
   async function check() {
     const { bavail, bsize } = fs.statfsSync(dataDir);
-    const free = bavail * bsize;
-    if (free >= ENOUGH_FREE + RESERVE && !fs.existsSync(reserveIn(dataDir))) {
+    let free = bavail * bsize;
+    // The reserve comes before any new data.
+    if (free >= 2 * RESERVE && !fs.existsSync(reserveIn(dataDir))) {
       fs.writeFileSync(reserveIn(dataDir), Buffer.alloc(RESERVE));
+      free -= RESERVE;
     }
     const isFull = free < (wasFull ? ENOUGH_FREE : LEAST_FREE);
     if (isFull === wasFull) return;

@@ -23,7 +23,7 @@ describe.runIf(canMount && !onPostgres)("the embedded database on a small disk",
   let disk: string;
 
   beforeAll(async () => {
-    const script = 'mount -t tmpfs -o size=480m none "$0" && echo mounted && cat';
+    const script = 'mount -t tmpfs -o size=520m none "$0" && echo mounted && cat';
     namespace = spawn("unshare", ["-Urm", "sh", "-c", script, product.folder]);
     await once(namespace.stdout, "data");
     disk = `/proc/${namespace.pid}/root${product.folder}`;
@@ -50,7 +50,7 @@ describe.runIf(canMount && !onPostgres)("the embedded database on a small disk",
   }
 
   test("with no byte free, it says why, fails nothing, and gives back the space of what is deleted", async () => {
-    const files = await uploadAll(8);
+    const files = await uploadAll(10);
     const kept = files.pop();
     const { released, release } = latch();
     const page = site.address(reply.after(released, reply.article()));
@@ -82,7 +82,7 @@ describe.runIf(canMount && !onPostgres)("the embedded database on a small disk",
   });
 
   test("uploads are refused before the disk is full, and it starts again on one that is", async () => {
-    fillDisk(160);
+    fillDisk(144);
     await expect(uploadAll(8)).rejects.toThrow("507");
     expect(freeMegabytes()).toBeGreaterThan(50);
 
