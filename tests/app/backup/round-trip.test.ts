@@ -68,7 +68,7 @@ afterAll(async () => {
 test("a backup is private, and leaves nothing else behind", () => {
   expect(statSync(file).mode & 0o777).toBe(0o600);
   expect(readdirSync(source.folder).sort()).toEqual(["backup.jsonl.gz", "data"]);
-  expect(readdirSync(source.env.INTAKE_DATA_DIR).sort()).toEqual(["pgdata", "sockets"]);
+  expect(readdirSync(source.env.INTAKE_DATA_DIR).sort()).toEqual(["pgdata", "pgdata.reserve", "sockets"]);
 });
 
 test("a client that stops reading does not hold the database", async () => {
