@@ -4,8 +4,10 @@ import { saveExcerpt } from "../db/content/excerpts.js";
 import { savePages } from "../db/content/pages.js";
 import { readPdf } from "./content/files/pdf.js";
 import { cutExcerpts } from "./content/files/pdf-excerpt.js";
+import { lockedMessage } from "./content/files/pdf-lock.js";
+import { unreadablePdf } from "./content/files/pdfium.js";
 import { type Child, itemFailureHooks, type RunningStep } from "./index.js";
-import { type LoadedFile, loadFile, saveCover } from "./pipeline/files.js";
+import { type LoadedFile, loadPdf, saveCover } from "./pipeline/files.js";
 import { SMALL_MACHINE } from "./pipeline/machines.js";
 import { analyzeDocument, enriching, ocrPages, PAGES_PER_CHILD } from "./steps.js";
 
@@ -16,8 +18,9 @@ export const analyzeDocumentTask = schemaTask({
   ...SMALL_MACHINE,
   run: async (_payload, { signal }) => {
     const step = analyzeDocument.current();
-    const { fileId } = step.input;
-    const file = await loadFile(step, fileId);
+    const { fileId, wrongPassword } = step.input;
+    if (wrongPassword) throw unreadablePdf(lockedMessage(true));
+    const file = await loadPdf(step, fileId);
     const { pageCount, title, author, cover, ...pdf } = await readPdf(file.bytes);
     const pages = pdf.pages.map((text, index) => ({ number: index + 1, text }));
 

@@ -3,7 +3,7 @@ import { deleteExcerpt, readExcerpt } from "../db/content/excerpts.js";
 import { savePages } from "../db/content/pages.js";
 import { readTextInPages } from "./content/files/ocr.js";
 import { itemFailureHooks } from "./index.js";
-import { loadFile } from "./pipeline/files.js";
+import { loadPdf } from "./pipeline/files.js";
 import { MEDIUM_MACHINE } from "./pipeline/machines.js";
 import { ocrPages } from "./steps.js";
 
@@ -17,7 +17,7 @@ export const ocrPagesTask = schemaTask({
     const { fileId, pages } = step.input;
     const excerpt = { itemId: step.itemId, fileId, pages };
     const cut = await step.query((db) => readExcerpt(db, excerpt));
-    const bytes = cut ?? (await loadFile(step, fileId)).bytes;
+    const bytes = cut ?? (await loadPdf(step, fileId)).bytes;
     const read = await readTextInPages(bytes, cut ? pages.map((_, index) => index + 1) : pages, { signal });
     await step.finish({
       write: async (tx) => {

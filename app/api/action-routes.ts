@@ -1,14 +1,15 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import { KINDS } from "../../db/content/facts.js";
-import { cancelItem, deleteItem, getItem } from "../../trigger/index.js";
+import { deleteItem, dismissItem, getItem } from "../../trigger/index.js";
 import { keepAnyway, readAgain, reassign, reprocessOne, retry } from "../items/change.js";
 import { editLabels } from "../items/labels.js";
+import { cancel, correctLink, givePassword } from "../items/resolve.js";
 import { itemSchema } from "../items/schemas.js";
 import { Refusal } from "../refusal.js";
 import { existingItem, itemWithContent } from "./existing-item.js";
-import { createRoutes, INVALID, itemParams, json, jsonBody, NO_SUCH_ITEM, noSuchItem, refused } from "./routing.js";
-import { labelsSchema } from "./save-routes.js";
+import { createRoutes, INVALID, itemParams, json, jsonBody, NO_SUCH_ITEM, noSuchItem, notJson, refused, validated } from "./routing.js";
+import { labelsSchema, linkOf } from "./save-routes.js";
 
 const ACCEPTED = { 202: json(itemSchema, "The item as it now is.") };
 
@@ -24,8 +25,7 @@ const claimRoute = (action: string, summary: string, conflict: string) =>
 
 /** Each takes effect only from one status, and only for one of any number of requests at once. */
 const CLAIMS = [
-  ["retry", retry, "Retry a failed item, at the step that failed", "Only a failed item can be retried."],
-  ["cancel", cancelItem, "Cancel processing", "Only an item that is being processed can be cancelled."],
+  ["cancel", cancel, "Cancel processing or reprocessing", "Only an item that is being processed or reprocessed can be cancelled."],
   [
     "reprocess",
     reprocessOne,
@@ -49,6 +49,41 @@ const READINGS = [
     "It has no refused page, or is being reprocessed.",
   ],
 ] as const;
+
+const NOT_FAILED = "Only a failed item can be retried.";
+
+const correctionSchema = z
+  .strictObject({
+    url: z.string().optional().describe("The link to fetch from now on, in place of the item's."),
+    password: z.string().min(1).max(1000).optional().describe("That of a locked PDF. It is not stored."),
+  })
+  .refine(({ url, password }) => url === undefined || password === undefined, "Give a url or a password, not both.");
+
+const retryRoute = createRoute({
+  ...claimRoute("retry", "Retry a failed item: as it was, at a corrected link, or with a PDF's password", NOT_FAILED),
+  // Described and not validated here, so that an empty body is none whatever its Content-Type.
+  requestBody: { content: { "application/json": { schema: Object(z.toJSONSchema(correctionSchema)) } } },
+});
+
+const NO_FAILURE = "Only an item with a failure can be dismissed.";
+
+const dismissRoute = createRoute({
+  ...claimRoute("dismiss", "Take an item's failures out of Failures. Its status stays.", NO_FAILURE),
+  responses: { 200: json(itemSchema, "The item as it now is."), ...NO_SUCH_ITEM, 409: refused(NO_FAILURE) },
+});
+
+async function retryWith(id: string, { url, password }: z.infer<typeof correctionSchema>): Promise<boolean> {
+  if (url === undefined && password === undefined) return retry(id);
+  await itemWithContent(id);
+  return password === undefined ? correctLink(id, linkOf(url ?? "").url) : givePassword(id, password);
+}
+
+/** The item as a claim has left it. A claim that was lost is refused. */
+async function afterClaim(id: string, isWon: boolean, conflict: string) {
+  if (isWon) return existingItem(id);
+  const item = await getItem(id);
+  throw item ? new Refusal(409, "conflict", `${conflict} This one is ${item.status}.`) : noSuchItem(id);
+}
 
 const reassignRoute = createRoute({
   method: "post",
@@ -78,6 +113,15 @@ const deleteRoute = createRoute({
 });
 
 export const actionRoutes = createRoutes()
+  .openapi(retryRoute, async (c) => {
+    const { id } = c.req.valid("param");
+    const body = (await c.req.text()) ? await c.req.json().catch(() => Promise.reject(notJson())) : {};
+    return c.json(await afterClaim(id, await retryWith(id, validated(correctionSchema, body)), NOT_FAILED), 202);
+  })
+  .openapi(dismissRoute, async (c) => {
+    const { id } = c.req.valid("param");
+    return c.json(await afterClaim(id, await dismissItem(id), NO_FAILURE), 200);
+  })
   .openapi(reassignRoute, async (c) => {
     const item = await itemWithContent(c.req.valid("param").id);
     await reassign(item.id, c.req.valid("json").kind);
@@ -97,9 +141,7 @@ export const actionRoutes = createRoutes()
 for (const [action, claim, summary, conflict] of CLAIMS) {
   actionRoutes.openapi(claimRoute(action, summary, conflict), async (c) => {
     const { id } = c.req.valid("param");
-    if (await claim(id)) return c.json(await existingItem(id), 202);
-    const item = await getItem(id);
-    throw item ? new Refusal(409, "conflict", `${conflict} This one is ${item.status}.`) : noSuchItem(id);
+    return c.json(await afterClaim(id, await claim(id), conflict), 202);
   });
 }
 

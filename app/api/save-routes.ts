@@ -87,7 +87,7 @@ const saveRoute = createRoute({
   },
 });
 
-function linkOf(typed: string): Link {
+export function linkOf(typed: string): Link {
   const link = parseLink(cleanText(typed));
   if (!link.ok) throw new Refusal(400, "invalid_url", link.why);
   return link;

@@ -6,7 +6,7 @@ import { STEPS } from "../../trigger/steps.js";
 import { Refusal } from "../refusal.js";
 import type { Project } from "../server/project.js";
 import { describeSettings, knownTasks, overviewSchema } from "../settings/overview.js";
-import { createRoutes, INVALID, json, jsonBody, text } from "./routing.js";
+import { createRoutes, INVALID, json, jsonBody, text, validated } from "./routing.js";
 
 const params = z.object({ scope: text().max(200).describe("`all`, or a task's id.") });
 
@@ -35,6 +35,20 @@ const putRoute = createRoute({
   request: { params, body: jsonBody(settingsSchema) },
   responses: { 200: json(settingsSchema, "The record."), ...INVALID },
 });
+
+const patchRoute = createRoute({
+  method: "patch",
+  path: "/api/settings/{scope}",
+  tags: ["Settings"],
+  summary: "Change some keys of a scope's record, and leave the others as they are",
+  request: {
+    params,
+    body: jsonBody(z.partialRecord(settingsSchema.keyof(), z.unknown()).describe("As for PUT. Null removes a key.")),
+  },
+  responses: { 200: json(settingsSchema, "The record."), ...INVALID },
+});
+
+const recordOf = async (scope: string) => (await getSettings()).records.get(scope)?.values ?? {};
 
 /** A record under a mistyped scope would do nothing, and say nothing. One that is already stored may be read and emptied. */
 async function expectScope(project: Project, scope: string): Promise<void> {
@@ -68,7 +82,16 @@ export const settingsRoutes = (project: Project) =>
     .openapi(getRoute, async (c) => {
       const { scope } = c.req.valid("param");
       await expectScope(project, scope);
-      return c.json((await getSettings()).records.get(scope)?.values ?? {}, 200);
+      return c.json(await recordOf(scope), 200);
+    })
+    .openapi(patchRoute, async (c) => {
+      const { scope } = c.req.valid("param");
+      const given = Object.entries(c.req.valid("json")).map(([key, value]) => [key, value ?? undefined]);
+      const changes = validated(settingsSchema, Object.fromEntries(given));
+      await expectScope(project, scope);
+      expectReasons(project, scope, changes);
+      await setSettings(scope, changes, { merge: true });
+      return c.json(await recordOf(scope), 200);
     })
     .openapi(putRoute, async (c) => {
       const { scope } = c.req.valid("param");

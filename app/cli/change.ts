@@ -1,8 +1,9 @@
 // Commands that change what one item holds.
+import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ItemView, VersionView } from "../items/schemas.js";
 import { Client, type Globals, itemPath } from "./client.js";
-import { noteFailure } from "./exit.js";
+import { EXIT, ExitError, noteFailure } from "./exit.js";
 import { openFile } from "./sources.js";
 import { report, showProgress, styled, warn } from "./terminal.js";
 import { activityOf, counted, itemLine, localTime } from "./wording.js";
@@ -35,6 +36,19 @@ export async function change(id: string, { method, path, body, file }: Request, 
     if (failed) noteFailure();
   }
   await report(options, item, [itemLine(item)]);
+}
+
+/** The password is no argument, which the shell's history and the list of processes would show. */
+export async function unlock(id: string, options: Options): Promise<void> {
+  const { isTTY: terminal = false } = process.stdin;
+  // With no output, what is typed is not shown.
+  const lines = createInterface({ input: process.stdin, terminal });
+  if (terminal) process.stderr.write("Password: ");
+  const { value: password } = await lines[Symbol.asyncIterator]().next();
+  lines.close();
+  if (terminal) process.stderr.write("\n");
+  if (!password) throw new ExitError(EXIT.usage, "Type the PDF's password, or pipe it in.");
+  await change(id, { method: "POST", path: "retry", body: { password } }, options);
 }
 
 export async function listVersions(id: string, options: Globals): Promise<void> {

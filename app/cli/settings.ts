@@ -59,13 +59,10 @@ export function setSettings(scope: string, assignments: string[], options: Globa
 }
 
 export function unsetSettings(scope: string, keys: string[], options: Globals): Promise<void> {
-  return change(scope, Object.fromEntries(keys.map((key) => [knownKey(key), undefined])), options);
+  return change(scope, Object.fromEntries(keys.map((key) => [knownKey(key), null])), options);
 }
 
-/** The API replaces a whole record, so the keys that were not named are read first. */
 async function change(scope: string, changes: object, options: Globals): Promise<void> {
-  const client = new Client(options);
-  const path = `/api/settings/${encodeURIComponent(scope)}`;
-  await client.call("PUT", path, { ...(await client.get<object>(path)), ...changes });
+  await new Client(options).call("PATCH", `/api/settings/${encodeURIComponent(scope)}`, changes);
   await showSettings(scope, options);
 }

@@ -24,7 +24,7 @@ import { asOriginalOf, type Upload } from "./upload.js";
 const gone = () => new Refusal(404, "not_found", "The item has been deleted.");
 const conflict = (message: string) => new Refusal(409, "conflict", message);
 
-async function sourcesOf(itemId: string): Promise<Sources> {
+export async function sourcesOf(itemId: string): Promise<Sources> {
   const [sources] = await readSources(database(), [itemId]);
   if (!sources) throw gone();
   return sources;

@@ -92,6 +92,7 @@ export const cardSchema = z
     status: z.enum(ITEM_STATUSES),
     statusChangedAt: time,
     failure: failure.nullable().describe("Set exactly when the item has failed."),
+    dismissed: z.boolean().describe("It has failed, and is kept as a bookmark outside Failures."),
     activity: activitySchema.nullable().describe("The open root step, while the item is processed or reprocessed."),
     progress: z.object({ pagesRead: z.int(), pages: z.int() }).nullable().describe("While a scan is being read."),
     firstTask: z.string(),

@@ -7,6 +7,13 @@ import type { Project } from "../server/project.js";
 
 const KEYS = settingsSchema.keyof();
 
+const RANGES = Object.fromEntries(
+  KEYS.options.flatMap((key) => {
+    const { minimum: min, maximum: max } = z.toJSONSchema(settingsSchema.shape[key]);
+    return min === undefined || max === undefined ? [] : [[key, { min, max }]];
+  }),
+);
+
 const scopeSchema = z.object({
   scope: z.string(),
   record: settingsSchema.describe("The usable part of what is stored for this scope."),
@@ -20,6 +27,7 @@ export const overviewSchema = z.object({
   scopes: z.array(scopeSchema).describe("`all` first, then each task."),
   observers: z.array(z.string()),
   reasons: z.array(z.string()),
+  ranges: z.partialRecord(KEYS, z.object({ min: z.number(), max: z.number() })).describe("Of the numbers."),
 });
 
 export type Overview = z.infer<typeof overviewSchema>;
@@ -70,5 +78,5 @@ export async function describeSettings(project: Project): Promise<Overview> {
   };
 
   const scopes = new Set([ALL_TASKS, ...tasks.keys(), ...records.keys()]);
-  return { scopes: [...scopes].map(describe), observers, reasons: [...REASONS] };
+  return { scopes: [...scopes].map(describe), observers, reasons: [...REASONS], ranges: RANGES };
 }

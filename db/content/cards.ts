@@ -2,6 +2,7 @@
 import { eq, inArray, type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { items } from "../ledger/schema/items.js";
+import { isOutstandingFailure, steps } from "../ledger/schema/steps.js";
 import type { Facts } from "./facts.js";
 import { contents, drafts, trash } from "./schema/contents.js";
 import { type FileRole, files } from "./schema/files.js";
@@ -25,6 +26,8 @@ const columns = {
   firstTask: sql<string>`${items.firstStep} ->> 'task'`,
   /** Until something is published, what has been found so far. */
   facts: sql<Facts | null>`coalesce(${contents.facts}, ${drafts.facts})`,
+  dismissed: sql<boolean>`${status} = 'failed' and exists (
+    select from ${steps} where steps.item_id = ${items.id} and role = 'foreground' and dismissed and ${isOutstandingFailure})`,
   version: contents.version,
   ownCoverId: fileIn("own_cover"),
   foundCoverId: foundCover,

@@ -1,11 +1,14 @@
 // A few pages of a scan as a PDF of their own, so that the child that reads them need not load the whole. An excerpt is
-// a file that stays staged. It can always be done without.
+// a file that stays staged.
 import { and, eq, isNotNull, isNull } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { readBytes, stageFile } from "./files.js";
 import { files } from "./schema/files.js";
 
 export type Excerpt = { itemId: string; fileId: string; pages: number[] };
+
+/** The copy of a locked PDF that its password has opened. It is kept like an excerpt, and so only until it is read. */
+export const unlockedCopyOf = (itemId: string, fileId: string): Excerpt => ({ itemId, fileId, pages: [] });
 
 const nameOf = ({ fileId, pages }: Excerpt) => `${fileId} pages ${pages.join(", ")}`;
 const excerptsOf = (itemId: string) => and(eq(files.itemId, itemId), isNull(files.role), isNotNull(files.name));

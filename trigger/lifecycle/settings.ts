@@ -27,10 +27,11 @@ export async function getSettings(): Promise<{ records: Map<string, SettingsReco
 
 /**
  * Replaces the record of a scope: `all`, or a task's id. It applies to steps that are dispatched from now on.
+ * With `merge`, only the keys that are given change, and one that is `undefined` is removed.
  *
  * @throws {InvalidSettingsError} with the cause, if any value is bad.
  */
-export async function setSettings(scope: string, settings: Settings): Promise<void> {
+export async function setSettings(scope: string, settings: Settings, { merge = false }: { merge?: boolean } = {}): Promise<void> {
   const { data: value, error } = settingsSchema.safeParse(settings);
   if (error) throw new InvalidSettingsError(z.prettifyError(error));
   const known = value.observers ? (await getSettings()).observers : [];
@@ -40,5 +41,5 @@ export async function setSettings(scope: string, settings: Settings): Promise<vo
       `No observer is named "${unknown}". The registered ones are: ${known.join(", ") || "none"}.`,
     );
   }
-  await commit(saveSettings, cleanJson({ scope, value }));
+  await commit(saveSettings, cleanJson({ scope, value, keys: merge ? Object.keys(settings) : undefined }));
 }

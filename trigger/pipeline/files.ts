@@ -1,6 +1,7 @@
 // The files that steps read and write.
 import { createHash } from "node:crypto";
 import { roleOfCover, roleOfDownload } from "../../db/content/drafts.js";
+import { readExcerpt, unlockedCopyOf } from "../../db/content/excerpts.js";
 import {
   attachFile,
   findFileById,
@@ -18,10 +19,15 @@ import { type RunningStep, StepError, type Transaction } from "../index.js";
 type Step = RunningStep<unknown>;
 export type LoadedFile = StoredFile & { bytes: Buffer };
 
-export async function loadFile(step: Step, fileId: string): Promise<LoadedFile> {
+export async function loadFile(step: Step, fileId: string, bytes?: Buffer): Promise<LoadedFile> {
   const file = await step.query((db) => findFileById(db, fileId));
   if (!file) throw new StepError("unknown", "The stored file is gone.", { permanent: true });
-  return { ...file, bytes: await step.query((db) => readBytes(db, file)) };
+  return { ...file, bytes: bytes ?? (await step.query((db) => readBytes(db, file))) };
+}
+
+/** If the user has given the PDF's password, the bytes are those of its unlocked copy. */
+export async function loadPdf(step: Step, fileId: string): Promise<LoadedFile> {
+  return loadFile(step, fileId, await step.query((db) => readExcerpt(db, unlockedCopyOf(step.itemId, fileId))));
 }
 
 /** Writes a large file ahead of the transaction that attaches it, which 100 MB would hold up. */

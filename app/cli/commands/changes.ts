@@ -11,6 +11,12 @@ export function declareChangeCommands(program: Command): void {
   const waiting = (name: string, description: string, example: string) =>
     ofItem(name, description, example).option("-w, --wait", "wait until it is done, and fail if it does");
 
+  waiting("relink", "retry a failed item at a corrected link", "<id> https://example.com/moved --wait")
+    .argument("<link>", "it takes the place of the item's", word)
+    .action(async (id, url, options) => (await load()).change(id, { method: "POST", path: "retry", body: { url } }, options));
+  waiting("unlock", "read a locked PDF with its password, which is asked for or piped in", "<id> --wait").action(
+    async (id, options) => (await load()).unlock(id, options),
+  );
   waiting("read-again", "read an item's stored original again, with no network", "<id> --wait").action(
     async (id, options) => (await load()).change(id, { method: "POST", path: "read-again" }, options),
   );

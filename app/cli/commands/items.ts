@@ -54,7 +54,7 @@ export function declareItemCommands(program: Command): void {
       (await import("../act.js")).act(action, ids, options),
     );
   declareAction("retry", "retry failed items, at the step that failed", "<id> --wait").option(...WAIT);
-  declareAction("cancel", "stop processing items, which then fail as cancelled", "<id>");
+  declareAction("cancel", "stop processing items, which then fail as cancelled, or stop a reprocess", "<id>");
   declareAction("trash", "move items to the trash, which keeps them for 30 days", "<id>");
   declareAction("untrash", "take items out of the trash", "$(intake list --trash --all --ids)");
   declare(program, "empty-trash", "delete every item in the trash", "empty-trash").action(async (options) =>

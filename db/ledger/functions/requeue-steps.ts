@@ -18,6 +18,8 @@ export const retryItem: Transition<ItemAction & { step?: StepSpec; replacement?:
   begin
     select * into failed from intake.steps where item_id = item.id and role = 'foreground' and ${OUTSTANDING_FAILURE};
     if not found then return 'refused'; end if;
+    -- An item that is filed under a host moves with a replacement that names another.
+    update intake.items set host = args -> 'replacement' ->> 'host' where id = item.id and host <> args -> 'replacement' ->> 'host';
     return case when intake.take_over(item, failed, false, args) then 'done' else 'needs_step' end;
   end $$;
 

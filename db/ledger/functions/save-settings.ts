@@ -3,14 +3,16 @@ import type { EngineId } from "../engine-id.js";
 import type { Settings, StoredSettings } from "../settings.js";
 import type { Transition } from "../transition.js";
 
-/** Replaces a scope's record. */
-export const saveSettings: Transition<{ scope: string; value: Settings }, true> = {
+/** Replaces a scope's record, or with `keys` only those of its keys. */
+export const saveSettings: Transition<{ scope: string; value: Settings; keys?: string[] }, true> = {
   name: "save_settings",
   sql: /* sql */ `
   create or replace function intake.save_settings(args jsonb) returns boolean language plpgsql as $$
   begin
     insert into intake.settings (scope, value) values (args ->> 'scope', args -> 'value')
-    on conflict (scope) do update set value = excluded.value;
+    on conflict (scope) do update set value = case when args ? 'keys' and jsonb_typeof(settings.value) = 'object'
+      then (settings.value - array(select jsonb_array_elements_text(args -> 'keys'))) || excluded.value
+      else excluded.value end;
     perform intake.follow_up('{"claimWork": true}');
     return true;
   end $$;

@@ -1,7 +1,8 @@
 import { setImmediate } from "node:timers/promises";
+import { asksForPassword } from "./pdf-lock.js";
 import { readNotes } from "./pdf-notes.js";
 import { withPage } from "./pdf-page.js";
-import { isPdfiumCrash, openPdf, type PdfDocument, readOutput } from "./pdfium.js";
+import { isPdfiumCrash, openPdf, type PdfDocument, readOutput, unreadablePdf } from "./pdfium.js";
 
 /** The excerpts of one PDF may add up to this many times its size. Only a large part that all pages use gets near it. */
 const MOST_GROWTH = 4;
@@ -30,6 +31,17 @@ export async function* cutExcerpts(
     yield { pages, excerpt };
     await setImmediate();
   }
+}
+
+/** Gives the whole PDF as a copy that needs no password, or undefined if `password` is wrong. */
+export async function unlockPdf(bytes: Uint8Array, password: string): Promise<Buffer | undefined> {
+  const document = await openPdf(bytes, password).catch((error: Error) => {
+    if (!asksForPassword(error.message)) throw error;
+  });
+  if (!document) return undefined;
+  const copy = document.pdfium.EPDF_RemoveEncryption(document.handle) && save(document);
+  if (!copy) throw unreadablePdf();
+  return copy;
 }
 
 function cut(source: PdfDocument, pages: number[]): Buffer | undefined {

@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import type { WrappedPdfiumModule } from "@embedpdf/pdfium";
 import { StepError } from "../../lifecycle/failures.js";
 import { requireExternal } from "../external-packages.js";
+import { lockedMessage } from "./pdf-lock.js";
 
 export type Pdfium = WrappedPdfiumModule;
 
@@ -17,16 +18,16 @@ let compiled: WebAssembly.Module | undefined;
  * Opens a document in a PDFium of its own, which needs no closing: the garbage collector takes both. A shared one
  * would keep the memory of the largest file it ever saw, and whatever harm a broken file did to it.
  */
-export async function openPdf(bytes: Uint8Array): Promise<PdfDocument> {
+export async function openPdf(bytes: Uint8Array, password = ""): Promise<PdfDocument> {
   const pdfium = await startPdfium();
   const address = allocate(pdfium, bytes.length);
   pdfium.pdfium.HEAPU8.set(bytes, address);
-  const handle = pdfium.FPDF_LoadMemDocument(address, bytes.length, "");
+  const handle = pdfium.FPDF_LoadMemDocument(address, bytes.length, password);
   if (handle) return { pdfium, handle, form: openForm(pdfium, handle), pageCount: pdfium.FPDF_GetPageCount(handle) };
 
   switch (pdfium.FPDF_GetLastError()) {
     case FPDF_ERR_PASSWORD:
-      throw unreadablePdf("This PDF is protected by a password. Save a copy without one and add that.");
+      throw unreadablePdf(lockedMessage());
     case FPDF_ERR_SECURITY:
       throw unreadablePdf("This PDF is locked by a certificate or rights management. Add an unlocked copy.");
     default:
