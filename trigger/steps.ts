@@ -30,10 +30,12 @@ export const readPage = defineStep({
 
 export const importPdf = defineStep({ id: "import-pdf", input: link, policy: { maxDuration: WITH_DOWNLOAD } });
 
-export const analyzeDocument = defineStep({ 
-id: "analyze-document",
-/** A password never reaches a step. `wrongPassword` has the item's failure and history say that one was tried. */
-input: storedFile.extend({ wrongPassword: z.boolean().optional() }), policy: { maxDuration: 600 } });
+export const analyzeDocument = defineStep({
+  id: "analyze-document",
+  /** A password never reaches a step. `wrongPassword` has the item's failure and history say that one was tried. */
+  input: storedFile.extend({ wrongPassword: z.boolean().optional() }),
+  policy: { maxDuration: 600 },
+});
 
 export const PAGES_PER_CHILD = 4;
 

@@ -8,7 +8,18 @@ import { cancel, correctLink, givePassword } from "../items/resolve.js";
 import { itemSchema } from "../items/schemas.js";
 import { Refusal } from "../refusal.js";
 import { existingItem, itemWithContent } from "./existing-item.js";
-import { createRoutes, INVALID, itemParams, json, jsonBody, NO_SUCH_ITEM, noSuchItem, notJson, refused, validated } from "./routing.js";
+import {
+  createRoutes,
+  INVALID,
+  itemParams,
+  json,
+  jsonBody,
+  NO_SUCH_ITEM,
+  noSuchItem,
+  notJson,
+  refused,
+  validated,
+} from "./routing.js";
 import { labelsSchema, linkOf } from "./save-routes.js";
 
 const ACCEPTED = { 202: json(itemSchema, "The item as it now is.") };
@@ -25,7 +36,12 @@ const claimRoute = (action: string, summary: string, conflict: string) =>
 
 /** Each takes effect only from one status, and only for one of any number of requests at once. */
 const CLAIMS = [
-  ["cancel", cancel, "Cancel processing or reprocessing", "Only an item that is being processed or reprocessed can be cancelled."],
+  [
+    "cancel",
+    cancel,
+    "Cancel processing or reprocessing",
+    "Only an item that is being processed or reprocessed can be cancelled.",
+  ],
   [
     "reprocess",
     reprocessOne,

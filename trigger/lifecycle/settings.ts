@@ -31,7 +31,11 @@ export async function getSettings(): Promise<{ records: Map<string, SettingsReco
  *
  * @throws {InvalidSettingsError} with the cause, if any value is bad.
  */
-export async function setSettings(scope: string, settings: Settings, { merge = false }: { merge?: boolean } = {}): Promise<void> {
+export async function setSettings(
+  scope: string,
+  settings: Settings,
+  { merge = false }: { merge?: boolean } = {},
+): Promise<void> {
   const { data: value, error } = settingsSchema.safeParse(settings);
   if (error) throw new InvalidSettingsError(z.prettifyError(error));
   const known = value.observers ? (await getSettings()).observers : [];

@@ -13,7 +13,9 @@ export function declareChangeCommands(program: Command): void {
 
   waiting("relink", "retry a failed item at a corrected link", "<id> https://example.com/moved --wait")
     .argument("<link>", "it takes the place of the item's", word)
-    .action(async (id, url, options) => (await load()).change(id, { method: "POST", path: "retry", body: { url } }, options));
+    .action(async (id, url, options) =>
+      (await load()).change(id, { method: "POST", path: "retry", body: { url } }, options),
+    );
   waiting("unlock", "read a locked PDF with its password, which is asked for or piped in", "<id> --wait").action(
     async (id, options) => (await load()).unlock(id, options),
   );

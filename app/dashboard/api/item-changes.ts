@@ -2,10 +2,16 @@ import { useMutation } from "@tanstack/react-query";
 import type { ItemView } from "../../items/schemas.js";
 import { itemPath } from "../address.js";
 import { type Listing, replaceCard } from "../library/listing.js";
+import { withProgress } from "../parts/toasts.js";
 import { cache } from "./cache.js";
-import { hasStatus, send } from "./client.js";
+import { hasStatus, send, upload } from "./client.js";
 
 export const itemApi = (id: string) => `/api${itemPath(id)}`;
+
+export const sendFile = (id: string, what: "file" | "cover", file: File) =>
+  withProgress(`Sending ${file.name}`, (onProgress) =>
+    upload<ItemView>("PUT", `${itemApi(id)}/${what}`, { file, onProgress }),
+  );
 
 /** Shows a change at once wherever the item is held, and keeps a poll that began before it from undoing that. */
 export async function showChange(id: string, item: ItemView | null): Promise<void> {
@@ -26,7 +32,7 @@ export function useItemChange<Input = void>(
 }
 
 /** Of several claims at once, one wins. To the others that is no error: the item is simply no longer in that status. */
-export function useClaim(id: string, action: "retry" | "cancel" | "reprocess") {
+export function useClaim(id: string, action: "retry" | "cancel" | "reprocess" | "dismiss") {
   return useMutation({
     mutationFn: async () => {
       try {

@@ -1,9 +1,10 @@
 import type { ItemEvent } from "../../../trigger/index.js";
-import { describeDisposition, describeEvent } from "../words/events.js";
+import type { StepView } from "../../items/schemas.js";
+import { blameSetting, describeDisposition, describeEvent } from "../words/events.js";
 import { exactClockTime, fullTime } from "../words/time.js";
 import { Thrown } from "./thrown.js";
 
-export function Events({ events }: { events: ItemEvent[] }) {
+export function Events({ events, step }: { events: ItemEvent[]; step: StepView }) {
   return (
     <ol className="events">
       {events.map((event) => {
@@ -21,7 +22,7 @@ export function Events({ events }: { events: ItemEvent[] }) {
                 {text} {reason && <code className="pill">{reason}</code>}
               </p>
               {message && <p className="event-message">{message}</p>}
-              {disposition && <p className="faint">{describeDisposition(disposition)}</p>}
+              {disposition && <p className="faint">{blameSetting(event, step) ?? describeDisposition(disposition)}</p>}
               {error && <Thrown error={error} />}
             </div>
           </li>

@@ -75,7 +75,7 @@ export function Step({ node, sought }: Props) {
             {step.requeuedFrom && <StepLink id={step.requeuedFrom}>Requeued from an earlier step</StepLink>}
             {requeuedAs && <StepLink id={requeuedAs}>Go to its requeue</StepLink>}
           </p>
-          <Events events={events} />
+          <Events events={events} step={step} />
           <Disclosure summary="All fields">
             <Fields of={{ ...step, events }} />
           </Disclosure>

@@ -3,20 +3,17 @@ import { Ban, FileUp, ImageOff, ImageUp, RefreshCw, ScanText, Shapes, Trash2 } f
 import { useState } from "react";
 import type { ItemView } from "../../items/schemas.js";
 import { returnToLibrary } from "../address.js";
-import { send, upload } from "../api/client.js";
-import { itemApi, showChange, useClaim, useItemChange } from "../api/item-changes.js";
+import { send } from "../api/client.js";
+import { itemApi, sendFile, showChange, useClaim, useItemChange } from "../api/item-changes.js";
 import { putBack } from "../library/trash.js";
 import { Button, FileButton } from "../parts/button.js";
 import { FormDialog } from "../parts/dialog.js";
-import { notify, withProgress } from "../parts/toasts.js";
+import { notify } from "../parts/toasts.js";
 import { KIND_NAMES } from "../words/naming.js";
+import { adviseOn } from "../words/reasons.js";
+import { RemedyButton } from "./remedies.js";
 
 type Props = { item: ItemView };
-
-const sendFile = (id: string, what: string, file: File) =>
-  withProgress(`Sending ${file.name}`, (onProgress) =>
-    upload<ItemView>("PUT", `${itemApi(id)}/${what}`, { file, onProgress }),
-  );
 
 export function Actions({ item }: Props) {
   const cancel = useClaim(item.id, "cancel");
@@ -46,6 +43,9 @@ export function Actions({ item }: Props) {
         <Button icon={ScanText} look="quiet" isBusy={readAgain.isPending || !!item.activity} onPress={readAgain.mutate}>
           Read again
         </Button>
+      )}
+      {item.failure && item.url && adviseOn(item.failure, item).remedy !== "link" && (
+        <RemedyButton card={item} remedy="link" look="quiet" />
       )}
       {item.hasContent && (
         <>

@@ -1,20 +1,23 @@
 import { useMutation } from "@tanstack/react-query";
-import { CircleAlert, RotateCw, Trash2, TriangleAlert } from "lucide-react";
+import { Bookmark, CircleAlert, RotateCw, Trash2, TriangleAlert } from "lucide-react";
+import { asksForPassword } from "../../../trigger/content/files/pdf-lock.js";
 import type { ItemView, StepView } from "../../items/schemas.js";
 import { send } from "../api/client.js";
-import { itemApi, useItemChange } from "../api/item-changes.js";
-import { requeue } from "../failures/requeue.js";
+import { itemApi, useClaim, useItemChange } from "../api/item-changes.js";
+import { dismiss, requeue } from "../failures/requeue.js";
 import { PutBackButton } from "../library/trash.js";
 import { Button } from "../parts/button.js";
 import { Activity, RetryButton } from "../parts/item-parts.js";
-import { describeReason } from "../words/reasons.js";
+import { adviseOn } from "../words/reasons.js";
 import { fullDate } from "../words/time.js";
+import { DismissButton, RemedyButton, usePageDrop, WaybackLink } from "./remedies.js";
 
 /** What is happening to the item, what failed it, and what failed without changing its status. */
 export function Notices({ item }: { item: ItemView }) {
   const { failure, activity } = item;
-  const wording = failure && describeReason(failure.reason);
-  const setbacks = item.steps.filter((step) => step.background && step.failure && !step.parentId && !step.replaced);
+  const setbacks = item.steps.filter(
+    (step) => step.background && step.failure && !step.parentId && !step.replaced && !step.dismissed,
+  );
   return (
     <>
       {item.trashedUntil && (
@@ -27,24 +30,11 @@ export function Notices({ item }: { item: ItemView }) {
           <PutBackButton id={item.id} look="primary" />
         </div>
       )}
-      {failure && wording && (
-        <div className="notice" data-tone="bad">
-          <div className="state">
-            <CircleAlert />
-            <strong>{wording.headline}</strong>
-            <p>{failure.message}</p>
-            <p className="faint">{wording.advice}</p>
-          </div>
-          <div className="row">
-            {item.canKeepAnyway && <KeepButton id={item.id} />}
-            <RetryButton id={item.id} look="primary" />
-          </div>
-        </div>
-      )}
+      {failure && <Failure item={item} failure={failure} />}
       {activity && (
         <div className="notice" data-tone="busy">
           <Activity card={item} />
-          {activity.background && <span className="pill">Reprocessing</span>}
+          {activity.background && <CancelButton id={item.id} />}
         </div>
       )}
       {item.warning && (
@@ -60,6 +50,37 @@ export function Notices({ item }: { item: ItemView }) {
         <Setback key={step.id} item={item} step={step} />
       ))}
     </>
+  );
+}
+
+function Failure({ item, failure }: { item: ItemView; failure: NonNullable<ItemView["failure"]> }) {
+  const { headline, advice, remedy } = adviseOn(failure, item);
+  const dropTarget = usePageDrop(item);
+  return (
+    <div className="notice" data-tone={item.dismissed ? "plain" : "bad"} {...dropTarget}>
+      <div className="state">
+        {item.dismissed ? <Bookmark /> : <CircleAlert />}
+        <strong>{item.dismissed ? `Dismissed: ${headline}` : headline}</strong>
+        <p>{failure.message}</p>
+        <p className="faint">{advice}</p>
+        <div className="row remedies">
+          {remedy && <RemedyButton card={item} remedy={remedy} look="primary" />}
+          <RetryButton id={item.id} look={remedy ? "" : "primary"} />
+          {item.canKeepAnyway && <KeepButton id={item.id} />}
+          {remedy === "link" && <WaybackLink card={item} />}
+          {!item.dismissed && <DismissButton id={item.id} look="quiet" />}
+        </div>
+      </div>
+    </div>
+  );
+}
+
+function CancelButton({ id }: { id: string }) {
+  const cancel = useClaim(id, "cancel");
+  return (
+    <Button isBusy={cancel.isPending} onPress={cancel.mutate}>
+      Cancel reprocessing
+    </Button>
   );
 }
 
@@ -90,6 +111,8 @@ function firstOf(step: StepView, steps: StepView[]): StepView {
 function Setback({ item, step }: { item: ItemView; step: StepView }) {
   const { role, task, failure } = step;
   const retry = useMutation({ mutationFn: () => requeue({ itemIds: [item.id], task }) });
+  const putAside = useMutation({ mutationFn: () => dismiss({ itemIds: [item.id], task }) });
+  const isLocked = role === "reprocess" && asksForPassword(failure?.message);
   const what = WORK.get(firstOf(step, item.steps).task) ?? (role === "reprocess" ? "Reprocessing" : task);
   return (
     <div className="notice" data-tone="wary">
@@ -98,12 +121,19 @@ function Setback({ item, step }: { item: ItemView; step: StepView }) {
         <strong>{what} failed</strong>
         <p>{failure?.message}</p>
         <p className="faint">The item is as it was.</p>
-      </div>
-      <div className="row">
-        {role === "reprocess" && item.canKeepAnyway && <KeepButton id={item.id} />}
-        <Button icon={RotateCw} isBusy={retry.isPending} onPress={retry.mutate}>
-          Try again
-        </Button>
+        <div className="row remedies">
+          {isLocked ? (
+            <RemedyButton card={item} remedy="password" look="" />
+          ) : (
+            <Button icon={RotateCw} isBusy={retry.isPending} onPress={retry.mutate}>
+              Try again
+            </Button>
+          )}
+          {role === "reprocess" && item.canKeepAnyway && <KeepButton id={item.id} />}
+          <Button look="quiet" isBusy={putAside.isPending} onPress={putAside.mutate}>
+            Dismiss
+          </Button>
+        </div>
       </div>
     </div>
   );

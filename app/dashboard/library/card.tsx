@@ -5,11 +5,12 @@ import { memo } from "react";
 import { Link } from "wouter";
 import type { CardView } from "../../items/schemas.js";
 import { FROM_LIBRARY, itemPath } from "../address.js";
+import { DismissButton, RemedyButton, usePageDrop } from "../item/remedies.js";
 import { Ago } from "../parts/ago.js";
 import { Activity, KindIcon, RetryButton, Tags } from "../parts/item-parts.js";
 import { priceOf, shortLink, sourceOf, titleOf } from "../words/naming.js";
 import { counted } from "../words/numbers.js";
-import { describeReason } from "../words/reasons.js";
+import { adviseOn } from "../words/reasons.js";
 import { PutBackButton } from "./trash.js";
 
 type Props = { card: CardView };
@@ -17,16 +18,19 @@ type Props = { card: CardView };
 const TAGS_SHOWN = 4;
 
 export const Card = memo(function Card({ card }: Props) {
+  // A dismissed failure looks like any bookmark. Its page still says why it was not read.
+  const failure = card.failure && !card.dismissed ? { ...card.failure, ...adviseOn(card.failure, card) } : undefined;
+  const dropTarget = usePageDrop(card);
   return (
-    <article className="card" data-status={card.status}>
+    <article className="card" data-status={card.status} {...dropTarget}>
       <div className="card-body">
         <h2 dir="auto" className={card.hasContent ? undefined : "mono"}>
           <Link href={itemPath(card.id)} state={FROM_LIBRARY}>
             {titleOf(card)}
           </Link>
         </h2>
-        <Blurb card={card} />
-        {card.tags.length > 0 && !card.failure && !card.snippet && (
+        {failure && card.hasContent ? <p className="blurb long">{failure.advice}</p> : <Blurb card={card} />}
+        {card.tags.length > 0 && !failure && !card.snippet && (
           // Four more stops a card would make tabbing slow. The filter and the item's page have the same links.
           <Tags tags={card.tags.slice(0, TAGS_SHOWN)} tabIndex={-1} />
         )}
@@ -36,31 +40,34 @@ export const Card = memo(function Card({ card }: Props) {
           {card.activity?.background && <RefreshCw role="img" aria-label="Being reprocessed" className="spin" />}
           {card.trashedUntil ? (
             <PutBackButton id={card.id} look="small" />
-          ) : card.failure ? (
-            <RetryButton id={card.id} look="small" />
+          ) : failure ? (
+            <span className="row">
+              {failure.remedy && <RemedyButton card={card} remedy={failure.remedy} look="small" isBrief />}
+              <RetryButton id={card.id} look="small" isIconOnly={!!failure.remedy} />
+            </span>
           ) : (
             <Ago time={card.createdAt} />
           )}
         </footer>
       </div>
-      <Face card={card} />
+      {failure ? (
+        <div className="card-face" data-tone="bad">
+          <div className="state">
+            <CircleAlert role="img" aria-label="Failed" />
+            <strong>{failure.headline}</strong>
+            <p>{failure.message}</p>
+          </div>
+          {!card.trashedUntil && <DismissButton id={card.id} look="quiet small dismiss" isIconOnly />}
+        </div>
+      ) : (
+        <Face card={card} />
+      )}
     </article>
   );
 });
 
-/** The top of the card: what went wrong, what is happening, or else the cover. */
+/** The top of the card: what is happening, or else the cover. */
 function Face({ card }: Props) {
-  if (card.failure) {
-    return (
-      <div className="card-face" data-tone="bad">
-        <div className="state">
-          <CircleAlert role="img" aria-label="Failed" />
-          <strong>{describeReason(card.failure.reason).headline}</strong>
-          <p>{card.failure.message}</p>
-        </div>
-      </div>
-    );
-  }
   if (card.status === "processing") {
     return (
       <div className="card-face" data-tone="busy">
@@ -70,10 +77,10 @@ function Face({ card }: Props) {
   }
   if (!card.hasContent) {
     return (
-      <div className="card-face" data-tone="good">
+      <div className="card-face" data-tone={card.dismissed ? "plain" : "good"}>
         <div className="state">
-          <CircleCheck />
-          <strong>Completed</strong>
+          {card.dismissed ? <CircleAlert /> : <CircleCheck />}
+          <strong>{card.dismissed ? "Failed, and dismissed" : "Completed"}</strong>
           <p>
             <Ago time={card.statusChangedAt} />
           </p>
@@ -82,7 +89,8 @@ function Face({ card }: Props) {
     );
   }
 
-  const badge = priceOf(card) ?? (card.pageCount ? counted(card.pageCount, "page") : undefined);
+  const pages = card.pageCount ? counted(card.pageCount, "page") : undefined;
+  const badge = card.dismissed ? "Not read" : (priceOf(card) ?? pages);
   return (
     <div className="card-face cover" data-kind={card.kind} data-tint={tintOf(sourceOf(card))}>
       {card.coverUrl ? (
@@ -107,7 +115,6 @@ function Blurb({ card }: Props) {
     const info = Object.entries(card.info).map(([name, value]) => `${name}: ${hideUrlPasswords(value)}`);
     return <p className="blurb long lines">{[...owner, ...info, card.host].join("\n")}</p>;
   }
-  if (card.failure) return <p className="blurb long">{describeReason(card.failure.reason).advice}</p>;
   if (!card.snippet) {
     return (
       <p className="blurb" dir="auto">

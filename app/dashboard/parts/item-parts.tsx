@@ -55,11 +55,11 @@ export function Activity({ card }: { card: CardView }) {
   );
 }
 
-export function RetryButton({ id, look }: { id: string; look: string }) {
+export function RetryButton({ id, look, isIconOnly }: { id: string; look: string; isIconOnly?: boolean }) {
   const retry = useClaim(id, "retry");
   return (
-    <Button icon={RotateCw} look={look} isBusy={retry.isPending} onPress={retry.mutate}>
-      Retry
+    <Button icon={RotateCw} look={look} label="Retry" isBusy={retry.isPending} onPress={retry.mutate}>
+      {!isIconOnly && "Retry"}
     </Button>
   );
 }

@@ -55,14 +55,15 @@ export function PasteAndDrop() {
       });
     }
     on("dragover", (event) => {
-      const isWanted = !isOwnDrag && isOurs(event, event.dataTransfer);
+      // A failed item has taken it, as its own page.
+      const isWanted = !event.defaultPrevented && !isOwnDrag && isOurs(event, event.dataTransfer);
       if (isWanted) event.preventDefault();
       setOver(isWanted);
     });
     on("dragleave", ({ relatedTarget }) => relatedTarget === null && setOver(false));
     on("drop", (event) => {
       setOver(false);
-      if (!isOwnDrag && isOurs(event, event.dataTransfer)) take(event, event.dataTransfer);
+      if (!event.defaultPrevented && !isOwnDrag && isOurs(event, event.dataTransfer)) take(event, event.dataTransfer);
     });
     return () => listening.abort();
   }, []);

@@ -1,8 +1,7 @@
 import type { Settings } from "../../../trigger/index.js";
-import { duration } from "../words/time.js";
 
 export type Control =
-  | { type: "number"; unit?: string; msEach?: number }
+  | { type: "number"; unit?: "ms" | "s" }
   | { type: "choice"; options: [value: string | boolean, name: string][] }
   | { type: "list"; of: "reasons" | "observers" };
 
@@ -18,7 +17,7 @@ const YES_OR_NO: Control = {
 };
 
 export const SETTINGS: Record<Key, Setting> = {
-  paused: { name: "Paused", help: "Holds new steps. Those that are running finish.", control: YES_OR_NO },
+  paused: { name: "Paused", help: "Running attempts finish, and no other starts.", control: YES_OR_NO },
   maxAttempts: { name: "Attempts", help: "How often a step is tried, from 1 to 10.", control: { type: "number" } },
   backoff: {
     name: "Backoff",
@@ -35,17 +34,17 @@ export const SETTINGS: Record<Key, Setting> = {
   backoffMs: {
     name: "First delay",
     help: "The wait before the second attempt.",
-    control: { type: "number", unit: "ms", msEach: 1 },
+    control: { type: "number", unit: "ms" },
   },
   maxDuration: {
     name: "Time limit",
-    help: "How long one attempt may take, at least 5 s.",
-    control: { type: "number", unit: "s", msEach: 1000 },
+    help: "How long one attempt may take, such as 90 s or 10 min.",
+    control: { type: "number", unit: "s" },
   },
   patience: {
     name: "Patience",
     help: "How long imports and other bulk work wait for a site or service that is down.",
-    control: { type: "number", unit: "s", msEach: 1000 },
+    control: { type: "number", unit: "s" },
   },
   keepInput: { name: "Keep a failed step's input", help: "A requeue needs it.", control: YES_OR_NO },
   retryOn: {
@@ -57,10 +56,3 @@ export const SETTINGS: Record<Key, Setting> = {
 };
 
 export const KEYS = Object.keys(SETTINGS) as Key[];
-
-/** A value in force, in the words of its control. */
-export function describeValue(control: Control, value: unknown): string {
-  if (Array.isArray(value)) return value.join(", ") || "None";
-  if (control.type === "choice") return control.options.find(([option]) => option === value)?.[1] ?? String(value);
-  return control.type === "number" && control.msEach ? duration(Number(value) * control.msEach) : String(value);
-}

@@ -4,91 +4,113 @@ import type { Overview } from "../../settings/overview.js";
 import { cache } from "../api/cache.js";
 import { send } from "../api/client.js";
 import { Button } from "../parts/button.js";
-import { Problem } from "../parts/dialog.js";
-import { notify } from "../parts/toasts.js";
-import { describeValue, KEYS, type Key, SETTINGS } from "./keys.js";
+import { FormDialog, Problem } from "../parts/dialog.js";
+import { describeValue, draftOf } from "./drafts.js";
+import { KEYS, SETTINGS } from "./keys.js";
 import { SettingControl } from "./setting-control.js";
+import { type Edits, scopeApi, scopeName } from "./use-edits.js";
 
-export const scopeName = (scope: string) => (scope === "all" ? "All tasks" : scope);
+type Props = Overview["scopes"][number] & { known: Overview; edits: Edits };
 
-export type Edits = Partial<Record<Key, unknown>>;
-
-type Props = Overview["scopes"][number] & {
-  known: Overview;
-  /** Only the edits are held, so that saving keeps what someone else has changed in the meantime. */
-  edits: Edits;
-  onEdit: (change: (edits: Edits) => Edits) => void;
-};
-
-export function ScopeForm({ scope, record, inForce, known, edits, onEdit }: Props) {
+export function ScopeForm({ scope, record, inForce, warnings, known, edits }: Props) {
   const [discarded, setDiscarded] = useState(0);
-  const values = { ...record, ...edits };
-  const save = useMutation({
+  const [isResetting, setResetting] = useState(false);
+  const discard = () => {
+    edits.discard(scope);
+    setDiscarded(discarded + 1);
+  };
+  const reset = useMutation({
     meta: { showsOwnError: true },
-    mutationFn: (sent: Edits) => send("PUT", `/api/settings/${encodeURIComponent(scope)}`, { ...record, ...sent }),
-    onSuccess: async (_reply, sent) => {
+    mutationFn: () => send("PUT", scopeApi(scope), {}),
+    onSuccess: async () => {
       await cache.invalidateQueries({ queryKey: ["settings"] });
-      // What has been typed since is still to be saved.
-      onEdit((latest) => (latest === sent ? {} : latest));
-      notify({ text: "The settings were saved." });
+      discard();
+      setResetting(false);
     },
   });
-  const discard = () => {
-    onEdit(() => ({}));
-    setDiscarded(discarded + 1);
-    save.reset();
-  };
+  const others = edits.scopes.filter((other) => other !== scope);
 
   return (
-    <form
-      className="panel divided"
-      aria-label={scopeName(scope)}
-      onSubmit={(event) => {
-        event.preventDefault();
-        save.mutate(edits);
-      }}
-    >
-      <div className="setting">
-        <h2>{scopeName(scope)}</h2>
-        <span className="eyebrow">Set here</span>
-        <span className="eyebrow">In force, and its source</span>
-      </div>
-      {KEYS.map((key) => {
-        const { name, help, control } = SETTINGS[key];
-        const { value, source = "code" } = inForce[key] ?? {};
-        const unset = scope !== "all" && control.type === "list" ? "All" : "Each task's own";
-        return (
-          <div key={key} className="setting">
-            <div>
-              <label htmlFor={key}>{name}</label> <code className="faint">{key}</code>
-              <p className="faint">{help}</p>
-            </div>
-            <SettingControl
-              key={discarded}
-              id={key}
-              control={control}
-              known={known}
-              value={values[key]}
-              onChange={(value) => onEdit((latest) => ({ ...latest, [key]: value }))}
-            />
-            <p className="in-force">
-              <span>{value === undefined ? unset : describeValue(control, value)}</span>
-              <span className="pill" data-tone={source === "code" ? "plain" : "busy"}>
-                {source}
-              </span>
-            </p>
-          </div>
-        );
-      })}
-      <div className="padded stack">
-        <Problem error={save.error} />
-        <div className="row end">
-          {Object.keys(edits).length > 0 && <Button onPress={discard}>Discard</Button>}
-          <Button look="primary" isBusy={save.isPending}>
-            Save
-          </Button>
+    <>
+      <form
+        className="panel divided"
+        aria-label={scopeName(scope)}
+        onSubmit={(event) => {
+          event.preventDefault();
+          edits.save.mutate();
+        }}
+      >
+        <div className="setting">
+          <h2>{scopeName(scope)}</h2>
+          <span className="eyebrow">Set here</span>
+          <span className="eyebrow">In force, and its source</span>
         </div>
-      </div>
-    </form>
+        {KEYS.map((key) => {
+          const { name, help, control } = SETTINGS[key];
+          const { value, source = "code" } = inForce[key] ?? {};
+          const { draft = draftOf(control, record[key]), problem } = edits.find(scope, key) ?? {};
+          const problemId = problem && `${key}-problem`;
+          const unset = scope !== "all" && control.type === "list" ? "All" : "Each task's own";
+          return (
+            <div key={key} className="setting">
+              <div>
+                <label htmlFor={key}>{name}</label> <code className="faint">{key}</code>
+                <p className="faint">{help}</p>
+              </div>
+              <SettingControl
+                key={discarded}
+                id={key}
+                {...{ control, known, draft, problemId }}
+                onChange={(draft) => edits.change({ scope, key, draft })}
+              />
+              <p className="in-force">
+                <span>{value === undefined ? unset : describeValue(control, value)}</span>
+                <span className="pill" data-tone={source === "code" ? "plain" : "busy"}>
+                  {source}
+                </span>
+              </p>
+              {problem && (
+                <p id={problemId} role="alert" className="refusal">
+                  {problem}
+                </p>
+              )}
+            </div>
+          );
+        })}
+        <div className="padded stack">
+          <Problem error={edits.save.error} />
+          {others.length > 0 && (
+            <p className="faint">Save also saves your changes to {others.map(scopeName).join(", ")}.</p>
+          )}
+          <div className="row end">
+            {(Object.keys(record).length > 0 || warnings.length > 0) && (
+              <Button look="quiet" onPress={() => setResetting(true)}>
+                Reset…
+              </Button>
+            )}
+            {edits.scopes.includes(scope) && <Button onPress={discard}>Discard</Button>}
+            <Button look="primary" isBusy={edits.save.isPending}>
+              Save
+            </Button>
+          </div>
+        </div>
+      </form>
+      {isResetting && (
+        <FormDialog
+          title={`Reset ${scopeName(scope)}?`}
+          action="Reset"
+          state={reset}
+          onSubmit={() => reset.mutate()}
+          onClose={() => setResetting(false)}
+        >
+          <p>
+            Everything that is set here is removed{record.paused && ", the pause too"}.{" "}
+            {scope === "all"
+              ? "What is set for a single task stays."
+              : "The values for all tasks, or the code's, apply again."}
+          </p>
+        </FormDialog>
+      )}
+    </>
   );
 }

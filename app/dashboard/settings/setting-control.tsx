@@ -1,38 +1,43 @@
 import { useState } from "react";
 import type { Overview } from "../../settings/overview.js";
 import { useServer } from "../api/server.js";
+import type { Draft } from "./drafts.js";
 import type { Control } from "./keys.js";
 
-/** `undefined` leaves the setting out of the record. The server judges the values, and its refusal is shown. */
-type Props = { id: string; control: Control; known: Overview; value: unknown; onChange: (value: unknown) => void };
+type Props = {
+  id: string;
+  control: Control;
+  known: Overview;
+  draft: Draft;
+  /** The id of the text that says what is wrong with it. */
+  problemId: string | undefined;
+  onChange: (draft: Draft) => void;
+};
 
-export function SettingControl({ id, control, known, value, onChange }: Props) {
+export function SettingControl({ id, control, known, draft, problemId, onChange }: Props) {
   const { savesContent } = useServer();
+  const field = { id, "aria-invalid": problemId !== undefined, "aria-describedby": problemId };
+  const text = String(draft);
   if (control.type === "number") {
     return (
       <div className="with-unit">
         <input
-          id={id}
-          type="number"
+          {...field}
           placeholder="Not set"
-          value={String(value ?? "")}
-          onChange={({ target }) => onChange(target.value === "" ? undefined : target.valueAsNumber)}
+          autoComplete="off"
+          value={text}
+          onChange={({ target }) => onChange(target.value)}
         />
-        {control.unit && <span className="faint">{control.unit}</span>}
+        {control.unit && /^[\d.]+$/.test(text) && <span className="faint">{control.unit}</span>}
       </div>
     );
   }
 
   if (control.type === "choice") {
-    const { options } = control;
     return (
-      <select
-        id={id}
-        value={String(value ?? "")}
-        onChange={({ target }) => onChange(options.find(([option]) => String(option) === target.value)?.[0])}
-      >
+      <select {...field} value={text} onChange={({ target }) => onChange(target.value)}>
         <option value="">Not set</option>
-        {options.map(([option, name]) => (
+        {control.options.map(([option, name]) => (
           <option key={name} value={String(option)}>
             {name}
           </option>
@@ -43,14 +48,19 @@ export function SettingControl({ id, control, known, value, onChange }: Props) {
 
   return (
     <>
-      <select id={id} value={value ? "some" : ""} onChange={({ target }) => onChange(target.value ? [] : undefined)}>
+      <select
+        {...field}
+        value={Array.isArray(draft) ? "some" : draft}
+        onChange={({ target }) => onChange(target.value === "some" ? [] : target.value)}
+      >
         <option value="">Not set</option>
         <option value="some">Only these…</option>
+        <option value="none">None</option>
       </select>
-      {Array.isArray(value) && (
+      {Array.isArray(draft) && (
         <Checklist
           names={known[control.of]}
-          chosen={value}
+          chosen={draft}
           takesOthers={control.of === "reasons" && !savesContent}
           onChange={onChange}
         />

@@ -1,21 +1,21 @@
 import "./settings.css";
 import { Pause, TriangleAlert } from "lucide-react";
-import { useState } from "react";
 import { Link } from "wouter";
 import type { Overview } from "../../settings/overview.js";
 import { useParams, withParams } from "../address.js";
 import { get } from "../api/client.js";
 import { useLive } from "../api/live.js";
 import { Pending, useTitle } from "../parts/states.js";
-import { type Edits, ScopeForm, scopeName } from "./scope-form.js";
+import { ScopeForm } from "./scope-form.js";
 import { ServerFacts } from "./server-facts.js";
+import { scopeName, useEdits } from "./use-edits.js";
 
 export function SettingsPage() {
   useTitle("Settings");
   const query = useLive(["settings"], (signal) => get<Overview>("/api/settings", signal), { everyMs: 3000 });
-  const [edits, setEdits] = useState<Record<string, Edits>>({});
   const wanted = useParams().scope;
   const overview = query.data;
+  const edits = useEdits(overview);
   const chosen = overview?.scopes.find(({ scope }) => scope === wanted) ?? overview?.scopes[0];
 
   return (
@@ -47,22 +47,22 @@ export function SettingsPage() {
                   <span className="clipped">{scopeName(scope)}</span>
                   {warnings.length > 0 && <TriangleAlert role="img" aria-label="has a warning" />}
                   {record.paused && <Pause role="img" aria-label="paused" />}
-                  {Object.keys(record).length > 0 && (
-                    <span className="pill" data-tone="busy">
-                      {Object.keys(record).length} set
+                  {edits.scopes.includes(scope) ? (
+                    <span className="pill" data-tone="wary">
+                      unsaved
                     </span>
+                  ) : (
+                    Object.keys(record).length > 0 && (
+                      <span className="pill" data-tone="busy">
+                        {Object.keys(record).length} set
+                      </span>
+                    )
                   )}
                 </Link>
               ))}
             </nav>
             <div className="stack">
-              <ScopeForm
-                key={chosen.scope}
-                {...chosen}
-                known={overview}
-                edits={edits[chosen.scope] ?? {}}
-                onEdit={(change) => setEdits((all) => ({ ...all, [chosen.scope]: change(all[chosen.scope] ?? {}) }))}
-              />
+              <ScopeForm key={chosen.scope} {...chosen} known={overview} edits={edits} />
               <ServerFacts />
             </div>
           </div>

@@ -1,4 +1,5 @@
 import type { Disposition, ItemEvent } from "../../../trigger/index.js";
+import type { StepView } from "../../items/schemas.js";
 import { duration, exactClockTime } from "./time.js";
 
 const NO_RETRY = {
@@ -22,6 +23,21 @@ export function describeDisposition(disposition: Disposition): string {
     case "unknown":
       return "What was decided is in a form that this version of Intake cannot read.";
   }
+}
+
+/** Names the setting that kept a failed attempt from a retry which the task's own policy would have given it. */
+export function blameSetting(
+  { disposition, reason = "", attempt = 0, error }: ItemEvent,
+  { policy, ownPolicy }: Pick<StepView, "policy" | "ownPolicy">,
+): string | undefined {
+  if (disposition?.type !== "dead_lettered") return undefined;
+  if (disposition.reason === "attempts_exhausted" && attempt < ownPolicy.maxAttempts)
+    return `Not retried: the setting “Attempts” (maxAttempts) allows only ${policy.maxAttempts}.`;
+  const isPermanent = [error, ...(error?.causes ?? [])].some((one) => one?.name.startsWith("PermanentStepError"));
+  if (disposition.reason !== "non_retryable" || isPermanent || policy.retryOn?.includes(reason) !== false)
+    return undefined;
+  const isOwn = ownPolicy.retryOn?.includes(reason) === false;
+  return `Not retried: ${isOwn ? "the task's own policy" : "the setting “Reasons to retry”"} (retryOn) leaves out ${reason}.`;
 }
 
 /** These warnings end an attempt that is then given back, so the next one has the same number. */

@@ -1,23 +1,45 @@
+import { asksForPassword } from "../../../trigger/content/files/pdf-lock.js";
 import type { REASONS } from "../../../trigger/index.js";
 
-type Wording = [headline: string, advice: string];
+/** What a user can give an item where Retry alone is unlikely to help. */
+export type Remedy = "link" | "page" | "file" | "password";
+
+type Wording = [headline: string, advice: string, remedy?: Remedy];
+
+const HAND_OVER = "Save the page in your browser, and drop the HTML file here.";
 
 const KNOWN: Record<(typeof REASONS)[number], Wording> = {
-  source_blocked: ["The site turned us away", "Print the page to a PDF in your browser and add that, or retry later."],
-  source_not_found: ["Nothing at this link", "Check the link for a typo. The page may have moved or gone."],
-  source_unreachable: ["The site is not answering", "It may be down for a while. Retry later."],
-  source_rejected: ["The request was rejected", "See whether the link opens in your browser, then retry."],
-  needs_browser: ["The page needs a browser", "Open it in your browser, and save it from there."],
-  fetch_refused: ["Not safe to fetch", "If it is on your own network, add it to INTAKE_FETCH_ALLOW and retry."],
-  too_large: ["Too large", "Replace the file with a smaller copy."],
-  unsupported_content: ["Not something Intake reads", "Convert it to a PDF or an image, and replace the file."],
-  file_unreadable: ["The file cannot be read", "Replace it with a copy that opens without a password or an error."],
-  document_too_long: ["The document is too long", "Split it into shorter PDFs, and add those."],
+  source_blocked: ["The site turned us away", HAND_OVER, "page"],
+  source_not_found: ["Nothing at this link", "Correct the link, or look for a copy in the Wayback Machine.", "link"],
+  source_unreachable: [
+    "The site is not answering",
+    "Retry later. If the site has moved or gone, correct the link.",
+    "link",
+  ],
+  source_rejected: [
+    "The request was rejected",
+    "If the link opens in your browser, save the page there and drop it here.",
+    "page",
+  ],
+  needs_browser: ["The page needs a browser", HAND_OVER, "page"],
+  fetch_refused: [
+    "Not safe to fetch",
+    "Hand over the page from your browser, or add its host to INTAKE_FETCH_ALLOW and retry.",
+    "page",
+  ],
+  too_large: ["Too large", "Replace the file with a smaller copy.", "file"],
+  unsupported_content: ["Not something Intake reads", "Convert it to a PDF or an image, and replace the file.", "file"],
+  file_unreadable: ["The file cannot be read", "Replace it with a copy that opens without an error.", "file"],
+  document_too_long: [
+    "The document is too long",
+    "Split it. Replace the file with one part, and add the others.",
+    "file",
+  ],
   model_throttled: ["The model is busy", "Retry in a few minutes."],
   model_unavailable: ["The model is not answering", "Check that its server is running, then retry."],
   model_quota_spent: ["The model's quota is spent", "Raise the quota with its provider, then retry."],
   model_rejected: ["The model refused", "Check the model's name and key, then retry."],
-  unknown: ["Something went wrong", "Retry. If it fails again, look in the server's log."],
+  unknown: ["Something went wrong", "Retry. If it fails again, the item's history has the error."],
   timed_out: ["It took too long", "Retry, or raise the task's time limit in Settings."],
   crashed: ["The worker crashed", "Retry. If it crashes again, it may need more memory."],
   cancelled: ["Cancelled", "Retry to go on from where it stopped."],
@@ -33,6 +55,9 @@ const KNOWN: Record<(typeof REASONS)[number], Wording> = {
   stalled: ["The work stalled", "Check that the engine is reachable, then retry."],
 };
 
+const LOCKED: Wording = ["The PDF is locked", "Give its password, which is used once and not stored.", "password"];
+const OWN_ADVICE = "Retry once the cause has been put right.";
+
 const WORDINGS = new Map(Object.entries(KNOWN));
 
 /** `card_declined` and `cardDeclined` both become "Card declined". */
@@ -45,7 +70,19 @@ export function inWords(name: string): string {
 }
 
 /** An application's own reason is put into words as it stands. */
-export function describeReason(reason: string): { headline: string; advice: string } {
-  const [headline, advice] = WORDINGS.get(reason) ?? [inWords(reason), "Retry once the cause has been put right."];
-  return { headline, advice };
+export function describeReason(reason: string): { headline: string } {
+  return { headline: WORDINGS.get(reason)?.[0] ?? inWords(reason) };
+}
+
+/** What to do about one item's failure. The advice names only what can be done to that item. */
+export function adviseOn(
+  { reason, message }: { reason: string; message: string },
+  { url, hasContent }: { url: string | null; hasContent: boolean },
+): { headline: string; advice: string; remedy?: Remedy } {
+  const known = hasContent && asksForPassword(message) ? LOCKED : WORDINGS.get(reason);
+  const [headline, advice, remedy] = known ?? [inWords(reason), OWN_ADVICE];
+  if (!remedy) return { headline, advice };
+  if (!hasContent) return { headline, advice: OWN_ADVICE };
+  if (url || remedy === "password" || remedy === "file") return { headline, advice, remedy };
+  return { headline, advice: "Replace the file with another copy.", remedy: "file" };
 }

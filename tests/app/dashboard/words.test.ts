@@ -4,7 +4,7 @@ import { readSharedLink } from "../../../app/dashboard/saving/shared-link.js";
 import { describeActivity } from "../../../app/dashboard/words/activity.js";
 import { alarmsOf } from "../../../app/dashboard/words/health.js";
 import { outwardLink, titleOf } from "../../../app/dashboard/words/naming.js";
-import { describeReason } from "../../../app/dashboard/words/reasons.js";
+import { adviseOn, describeReason } from "../../../app/dashboard/words/reasons.js";
 import { splitTags } from "../../../app/dashboard/words/tags.js";
 import { clockTime } from "../../../app/dashboard/words/time.js";
 
@@ -113,4 +113,14 @@ test.each([
   ["old, Smith, Johnson", ["old", "Smith", "Johnson"]],
 ])("typing %j over a tag with a comma gives %j", (typed, tags) => {
   expect(splitTags(typed, ["old", "Smith, John"])).toEqual(tags);
+});
+
+test("advice names only what can be done to the item", () => {
+  const failure = { reason: "source_blocked", message: "No." };
+  const remedyFor = (url, hasContent) => adviseOn(failure, { url, hasContent }).remedy;
+  expect([remedyFor("http://127.0.0.1/", true), remedyFor(null, true), remedyFor(null, false)]).toEqual([
+    "page",
+    "file",
+    undefined,
+  ]);
 });

@@ -89,7 +89,7 @@ test("a failed card says why and what to do, and a double-click on Retry retries
   const id = await product.save(url);
   const page = await visit("/");
   await cardOf(page, id).getByText("The site turned us away").waitFor();
-  expect(await cardOf(page, id).textContent()).toMatch(/or retry later.*HTTP 403/);
+  expect(await cardOf(page, id).textContent()).toMatch(/drop the HTML file here.*HTTP 403/);
   await expectAccessible(page);
 
   await button(page, /^Failed/).click();

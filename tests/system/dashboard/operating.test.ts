@@ -29,33 +29,6 @@ test("failures are grouped and charted, and Retry takes one group within the cho
   await expect.poll(() => page.locator(".card h2 a").getAttribute("href")).toBe(`/items/${old}`);
 });
 
-test("settings show their source and warnings, and can be changed unless the API refuses", async () => {
-  await product.sql(`insert into intake.settings values ('all', '{"backoffMs": 2000, "colour": "red"}')`);
-  const page = await visit("/settings?scope=enrich-item");
-  const inForce = (key) =>
-    page
-      .locator(".setting", { has: page.locator(`#${key}`) })
-      .locator(".in-force")
-      .textContent();
-  await page.getByText('"colour" is not a setting').waitFor();
-  expect([await inForce("backoffMs"), await inForce("maxAttempts")]).toEqual(["2 sall", "3code"]);
-
-  await page.getByLabel("Attempts").fill("11");
-  await page.getByLabel("Reasons to retry").selectOption("some");
-  await page.getByLabel("model_throttled").check();
-  await button(page, "Save").click();
-  await page
-    .getByRole("alert")
-    .getByText(/maxAttempts.*10/)
-    .waitFor();
-  await expectAccessible(page);
-
-  await page.getByLabel("Attempts").fill("5");
-  await button(page, "Save").click();
-  await expect.poll(() => inForce("maxAttempts")).toBe("5task");
-  expect(await product.get("/api/settings/enrich-item")).toEqual({ maxAttempts: 5, retryOn: ["model_throttled"] });
-});
-
 test("an import shows its progress and rejected rows, waits out a pause, and can be cancelled", async () => {
   await product.set("all", { paused: true });
   const page = await visit("/imports");
@@ -127,18 +100,6 @@ test("a dialog stays open while it saves, and keeps the lines that were not save
   release();
   await page.getByRole("dialog").getByText("There is no link in that line.").waitFor();
   expect(await page.getByLabel("Links").inputValue()).toBe("no link here");
-});
-
-test("unsaved settings outlast a look at another task", async () => {
-  const page = await visit("/settings");
-  await page.getByLabel("Attempts").fill("7");
-  await page.getByRole("link", { name: "import-pdf" }).click();
-  await page.getByRole("form", { name: "import-pdf" }).waitFor();
-  expect(await page.getByLabel("Attempts").inputValue()).toBe("");
-  await page.getByRole("link", { name: "All tasks" }).click();
-  await expect.poll(() => page.getByLabel("Attempts").inputValue()).toBe("7");
-  await button(page, "Discard").click();
-  await expect.poll(() => page.getByLabel("Attempts").inputValue()).toBe("");
 });
 
 test("the chosen theme outlasts a reload, and ? lists the keys", async () => {

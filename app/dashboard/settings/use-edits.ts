@@ -1,0 +1,80 @@
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import type { Overview } from "../../settings/overview.js";
+import { changeParams } from "../address.js";
+import { cache } from "../api/cache.js";
+import { hasStatus, send } from "../api/client.js";
+import { notify } from "../parts/toasts.js";
+import { type Draft, readDraft } from "./drafts.js";
+import { type Key, SETTINGS } from "./keys.js";
+
+export const scopeName = (scope: string) => (scope === "all" ? "All tasks" : scope);
+export const scopeApi = (scope: string) => `/api/settings/${encodeURIComponent(scope)}`;
+
+/** `problem` is why it was refused. It goes when the field is edited again. */
+type Edit = { scope: string; key: Key; draft: Draft; problem?: string };
+
+const scopesOf = (edits: Edit[]) => [...new Set(edits.map(({ scope }) => scope))];
+
+export type Edits = ReturnType<typeof useEdits>;
+
+/** The unsaved edits of every scope. Only they are sent, so saving keeps what someone else has changed meanwhile. */
+export function useEdits(overview: Overview | undefined) {
+  const [edits, setEdits] = useState<Edit[]>([]);
+  const read = ({ key, draft }: Edit) => readDraft(SETTINGS[key].control, draft, overview?.ranges[key]);
+
+  /** Puts each problem beside its field, and goes to the first. False if there is none. */
+  function showProblems(among: Edit[], problemOf: (edit: Edit) => string | undefined): boolean {
+    const first = among.find(problemOf);
+    if (!first) return false;
+    setEdits((all) => all.map((edit) => (among.includes(edit) ? { ...edit, problem: problemOf(edit) } : edit)));
+    changeParams({ scope: first.scope }, { replace: true });
+    requestAnimationFrame(() => document.getElementById(first.key)?.focus());
+    return true;
+  }
+
+  async function saveScope(scope: string, sent: Edit[]): Promise<boolean> {
+    try {
+      await send("PATCH", scopeApi(scope), Object.fromEntries(sent.map((edit) => [edit.key, read(edit).value])));
+    } catch (error) {
+      // The server's refusal of a value begins with its key.
+      const [, key, why] = /^(\w+)[.\d]*: ([^;]+)/.exec(hasStatus(error, 400) ? Object(error).message : "") ?? [];
+      if (showProblems(sent, (edit) => (edit.key === key ? `Not accepted: ${why}` : undefined))) return false;
+      throw error;
+    }
+    await cache.invalidateQueries({ queryKey: ["settings"] });
+    // What has been typed since is still to be saved.
+    setEdits((all) => all.filter((edit) => !sent.includes(edit)));
+    return true;
+  }
+
+  const save = useMutation({
+    meta: { showsOwnError: true },
+    mutationFn: async () => {
+      if (edits.length === 0) return void notify({ text: "There are no changes to save." });
+      if (showProblems(edits, (edit) => read(edit).problem)) return;
+      for (const scope of scopesOf(edits)) {
+        if (
+          !(await saveScope(
+            scope,
+            edits.filter((edit) => edit.scope === scope),
+          ))
+        )
+          return;
+      }
+      notify({ text: `Saved the settings of ${new Intl.ListFormat("en").format(scopesOf(edits).map(scopeName))}.` });
+    },
+  });
+
+  return {
+    save,
+    scopes: scopesOf(edits),
+    find: (scope: string, key: Key) => edits.find((edit) => edit.scope === scope && edit.key === key),
+    change: (edit: Edit) =>
+      setEdits((all) => [...all.filter(({ scope, key }) => scope !== edit.scope || key !== edit.key), edit]),
+    discard(scope: string) {
+      setEdits((all) => all.filter((edit) => edit.scope !== scope));
+      save.reset();
+    },
+  };
+}
