@@ -19,13 +19,11 @@ test("each failed card offers what can mend it: a link, a password, or the page 
   await button(cardOf(page, gone.id), "Dismiss").click();
   await cardOf(page, gone.id).getByText("Not read").waitFor();
   await expectAccessible(page);
-  await page.screenshot({ path: "/tmp/wt/resolving-cards.png" });
 
   await button(cardOf(page, moved.id), "Correct…").click();
   await page.getByLabel("Link", { exact: true }).fill(blocked.url);
   await button(page, "Fetch it").click();
   await page.getByRole("alert").getByText("That link is already saved").waitFor();
-  await page.screenshot({ path: "/tmp/wt/resolving-link.png" });
   await page.getByLabel("Link", { exact: true }).fill(site.address(reply.article()).url);
   await button(page, "Fetch it").click();
   await completed(moved.id);
@@ -58,7 +56,6 @@ test("a dead link's page leads to the Wayback Machine without its password, and 
     `https://web.archive.org/web/${day}/${url}`,
   );
   await expectAccessible(page);
-  await page.screenshot({ path: "/tmp/wt/resolving-item.png" });
   await button(page, "Dismiss").click();
   await page.getByText("Dismissed: Nothing at this link").waitFor();
 });

@@ -61,7 +61,6 @@ test("a refusal stands beside its field, in whichever task, and nothing is saved
   ]);
   expect(await recordOf("all")).toEqual({});
   await expectAccessible(page);
-  await page.screenshot({ path: "/tmp/wt/resolving-settings.png" });
 
   await page.getByLabel("Attempts").fill("5");
   await page.getByLabel("Time limit").fill("");
