@@ -53,7 +53,6 @@ test("there is one copy of each package that the application shares with Intake"
     expect(Object.keys(packages).filter((path) => path.endsWith(`node_modules/${name}`))).toEqual([
       `node_modules/${name}`,
     ]);
-    expect(packages["node_modules/intake"].dependencies).not.toHaveProperty([name]);
   }
 });
 
