@@ -14,7 +14,8 @@ export async function migrateDatabase(options: Globals & { sql?: boolean; librar
   const parts = { content: !options.library };
   if (options.sql) {
     const sql = migrationScript(parts);
-    await report(      options,
+    await report(
+      options,
       { sql },
       sql.split("\n").map((line) => line.replaceAll("\t", "  ")),
     );

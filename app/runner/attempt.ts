@@ -22,7 +22,7 @@ const STALL_MS = 5 * 60_000;
 /** Time for a cancelled task to heed its signal and for its onCancel hooks. */
 const CANCEL_GRACE_MS = 2_000;
 
-export type Attempt = {
+export type WorkerAttempt = {
   /** Never rejects: a worker's death is a failed result. */
   result: Promise<TaskRunExecutionResult>;
   /** Ends the wait that `onWait` announced. */
@@ -39,7 +39,7 @@ export type AttemptOptions = {
 };
 
 /** Hands an attempt to a worker and keeps its limits from outside, where a frozen worker cannot escape them. */
-export function startAttempt(worker: WorkerProcess, options: AttemptOptions): Attempt {
+export function startAttempt(worker: WorkerProcess, options: AttemptOptions): WorkerAttempt {
   const { execution, clock, interruption, onWait } = options;
   const { maxDuration } = execution.run;
   const mostMs = (maxDuration ?? Infinity) * 1000;

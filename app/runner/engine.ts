@@ -1,4 +1,5 @@
 import type { IOPacket, RunStatus, TaskManifest, TaskRunError, TaskRunExecutionResult } from "@trigger.dev/core/v3";
+import { afterFailure, statusOf } from "./after-failure.js";
 import { Clock } from "./clock.js";
 import { Debounces } from "./debounce.js";
 import { durationMs, endOf } from "./duration.js";
@@ -6,7 +7,6 @@ import { refusal } from "./refusal.js";
 import { createRun, type Environment, executionOf, hasEnded, keyName, type Run, type Trigger } from "./run.js";
 import { Scheduler, type SchedulerOptions } from "./scheduler.js";
 import { Store } from "./store.js";
-import { statusOf, verdictOn } from "./verdict.js";
 import { type Batch, type Wait, Waitpoints } from "./waits.js";
 
 /** Through a shorter retry wait, Trigger.dev keeps a run EXECUTING, with its concurrency slots and its turn. */
@@ -200,20 +200,20 @@ export class Engine {
       this.#end(run, "COMPLETED");
       return;
     }
-    const verdict = verdictOn(result, run, this.#taskOf(run));
-    if ("status" in verdict) {
-      this.#end(run, verdict.status, result.error);
+    const next = afterFailure(result, run, this.#taskOf(run));
+    if ("status" in next) {
+      this.#end(run, next.status, result.error);
       return;
     }
-    const isLong = verdict.retry.delay >= LONG_WAIT_MS;
+    const isLong = next.retry.delay >= LONG_WAIT_MS;
     if (isLong) {
       // Trigger.dev queues it afresh, without its head start.
       run.status = "QUEUED";
       run.priority = 0;
       this.scheduler.queue.release(run);
     }
-    run.machine = verdict.machine;
-    this.#waitUntil(run, this.#options.skipWaits ? 0 : verdict.retry.timestamp, () => {
+    run.machine = next.machine;
+    this.#waitUntil(run, this.#options.skipWaits ? 0 : next.retry.timestamp, () => {
       if (isLong) run.turn = Date.now();
       this.scheduler.enqueue(run);
     });

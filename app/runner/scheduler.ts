@@ -1,5 +1,5 @@
 import type { TaskManifest, TaskRunError, TaskRunExecution, TaskRunExecutionResult } from "@trigger.dev/core/v3";
-import { type Attempt, type AttemptOptions, startAttempt } from "./attempt.js";
+import { type AttemptOptions, startAttempt, type WorkerAttempt } from "./attempt.js";
 import { findDeadlocks } from "./deadlock.js";
 import { Interruptions } from "./interruptions.js";
 import { limitsOf } from "./limits.js";
@@ -35,14 +35,14 @@ type Lifecycle = {
 /** Decides which runs execute: it starts the queued ones that have room, and resumes those whose wait is over. */
 export class Scheduler {
   readonly queue = new RunQueue();
-  readonly attempts = new Map<Run, Attempt>();
+  readonly attempts = new Map<Run, WorkerAttempt>();
   /** The attempts that stand still. They keep their process and their slots, and leave their worker's place free. */
   readonly waits = new Map<Run, Wait[]>();
 
   /** For tests. */
   readonly interruptions = new Interruptions();
   /** For tests: by task id, what makes an attempt in place of a worker. */
-  readonly stubs = new Map<string, (options: AttemptOptions) => Attempt>();
+  readonly stubs = new Map<string, (options: AttemptOptions) => WorkerAttempt>();
   /** For tests: called after anything has happened. */
   onChange?: () => void;
 
@@ -121,7 +121,7 @@ export class Scheduler {
     return this.queue.next((run) => hasRoom(capacity, executing, run) && hasProcess(capacity, executing, waiting, run));
   }
 
-  async #attempt(run: Run, executor: WorkerProcess | ((options: AttemptOptions) => Attempt)): Promise<void> {
+  async #attempt(run: Run, executor: WorkerProcess | ((options: AttemptOptions) => WorkerAttempt)): Promise<void> {
     const options: AttemptOptions = {
       execution: this.#engine.begin(run),
       clock: run.clock,

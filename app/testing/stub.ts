@@ -8,7 +8,7 @@ import {
   type TaskRunError,
   type TaskRunExecutionResult,
 } from "@trigger.dev/core/v3";
-import type { Attempt, AttemptOptions } from "../runner/attempt.js";
+import type { AttemptOptions, WorkerAttempt } from "../runner/attempt.js";
 import { errorOf } from "../runner/interruptions.js";
 
 /** It takes what a task's `run` takes. */
@@ -18,7 +18,11 @@ export type Stub<Payload, Output> = (
 ) => Output | Promise<Output>;
 
 /** An attempt that calls `stub` in this process, with none of the task's hooks. What it throws is retried as usual. */
-export function startStub<Payload>(task: TaskManifest, stub: Stub<Payload, unknown>, options: AttemptOptions): Attempt {
+export function startStub<Payload>(
+  task: TaskManifest,
+  stub: Stub<Payload, unknown>,
+  options: AttemptOptions,
+): WorkerAttempt {
   const { execution, clock, interruption } = options;
   const { id, payload, payloadType, maxAttempts = 1, maxDuration } = execution.run;
   const controller = new AbortController();

@@ -27,12 +27,13 @@ export const claimWork: Transition<{ engine: EngineId }, Work> = {
   declare
     work jsonb := '{"steps": [], "queuedForMs": 0, "runsToCancel": []}';
     other_engine jsonb := intake.other_engine(args -> 'engine');
+    pauses jsonb := intake.pauses();
   begin
     if other_engine is not null then return work || jsonb_build_object('otherEngine', other_engine); end if;
     perform intake.skip_flush();
     if exists (select from intake.steps where ${OUTSIDE_WINDOW})
       or exists (select from intake.steps where probe_at is not null and state in ('pending', 'queued', 'retry_wait')) then
-      perform intake.fill_window();
+      perform intake.fill_window(pauses);
     end if;
 
     with claimed as (
@@ -40,7 +41,7 @@ export const claimWork: Transition<{ engine: EngineId }, Work> = {
         settings = intake.stamp_for(task)
       where id = any (array(
         select id from intake.steps
-        where state = 'pending' and released and dispatch_at <= intake.now() and not intake.is_paused(task)
+        where state = 'pending' and released and dispatch_at <= intake.now() and not intake.is_paused(pauses, task)
         order by bulk, dispatch_at, seq limit ${CLAIM_SIZE} for no key update skip locked))
       returning *),
     leased as (

@@ -16,7 +16,7 @@ export const WINDOW_PER_HOST = 2;
 export const fillWindow = /* sql */ `
   -- Lets steps in, one at a time and oldest first, while any may enter. Its cost does not grow with the number that wait:
   -- steps that wait for a busy host are marked as passed over, and are then found by host instead of by age.
-  create or replace function intake.fill_window() returns void language plpgsql as $$
+  create or replace function intake.fill_window(pauses jsonb) returns void language plpgsql as $$
   declare
     tasks text[];
     busy text[];
@@ -24,13 +24,13 @@ export const fillWindow = /* sql */ `
     oldest uuid;
   begin
     perform pg_advisory_xact_lock(${LOCKS.window});
-    held := intake.send_probes();
+    held := intake.send_probes(pauses);
     tasks := array(
       with recursive waiting (name) as (
         select min(task) from intake.steps where ${OUTSIDE_WINDOW}
         union all
         select (select min(task) from intake.steps where ${OUTSIDE_WINDOW} and task > name) from waiting where name is not null)
-      select name from waiting where name is not null and not intake.is_paused(name));
+      select name from waiting where name is not null and not intake.is_paused(pauses, name));
 
     while tasks <> '{}' loop
       with recursive
@@ -78,7 +78,7 @@ export const fillWindow = /* sql */ `
 
   -- Gives each hold its probe: the one step that will try the dependency. A probe is dispatched at once, with a delay, so
   -- a hold ends on time with no server running. Returns the dependencies that are held.
-  create or replace function intake.send_probes() returns text[] language plpgsql as $$
+  create or replace function intake.send_probes(pauses jsonb) returns text[] language plpgsql as $$
   declare
     held text[] := array(select dependency from intake.holds where state = 'holding');
     hold intake.holds;
@@ -105,11 +105,11 @@ export const fillWindow = /* sql */ `
       if hold.dependency = '${EVERY_HOST}' then
         select id into probe from intake.steps left join intake.holds own using (dependency)
         where steps.state = 'pending' and not released and bulk and host is not null and (own.asked_until > hold.until) is not true
-          and not intake.is_paused(task)
+          and not intake.is_paused(pauses, task)
         order by own.until nulls first, failing_since nulls first, seq limit 1 for no key update of steps skip locked;
       else
         select id into probe from intake.steps
-        where ${OUTSIDE_WINDOW} and passed_over in (true, false) and dependency = hold.dependency and bulk and not intake.is_paused(task)
+        where ${OUTSIDE_WINDOW} and passed_over in (true, false) and dependency = hold.dependency and bulk and not intake.is_paused(pauses, task)
         order by started_at nulls first, seq limit 1 for no key update skip locked;
       end if;
       update intake.steps set released = true, probe_at = hold.until where id = probe;

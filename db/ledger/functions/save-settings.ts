@@ -35,14 +35,17 @@ export const saveSettings: Transition<{ scope: string; value: Settings; keys?: s
     select coalesce(nullif(stamp -> 'values' -> key, 'null'), nullif(stamp -> 'all' -> key, 'null'))
   $$;
 
-  -- In these two, a mistyped value does less: it pauses, and it keeps no input.
-  create or replace function intake.is_paused(task text) returns boolean language plpgsql stable as $$
-  declare
-    stamp jsonb := intake.settings_for(task);
+  -- Whether each scope that says anything of it is paused. Here and in keeps_input, a mistyped value does less.
+  -- The embedded database says when its disk is nearly full, and that pauses every task.
+  create or replace function intake.pauses() returns jsonb language plpgsql stable as $$
   begin
-    -- The embedded database says when its disk is nearly full, and that pauses every task.
-    return coalesce(intake.setting(stamp, 'paused') <> 'false' or current_setting('intake.disk_full', true) = 'true', false);
+    if current_setting('intake.disk_full', true) = 'true' then return '{"all": true}'; end if;
+    return (select jsonb_object_agg(scope, value -> 'paused' <> 'false') from intake.settings where value -> 'paused' <> 'null');
   end $$;
+
+  create or replace function intake.is_paused(pauses jsonb, task text) returns boolean language sql immutable as $$
+    select coalesce(pauses -> task, pauses -> 'all', 'false') = 'true'
+  $$;
 
   create or replace function intake.keeps_input(task text, policy jsonb, stamp jsonb default null)
   returns boolean language plpgsql stable as $$

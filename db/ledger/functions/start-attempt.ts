@@ -31,6 +31,7 @@ export const startAttempt: Transition<AttemptRequest, AttemptOutcome> = {
   create or replace function intake.start_attempt(args jsonb) returns jsonb language plpgsql as $$
   declare
     other_engine jsonb := intake.other_engine(args -> 'engine');
+    pauses jsonb := intake.pauses();
     step intake.steps;
   begin
     if other_engine is not null then return jsonb_build_object('is', 'other_engine', 'engine', other_engine); end if;
@@ -52,7 +53,7 @@ export const startAttempt: Transition<AttemptRequest, AttemptOutcome> = {
     if step.state = 'running' then
       perform intake.record_events(array[step], 'warning', args -> 'silentEnd' || jsonb_build_object('attempt', step.attempts));
     end if;
-    if intake.is_paused(step.task) or (step.bulk and intake.is_held(step)) then
+    if intake.is_paused(pauses, step.task) or (step.bulk and intake.is_held(step)) then
       perform intake.send_back(step, leave_window => true);
       return '{"is": "refused"}';
     end if;

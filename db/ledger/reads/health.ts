@@ -16,7 +16,7 @@ export async function readVitals(db: Queryable) {
       /** How long the oldest step that could run has not. Paused steps and those outside the window could not. */
       waitedSeconds: sql<number | null>`extract(epoch from now() - least(
         (select ${readySince} from ${steps} where ${hasRun} and state <> 'running' and trigger_options -> 'delay' is null),
-        (select ${readySince} from ${steps} where ${isDue} and not intake.is_paused(task))))::float8`,
+        (select ${readySince} from ${steps}, intake.pauses() pauses where ${isDue} and not intake.is_paused(pauses, task))))::float8`,
       running: sql`(select count(*) from ${steps} where ${hasRun} and state = 'running')`.mapWith(Number),
       awaitingDeploy: sql<string[]>`(
         select coalesce(json_agg(distinct task), '[]') from ${steps} where ${hasRun} and awaiting_deploy)`,

@@ -127,8 +127,7 @@ describe("once restored", () => {
     expect(await target.list({ q: "harbour pilots" })).toMatchObject([{ id: documentId }]);
     const { status, steps } = await target.settled(runningId);
     expect(status).toBe("completed");
-    // The source's next dispatch of this step would have had the second key.
-    expect(steps[0].dispatchCount).toBeGreaterThan(2);
+    expect(steps[0].attempts).toBe(1);
     expect((await target.events(runningId)).at(-1).type).toBe("item_completed");
 
     const id = await target.save(site.address(reply.article()).url);

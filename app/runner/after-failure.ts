@@ -14,7 +14,7 @@ import {
 } from "@trigger.dev/core/v3";
 import { maxAttemptsOf, type Run } from "./run.js";
 
-export type Verdict = { status: RunStatus } | { retry: TaskRunExecutionRetry; machine: MachinePresetName };
+export type NextMove = { status: RunStatus } | { retry: TaskRunExecutionRetry; machine: MachinePresetName };
 
 const STATUS_BY_CODE: Partial<Record<TaskRunInternalError["code"], RunStatus>> = {
   MAX_DURATION_EXCEEDED: "TIMED_OUT",
@@ -35,12 +35,12 @@ export const statusOf = (error: TaskRunError): RunStatus =>
   error.type === "INTERNAL_ERROR" ? (STATUS_BY_CODE[error.code] ?? "SYSTEM_FAILURE") : "FAILED";
 
 /** What Trigger.dev's server makes of a failed attempt. The worker only proposes a retry, and may be overruled. */
-export function verdictOn(failure: TaskRunFailedExecutionResult, run: Run, task: TaskManifest): Verdict {
+export function afterFailure(failure: TaskRunFailedExecutionResult, run: Run, task: TaskManifest): NextMove {
   const error = taskRunErrorEnhancer(failure.error);
   const final = { status: statusOf(error) };
 
   // After a death the task's own policy decides, whatever maxAttempts the run was given.
-  const byPolicy = (machine: MachinePresetName): Verdict => {
+  const byPolicy = (machine: MachinePresetName): NextMove => {
     const delay = task.retry && calculateNextRetryDelay(task.retry, run.attempts);
     return delay === undefined ? final : { retry: { timestamp: run.clock.now() + delay, delay }, machine };
   };
