@@ -87,7 +87,7 @@ export function createRun(trigger: Trigger, task?: TaskManifest, parent?: Run, c
 
 /** Throws past Trigger.dev's limit. */
 export function withTags(tags: string[], added: string | string[] = []): string[] {
-  const all = [...new Set(tags.concat(added))].filter((tag) => tag.trim());
+  const all = [...new Set(tags.concat(added).filter((tag) => tag.trim()))];
   if (all.length <= MOST_TAGS) return all;
   throw refusal(422, `Runs can only have ${MOST_TAGS} tags, you're trying to set ${all.length}.`);
 }

@@ -1,5 +1,6 @@
 import { inspect } from "node:util";
 import {
+  clock,
   inputStreams,
   lifecycleHooks,
   localsAPI,
@@ -41,6 +42,14 @@ lifecycleHooks.setGlobalLifecycleHooksManager(hooks);
 localsAPI.setGlobalLocalsManager(locals);
 waitUntil.setGlobalManager(deferred);
 usage.setGlobalUsageManager(usageClock);
+// Core reads this for usage and for every span. Its own clocks cost several times as much, and can be set back.
+clock.setGlobalClock({
+  preciseNow() {
+    const ms = performance.timeOrigin + performance.now();
+    return [Math.floor(ms / 1000), Math.floor((ms % 1000) * 1e6)];
+  },
+  reset() {},
+});
 
 // Without a manager, the SDK would let a write go nowhere and a read wait for ever.
 refuseSubscriptions();
@@ -83,7 +92,8 @@ export function createExecutor(config: TriggerConfig) {
         .catch(throwWithSources);
     // The executor writes the run's maxAttempts into the policy that it is given, so it gets a copy. It is not given
     // the config's `retries`, whose `enabledInDev` would turn retries and `catchError` off in tests.
-    const retry = structuredClone(task.retry ?? config.retries?.default);
+    const policy = task.retry ?? config.retries?.default;
+    const retry = policy && { ...policy };
     const executor = new TaskExecutor({ ...task, retry, fns: { ...task.fns, run } }, telemetry);
     const { result } = await executor.execute(execution, ctx, signal);
     if (!result) throw new Error("A middleware returned without calling next().");
