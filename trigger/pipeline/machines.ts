@@ -1,5 +1,5 @@
 // The machines that tasks run on. All tasks of one size share a limit, so that together they fit the workers' memory.
-import { concurrencyLimit } from "@trigger.dev/sdk";
+import * as sdk from "@trigger.dev/sdk";
 
 /** The smallest self-hosted worker that Trigger.dev recommends. */
 const DEFAULT_GB = 8;
@@ -19,14 +19,20 @@ export function runsAtOnce(env: NodeJS.ProcessEnv = process.env): { small: numbe
 
 const { small, medium } = runsAtOnce();
 
+/** Named limits came with version 4.7 of the SDK. Before it, tasks share a limit by sharing a queue. */
+const sharedLimit = (name: string, total: number) =>
+  "concurrencyLimit" in sdk
+    ? { concurrency: sdk.concurrencyLimit({ name, total }) }
+    : { queue: { name, concurrencyLimit: total } };
+
 /** 1 GB */
 export const SMALL_MACHINE = {
   machine: "small-2x",
-  concurrency: concurrencyLimit({ name: "intake-small", total: small }),
+  ...sharedLimit("intake-small", small),
 } as const;
 
 /** 2 GB, which OCR needs. */
 export const MEDIUM_MACHINE = {
   machine: "medium-1x",
-  concurrency: concurrencyLimit({ name: "intake-medium", total: medium }),
+  ...sharedLimit("intake-medium", medium),
 } as const;

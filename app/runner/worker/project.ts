@@ -60,7 +60,8 @@ export async function loadProject(
     ttl: task.ttl ?? config.ttl,
     machine: task.machine ?? { preset: config.machine },
   }));
-  const [queues, limits] = [catalog.listQueueManifests(), catalog.listConcurrencyLimitManifests()];
+  // Named limits came with version 4.7.
+  const [queues, limits] = [catalog.listQueueManifests(), catalog.listConcurrencyLimitManifests?.() ?? []];
   return { config, manifest: { tasks, queues, limits, files, observers: ownObservers() } };
 }
 
