@@ -68,6 +68,19 @@ describe("a restore", () => {
     ]);
   });
 
+  test("adds the content's tables to a backup of the ledger alone", async () => {
+    await runMigrations(target.db, { content: false });
+    await target.run(ITEMS(1, 2));
+    const parts = await backUp(target.db);
+    await target.run("drop schema intake cascade");
+    await runMigrations(target.db);
+
+    await restore(parts);
+    expect(
+      await target.run("select count(*)::int from intake.items left join intake.contents on item_id = id"),
+    ).toEqual([{ count: 2 }]);
+  });
+
   test("refuses a newer backup, and a database that has items", async () => {
     await expect(restore(members, MIGRATIONS.slice(0, -1))).rejects.toThrow("from a newer Intake");
     await runMigrations(target.db);
