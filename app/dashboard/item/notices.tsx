@@ -1,7 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
 import { Bookmark, CircleAlert, RotateCw, Trash2, TriangleAlert } from "lucide-react";
+import { Link } from "wouter";
 import { asksForPassword } from "../../../trigger/content/files/pdf-lock.js";
 import type { ItemView, StepView } from "../../items/schemas.js";
+import { withParams } from "../address.js";
 import { send } from "../api/client.js";
 import { itemApi, useClaim, useItemChange } from "../api/item-changes.js";
 import { dismiss, requeue } from "../failures/requeue.js";
@@ -55,6 +57,8 @@ export function Notices({ item }: { item: ItemView }) {
 
 function Failure({ item, failure }: { item: ItemView; failure: NonNullable<ItemView["failure"]> }) {
   const { headline, advice, remedy } = adviseOn(failure, item);
+  // A child comes after its parent, which only bears its failure.
+  const slow = item.steps.findLast((step) => step.failure?.reason === "timed_out" && !step.background);
   const dropTarget = usePageDrop(item);
   return (
     <div className="notice" data-tone={item.dismissed ? "plain" : "bad"} {...dropTarget}>
@@ -68,6 +72,11 @@ function Failure({ item, failure }: { item: ItemView; failure: NonNullable<ItemV
           <RetryButton id={item.id} look={remedy ? "" : "primary"} />
           {item.canKeepAnyway && <KeepButton id={item.id} />}
           {remedy === "link" && <WaybackLink card={item} />}
+          {failure.reason === "timed_out" && (
+            <Link href={withParams("/settings", { scope: slow?.task })} className="button">
+              Open Settings
+            </Link>
+          )}
           {!item.dismissed && <DismissButton id={item.id} look="quiet" />}
         </div>
       </div>
