@@ -5,7 +5,7 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { moment } from "../../../app/cli/arguments.js";
 import { startEmbeddedDatabase } from "../../../db/embedded/start.js";
 import { createTestDatabase, onPostgres } from "../../support/database.js";
-import { startSite } from "../../support/site.js";
+import { startTriggerDev } from "../../trigger/lifecycle/rig/trigger-dev.js";
 import { query } from "../backup/tables.js";
 import { NO_SERVER, runIntake } from "./intake.js";
 
@@ -58,7 +58,8 @@ test(".env.example has exactly the variables that the source reads", () => {
     .flatMap((folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name)))
     .filter((path) => path.endsWith(".ts"))
     .concat("trigger.config.ts")
-    .map((path) => readFileSync(path, "utf8"))
+    // That one is an error's code.
+    .map((path) => readFileSync(path, "utf8").replace("TRIGGER_WAITPOINT_TIMEOUT", ""))
     // The SDK reads this one on Intake's behalf.
     .concat("TRIGGER_PREVIEW_BRANCH");
   expect(namesIn(readFileSync(".env.example", "utf8"), /(?<=^# )[A-Z_]+(?==)/gm)).toEqual(
@@ -95,8 +96,8 @@ test.skipIf(onPostgres)(
 );
 
 test.runIf(onPostgres)("doctor leads from an empty database to one that works with Trigger.dev", async () => {
-  const [{ url, drop }, site] = await Promise.all([createTestDatabase(), startSite()]);
-  onTestFinished(() => drop().then(site.close));
+  const [{ url, drop }, engine] = await Promise.all([createTestDatabase(), startTriggerDev()]);
+  onTestFinished(() => drop().then(engine.close));
   const env = { DATABASE_URL: url, TRIGGER_SECRET_KEY: "tr_prod_example", TRIGGER_API_URL: "http://127.0.0.1:2" };
 
   expect((await intake(["doctor"], env)).out).toContain("Run `intake migrate`");
@@ -105,7 +106,6 @@ test.runIf(onPostgres)("doctor leads from an empty database to one that works wi
   expect((await intake(["switch-engine"], env)).out).toContain("It belonged to the embedded runner");
   expect((await intake(["doctor"], env)).out).toMatch(/problem +engine +Cannot use Trigger.dev.*problem +reaper/s);
 
-  // The site answers 404, as Trigger.dev does for the run that doctor asks about.
   await query(url, "update intake.ledger set swept_at = now() - interval '1 hour'");
-  expect((await intake(["doctor"], { ...env, TRIGGER_API_URL: site.origin })).code).toBe(0);
+  expect((await intake(["doctor"], { ...env, TRIGGER_API_URL: engine.url })).code).toBe(0);
 });

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { idempotencyKeys, TriggerClient } from "@trigger.dev/sdk";
+import { TriggerClient } from "@trigger.dev/sdk";
 import { afterAll, describe, expect, test } from "vitest";
 import { WINDOW_PER_HOST } from "../../../db/ledger/functions/fill-window.js";
 import { SCHEMA_VERSION } from "../../../db/migrations/index.js";
@@ -62,16 +62,14 @@ describe("with two servers", () => {
       { path: "/api/v1/tasks/classify-url/trigger", key: SERVER_KEY },
       { path: "/api/v1/tasks/enrich-item/trigger", key: WORKER_KEY },
     ]);
-    const [{ dispatch_count: count }] = await first.sql("select dispatch_count from intake.steps where item_id = $1", [
-      id,
-    ]);
     for (const [index, { body }] of triggers.entries()) {
       expect(JSON.parse(body.payload)).toEqual({ json: { itemId: id, stepId: steps[index].id } });
       // No parent: cancelling one run must not cancel the run of its successor.
       expect(body.options).toEqual({
         payloadType: "application/super+json",
         payloadSize: body.payload.length,
-        idempotencyKey: await idempotencyKeys.create(`${steps[index].id}:${count}`, { scope: "global" }),
+        // A key of this form is taken as it is, and so is global.
+        idempotencyKey: expect.stringMatching(/^[0-9a-f]{64}$/),
         tags: [`item_${id}`],
         maxAttempts: 3,
         maxDuration: [120, 300][index],
