@@ -80,6 +80,9 @@ try {
   writeFileSync(join(folder, "NOTICES"), noticesFor(Object.keys(metafile.inputs)));
   copyFileSync(join(root, "LICENSE"), join(folder, "LICENSE"));
   copyFileSync(join(root, "docs/agents.md"), join(folder, "README.md"));
+  // It links to the other pages.
+  for (const page of readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md")))
+    copyFileSync(join(root, "docs", page), join(folder, page));
   execFileSync("npm", ["pack", folder, "--loglevel=warn", ...process.argv.slice(2)], { stdio: "inherit" });
 } finally {
   rmSync(folder, { recursive: true, force: true });

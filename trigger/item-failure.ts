@@ -123,12 +123,13 @@ export function createItemHooks<Payload = Record<string, string>>(options: ItemH
     },
 
     async onSuccess({ output }) {
-      const failedWrite = await locals.get(ATTEMPT)?.finishWrites();
+      const unawaited = await locals.get(ATTEMPT)?.finishWrites();
       const attempt = undecidedAttempt();
       if (!attempt) return;
+      const failedWrite = unawaited ?? attempt.failedFinish;
       if (!failedWrite) return succeed(attempt, output);
 
-      // The run returned without awaiting it, and its work is not done.
+      // The run has returned without minding that, and its work is not done.
       await noteError(failedWrite.reason, classify);
       const cause = causeOf(failedWrite.reason, classify);
       await retryOrHold(attempt, cause);

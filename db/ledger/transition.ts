@@ -32,6 +32,8 @@ export type Caller = {
 export type FollowUp = {
   /** There may be steps to dispatch or runs to cancel. */
   claimWork?: true;
+  /** This step's success bears on a hold, and `noteSuccess` is to say so. */
+  succeeded?: string;
   /** This observer has new deliveries. */
   observer?: string;
   /** This is for the log. */

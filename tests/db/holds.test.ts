@@ -194,6 +194,30 @@ describe("failures on several hosts", () => {
     expect(await held()).toEqual([]);
   });
 
+  test("are over once a host asks for a pause, and its own probe then waits for that", async () => {
+    await saveBulk(3, { host: "a.test" });
+    await stumble((await queued())[0], { outage: { offlineForMs: 1000 } });
+    for (const step of await queued()) if (!step.probeAt) await ledger.start(step);
+    await stumble((await queued())[0], { requestedWaitMs: HOUR_MS / 2 });
+
+    expect(await held()).toEqual(["a.test"]);
+    expect(await queued()).toMatchObject([{ probeAt: expect.any(Date) }]);
+  });
+
+  test.for([
+    ["is down", "null"],
+    ["has asked for a pause", "now() + interval '10 minutes'"],
+  ])("leave a probe that can run, if all that wait are on a host that %s", async ([, askedUntil]) => {
+    await ledger.sql(`update intake.holds set state = 'holding', until = now();
+      insert into intake.holds (dependency, state, until, asked_until)
+      values ('a.test', 'holding', now() + interval '10 minutes', ${askedUntil})`);
+    await saveBulk(3, { host: "a.test" });
+
+    expect(await queued()).toHaveLength(1);
+    await succeed((await queued())[0]);
+    expect(await held()).toEqual([]);
+  });
+
   test("are not needed if a step itself finds the machine offline", async () => {
     await saveBulk(1, { host: "a.test" });
     expect(await stumble("read", { outage: { offlineForMs: HOUR_MS / 2 } })).toBe("held");

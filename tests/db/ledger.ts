@@ -7,6 +7,7 @@ import { CLAIM_SIZE, claimWork, recordRuns } from "../../db/ledger/functions/cla
 import { failStep } from "../../db/ledger/functions/fail-step.js";
 import { expediteItem } from "../../db/ledger/functions/fill-window.js";
 import { finishStep } from "../../db/ledger/functions/finish-step.js";
+import { noteSuccess } from "../../db/ledger/functions/holds.js";
 import { addChildren } from "../../db/ledger/functions/record-progress.js";
 import { requeueSteps, retryItem } from "../../db/ledger/functions/requeue-steps.js";
 import { scheduleRetry } from "../../db/ledger/functions/schedule-retry.js";
@@ -102,7 +103,11 @@ export class TestLedger {
       }
       return body(Object.assign(t, { tx }));
     });
-    return { result, claims: followUps.some((followUp) => followUp.claimWork) ? await this.claim() : [] };
+    for (const { succeeded } of followUps) if (succeeded) await this.call(noteSuccess, { stepId: succeeded });
+    return {
+      result,
+      claims: followUps.some((followUp) => followUp.claimWork || followUp.succeeded) ? await this.claim() : [],
+    };
   }
 
   /** The same, and gives the claimed steps a run each. */

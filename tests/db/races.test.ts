@@ -204,10 +204,11 @@ describe.runIf(onPostgres)("at the same moment", () => {
     expect((await both).flat().sort()).toEqual(["a", "c"]);
   });
 
-  test("a transaction that is open after a finish keeps no other from the window", async () => {
+  test("a transaction that is open after a finish keeps no other from the window or the holds", async () => {
     await ledger.saveAll(Array(4).fill(spec("read", { host: "a.test" })), { bulk: true });
     const [first, second] = await Promise.all((await ledger.steps()).slice(0, 2).map((step) => ledger.start(step)));
     const open = await holdOpen(ledger, finishing(first));
+    expect(await ledger.sql("select from intake.holds for update skip locked")).toHaveLength(1);
     await ledger.finish(second);
 
     expect((await ledger.steps()).map(({ state }) => state)).toEqual(["running", "succeeded", "queued", "pending"]);

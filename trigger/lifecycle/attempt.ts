@@ -63,6 +63,8 @@ export class Attempt {
   retryInMs: number | undefined;
   /** An error has reached `catchError`, `onFailure` or both. */
   hasThrown = false;
+  /** A `finish` was never committed, so the run's work is not done, even if it returns. */
+  failedFinish: { reason: unknown } | undefined;
   /** The results of `once` that are stored, or on their way. */
   readonly memo: Map<string, Promise<unknown>>;
   #lastWrite: Promise<unknown> = Promise.resolve();

@@ -2,8 +2,9 @@
 import type { Client } from "../../db/clients.js";
 import type { Transaction } from "../../db/connect.js";
 import { isLockTimeout } from "../../db/errors.js";
+import { noteSuccess } from "../../db/ledger/functions/holds.js";
 import { endFrozenTransitions } from "../../db/ledger/functions/sweep.js";
-import { call, type Reply, type Transition } from "../../db/ledger/transition.js";
+import { call, type FollowUp, type Reply, type Transition } from "../../db/ledger/transition.js";
 import { afterCommit, callLedger, database } from "./connection.js";
 import { deliverSoon } from "./deliver.js";
 import { dispatchSteps } from "./dispatch.js";
@@ -34,7 +35,7 @@ export async function callInOwnersTransaction<Args, Result>(
 export function commitWith<Result>(body: (within: Within, tx: Transaction) => Promise<Result>): Promise<Result> {
   return commitThenTell(() =>
     database().transaction(async (tx) => {
-      const followUps: Reply<Result>["followUps"] = [];
+      const followUps: FollowUp[] = [];
       const result = await body(async (transition, args) => {
         const reply = await call(tx, { subscriptions: subscriptions() }, transition, args);
         followUps.push(...reply.followUps);
@@ -59,14 +60,20 @@ export function commitAndWrite<Args, Result>(
   });
 }
 
+async function moveWorkOn(followUps: FollowUp[]): Promise<void> {
+  for (const { succeeded } of followUps) if (succeeded) await callLedger(noteSuccess, { stepId: succeeded });
+  await dispatchSteps();
+}
+
 async function commitThenTell<Result>(run: () => Promise<Reply<Result>>): Promise<Result> {
   const { result, followUps } = await run().catch(async (error: unknown) => {
     if (isLockTimeout(error) && (await callLedger(endFrozenTransitions, null)).result) return run();
     throw error;
   });
   logWarnings(followUps);
+  const hasWork = followUps.some(({ claimWork, succeeded }) => claimWork || succeeded);
   await Promise.all([
-    followUps.some(({ claimWork }) => claimWork) && afterCommit("dispatch steps", dispatchSteps(), ENGINE_PATIENCE_MS),
+    hasWork && afterCommit("dispatch steps", moveWorkOn(followUps), ENGINE_PATIENCE_MS),
     deliverSoon(followUps.flatMap(({ observer }) => observer ?? [])),
   ]);
   return result;

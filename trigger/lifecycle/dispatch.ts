@@ -9,14 +9,23 @@ import {
   surveyWork,
   type Work,
 } from "../../db/ledger/functions/claim-work.js";
-import { stepFromJson } from "../../db/ledger/schema/steps.js";
+import { failStep } from "../../db/ledger/functions/fail-step.js";
+import { type Step, stepFromJson } from "../../db/ledger/schema/steps.js";
+import { unchanged } from "../../db/ledger/transition.js";
 import { storableMessage } from "../../db/text.js";
 import { callLedger, connection } from "./connection.js";
 import { deliverSoon } from "./deliver.js";
-import { describeProblem, type EngineLink, rateLimitWaitMs } from "./engine.js";
+import { describeProblem, type EngineLink, isMalformed, rateLimitWaitMs } from "./engine.js";
 import { log, logWarnings } from "./log.js";
 
 let lastMismatch: string | undefined;
+
+/** A trigger option that the engine refuses is a mistake in code, which no later offer would mend. */
+async function failMalformed(step: Step, problem: string): Promise<void> {
+  const cause = { reason: "not_started", message: `The engine refused the step's trigger options: ${problem}` };
+  await callLedger(failStep, { guard: unchanged(step), cause, why: "non_retryable" });
+  await dispatch();
+}
 
 /** Makes the engine's calls side by side. A step that it does not take stays `pending`. */
 async function askEngine(engine: EngineLink, { steps, queuedForMs, runsToCancel }: Work): Promise<EngineAnswers> {
@@ -28,6 +37,7 @@ async function askEngine(engine: EngineLink, { steps, queuedForMs, runsToCancel 
       answers.started.push({ id, dispatchCount, runId: await engine.trigger(step, { delayMs, queuedForMs }) });
     } catch (error) {
       const problem = storableMessage(describeProblem(error));
+      if (step.triggerOptions && isMalformed(error)) return failMalformed(step, problem);
       answers.refused.push({ id, dispatchCount, problem, minWaitMs: rateLimitWaitMs(error) });
     }
   });

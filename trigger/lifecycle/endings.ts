@@ -66,7 +66,12 @@ export async function failForGood(attempt: Attempt, cause: Judged): Promise<void
   // With budget left, the task's own `catchError` has stopped it, or the error is one that the engine will not retry.
   const why = whyNoRetry(policyOf(step), step.attempts, cause) ?? "non_retryable";
   const isAnswer = cause.permanent && cause.reason !== "unknown";
-  await attempt.write(() => commit(failStep, { guard, cause, why, isAnswer }));
+  await attempt
+    .write(() => commit(failStep, { guard, cause, why, isAnswer }))
+    .catch((err: unknown) => {
+      log.warn({ err, ...attempt.holder }, "A step's failure could not be recorded. The sweep will do it.");
+      attempt.leaveNote({ failure: { ...cause, permanent: why === "non_retryable" } });
+    });
   attempt.isSettled = true;
 }
 

@@ -101,6 +101,9 @@ export function describeProblem(error: unknown): string {
   return hideSecrets(error instanceof Error ? error.message : String(error)).slice(0, 200);
 }
 
+/** The engine will never take this request as it is. */
+export const isMalformed = (error: unknown): boolean => error instanceof ApiError && error.status === 400;
+
 /** How long a rate limit asks to be left alone, within reason. */
 export function rateLimitWaitMs(error: unknown): number {
   return error instanceof RateLimitError ? Math.min(error.millisecondsUntilReset || 0, 60_000) : 0;
@@ -135,7 +138,7 @@ export class EngineLink {
       // With the time in it, a database that was rolled back repeats no key that the engine has seen since.
       idempotencyKey: sha256(`${step.id}:${step.dispatchCount}:${step.dispatchedAt?.getTime()}`),
       priority: (priorityOf(step, queuedForMs) ?? 0) + priority || undefined,
-      delay: delayMs > 0 ? new Date(Date.now() + delayMs) : step.attempts === 0 ? delay : undefined,
+      delay: delayMs > 0 ? new Date(Date.now() + delayMs) : delay,
       tags: [...new Set([...tags, `item_${step.itemId}`.slice(0, MAX_TAG_LENGTH)])].slice(0, MAX_TAGS),
       metadata: step.plain ? { ...metadata, [STEP_KEY]: { ...ids, task: step.task } } : metadata,
     } as RunOptions;

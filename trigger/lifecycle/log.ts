@@ -91,5 +91,7 @@ export const log = pino(
 
 /** The ledger's warnings are logged by the process whose transition recorded them. */
 export function logWarnings(followUps: FollowUp[]): void {
-  for (const { message, ...event } of followUps.flatMap(({ warning }) => warning ?? [])) log.warn(event, message);
+  // That one follows an orderly stop.
+  for (const { message, ...event } of followUps.flatMap(({ warning }) => warning ?? []))
+    log[event.reason === "interrupted" ? "info" : "warn"](event, message);
 }

@@ -73,11 +73,16 @@ async function putHooksBack(params: Hook): Promise<void> {
   if (start && !hooksOf.has(start)) await hooks.onStartAttempt(params);
 }
 
+const IS_ASKING = locals.create<boolean>("intake.asksOwnCatchError");
+
 /** What the application's own `catchError` has decided. With no `delayMs`, no attempt is to follow. */
 export type OwnDecision = { delayMs?: number; error?: Error };
 
 /** Asks the task's own `catchError` and then the global ones, and reads the first answer as the SDK would. */
 export async function askOwnCatchError(params: Hook): Promise<OwnDecision | undefined> {
+  // One of them may itself call Intake's.
+  if (locals.get(IS_ASKING)) return undefined;
+  locals.set(IS_ASKING, true);
   const own = ownCatchError.get(params.ctx.task.id);
   const hooks = [...(own ? [own] : []), ...lifecycleHooks.getGlobalCatchErrorHooks().map(({ fn }) => fn)];
   try {
@@ -94,5 +99,7 @@ export async function askOwnCatchError(params: Hook): Promise<OwnDecision | unde
   } catch (err) {
     log.error({ err, task: params.ctx.task.id }, "A catchError hook threw, so the task is not retried.");
     return {};
+  } finally {
+    locals.set(IS_ASKING, false);
   }
 }

@@ -132,7 +132,11 @@ export class RunningStep<Input> {
 
     return this.#attempt.write(async (isRepeat) => {
       const sequel = await this.#attempt.sequel({ next, background: Array.isArray(background) ? background : [] });
-      const outcome = await commitAndWrite(finishStep, { ...own, ...sequel }, (write ?? choose) && writeWithIt);
+      const finishing = commitAndWrite(finishStep, { ...own, ...sequel }, (write ?? choose) && writeWithIt);
+      const outcome = await finishing.catch((reason: unknown) => {
+        this.#attempt.failedFinish = { reason };
+        throw reason;
+      });
       this.#attempt.isSettled = true;
       // A connection can break after a commit and before its reply.
       return outcome === "finished" || (isRepeat && outcome === "finished_before");

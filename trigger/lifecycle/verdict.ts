@@ -165,7 +165,10 @@ function judgeUnrecordedSuccess(step: Step): Verdict {
     reason: "outcome_lost",
     message: "The step's run has ended, and the database has no record of its work.",
   };
-  return step.state === "running" && step.policy.maxAttempts === 1 ? died(cause) : recover(step, cause);
+  // A plain task that has not begun an attempt has not said whether it is safe to repeat, and may lack the hooks.
+  if (step.plain && step.attempts === 0)
+    return died({ ...cause, message: `${cause.message} Does ${step.task} spread itemFailureHooks?` });
+  return step.policy.maxAttempts === 1 ? died(cause) : recover(step, cause);
 }
 
 /** What a run's status means for its open step. `graceMs` is how long a new run may be unknown to the engine. */

@@ -83,6 +83,7 @@ export const fillWindow = /* sql */ `
     held text[] := array(select dependency from intake.holds where state = 'holding');
     hold intake.holds;
     probe uuid;
+    connection_is_probed boolean := false;
   begin
     -- A probe whose hold has ended, or has another time, need not wait for its own.
     perform intake.cancel_run(step), intake.send_back(step, leave_window => true) from unnest(array(
@@ -93,20 +94,20 @@ export const fillWindow = /* sql */ `
       for no key update skip locked)) step;
     if held = '{}' then return held; end if;
 
-    for hold in
-      select * from intake.holds
-      where state = 'holding' and (dependency = '${EVERY_HOST}' or '${EVERY_HOST}' <> all (held) or not exists (
-        select from intake.steps where ${OUTSIDE_WINDOW} and passed_over in (true, false)
-          and steps.dependency = holds.dependency and host is not null))
-    loop
+    for hold in select * from intake.holds where state = 'holding' order by dependency <> '${EVERY_HOST}' loop
+      -- While the connection has its probe, no host needs one.
+      continue when hold.dependency <> '${EVERY_HOST}' and connection_is_probed and exists (
+        select from intake.steps where ${OUTSIDE_WINDOW} and passed_over in (true, false) and dependency = hold.dependency and host is not null);
+      connection_is_probed := connection_is_probed or hold.dependency = '${EVERY_HOST}';
       continue when exists (select from intake.steps where ${INSIDE_WINDOW} and probe_at = hold.until
         and hold.dependency in (dependency, '${EVERY_HOST}'));
       -- Steps and hosts that have not been tried go first, so that a few broken links hold up nothing.
       if hold.dependency = '${EVERY_HOST}' then
         select id into probe from intake.steps left join intake.holds own using (dependency)
-        where steps.state = 'pending' and not released and bulk and host is not null and (own.asked_until > hold.until) is not true
-          and not intake.is_paused(pauses, task)
+        where steps.state = 'pending' and not released and bulk and host is not null
+          and (own.state = 'holding' and own.asked_until > greatest(hold.until, intake.now())) is not true and not intake.is_paused(pauses, task)
         order by own.until nulls first, failing_since nulls first, seq limit 1 for no key update of steps skip locked;
+        connection_is_probed := found;
       else
         select id into probe from intake.steps
         where ${OUTSIDE_WINDOW} and passed_over in (true, false) and dependency = hold.dependency and bulk and not intake.is_paused(pauses, task)

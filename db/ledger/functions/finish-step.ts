@@ -21,7 +21,9 @@ export const finishStep: Transition<Finish & { guard: Guard }, "finished" | "fin
       return case when found then 'finished_before' else 'lost' end;
     end if;
 
-    if step.dependency is not null then perform intake.note_answer(step, is_success => true); end if;
+    if step.dependency is not null and intake.awaiting_answer(step, is_success => true) <> '{}' then
+      perform intake.follow_up(jsonb_build_object('succeeded', step.id));
+    end if;
     step.successor := args -> 'next';
     step.result := args -> 'result';
     if args -> 'children' <> '[]' then perform intake.add_children(args); end if;

@@ -14,12 +14,14 @@ export type Outage = {
 const FAILURES_TO_HOLD = { steps: 2, hosts: 3 };
 
 export const holds = /* sql */ `
+  -- The probe of any one hold passes them all, but for a pause that its own dependency has asked for.
   create or replace function intake.is_held(step intake.steps) returns boolean language plpgsql stable as $$
   begin
-    return exists (
-      select from intake.holds
-      where state = 'holding' and dependency in (step.dependency, case when step.host is not null then '${EVERY_HOST}' end)
-        and (step.probe_at >= until) is not true);
+    return (
+      select count(*) > 0 and (bool_or(until = step.probe_at) is not true
+        or bool_or(asked_until > greatest(step.probe_at, intake.now())) is true)
+      from intake.holds
+      where state = 'holding' and dependency in (step.dependency, case when step.host is not null then '${EVERY_HOST}' end));
   end $$;
 
   -- Counts a passing failure. Returns true if the step is now held, and has got its attempt back.
@@ -40,6 +42,9 @@ export const holds = /* sql */ `
     end if;
     if step.host is not null and pause is null then
       by_connection := intake.count_failure(step, '${EVERY_HOST}', step.host, ${FAILURES_TO_HOLD.hosts}, cause, offline_for, patience);
+    elsif step.host is not null then
+      -- A request for a pause has come over the connection.
+      update intake.holds set state = 'watching', failing = '[]' where dependency = '${EVERY_HOST}' and state <> 'watching';
     end if;
     if not (by_dependency or by_connection) or not step.bulk or not (outage ->> 'mayRepeat')::boolean
       or step.failing_since + patience <= intake.now() then
@@ -93,17 +98,22 @@ export const holds = /* sql */ `
     return hold.state = 'holding' and not is_at_fault;
   end $$;
 
-  -- The step's dependency has answered, which ends its hold unless it has asked for a pause. A success on any host also
-  -- shows that there is a connection. A row that is locked is skipped: the next answer does as well.
+  -- The holds that an answer to the step would change. A success on any host also shows that there is a connection.
+  create or replace function intake.awaiting_answer(step intake.steps, is_success boolean) returns text[] language plpgsql stable as $$
+  begin
+    return array(
+      select dependency from intake.holds
+      where dependency in (step.dependency, case when is_success and step.host is not null then '${EVERY_HOST}' end)
+        and (state <> 'watching' or failing <> '[]' or (answered_at > intake.now() - interval '1 second') is not true));
+  end $$;
+
+  -- An answer ends a hold, unless a pause was asked for. A row that is locked is skipped: the next answer does as well.
   create or replace function intake.note_answer(step intake.steps, is_success boolean) returns void language plpgsql as $$
   declare
     hold intake.holds;
   begin
     for hold in
-      select * from intake.holds
-      where dependency in (step.dependency, case when is_success and step.host is not null then '${EVERY_HOST}' end)
-        and (state <> 'watching' or failing <> '[]' or (answered_at > intake.now() - interval '1 second') is not true)
-      for no key update skip locked
+      select * from intake.holds where dependency = any (intake.awaiting_answer(step, is_success)) for no key update skip locked
     loop
       update intake.holds set answered_at = intake.now(), failing = '[]',
         state = case when asked_until > greatest(intake.now(), step.probe_at) then state else 'watching' end
@@ -111,6 +121,18 @@ export const holds = /* sql */ `
       if hold.state = 'holding' then perform intake.follow_up('{"claimWork": true}'); end if;
     end loop;
   end $$;`;
+
+/** Follows the commit of a step's finish, so that no hold's row stays locked while the caller's own writes travel. */
+export const noteSuccess: Transition<{ stepId: string }, true> = {
+  name: "note_success",
+  sql: /* sql */ `
+  create or replace function intake.note_success(args jsonb) returns boolean language plpgsql as $$
+  begin
+    perform intake.skip_flush();
+    perform intake.note_answer(steps, is_success => true) from intake.steps where id = (args ->> 'stepId')::uuid;
+    return true;
+  end $$;`,
+};
 
 /** Lets a step try the dependency at once, or lets all go on and fail as they would have. False if it is not held. */
 export const endHold: Transition<{ dependency: string; giveUp: boolean }, boolean> = {

@@ -7,7 +7,7 @@ import { dispatchAgain } from "./dispatch-again.js";
 import { failStep } from "./fail-step.js";
 import { expediteItem, fillWindow } from "./fill-window.js";
 import { finishStep } from "./finish-step.js";
-import { endHold, holds } from "./holds.js";
+import { endHold, holds, noteSuccess } from "./holds.js";
 import { checkMirrors, mirrors } from "./mirrors.js";
 import { enrolRun, triggerStep } from "./plain-steps.js";
 import { recordEvents } from "./record-events.js";
@@ -46,6 +46,7 @@ const TRANSITIONS = [
   expediteItem,
   finishStep,
   endHold,
+  noteSuccess,
   recordProgress,
   addChildren,
   retryItem,

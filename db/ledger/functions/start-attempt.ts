@@ -53,6 +53,8 @@ export const startAttempt: Transition<AttemptRequest, AttemptOutcome> = {
     if step.state = 'running' then
       perform intake.record_events(array[step], 'warning', args -> 'silentEnd' || jsonb_build_object('attempt', step.attempts));
     end if;
+    -- A delay that was asked for has passed, and no later run is to wait for it again.
+    if step.trigger_options ? 'delay' then update intake.steps set trigger_options = trigger_options - 'delay' where id = step.id; end if;
     if intake.is_paused(pauses, step.task) or (step.bulk and intake.is_held(step)) then
       perform intake.send_back(step, leave_window => true);
       return '{"is": "refused"}';

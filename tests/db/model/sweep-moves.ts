@@ -23,7 +23,7 @@ const SWEEP = {
   COMPLETED(world: World, step: ModelStep, hasNote: boolean) {
     if (step.state === "running" && hasNote) return world.model.finish(step);
     world.note("a success is not taken on trust");
-    if (step.state === "running" && step.plan.budget === 1) world.model.fail(step, "outcome_lost");
+    if (step.plan.budget === 1) world.model.fail(step, "outcome_lost");
     else recover(world, step, "outcome_lost");
   },
   TIMED_OUT: (world: World, step: ModelStep) =>

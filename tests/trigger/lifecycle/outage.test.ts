@@ -127,6 +127,11 @@ describe("an outage that outlasts the run is settled by the sweep", () => {
     expect(history(item).slice(2)).toEqual([`failed 1 gone ${why}`, "item_failed gone"]);
   });
 
+  test("in onFailure after an error that the engine does not retry: no attempt follows", async () => {
+    const item = await throughOutage(striking(proxy.cut, (run) => run.callSdkBadly()));
+    expect(history(item).slice(2)).toEqual(["failed 1 unknown non_retryable", "item_failed unknown"]);
+  });
+
   test("at the finish: nothing of it is kept, and the attempt is given back", async () => {
     const item = await throughOutage(striking(proxy.cut, (run) => run.finish({ note: "lost", next: step() })));
     expect(history(item).slice(2)).toEqual(["warning 1 database_unavailable", ...FIRST_TIME.slice(1)]);

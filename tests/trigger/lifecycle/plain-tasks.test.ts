@@ -133,3 +133,17 @@ test("a reaper whose file imports no observer still has them told", async () => 
   expect((await kit.settle("paged")).status).toBe("failed");
   expect(await notesOf("paged")).toEqual(["paged: crashed"]);
 });
+
+test("a catchError of the task's own may call Intake's", async () => {
+  expect(await run({ failures: 1 }, { task: "wraps-hook" })).toMatchObject({
+    status: "completed",
+    notes: ["first", "first"],
+  });
+});
+
+test("a task that lacks the hooks runs once, and its item says what is missing", async () => {
+  const { id } = await run({}, { task: "no-hooks" });
+  await kit.sweep();
+  expect((await kit.settle(id)).failureMessage).toContain("Does no-hooks spread itemFailureHooks?");
+  expect(await notesOf(id)).toEqual(["first"]);
+});

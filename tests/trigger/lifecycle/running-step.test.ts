@@ -17,7 +17,7 @@ import {
   startItems,
 } from "../../../trigger/index.js";
 import { describeError } from "../../../trigger/lifecycle/log.js";
-import { once, other } from "./project/steps.js";
+import { keyed, once, other } from "./project/steps.js";
 import { gate } from "./rig/director.js";
 import { history, notesOf, query, startRig } from "./rig/rig.js";
 
@@ -49,6 +49,23 @@ describe("a write that the run does not await", () => {
     await kit.sweep();
     expect(await kit.settle(item.id)).toMatchObject({ status: "failed", steps: [{ state: "failed" }] });
   });
+});
+
+test("a run that returns after its finish has failed does not complete the item", async () => {
+  const item = await kit.run(step((run) => run.ignoreFailure("finishWithBadWrite", step()), { task: once }));
+  expect(item).toMatchObject({ status: "failed", steps: [{ state: "failed" }] });
+});
+
+test("a step's delay is not waited for again once a pause has turned its run away", async () => {
+  const blocking = gate();
+  const options = { task: keyed, concurrencyKey: "one" };
+  await startItem({ step: step(blocking.wait, options) });
+  await blocking.reached;
+  const id = await startItem({ step: step(undefined, { ...options, delay: "1h" }) });
+  await setSettings("all", { paused: true });
+  blocking.open();
+  const [{ state, triggerOptions }] = (await kit.settle(id)).steps;
+  expect([state, triggerOptions.delay]).toEqual(["pending", undefined]);
 });
 
 test("a run's return value is its step's result, unless it cannot be stored", async () => {

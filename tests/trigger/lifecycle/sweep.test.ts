@@ -199,6 +199,12 @@ describe("a run that succeeded and left its step open", () => {
     expect(await swept(item)).toMatchObject({ status: "processing", steps: [{ state: "queued", attempts: 0 }] });
   });
 
+  test("is not repeated after a rollback if that is not safe, although the ledger had not seen it begin", async () => {
+    const id = await startItem({ step: step(undefined, { task: once }) });
+    engine.runs.get((await peek(id)).steps[0].runId).status = "COMPLETED";
+    expect(await swept({ id })).toMatchObject({ failureReason: "outcome_lost", steps: [{ dispatchCount: 1 }] });
+  });
+
   test("is not found again by a step that the rollback made pending", async () => {
     const id = await startItem({ step: step() });
     const keyOfRun = async () => engine.runs.get((await peek(id)).steps[0].runId).options.idempotencyKey;
@@ -208,6 +214,14 @@ describe("a run that succeeded and left its step open", () => {
     );
     await dispatch();
     expect(await keyOfRun()).not.toBe(before);
+  });
+});
+
+test("a trigger option that the engine refuses fails its step, and is no outage", async () => {
+  const id = await startItem({ step: step(undefined, { machine: "huge" }) });
+  expect(await peek(id)).toMatchObject({
+    status: "failed",
+    failureMessage: expect.stringContaining("trigger options"),
   });
 });
 

@@ -17,6 +17,10 @@ export function movesOf(step, signal) {
     finishWithBadWrite: (next) =>
       step.finish({ next, write: (tx) => tx.execute(sql`insert into notes values (null, ${"a whole document"})`) }),
     forget: (move, ...args) => void movesOf(step, signal)[move](...args),
+    ignoreFailure: (move, ...args) =>
+      movesOf(step, signal)
+        [move](...args)
+        .catch(() => {}),
     once: (key, value) => step.once(key, () => step.query(note(`paid for ${key}`)).then(() => value)),
     warn: (reason, message) => step.warn(reason, message),
     write: (text) => step.write(note(text)),

@@ -38,6 +38,15 @@ export const ownHooks = task({
   run,
 });
 
+export const wrapsHook = task({
+  id: "wraps-hook",
+  ...itemFailureHooks,
+  catchError: (params) => itemFailureHooks.catchError(params),
+  run,
+});
+
+export const noHooks = task({ id: "no-hooks", run });
+
 const describeRun = ({ run, machine, queue }) => ({
   tags: run.tags,
   machine: machine.name,
