@@ -94,18 +94,20 @@ export const recordRuns: Transition<EngineAnswers, true> = {
     step intake.steps;
   begin
     perform intake.skip_flush();
-    for answer in select jsonb_array_elements((args -> 'started') || (args -> 'refused')) loop
+    with started as materialized (
+      select step_id, "runId" from jsonb_to_recordset(args -> 'started') as runs (id uuid, "dispatchCount" integer, "runId" text),
+        lateral (
+          select id as step_id from intake.steps where id = runs.id and (state = 'pending') is true and dispatch_count = "dispatchCount"
+          for no key update skip locked) unchanged)
+    update intake.steps set state = case when next_run_at is null then 'queued' else 'retry_wait' end,
+      run_id = "runId", dispatched_at = intake.now(), checked_at = intake.now(), dispatch_failures = 0
+    from started where id = step_id and id = any (array(select step_id from started));
+
+    for answer in select jsonb_array_elements(args -> 'refused') loop
       select * into step from intake.steps
-      where id = (answer ->> 'id')::uuid and state || '' = 'pending' and dispatch_count = (answer ->> 'dispatchCount')::int
+      where id = (answer ->> 'id')::uuid and (state = 'pending') is true and dispatch_count = (answer ->> 'dispatchCount')::int
       for no key update skip locked;
       continue when not found;
-
-      if answer ? 'runId' then
-        update intake.steps set state = case when next_run_at is null then 'queued' else 'retry_wait' end,
-          run_id = answer ->> 'runId', dispatched_at = intake.now(), checked_at = intake.now(), dispatch_failures = 0
-        where id = step.id;
-        continue;
-      end if;
       update intake.steps set dispatch_failures = dispatch_failures + 1, dispatch_at = intake.now()
         + greatest(least(2 ^ least(dispatch_failures, 10), 30) * interval '1 second', intake.ms(answer -> 'minWaitMs'))
       where id = step.id;

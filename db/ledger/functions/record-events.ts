@@ -20,6 +20,8 @@ export const recordEvents = /* sql */ `
     if event_type = 'warning' then
       perform intake.follow_up(jsonb_build_object('warning', intake.event_json(event))) from unnest(made) event;
     end if;
+    -- No observer has a handler for these.
+    if event_type in ('started', 'dropped', 'warning') then return; end if;
     for observer in select distinct name from intake.observers where event_types ? event_type loop
       insert into intake.deliveries (observer, event, due_at)
       select observer, intake.event_json(event), intake.now()
