@@ -8,14 +8,15 @@ export const DELIVERY_BATCH = 20;
 export const subscribe = /* sql */ `
   -- Each version of an observer has a row of its own, so that two versions that run side by side both get their events.
   create or replace function intake.subscribe(subscriptions jsonb) returns void language plpgsql as $$
+  declare
+    own record;
   begin
-    insert into intake.observers (name, event_types, task)
-    select * from jsonb_to_recordset(subscriptions) as own (name text, "eventTypes" jsonb, task text)
-    where not exists (
-      select from intake.observers
-      where name = own.name and event_types = own."eventTypes" and task is not distinct from own.task)
     -- In one order, so that two processes that start together cannot deadlock.
-    order by name on conflict do nothing;
+    for own in select * from jsonb_to_recordset(subscriptions) as given (name text, "eventTypes" jsonb, task text) order by name loop
+      continue when exists (
+        select from intake.observers where name = own.name and event_types = own."eventTypes" and task is not distinct from own.task);
+      insert into intake.observers (name, event_types, task) values (own.name, own."eventTypes", own.task) on conflict do nothing;
+    end loop;
   end $$;
 
   create or replace function intake.hears(event_types jsonb, task text, event jsonb) returns boolean language sql immutable as $$
