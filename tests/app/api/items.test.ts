@@ -23,11 +23,11 @@ const raw = async (method, path, type, body) => {
 const staged = () => product.sql("select from intake.files where role is null");
 const PART = '--b\r\nContent-Disposition: form-data; name="file"; filename="a.pdf"\r\n\r\n';
 
-/** An upload whose length is not declared. */
-function streamedUpload() {
+/** An upload that is left open. Its length is not declared, unless `headers` do that. */
+function streamedUpload(headers = {}) {
   const upload = request(`${product.url}/api/items`, {
     method: "POST",
-    headers: { "content-type": "multipart/form-data; boundary=b" },
+    headers: { "content-type": "multipart/form-data; boundary=b", ...headers },
   });
   upload.on("error", () => {}).write(PART);
   return upload;
@@ -118,13 +118,17 @@ describe("bad input", () => {
   });
 
   test("of more than 100 MB is refused, whether or not its length is declared", async () => {
-    expect(await post(form("huge.pdf", Buffer.alloc(120 * MEGABYTE)))).toMatchObject(refusal(413, /100 MB/));
-
-    const upload = streamedUpload();
-    upload.write(Buffer.alloc(101 * MEGABYTE));
-    const [response] = await once(upload, "response");
-    expect({ status: response.statusCode, body: await json(response) }).toMatchObject(refusal(413, /100 MB/));
-    upload.destroy();
+    // The first is refused on its word. A client that went on sending could find the connection closed before it read that.
+    const declared = streamedUpload({ "content-length": 120 * MEGABYTE });
+    const undeclared = streamedUpload();
+    undeclared.write(Buffer.alloc(101 * MEGABYTE));
+    await Promise.all(
+      [declared, undeclared].map(async (upload) => {
+        const [response] = await once(upload, "response");
+        expect({ status: response.statusCode, body: await json(response) }).toMatchObject(refusal(413, /100 MB/));
+        upload.destroy();
+      }),
+    );
     expect(await staged()).toEqual([]);
   });
 
