@@ -1,7 +1,8 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { appendFileSync, statfsSync } from "node:fs";
+import { statfsSync } from "node:fs";
+import { appendFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -38,8 +39,11 @@ describe.runIf(canMount && !onPostgres)("the embedded database on a small disk",
 
   const freeMegabytes = () => (statfsSync(disk).bavail * statfsSync(disk).bsize) / MEGABYTE;
   const health = async () => (await product.call("GET", "/healthz")).status;
+  // The database may take some of the room meanwhile, and then the disk is just as full.
   const fillDisk = (leaving = 0) =>
-    appendFileSync(join(disk, "filler"), Buffer.alloc((freeMegabytes() - leaving) * MEGABYTE));
+    appendFile(join(disk, "filler"), Buffer.alloc(Math.max(0, freeMegabytes() - leaving) * MEGABYTE)).catch((error) =>
+      expect(error.code).toBe("ENOSPC"),
+    );
 
   async function uploadAll(count: number) {
     const files = [];
@@ -57,7 +61,7 @@ describe.runIf(canMount && !onPostgres)("the embedded database on a small disk",
     const inFlight = await product.save(page.url);
     await expect.poll(() => page.requests).toHaveLength(1);
 
-    fillDisk();
+    await fillDisk();
     await expect.poll(health).toBe(503);
     release();
     const refused = { status: 507, body: { error: { code: "disk_full" } } };
@@ -82,12 +86,12 @@ describe.runIf(canMount && !onPostgres)("the embedded database on a small disk",
   });
 
   test("uploads are refused before the disk is full, and it starts again on one that is", async () => {
-    fillDisk(144);
+    await fillDisk(144);
     await expect(uploadAll(8)).rejects.toThrow("507");
     expect(freeMegabytes()).toBeGreaterThan(50);
 
     await product.kill();
-    fillDisk();
+    await fillDisk();
     await product.start();
     expect(await health()).toBe(503);
     for (const { id } of await product.list()) await product.ok("DELETE", `/api/items/${id}`);
