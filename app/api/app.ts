@@ -9,6 +9,7 @@ import { Metrics } from "../server/metrics.js";
 import type { Project } from "../server/project.js";
 import { actionRoutes } from "./action-routes.js";
 import { backupRoutes } from "./backup-routes.js";
+import { OPERATOR } from "./caller.js";
 import { contentRoutes } from "./content-routes.js";
 import { dashboardRoutes } from "./dashboard-routes.js";
 import { replyWithError } from "./errors.js";
@@ -57,6 +58,10 @@ export function createApp(config: Config, project: Project, watch: DatabaseWatch
     return c.json({ ok: true as const }, 200);
   });
   if (token) app.route("/", requireToken(token, { secure: publicUrl?.protocol === "https:" }));
+  app.use((c, next) => {
+    c.set("caller", OPERATOR);
+    return next();
+  });
 
   app.use(limitBody);
   app.use("/api/*", (_, next) => watch.during(next));

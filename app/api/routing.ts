@@ -4,8 +4,9 @@ import { OpenAPIHono } from "@hono/zod-openapi";
 import { z } from "zod";
 import { cleanText } from "../../db/text.js";
 import { Refusal } from "../refusal.js";
+import type { Caller } from "./caller.js";
 
-export type Env = { Bindings: HttpBindings };
+export type Env = { Bindings: HttpBindings; Variables: { caller: Caller } };
 
 /** Names each bad field, as in `limit: Too big: expected number to be <=200`. */
 function invalid({ issues }: z.ZodError): Refusal {
