@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { readCards, readWholeCard } from "../../db/content/cards.js";
-import { type Filter, type Found, findMatches, findNewest, readPassages } from "../../db/content/find.js";
+import type { Filter } from "../../db/content/filter.js";
+import { type Found, findMatches, findNewest, readPassages } from "../../db/content/find.js";
 import { activitiesOf, readActivities } from "../../db/content/reports/activity.js";
 import { parseQuery } from "../../db/content/search-query.js";
 import { snippetOf } from "../../db/content/snippet.js";

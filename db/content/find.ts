@@ -1,55 +1,15 @@
-import { and, desc, eq, inArray, or, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { and, desc, eq, inArray, type SQLWrapper, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
-import { type Selection, selectFailures } from "../ledger/reads/selection.js";
-import { type ItemStatus, items } from "../ledger/schema/items.js";
-import { isOutstandingFailure } from "../ledger/schema/steps.js";
-import type { Kind } from "./facts.js";
-import { isMemberOf } from "./imports/members.js";
+import { items } from "../ledger/schema/items.js";
+import { type Filter, matching } from "./filter.js";
 import { contents } from "./schema/contents.js";
 import { joinQuery, type SearchQuery } from "./search-query.js";
-import { isInTrash, isOutsideTrash } from "./trash.js";
-
-export type Filter = {
-  ids?: string[];
-  status?: ItemStatus;
-  reason?: string;
-  host?: string;
-  kind?: Kind;
-  tag?: string;
-  trash?: boolean;
-  import?: string;
-  failures?: Selection;
-};
 
 /** The ids on a page, and where the next begins. */
 export type Found<Place> = { ids: string[]; next: Place | null };
 
 /** An item's place among the newest: its `createdAt` in milliseconds, and its `seq`. */
 export type Age = [number, number];
-
-/** The failures page groups by the host that a step called, which a redirect makes another than its item's. */
-const failedAt = (host: string) =>
-  sql`exists (select from intake.steps where item_id = ${items.id} and steps.host = ${host} and ${isOutstandingFailure})`;
-
-function failedIn(db: Queryable, selection: Selection): SQL {
-  return sql`${items.id} in (select item_id from (${selectFailures(db, selection)}) failures)`;
-}
-
-function matching(db: Queryable, filter: Filter): SQL | undefined {
-  const { ids, status, reason, host, kind, tag, trash, import: importId, failures } = filter;
-  return and(
-    ids && inArray(items.id, ids),
-    failures && failedIn(db, failures),
-    importId ? isMemberOf(importId) : undefined,
-    // An item that is asked for by its id is found wherever it is.
-    trash ? isInTrash : ids ? undefined : isOutsideTrash,
-    status && eq(items.status, status),
-    reason ? and(eq(items.status, "failed"), eq(items.failureReason, reason)) : undefined,
-    host ? or(eq(items.host, host), reason ? failedAt(host) : undefined) : undefined,
-    kind && eq(contents.kind, kind),
-    tag ? sql`${contents.tags} @> ${JSON.stringify([tag])}::jsonb` : undefined,
-  );
-}
 
 export async function findNewest(db: Queryable, filter: Filter, limit: number, after?: Age): Promise<Found<Age>> {
   const isOlder = after && sql`(${items.createdAt}, ${items.seq}) < (${new Date(after[0]).toISOString()}, ${after[1]})`;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { SearchQuery } from "./search-query.js";
+import { parseQuery, type SearchQuery } from "./search-query.js";
 import { termsOf } from "./terms.js";
 
 /** Plain text in parts, so that no reader has to trust or parse markup. */
@@ -9,6 +9,22 @@ export type Snippet = z.infer<typeof snippetSchema>;
 
 const LEAD = 60;
 const LENGTH = 220;
+
+/** A part of a text, in UTF-16 offsets as `slice` takes them. */
+export type Range = { start: number; end: number };
+
+/** The parts of the text that a query matches, in order and apart. `language` is the item's, as in its facts. */
+export function matchesIn(text: string, typedQuery: string, _language?: string | null): Range[] {
+  const query = parseQuery(typedQuery);
+  const matches: Range[] = [];
+  for (const { term, start, end } of termsOf(text)) {
+    if (!query.some((wanted) => (wanted.isPrefix ? term.startsWith(wanted.term) : term === wanted.term))) continue;
+    const last = matches.at(-1);
+    if (last && start <= last.end) last.end = end;
+    else matches.push({ start, end });
+  }
+  return matches;
+}
 
 /** The passage around the first match, with every match in it marked. Null if the text has none. */
 export function snippetOf(text: string, query: SearchQuery): Snippet | null {

@@ -1,0 +1,46 @@
+import { and, eq, inArray, or, type SQL, sql } from "drizzle-orm";
+import type { Queryable } from "../connect.js";
+import { type Selection, selectFailures } from "../ledger/reads/selection.js";
+import { type ItemStatus, items } from "../ledger/schema/items.js";
+import { isOutstandingFailure } from "../ledger/schema/steps.js";
+import type { Kind } from "./facts.js";
+import { isMemberOf } from "./imports/members.js";
+import { contents } from "./schema/contents.js";
+import { isInTrash, isOutsideTrash } from "./trash.js";
+
+export type Filter = {
+  ids?: string[];
+  status?: ItemStatus;
+  reason?: string;
+  host?: string;
+  kind?: Kind;
+  tag?: string;
+  trash?: boolean;
+  import?: string;
+  failures?: Selection;
+};
+
+/** The failures page groups by the host that a step called, which a redirect makes another than its item's. */
+const failedAt = (host: string) =>
+  sql`exists (select from intake.steps where item_id = ${items.id} and steps.host = ${host} and ${isOutstandingFailure})`;
+
+function failedIn(db: Queryable, selection: Selection): SQL {
+  return sql`${items.id} in (select item_id from (${selectFailures(db, selection)}) failures)`;
+}
+
+/** The filter as a condition on a query of `items` joined with `contents`. */
+export function matching(db: Queryable, filter: Filter): SQL | undefined {
+  const { ids, status, reason, host, kind, tag, trash, import: importId, failures } = filter;
+  return and(
+    ids && inArray(items.id, ids),
+    failures && failedIn(db, failures),
+    importId ? isMemberOf(importId) : undefined,
+    // An item that is asked for by its id is found wherever it is.
+    trash ? isInTrash : ids ? undefined : isOutsideTrash,
+    status && eq(items.status, status),
+    reason ? and(eq(items.status, "failed"), eq(items.failureReason, reason)) : undefined,
+    host ? or(eq(items.host, host), reason ? failedAt(host) : undefined) : undefined,
+    kind && eq(contents.kind, kind),
+    tag ? sql`${contents.tags} @> ${JSON.stringify([tag])}::jsonb` : undefined,
+  );
+}
