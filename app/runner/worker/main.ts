@@ -2,6 +2,7 @@ import { inspect } from "node:util";
 import { usage } from "@trigger.dev/core/v3";
 import { hideSecrets } from "../../../trigger/lifecycle/log.js";
 import { HEARTBEAT_MS, type ToWorker, type WorkerSettings } from "../protocol.js";
+import { isForEndedParent } from "../refusal.js";
 import { createExecutor } from "./executor.js";
 import { metadata } from "./metadata.js";
 import { loadProject, type ProjectModules } from "./project.js";
@@ -13,6 +14,8 @@ export async function serve(modules: ProjectModules): Promise<void> {
   // Ctrl-C is the runner's to act on. A worker that died of it would look like a crash.
   process.on("SIGINT", () => {});
   process.on("uncaughtException", (error) => {
+    // A run that has ended forgot to await its child. The attempt that is running now is not to blame.
+    if (isForEndedParent(error)) return;
     const message = hideSecrets(inspect(error));
     console.error(message);
     send({

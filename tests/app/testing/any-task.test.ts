@@ -77,6 +77,11 @@ describe("a run", () => {
     expect(await outputOf({ act: "sleep", hours: [2, 2] })).toBe(4);
   });
 
+  test("whose forgotten child is refused after its end does not fail its worker's next run", async () => {
+    await outputOf({ act: "forgetSlowChild" });
+    expect(await outputOf({ act: "outliveSlowChild" })).toBe("undisturbed");
+  });
+
   test("can free an idempotency key", async () => {
     expect(await outputOf({ act: "resetKey" })).toEqual([true, false]);
   });

@@ -23,6 +23,9 @@ async function hoursOf(work) {
   return Math.round((end.getTime() - start) / HOUR);
 }
 
+let letArrive = () => {};
+let forgotten = Promise.resolve();
+
 const acts = {
   return: ({ value }) => value,
   context: (_payload, ctx) => ctx,
@@ -83,6 +86,28 @@ const acts = {
   poll: async () => (await runs.poll(await script.trigger({ act: "sleep", hours: [3] }))).output,
   forget({ call }) {
     void (call === "wait" ? wait.for({ hours: 1 }) : script.triggerAndWait({ act: "sleep", hours: [1] }));
+  },
+  /** Returns while its request for a child is still on its way. */
+  async forgetSlowChild() {
+    const { fetch } = globalThis;
+    await new Promise((isOnItsWay) => {
+      globalThis.fetch = (...request) => {
+        globalThis.fetch = fetch;
+        isOnItsWay();
+        return new Promise((arrive) => {
+          letArrive = () => arrive(fetch(...request));
+        });
+      };
+      const child = script.triggerAndWait({ act: "return" });
+      forgotten = new Promise((settle) => void child.finally(settle));
+    });
+  },
+  async outliveSlowChild() {
+    letArrive();
+    await forgotten;
+    // By the end of a request, the rejection that nothing handles has been reported.
+    await tags.add("undisturbed");
+    return "undisturbed";
   },
   parallel: () => Promise.all([wait.for({ hours: 1 }), wait.for({ hours: 2 })]),
   async approval({ timeout, afterHours = 0, tokenId }) {
