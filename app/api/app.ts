@@ -9,7 +9,6 @@ import { Metrics } from "../server/metrics.js";
 import type { Project } from "../server/project.js";
 import { actionRoutes } from "./action-routes.js";
 import { backupRoutes } from "./backup-routes.js";
-import { OPERATOR } from "./caller.js";
 import { contentRoutes } from "./content-routes.js";
 import { dashboardRoutes } from "./dashboard-routes.js";
 import { replyWithError } from "./errors.js";
@@ -24,7 +23,8 @@ import { readRoutes } from "./read-routes.js";
 import { createRoutes, type Env, json, refused } from "./routing.js";
 import { saveRoutes } from "./save-routes.js";
 import { settingsRoutes } from "./settings-routes.js";
-import { requireToken } from "./sign-in.js";
+import { identifyCaller } from "./sign-in.js";
+import { tokenRoutes } from "./token-routes.js";
 
 const healthRoute = createRoute({
   method: "get",
@@ -48,7 +48,6 @@ const metricsRoute = createRoute({
 
 /** Everything that the server answers. The order matters: each guard covers what comes after it. */
 export function createApp(config: Config, project: Project, watch: DatabaseWatch): OpenAPIHono<Env> {
-  const { token, publicUrl } = config;
   const metrics = new Metrics(watch, project.taskIds);
   const app = createRoutes();
 
@@ -57,11 +56,7 @@ export function createApp(config: Config, project: Project, watch: DatabaseWatch
     if (await watch.during(hasFullDisk)) throw new Refusal(503, "disk_full", DISK_IS_FULL);
     return c.json({ ok: true as const }, 200);
   });
-  if (token) app.route("/", requireToken(token, { secure: publicUrl?.protocol === "https:" }));
-  app.use((c, next) => {
-    c.set("caller", OPERATOR);
-    return next();
-  });
+  app.route("/", identifyCaller(config, watch));
 
   app.use(limitBody);
   app.use("/api/*", (_, next) => watch.during(next));
@@ -75,6 +70,7 @@ export function createApp(config: Config, project: Project, watch: DatabaseWatch
   app.route("/", failureRoutes);
   app.route("/", settingsRoutes(project));
   app.route("/", backupRoutes(config));
+  app.route("/", tokenRoutes(config));
   app.route("/", dashboardRoutes);
   app.openapi(metricsRoute, async (c) => c.body(await metrics.scrape(), 200, { "content-type": metrics.contentType }));
 

@@ -2,6 +2,8 @@
 export type Caller = {
   /** Holds `INTAKE_TOKEN` itself, as opposed to a named token. */
   isOperator: boolean;
+  /** The named token, which the operator has none of. */
+  token?: { id: string; name: string };
   /** The only owner whose items the caller may see. With none, it sees everyone's. */
   owner?: string;
   isReadOnly: boolean;

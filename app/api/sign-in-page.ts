@@ -14,7 +14,7 @@ button { border: 0; background: #2457d6; color: #fff; cursor: pointer; }
 
 const POLICY = `default-src 'none'; style-src 'sha256-${createHash("sha256").update(STYLE).digest("base64")}'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'`;
 
-export function signInPage(c: Context, status: 200 | 401, { next, wasWrong }: { next: string; wasWrong?: boolean }) {
+export function signInPage(c: Context, status: 200 | 401 | 429, { next, problem }: { next: string; problem?: string }) {
   const page = html`<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -24,9 +24,9 @@ export function signInPage(c: Context, status: 200 | 401, { next, wasWrong }: { 
 <main>
   <form method="post" action="/sign-in">
     <h1>Intake</h1>
-    <label for="token">Enter this server's token, INTAKE_TOKEN.</label>
+    <label for="token">Enter your token, or this server's INTAKE_TOKEN.</label>
     <input id="token" name="token" type="password" autocomplete="current-password" required autofocus>
-    ${wasWrong && html`<p role="alert">That is not the token.</p>`}
+    ${problem && html`<p role="alert">${problem}</p>`}
     <input type="hidden" name="next" value="${next}">
     <button>Sign in</button>
   </form>

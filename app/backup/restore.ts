@@ -1,5 +1,6 @@
 import type { Readable } from "node:stream";
 import { eq, sql } from "drizzle-orm";
+import { sessions } from "../../db/access/schema/tokens.js";
 import type { Database, Transaction } from "../../db/connect.js";
 import { cancellations, ledger } from "../../db/ledger/schema/control.js";
 import { items } from "../../db/ledger/schema/items.js";
@@ -50,6 +51,8 @@ export async function restoreBackup(
     // This gives the application's rows their items' statuses.
     if (mirrors.length > 0) await tx.update(items).set({ status: sql`status` });
     await leaveEngine(tx);
+    // Any of them may have been signed out of since.
+    await tx.delete(sessions);
   });
 }
 

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { deleteExpiredSessions } from "../../db/access/sessions.js";
 import { analyzeGrownTables } from "../../db/analyze.js";
 import { deleteAbandonedFiles } from "../../db/content/files.js";
 import { database, log, prune, sweep } from "../../trigger/index.js";
@@ -43,6 +44,7 @@ export function startUpkeep({ retentionDays, databaseUrl, triggerDev }: Config):
   if (triggerDev) void repeat("check running steps", 1000, () => found.hasRuns && checkRunningSteps());
   void repeat("resume imports", 5000, () => resumeImports(signal));
   void repeat("delete abandoned uploads", HOUR_MS, () => deleteAbandonedFiles(database()));
+  void repeat("delete expired sessions", HOUR_MS, () => deleteExpiredSessions(database()));
   void repeat("delete what has expired in the trash", 60_000, deleteExpired);
   // The embedded database does this by itself.
   if (databaseUrl) void repeat("analyze grown tables", 1000, () => found.hasRuns && analyzeGrownTables(database()));

@@ -5,6 +5,7 @@ import * as importOutcomes from "./0002_import_outcomes.js";
 import * as ledgerFunctions from "./0003_ledger_functions.js";
 import * as dropOrigins from "./0004_drop_origins.js";
 import * as plainTasks from "./0005_plain_tasks.js";
+import * as tokensAndSessions from "./0006_tokens_and_sessions.js";
 
 /** It has two parts, because the library alone creates no content tables. */
 export type Migration = {
@@ -23,6 +24,7 @@ export const MIGRATIONS: Migration[] = [
   { ...ledgerFunctions, breaking: true },
   dropOrigins,
   plainTasks,
+  tokensAndSessions,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -66,7 +66,7 @@ test("/add?url= leads through signing in to a save of one tap", async () => {
   const url = `${site.address(reply.article()).url}?a=1%2520b&c=d+e`;
   const page = await visit(`/add?url=${encodeURIComponent(url)}`);
   await signIn(page, "wrong");
-  await page.getByText("That is not the token.").waitFor();
+  await page.getByText("That is not a token of this server.").waitFor();
   await expectAccessible(page);
   await signIn(page);
 
