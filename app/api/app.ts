@@ -7,6 +7,7 @@ import type { Config } from "../server/config.js";
 import type { DatabaseWatch } from "../server/database-watch.js";
 import { Metrics } from "../server/metrics.js";
 import type { Project } from "../server/project.js";
+import { enforceAccess } from "./access.js";
 import { actionRoutes } from "./action-routes.js";
 import { backupRoutes } from "./backup-routes.js";
 import { contentRoutes } from "./content-routes.js";
@@ -57,9 +58,12 @@ export function createApp(config: Config, project: Project, watch: DatabaseWatch
     return c.json({ ok: true as const }, 200);
   });
   app.route("/", identifyCaller(config, watch));
+  app.route("/", dashboardRoutes);
+  app.get("/openapi.json", (c) => c.json(describeApi(app)));
 
   app.use(limitBody);
   app.use("/api/*", (_, next) => watch.during(next));
+  app.route("/", enforceAccess(app));
   app.route("/", saveRoutes(project));
   app.route("/", readRoutes);
   app.route("/", actionRoutes);
@@ -71,10 +75,7 @@ export function createApp(config: Config, project: Project, watch: DatabaseWatch
   app.route("/", settingsRoutes(project));
   app.route("/", backupRoutes(config));
   app.route("/", tokenRoutes(config));
-  app.route("/", dashboardRoutes);
   app.openapi(metricsRoute, async (c) => c.body(await metrics.scrape(), 200, { "content-type": metrics.contentType }));
-
-  app.get("/openapi.json", (c) => c.json(describeApi(app)));
 
   app.notFound((c) =>
     replyWithError(

@@ -9,6 +9,7 @@ import { readReader, readVersions } from "../items/reading.js";
 import { itemSchema, readerSchema, versionSchema } from "../items/schemas.js";
 import { emptyTrash, untrash } from "../items/trash.js";
 import { Refusal } from "../refusal.js";
+import { BY_OWNER } from "./access.js";
 import { existingItem, itemWithContent } from "./existing-item.js";
 import { createRoutes, INVALID, itemParams, json, NO_SUCH_ITEM, noSuchItem, refused } from "./routing.js";
 
@@ -58,6 +59,7 @@ const trashRoute = (action: string, summary: string) =>
 const emptyRoute = createRoute({
   method: "delete",
   path: "/api/trash",
+  ...BY_OWNER,
   tags: ["Actions"],
   summary: "Delete every item in the trash",
   responses: { 200: json(z.object({ deleted: z.int() }), "How many items are gone.") },
@@ -91,4 +93,4 @@ export const contentRoutes = createRoutes()
     await untrash(id);
     return c.json(await existingItem(id), 200);
   })
-  .openapi(emptyRoute, async (c) => c.json({ deleted: await emptyTrash() }, 200));
+  .openapi(emptyRoute, async (c) => c.json({ deleted: await emptyTrash(c.var.scope) }, 200));

@@ -1,7 +1,8 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
-import { countOutcomes, groupFailures, listBackgroundFailures } from "../../db/content/reports/failures.js";
+import { countOutcomes, reportFailures } from "../../db/content/reports/failures.js";
 import { database } from "../../trigger/index.js";
+import { BY_OWNER } from "./access.js";
 import { createRoutes, INVALID, json, moment } from "./routing.js";
 
 const time = z.iso.datetime();
@@ -15,10 +16,12 @@ export const failuresSchema = z.object({
       thrownAt: z
         .string()
         .nullable()
-        .describe("Unknown errors are grouped by where they were thrown, and not by host."),
+        .describe("For the operator, unknown errors are grouped by where they were thrown, and not by host."),
       messages: z
         .array(z.object({ message: z.string(), count: z.int() }))
-        .describe("The three commonest, of which `message` is the first. For an unknown error, the error's own."),
+        .describe(
+          "The three commonest, of which `message` is the first. For an unknown error, the operator gets the error's own.",
+        ),
       count: z.int(),
       background: z.int().describe("How many of them are background steps, whose items do not show them."),
       firstAt: time,
@@ -52,6 +55,7 @@ export const outcomesSchema = z.object({
 const failuresRoute = createRoute({
   method: "get",
   path: "/api/failures",
+  ...BY_OWNER,
   tags: ["Operating"],
   summary: "Group the failures that have been neither retried nor dismissed",
   request: { query: z.object({ since: moment.optional() }) },
@@ -64,6 +68,7 @@ const failuresRoute = createRoute({
 const outcomesRoute = createRoute({
   method: "get",
   path: "/api/outcomes",
+  ...BY_OWNER,
   tags: ["Operating"],
   summary: "Count completions and failures over time",
   request: { query: z.object({ since: moment, intervalSeconds: z.coerce.number().int().min(60).max(31_536_000) }) },
@@ -72,13 +77,10 @@ const outcomesRoute = createRoute({
 
 export const failureRoutes = createRoutes()
   .openapi(failuresRoute, async (c) => {
-    const { since } = c.req.valid("query");
-    return c.json(
-      { groups: await groupFailures(database(), since), background: await listBackgroundFailures(database(), since) },
-      200,
-    );
+    const query = { ...c.req.valid("query"), ...c.var.scope, showsErrors: c.var.caller.isOperator };
+    return c.json(await reportFailures(database(), query), 200);
   })
   .openapi(outcomesRoute, async (c) => {
     const { since, intervalSeconds } = c.req.valid("query");
-    return c.json({ intervals: await countOutcomes(database(), since, intervalSeconds) }, 200);
+    return c.json({ intervals: await countOutcomes(database(), since, intervalSeconds, c.var.scope) }, 200);
   });

@@ -1,7 +1,9 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
-import { giveUpHold, tryHeldNow } from "../../trigger/index.js";
+import { countHeldSteps } from "../../db/content/reports/holds.js";
+import { database, giveUpHold, tryHeldNow } from "../../trigger/index.js";
 import { Refusal } from "../refusal.js";
+import { BY_OWNER } from "./access.js";
 import { createRoutes, refused, text } from "./routing.js";
 
 const holdRoute = <Action extends string>(action: Action, summary: string) =>
@@ -18,9 +20,11 @@ const notHeld = (dependency: string) =>
   new Refusal(409, "not_held", `Nothing is waiting for "${dependency.slice(0, 100)}".`);
 
 export const holdRoutes = createRoutes()
-  .openapi(holdRoute("try", "Let a step try a held dependency at once"), async (c) => {
+  .openapi({ ...holdRoute("try", "Let a step try a held dependency at once"), ...BY_OWNER }, async (c) => {
     const { dependency } = c.req.valid("param");
-    if (!(await tryHeldNow(dependency))) throw notHeld(dependency);
+    const { scope } = c.var;
+    const isInScope = scope.owner === undefined || (await countHeldSteps(database(), scope)).has(dependency);
+    if (!(isInScope && (await tryHeldNow(dependency)))) throw notHeld(dependency);
     return c.body(null, 204);
   })
   .openapi(holdRoute("give-up", "Stop waiting: the held steps go on, and fail as they would have"), async (c) => {

@@ -24,8 +24,9 @@ import {
 import { startImport } from "../imports/start.js";
 import { Refusal } from "../refusal.js";
 import { expectOwnTasks, type Project } from "../server/project.js";
+import { BY_OWNER } from "./access.js";
 import { fileForm, receiveFile } from "./multipart.js";
-import { createRoutes, type Env, INVALID, json, refused, text, validated } from "./routing.js";
+import { createRoutes, type Env, INVALID, json, noSuchImport, refused, text, validated } from "./routing.js";
 
 const tags = ["Import and export"];
 const params = z.object({ id: text() });
@@ -39,6 +40,7 @@ const fieldsSchema = z.object({ dates: z.enum(DATE_ORDERS).optional(), encoding:
 const importRoute = createRoute({
   method: "post",
   path: "/api/imports",
+  ...BY_OWNER,
   tags,
   summary: "Import bookmarks, a CSV, a list of links, an export or a zip of them",
   request: {
@@ -64,6 +66,7 @@ const importRoute = createRoute({
 const listRoute = createRoute({
   method: "get",
   path: "/api/imports",
+  ...BY_OWNER,
   tags,
   summary: "List the latest imports, with their progress",
   responses: { 200: json(importListSchema, "The latest 50.") },
@@ -103,6 +106,7 @@ const cancelRoute = createRoute({
 const exportRoute = createRoute({
   method: "get",
   path: "/api/export",
+  ...BY_OWNER,
   tags,
   summary: "Download every item",
   request: {
@@ -125,6 +129,7 @@ const exportRoute = createRoute({
 const exportSummaryRoute = createRoute({
   method: "get",
   path: "/api/export/summary",
+  ...BY_OWNER,
   tags,
   summary: "Count what an export leaves out",
   responses: { 200: json(exportSummarySchema, "The counts.") },
@@ -132,7 +137,7 @@ const exportSummaryRoute = createRoute({
 
 async function existingSummary(id: string): Promise<ImportSummary> {
   const found = await readSummary(id);
-  if (!found) throw new Refusal(404, "not_found", `There is no import with the id "${id.slice(0, 100)}".`);
+  if (!found) throw noSuchImport(id);
   return found;
 }
 
@@ -147,7 +152,8 @@ async function collect(name: string, source: AsyncIterable<Uint8Array>): Promise
 /** A function of its own, so that the file's memory is freed before its rows are added. */
 async function receiveImport(c: Context<Env>): Promise<string> {
   const { file, fields } = await receiveFile(c, collect);
-  return startImport(file, validated(fieldsSchema, Object.fromEntries([...fields].filter(([, value]) => value))));
+  const options = validated(fieldsSchema, Object.fromEntries([...fields].filter(([, value]) => value)));
+  return startImport(file, { ...options, ...c.var.scope });
 }
 
 export const importRoutes = (project: Project) =>
@@ -164,7 +170,7 @@ export const importRoutes = (project: Project) =>
       await adding;
       return c.json(await existingImport(id), 201);
     })
-    .openapi(listRoute, async (c) => c.json({ imports: await readImports() }, 200))
+    .openapi(listRoute, async (c) => c.json({ imports: await readImports(c.var.scope) }, 200))
     .openapi(getRoute, async (c) => c.json(await existingImport(c.req.valid("param").id), 200))
     .openapi(summaryRoute, async (c) => c.json(await existingSummary(c.req.valid("param").id), 200))
     .openapi(cancelRoute, async (c) => {
@@ -175,12 +181,12 @@ export const importRoutes = (project: Project) =>
       await advanceImport(id);
       return c.json(await existingImport(id), 200);
     })
-    .openapi(exportSummaryRoute, async (c) => c.json(await countLeftOut(database()), 200))
+    .openapi(exportSummaryRoute, async (c) => c.json(await countLeftOut(database(), c.var.scope), 200))
     .openapi(exportRoute, async (c) => {
       const { format, passwords } = c.req.valid("query");
       const keepsPasswords = passwords === "true";
-      const leftOut = keepsPasswords ? 0 : (await countLeftOut(database())).passwords;
-      const pieces = await exportItems({ format, keepsPasswords });
+      const leftOut = keepsPasswords ? 0 : (await countLeftOut(database(), c.var.scope)).passwords;
+      const pieces = await exportItems({ format, keepsPasswords, scope: c.var.scope });
       return c.body(Readable.toWeb(Readable.from(pieces, { objectMode: false })) as ReadableStream, 200, {
         [PASSWORDS_HEADER]: String(leftOut),
         "content-type": `${FORMATS[format].mediaType}; charset=utf-8`,

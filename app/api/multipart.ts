@@ -26,6 +26,9 @@ export const fileForm = (fields: Record<string, { type: "string"; description: s
 
 const tooLarge = () => new Refusal(413, "too_large", FILE_TOO_LARGE);
 
+/** If it were ignored, the file would go into another library than was meant. */
+const ownerInForm = () => new Refusal(400, "invalid_request", "Give the owner in the address, as ?owner=NAME.");
+
 export const isMultipart = (c: Context): boolean => /^multipart\/form-data/i.test(c.req.header("content-type") ?? "");
 
 const malformed = (problem: string) =>
@@ -68,9 +71,11 @@ export async function receiveFile<Taken>(
         cutOff(error);
         reject(error);
       };
-      form.on("field", (name, value, _, isCut) =>
-        isCut ? fail(malformed(`The field "${name.slice(0, 100)}" is too long.`)) : fields.append(name, value),
-      );
+      form.on("field", (name, value, _, isCut) => {
+        if (isCut) fail(malformed(`The field "${name.slice(0, 100)}" is too long.`));
+        else if (name === "owner") fail(ownerInForm());
+        else fields.append(name, value);
+      });
       form.on("fieldsLimit", () => fail(malformed(`The form has more than ${FIELD_LIMITS.fields} fields.`)));
       form.on("file", (field, stream, name = "") => {
         // The error reaches `take` through its iterator, and the caller through `reject`.

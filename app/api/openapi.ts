@@ -1,6 +1,7 @@
 // The API's description. What is true of every route is added here, so that no route has to say it.
 import type { OpenAPIHono } from "@hono/zod-openapi";
 import { VERSION } from "../server/project.js";
+import { accessOf } from "./access.js";
 import type { Env } from "./routing.js";
 
 const METHODS = ["get", "post", "put", "patch", "delete"] as const;
@@ -9,6 +10,15 @@ const UNAUTHORIZED = {
   description: "INTAKE_TOKEN is set, and the request does not have it.",
   content: { "application/json": { schema: { $ref: "#/components/schemas/Error" } } },
 };
+
+const FORBIDDEN = { ...UNAUTHORIZED, description: "The token may not do this." };
+
+const OWNER = {
+  name: "owner",
+  in: "query",
+  description: "Keeps to this owner's items, and saves as this owner. A token that has an owner always does.",
+  schema: { type: "string", minLength: 1 },
+} as const;
 
 /** Made of the method and the path, so that it lasts as long as they do: `getItemsByIdEvents`. */
 function operationId(method: string, path: string): string {
@@ -35,7 +45,10 @@ export function describeApi(app: OpenAPIHono<Env>) {
       const operation = operations[method];
       if (!operation) continue;
       operation.operationId ??= operationId(method, path);
-      if (operation.security?.length !== 0) operation.responses = { 401: UNAUTHORIZED, ...operation.responses };
+      if (operation.security?.length === 0) continue;
+      operation.responses = { 401: UNAUTHORIZED, 403: FORBIDDEN, ...operation.responses };
+      operation["x-access"] = accessOf({ ...operation, path });
+      if (operation["x-access"] === "owner") operation.parameters = [...(operation.parameters ?? []), OWNER];
     }
   }
   return document;

@@ -1,11 +1,18 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
-import { countByReason, countByStatus } from "../../db/content/reports/counts.js";
-import { database, getHealth, healthSchema } from "../../trigger/index.js";
+import { countByStatus } from "../../db/content/reports/counts.js";
+import { countByReason } from "../../db/content/reports/failures.js";
+import { countHeldSteps } from "../../db/content/reports/holds.js";
+import { listOwners, MOST_OWNERS } from "../../db/content/reports/tallies.js";
+import type { Scope } from "../../db/ledger/reads/item.js";
+import { EVERY_HOST } from "../../db/ledger/schema/control.js";
+import { database, getHealth, type Health, healthSchema } from "../../trigger/index.js";
 import { dismissOutsideTrash, reprocessOutsideTrash, requeueOutsideTrash } from "../items/trash.js";
 import type { Config } from "../server/config.js";
 import { databaseIdOf } from "../server/database-id.js";
 import { type Project, VERSION } from "../server/project.js";
+import { BY_OWNER, FOR_EVERYONE } from "./access.js";
+import type { Caller } from "./caller.js";
 import { holdRoutes } from "./hold-routes.js";
 import { createRoutes, INVALID, json, jsonBody } from "./routing.js";
 import { selectionSchema } from "./selection.js";
@@ -24,7 +31,14 @@ export const serverSchema = z.object({
     .boolean()
     .describe("False when the server runs an application's own tasks, and so takes no links or files."),
   needsToken: z.boolean(),
-  databaseId: z.string().describe("A hash of where its database is, by which `intake doctor` knows its own server."),
+  databaseId: z
+    .string()
+    .nullable()
+    .describe("For the operator: a hash of where its database is, by which `intake doctor` knows its own server."),
+});
+
+export const ownersSchema = z.object({
+  owners: z.array(z.object({ owner: z.string(), items: z.int().describe("Those in the trash included.") })),
 });
 
 const bulkSchema = selectionSchema.extend({
@@ -36,14 +50,25 @@ const skipped = z.array(z.object({ id: z.string(), why: z.string() }));
 const statsRoute = createRoute({
   method: "get",
   path: "/api/stats",
+  ...BY_OWNER,
   tags: ["Operating"],
   summary: "Count items by status, and say whether work is moving",
   responses: { 200: json(statsSchema, "The counts, and the engine's health.") },
 });
 
+const ownersRoute = createRoute({
+  method: "get",
+  path: "/api/owners",
+  ...BY_OWNER,
+  tags: ["Operating"],
+  summary: "List the owners that have items",
+  responses: { 200: json(ownersSchema, `The ${MOST_OWNERS} with the most items, in that order.`) },
+});
+
 const serverRoute = createRoute({
   method: "get",
   path: "/api/server",
+  ...FOR_EVERYONE,
   tags: ["Operating"],
   summary: "Describe this server",
   responses: { 200: json(serverSchema, "What does not change while it runs.") },
@@ -52,6 +77,7 @@ const serverRoute = createRoute({
 const requeueRoute = createRoute({
   method: "post",
   path: "/api/requeue",
+  ...BY_OWNER,
   tags: ["Operating"],
   summary: "Run failed steps again from their stored input, as bulk work",
   description:
@@ -64,6 +90,7 @@ const requeueRoute = createRoute({
 const dismissRoute = createRoute({
   method: "post",
   path: "/api/dismiss",
+  ...BY_OWNER,
   tags: ["Operating"],
   summary: "Dismiss the failures that a requeue would take",
   description: "Their items stay failed and findable, and leave `/api/failures`.",
@@ -74,6 +101,7 @@ const dismissRoute = createRoute({
 const reprocessRoute = createRoute({
   method: "post",
   path: "/api/reprocess",
+  ...BY_OWNER,
   tags: ["Operating"],
   summary: "Process completed items again in the background, as bulk work",
   description:
@@ -85,23 +113,42 @@ const reprocessRoute = createRoute({
   },
 });
 
-async function readStats(): Promise<z.infer<typeof statsSchema>> {
-  const unresolved = (await countByReason(database())).reduce((sum, { items }) => sum + items, 0);
-  return { ...(await countByStatus(database())), unresolved, engine: await getHealth() };
+/** For one owner, a hold exists only if it keeps steps of that owner's waiting. */
+async function healthIn(scope: Scope): Promise<Health> {
+  const health = await getHealth();
+  if (scope.owner === undefined || health.holds.length === 0) return health;
+  const held = await countHeldSteps(database(), scope);
+  const holds = health.holds.flatMap((hold) => {
+    const steps = held.get(hold.dependency);
+    return steps ? { ...hold, steps } : [];
+  });
+  return { ...health, holds, offline: held.has(EVERY_HOST) };
 }
 
-const describeServer = (project: Project, config: Config): z.infer<typeof serverSchema> => ({
+async function readStats(scope: Scope): Promise<z.infer<typeof statsSchema>> {
+  const unresolved = (await countByReason(database(), scope)).reduce((sum, { items }) => sum + items, 0);
+  return { ...(await countByStatus(database(), scope)), unresolved, engine: await healthIn(scope) };
+}
+
+const describeServer = (project: Project, config: Config, { isOperator }: Caller): z.infer<typeof serverSchema> => ({
   version: VERSION,
   savesContent: project.hasOwnTasks,
   needsToken: Boolean(config.token),
-  databaseId: databaseIdOf(config),
+  databaseId: isOperator ? databaseIdOf(config) : null,
 });
 
 export const operatingRoutes = (project: Project, config: Config) =>
   createRoutes()
-    .openapi(statsRoute, async (c) => c.json(await readStats(), 200))
-    .openapi(serverRoute, (c) => c.json(describeServer(project, config), 200))
-    .openapi(requeueRoute, async (c) => c.json(await requeueOutsideTrash(c.req.valid("json")), 200))
-    .openapi(dismissRoute, async (c) => c.json(await dismissOutsideTrash(c.req.valid("json")), 200))
-    .openapi(reprocessRoute, async (c) => c.json(await reprocessOutsideTrash(c.req.valid("json")), 200))
+    .openapi(statsRoute, async (c) => c.json(await readStats(c.var.scope), 200))
+    .openapi(ownersRoute, async (c) => c.json({ owners: await listOwners(database(), c.var.scope) }, 200))
+    .openapi(serverRoute, (c) => c.json(describeServer(project, config, c.var.caller), 200))
+    .openapi(requeueRoute, async (c) =>
+      c.json(await requeueOutsideTrash({ ...c.req.valid("json"), ...c.var.scope }), 200),
+    )
+    .openapi(dismissRoute, async (c) =>
+      c.json(await dismissOutsideTrash({ ...c.req.valid("json"), ...c.var.scope }), 200),
+    )
+    .openapi(reprocessRoute, async (c) =>
+      c.json(await reprocessOutsideTrash({ ...c.req.valid("json"), ...c.var.scope }), 200),
+    )
     .route("/", holdRoutes);

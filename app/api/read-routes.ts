@@ -16,6 +16,7 @@ import { listItems } from "../items/read.js";
 import { cardSchema, itemSchema, stepSchema } from "../items/schemas.js";
 import { stepView } from "../items/views.js";
 import { Refusal } from "../refusal.js";
+import { BY_OWNER } from "./access.js";
 import { existingItem } from "./existing-item.js";
 import { createRoutes, INVALID, itemParams, json, NO_SUCH_ITEM, noSuchItem, refused, text } from "./routing.js";
 import { selectionParam } from "./selection.js";
@@ -31,6 +32,7 @@ const limit = optional(z.coerce.number().int().min(1).max(MAX_LIMIT));
 const listRoute = createRoute({
   method: "get",
   path: "/api/items",
+  ...BY_OWNER,
   tags: ["Items"],
   summary: "List items, the newest first, or search them",
   request: {
@@ -107,6 +109,7 @@ const childrenRoute = createRoute({
 const tagsRoute = createRoute({
   method: "get",
   path: "/api/tags",
+  ...BY_OWNER,
   tags: ["Items"],
   summary: "List the commonest tags of the newest 5,000 items",
   responses: { 200: json(z.object({ tags: z.array(z.object({ tag: z.string(), items: z.int() })) }), "The tags.") },
@@ -115,7 +118,7 @@ const tagsRoute = createRoute({
 export const readRoutes = createRoutes()
   .openapi(listRoute, async (c) => {
     const { ids, limit = 50, ...listing } = c.req.valid("query");
-    return c.json(await listItems({ ...listing, limit, ids: ids?.split(",") }), 200);
+    return c.json(await listItems({ ...listing, ...c.var.scope, limit, ids: ids?.split(",") }), 200);
   })
   .openapi(itemRoute, async (c) => c.json(await existingItem(c.req.valid("param").id), 200))
   .openapi(eventsRoute, async (c) => {
@@ -142,4 +145,4 @@ export const readRoutes = createRoutes()
       200,
     );
   })
-  .openapi(tagsRoute, async (c) => c.json({ tags: await listCommonTags(database(), MAX_LIMIT) }, 200));
+  .openapi(tagsRoute, async (c) => c.json({ tags: await listCommonTags(database(), MAX_LIMIT, c.var.scope) }, 200));

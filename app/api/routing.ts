@@ -2,11 +2,12 @@
 import type { HttpBindings } from "@hono/node-server";
 import { OpenAPIHono } from "@hono/zod-openapi";
 import { z } from "zod";
+import type { Scope } from "../../db/ledger/reads/item.js";
 import { cleanText } from "../../db/text.js";
 import { Refusal } from "../refusal.js";
 import type { Caller } from "./caller.js";
 
-export type Env = { Bindings: HttpBindings; Variables: { caller: Caller } };
+export type Env = { Bindings: HttpBindings; Variables: { caller: Caller; scope: Scope } };
 
 /** Names each bad field, as in `limit: Too big: expected number to be <=200`. */
 function invalid({ issues }: z.ZodError): Refusal {
@@ -62,6 +63,9 @@ export const refused = (description: string) => json(errorSchema, description);
 
 export const NO_SUCH_ITEM = { 404: refused("There is no such item.") };
 export const INVALID = { 400: refused("The request is invalid. The message says why.") };
+
+export const noSuchImport = (id: string) =>
+  new Refusal(404, "not_found", `There is no import with the id "${id.slice(0, 100)}".`);
 
 export const noSuchItem = (id: string) =>
   new Refusal(404, "not_found", `There is no item with the id "${id.slice(0, 100)}".`);

@@ -10,6 +10,7 @@ import { itemSchema } from "../items/schemas.js";
 import { releaseUpload, stageUpload } from "../items/upload.js";
 import { Refusal } from "../refusal.js";
 import { expectOwnTasks, type Project } from "../server/project.js";
+import { BY_OWNER } from "./access.js";
 import { existingItem } from "./existing-item.js";
 import { fileForm, isMultipart, receiveFile } from "./multipart.js";
 import { createRoutes, type Env, INVALID, json, refused, text, validated } from "./routing.js";
@@ -57,6 +58,7 @@ function parseJson(source: string): unknown {
 const saveRoute = createRoute({
   method: "post",
   path: "/api/items",
+  ...BY_OWNER,
   tags: ["Items"],
   summary: "Save a link or a file",
   request: {
@@ -96,7 +98,7 @@ export function linkOf(typed: string): Link {
 async function saveUpload(c: Context<Env>): Promise<Saved> {
   const { file, fields } = await receiveFile(c, stageUpload, releaseUpload);
   try {
-    const options = validated(fieldsSchema, fields);
+    const options = { ...validated(fieldsSchema, fields), ...c.var.scope };
     const url = fields.get("url");
     return await (url ? saveLinkWithFile(linkOf(url), file, options) : saveFile(file, options));
   } finally {
@@ -106,7 +108,7 @@ async function saveUpload(c: Context<Env>): Promise<Saved> {
 
 async function saveTyped(c: Context<Env>): Promise<Saved> {
   const { url, ...options } = validated(linkSchema, await c.req.json().catch(() => ({})));
-  return saveLink(linkOf(url), options);
+  return saveLink(linkOf(url), { ...options, ...c.var.scope });
 }
 
 export const saveRoutes = (project: Project) =>

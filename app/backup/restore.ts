@@ -17,7 +17,7 @@ import {
 import { MIGRATIONS } from "../../db/migrations/index.js";
 import type { Header } from "./format.js";
 import { loadRows } from "./load-rows.js";
-import { listed, listTables, nameOf } from "./tables.js";
+import { keepsTally, listed, listTables, nameOf } from "./tables.js";
 
 export function expectKnownVersion({ schemaVersion }: Header, migrations = MIGRATIONS): void {
   if (schemaVersion <= migrations.length) return;
@@ -75,7 +75,8 @@ async function makeRoom(tx: Transaction, most: Versions): Promise<{ empty: Versi
     return { empty: found, mirrors: [] };
 
   const mirrors = await tx.execute<{ definition: string }>(sql`
-    select pg_get_triggerdef(oid) as definition from pg_trigger where tgrelid = 'intake.items'::regclass and not tgisinternal`);
+    select pg_get_triggerdef(oid) as definition from pg_trigger
+    where tgrelid = 'intake.items'::regclass and not tgisinternal and not ${keepsTally}`);
   const functions = await tx.execute<{ signature: string }>(sql`
     select oid::regprocedure as signature from pg_proc
     where pronamespace = 'intake'::regnamespace and prorettype <> 'trigger'::regtype`);

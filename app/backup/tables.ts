@@ -13,6 +13,10 @@ export const nameOf = ({ name }: Pick<Table, "name">): SQL =>
 
 export const listed = (parts: SQL[]): SQL => sql.join(parts, sql`, `);
 
+/** A condition on `pg_trigger`. */
+export const keepsTally = sql`tgfoid in (
+  select oid from pg_proc where pronamespace = to_regnamespace(${intake.schemaName}) and starts_with(proname, 'tally_'))`;
+
 /** Every table of the schema. Postgres is asked, and not the code, so that none is forgotten whatever the version. */
 export async function listTables(db: Session): Promise<Table[]> {
   const tables = await db.execute<Table>(sql`

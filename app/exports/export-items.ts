@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ExportedCard, readCardsAfter } from "../../db/content/imports/export-page.js";
+import type { Scope } from "../../db/ledger/reads/item.js";
 import { database, log } from "../../trigger/index.js";
 import type { ExportFormat } from "../imports/schemas.js";
 import { cardView } from "../items/views.js";
@@ -8,7 +9,7 @@ import { type Exported, FORMATS } from "./formats.js";
 /** Time for the last words to be sent, before the error breaks the connection. */
 const FLUSH_MS = 100;
 
-type Options = { format: ExportFormat; keepsPasswords: boolean };
+type Options = { format: ExportFormat; keepsPasswords: boolean; scope: Scope };
 
 /** The password goes from the title and the note too, where a copy of the link would give it away. */
 function withoutPassword(item: Exported): Exported {
@@ -26,18 +27,18 @@ function exported({ tagsAreEdited, ...card }: ExportedCard, { keepsPasswords }: 
 }
 
 /**
- * Every item, the oldest first, read a page at a time as the text is taken. A database that is down at the start
+ * Every item in the scope, the oldest first, read a page at a time as the text is taken. A database that is down at the start
  * rejects the promise. A later error ends the text with a line that says so, and is then thrown.
  */
 export async function exportItems(options: Options): Promise<AsyncIterable<string>> {
-  return write(options, await readCardsAfter(database()));
+  return write(options, await readCardsAfter(database(), options.scope));
 }
 
 async function* write(options: Options, firstPage: ExportedCard[]): AsyncGenerator<string> {
   const { opening, item, closing, breakingOff } = FORMATS[options.format];
   yield opening;
   try {
-    for (let page = firstPage; page.length > 0; page = await readCardsAfter(database(), page.at(-1))) {
+    for (let page = firstPage; page.length > 0; page = await readCardsAfter(database(), options.scope, page.at(-1))) {
       yield page.map((card) => item(exported(card, options), card === firstPage[0])).join("");
     }
   } catch (err) {

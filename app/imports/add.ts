@@ -27,8 +27,8 @@ function sortOut(entries: Entry[], known: Map<string | null, unknown>) {
 }
 
 /** Turns a batch into items, in one transaction with the import's counts. Having lost a race, it changes nothing. */
-export async function addBatch({ importId, number, entries }: WaitingBatch): Promise<void> {
-  const known = await findSources(database(), [...new Set(entries.map(({ sourceKey }) => sourceKey))]);
+export async function addBatch({ importId, number, owner, entries }: WaitingBatch): Promise<void> {
+  const known = await findSources(database(), owner, [...new Set(entries.map(({ sourceKey }) => sourceKey))]);
   // As when a link is saved again, its item leaves the trash.
   for (const { itemId, isTrashed } of known.values()) if (isTrashed) await untrash(itemId);
   const knownIds = [...known.values()].map(({ itemId }) => itemId);
@@ -50,7 +50,7 @@ export async function addBatch({ importId, number, entries }: WaitingBatch): Pro
     // One has been deleted meanwhile, so its row is no duplicate after all.
     if ((await relabel(tx, knownIds, withDuplicates)) < knownIds.length) tx.rollback();
     const contents = fresh.map(({ id, url, sourceKey, tagsAreEdited = false, ...labels }) =>
-      withDuplicates({ itemId: id, url, sourceKey, tagsAreEdited, ...ownColumns(labels) }),
+      withDuplicates({ itemId: id, owner, url, sourceKey, tagsAreEdited, ...ownColumns(labels) }),
     );
     if (contents.length > 0) await addContents(tx, contents);
     await addMembers(tx, importId, { added: fresh.map(({ id }) => id), shared });
@@ -60,6 +60,7 @@ export async function addBatch({ importId, number, entries }: WaitingBatch): Pro
 
   const items = fresh.map(({ id, url, savedAt }) => ({
     id,
+    owner,
     step: firstStepOfLink(url),
     createdAt: savedAt ? new Date(savedAt) : undefined,
   }));

@@ -2,6 +2,7 @@ import { countMembers, type MemberCounts } from "../../db/content/imports/member
 import { findImport, listImports, readRemarks } from "../../db/content/imports/reads.js";
 import { listHeldDependencies } from "../../db/content/reports/holds.js";
 import type { Import } from "../../db/content/schema/imports.js";
+import type { Scope } from "../../db/ledger/reads/item.js";
 import { database } from "../../trigger/index.js";
 import type { ImportSummary, ImportView } from "./schemas.js";
 
@@ -34,11 +35,11 @@ function countItems({ id, phase, added, duplicates }: Import): Promise<Progress>
 }
 
 async function summaryOf(stored: Import): Promise<ImportSummary> {
-  const { id, fileName, encoding, createdAt, phase, read, added, duplicates, rejected, warnings } = stored;
+  const { id, owner, fileName, encoding, createdAt, phase, read, added, duplicates, rejected, warnings } = stored;
   const { items, stillAdded, waitsFor } = await countItems(stored);
   const afterAdding = items.processing > 0 ? "processing" : "finished";
   return {
-    ...{ id, fileName, encoding, read, added, duplicates, items, waitsFor },
+    ...{ id, owner, fileName, encoding, read, added, duplicates, items, waitsFor },
     createdAt: createdAt.toISOString(),
     state: phase === "added" ? afterAdding : phase === "reading" ? "adding" : phase,
     rejectedCount: rejected,
@@ -58,9 +59,9 @@ export async function withRemarks(summary: ImportSummary): Promise<ImportView> {
   return { ...summary, ...(await readRemarks(database(), summary.id)) };
 }
 
-export async function readImports(): Promise<ImportSummary[]> {
+export async function readImports(scope: Scope): Promise<ImportSummary[]> {
   const summaries = [];
   // In turn, so that other requests get theirs.
-  for (const stored of await listImports(database())) summaries.push(await summaryOf(stored));
+  for (const stored of await listImports(database(), scope)) summaries.push(await summaryOf(stored));
   return summaries;
 }

@@ -19,6 +19,7 @@ const remarkSchema = z.object({
 export const importSummarySchema = z
   .object({
     id: z.string(),
+    owner: z.string(),
     fileName: z.string().nullable(),
     encoding: z.string().nullable().describe("What the file was read as, such as `utf-8` or `windows-1252`."),
     createdAt: z.iso.datetime(),

@@ -31,7 +31,7 @@ export async function cancel(itemId: string): Promise<boolean> {
 
 /** Gives a failed item another link, and fetches that. Its own title, tags and note stay. */
 export async function correctLink(itemId: string, url: string): Promise<boolean> {
-  const { url: old, forcedKind, hasBeenRead } = await sourcesOf(itemId);
+  const { url: old, owner, forcedKind, hasBeenRead } = await sourcesOf(itemId);
   if (!old) throw new Refusal(409, "conflict", "This item is an uploaded file, so it has no link to correct.");
   const sourceKey = linkKeyOf(url);
   const write: Write = async (tx) => {
@@ -43,7 +43,7 @@ export async function correctLink(itemId: string, url: string): Promise<boolean>
     return await claimFailedRetry(itemId, { replacement: firstStepOfLink(url, forcedKind), write });
   } catch (error) {
     if (!isSourceTaken(error)) throw error;
-    const other = (await findSources(database(), [sourceKey])).get(sourceKey);
+    const other = (await findSources(database(), owner, [sourceKey])).get(sourceKey);
     const where = other ? `, as the item ${other.itemId}${other.isTrashed ? " in the trash" : ""}` : "";
     throw new Refusal(409, "already_saved", `That link is already saved${where}.`);
   }

@@ -2,6 +2,8 @@ import { randomUUID } from "node:crypto";
 import { attachFile, type NewFile } from "../../db/content/files.js";
 import { changeContent, type Labels } from "../../db/content/labels.js";
 import { addContents, findSources, isSourceTaken, type NewContent } from "../../db/content/sources.js";
+import type { Scope } from "../../db/ledger/reads/item.js";
+import { DEFAULT_OWNER } from "../../db/ledger/schema/items.js";
 import type { ParsedLink } from "../../trigger/content/link.js";
 import {
   database,
@@ -21,7 +23,7 @@ import { untrash } from "./trash.js";
 import { asOriginalOf, type Upload } from "./upload.js";
 
 export type Link = Extract<ParsedLink, { ok: true }>;
-export type SaveOptions = OwnLabels & { info?: Info; bulk?: boolean };
+export type SaveOptions = OwnLabels & Scope & { info?: Info; bulk?: boolean };
 export type Saved = { id: string; isNew: boolean };
 
 type Source = { content: Omit<NewContent, "itemId" | "ownTags">; host?: string; file?: NewFile };
@@ -58,21 +60,21 @@ async function save(
   onKnown: (known: Labels) => Promise<void>,
 ): Promise<Saved> {
   const id = randomUUID();
-  const { info, bulk } = options;
+  const { owner = DEFAULT_OWNER, info, bulk } = options;
   const write: Write = async (tx) => {
-    await addContents(tx, [{ ...content, ...ownColumns(options), itemId: id }]);
+    await addContents(tx, [{ ...content, ...ownColumns(options), itemId: id, owner }]);
     if (file) await attachFile(tx, file, id, "original");
   };
 
   for (let tries = 1; ; tries++) {
-    const [known] = (await findSources(database(), [content.sourceKey])).values();
+    const [known] = (await findSources(database(), owner, [content.sourceKey])).values();
     if (known && (!known.isTrashed || (await untrash(known.itemId)))) {
       await addLabels(known.itemId, options);
       await onKnown(known);
       return { id: known.itemId, isNew: false };
     }
     try {
-      await startItem({ id, step, host, info }, { bulk, write });
+      await startItem({ id, owner, step, host, info }, { bulk, write });
       return { id, isNew: true };
     } catch (error) {
       if (!isSourceTaken(error) || tries === MAX_TRIES) throw error;

@@ -60,6 +60,8 @@ export const stepSchema = z
   })
   .meta({ id: "Step" });
 
+export const holdOfStepSchema = z.object({ dependency: z.string(), until: time, message: z.string().nullable() });
+
 const activitySchema = stepSchema
   .pick({
     task: true,
@@ -74,8 +76,7 @@ const activitySchema = stepSchema
     maxAttempts: z.int(),
     lastFailure: failure.nullable().describe("Why the step waits until `nextRunAt`."),
     waitWasRequested: z.boolean().describe("The source asked for that time, with Retry-After."),
-    hold: z
-      .object({ dependency: z.string(), until: time, message: z.string().nullable() })
+    hold: holdOfStepSchema
       .nullable()
       .describe("The outage that it waits out: what is down, when that is next tried, and its latest failure."),
   });

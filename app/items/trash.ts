@@ -1,4 +1,5 @@
 import { expireTrash, findExpired, listTrash, takeFromTrash } from "../../db/content/trash.js";
+import type { Scope } from "../../db/ledger/reads/item.js";
 import {
   type BulkOptions,
   database,
@@ -17,24 +18,24 @@ const BATCH = 20;
 /** False if the item's time in the trash had ended. It is then deleted now, so that its link can be saved anew. */
 export async function untrash(itemId: string): Promise<boolean> {
   await takeFromTrash(database(), [itemId]);
-  if ((await findExpired(database(), 1, itemId)).length === 0) return true;
+  if ((await findExpired(database(), 1, { itemId })).length === 0) return true;
   await deleteItem(itemId);
   return false;
 }
 
 /** Deletes the items whose time in the trash has ended, and returns how many. */
-export async function deleteExpired(): Promise<number> {
+export async function deleteExpired(scope: Scope = {}): Promise<number> {
   let count = 0;
   for (;;) {
-    const expired = await findExpired(database(), BATCH);
+    const expired = await findExpired(database(), BATCH, scope);
     if (expired.length === 0) return count;
     count += (await deleteItems(expired)).length;
   }
 }
 
-export async function emptyTrash(): Promise<number> {
-  await expireTrash(database());
-  return deleteExpired();
+export async function emptyTrash(scope: Scope): Promise<number> {
+  await expireTrash(database(), scope);
+  return deleteExpired(scope);
 }
 
 /** The ledger knows nothing of the trash. So a dry run says what a selection takes, and the trash is left out of that. */
@@ -43,7 +44,7 @@ function outsideTrash<Done extends string>(
   act: (selection: BulkOptions) => Promise<Record<Done, string[]> & { skipped: Skipped[] }>,
 ): typeof act {
   return async (selection) => {
-    const trashed = new Set(await listTrash(database()));
+    const trashed = new Set(await listTrash(database(), selection));
     if (trashed.size === 0) return act(selection);
     const dry = await act({ ...selection, dryRun: true });
     const named = selection.itemIds ?? [...dry[done], ...dry.skipped.map(({ id }) => id)];

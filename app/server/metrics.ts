@@ -1,7 +1,8 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { type AttemptEnd, listAttemptEnds } from "../../db/content/reports/attempts.js";
 import { readClock } from "../../db/content/reports/clock.js";
-import { countByReason, countByStatus } from "../../db/content/reports/counts.js";
+import { countByStatus } from "../../db/content/reports/counts.js";
+import { countByReason } from "../../db/content/reports/failures.js";
 import { database, getHealth, log, REASONS } from "../../trigger/index.js";
 import type { DatabaseWatch } from "./database-watch.js";
 
@@ -63,8 +64,8 @@ export class Metrics {
 
   async #readGauges(): Promise<void> {
     const of = this.#of;
-    for (const [status, items] of Object.entries(await countByStatus(database()))) of.items.set({ status }, items);
-    const reasons = await countByReason(database());
+    for (const [status, items] of Object.entries(await countByStatus(database(), {}))) of.items.set({ status }, items);
+    const reasons = await countByReason(database(), {});
     of.failedItems.reset();
     for (const { reason, items } of reasons) of.failedItems.set({ reason: reason ?? "unknown" }, items);
 

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { deleteExpiredSessions } from "../../db/access/sessions.js";
 import { analyzeGrownTables } from "../../db/analyze.js";
 import { deleteAbandonedFiles } from "../../db/content/files.js";
+import { foldTallies } from "../../db/content/reports/tallies.js";
 import { database, log, prune, sweep } from "../../trigger/index.js";
 import { dispatchAndSurvey } from "../../trigger/lifecycle/dispatch.js";
 import { checkRunningSteps, sweepWaitingRuns } from "../../trigger/lifecycle/sweep.js";
@@ -46,6 +47,7 @@ export function startUpkeep({ retentionDays, databaseUrl, triggerDev }: Config):
   void repeat("delete abandoned uploads", HOUR_MS, () => deleteAbandonedFiles(database()));
   void repeat("delete expired sessions", HOUR_MS, () => deleteExpiredSessions(database()));
   void repeat("delete what has expired in the trash", 60_000, deleteExpired);
+  void repeat("fold the tallies", 15_000, () => foldTallies(database()));
   // The embedded database does this by itself.
   if (databaseUrl) void repeat("analyze grown tables", 1000, () => found.hasRuns && analyzeGrownTables(database()));
   if (retentionDays) void repeat("prune old history", HOUR_MS, () => prune({ days: retentionDays }));

@@ -1,5 +1,6 @@
 import { and, eq, inArray, or, type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
+import { inScope, type Scope } from "../ledger/reads/item.js";
 import { type Selection, selectFailures } from "../ledger/reads/selection.js";
 import { type ItemStatus, items } from "../ledger/schema/items.js";
 import { isOutstandingFailure } from "../ledger/schema/steps.js";
@@ -8,7 +9,7 @@ import { isMemberOf } from "./imports/members.js";
 import { contents } from "./schema/contents.js";
 import { isInTrash, isOutsideTrash } from "./trash.js";
 
-export type Filter = {
+export type Filter = Scope & {
   ids?: string[];
   status?: ItemStatus;
   reason?: string;
@@ -32,6 +33,7 @@ function failedIn(db: Queryable, selection: Selection): SQL {
 export function matching(db: Queryable, filter: Filter): SQL | undefined {
   const { ids, status, reason, host, kind, tag, trash, import: importId, failures } = filter;
   return and(
+    inScope(filter),
     ids && inArray(items.id, ids),
     failures && failedIn(db, failures),
     importId ? isMemberOf(importId) : undefined,

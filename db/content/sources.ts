@@ -1,4 +1,4 @@
-// An item's source is its link or its file. A second save finds the item by the source's key.
+// An item's source is its link or its file. A second save by the same owner finds the item by the source's key.
 import { and, eq, gt, inArray, isNotNull, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { insertMany } from "./insert-many.js";
@@ -8,7 +8,7 @@ import { files } from "./schema/files.js";
 
 export type NewContent = Pick<Labels, "itemId" | "ownTags"> & Partial<Labels> & { sourceKey: string };
 
-/** Stores what the user gave. It throws if another item has one of the sources: see `isSourceTaken`. */
+/** Stores what the user gave. It throws if another item of its owner has one of the sources: see `isSourceTaken`. */
 export async function addContents(tx: Queryable, rows: NewContent[]): Promise<void> {
   const whole = rows.map((row) => ({ ...row, ...derive(row) }));
   await tx.execute(insertMany(contents, whole));
@@ -21,13 +21,13 @@ export function isSourceTaken(error: unknown): boolean {
   return (code === "23505" && constraint === "contents_one_a_source") || isSourceTaken(error.cause);
 }
 
-/** The items that have these sources, by source key. */
-export async function findSources(db: Queryable, keys: string[]) {
+/** The owner's items that have these sources, by source key. */
+export async function findSources(db: Queryable, owner: string, keys: string[]) {
   const rows = await db
     .select({ ...labelColumns, isTrashed: sql<boolean>`${trash.itemId} is not null` })
     .from(contents)
     .leftJoin(trash, eq(trash.itemId, contents.itemId))
-    .where(inArray(contents.sourceKey, keys));
+    .where(and(inArray(contents.sourceKey, keys), eq(contents.owner, owner)));
   return new Map(rows.map((row) => [row.sourceKey, row]));
 }
 
@@ -35,10 +35,10 @@ export type Sources = Awaited<ReturnType<typeof readSources>>[number];
 
 /** What each item can be read from: its link, and its files that are or may become its original. */
 export async function readSources(db: Queryable, itemIds: string[]) {
-  const { itemId, url, forcedKind } = contents;
+  const { itemId, owner, url, forcedKind } = contents;
   const [rows, originals] = await Promise.all([
     db
-      .select({ itemId, url, forcedKind, hasBeenRead: sql<boolean>`${contents.facts} is not null` })
+      .select({ itemId, owner, url, forcedKind, hasBeenRead: sql<boolean>`${contents.facts} is not null` })
       .from(contents)
       .where(inArray(itemId, itemIds)),
     db
@@ -65,15 +65,17 @@ export function findOutdatedKeys(db: Queryable, prefix: string, after: string, l
     .limit(limit);
 }
 
-/** Gives items new keys. Where two have the same, one gets it and the other stays, with none. */
+/** Gives items new keys. Where two of one owner have the same, one gets it and the other stays, with none. */
 export async function setKeys(db: Queryable, keys: { itemId: string; key: string }[]): Promise<void> {
   await db.execute(sql`
     update ${contents} content set source_key = settled.key
     from (
       select "itemId", case
-        when row_number() over (partition by key order by "itemId") = 1 and not exists (
-          select from ${contents} holder where holder.source_key = key and holder.item_id <> "itemId")
+        when row_number() over (partition by key, own.owner order by "itemId") = 1 and not exists (
+          select from ${contents} holder
+          where holder.source_key = key and holder.owner = own.owner and holder.item_id <> "itemId")
         then key end as key
-      from json_to_recordset(${JSON.stringify(keys)}::text::json) as given ("itemId" text, key text)) settled
+      from json_to_recordset(${JSON.stringify(keys)}::text::json) as given ("itemId" text, key text)
+      join ${contents} own on own.item_id = "itemId") settled
     where content.item_id = settled."itemId" and content.source_key is distinct from settled.key`);
 }

@@ -1,11 +1,18 @@
 import { and, eq, gt, inArray, lte, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
+import { inScope, type Scope } from "../ledger/reads/item.js";
 import { items } from "../ledger/schema/items.js";
 import { trash } from "./schema/contents.js";
 
 export const DAYS_IN_TRASH = 30;
 
 const hasNotExpired = gt(trash.expiresAt, sql`now()`);
+
+/** A condition on the trash. */
+function isIn(scope: Scope) {
+  const isOwned = inScope(scope);
+  return isOwned && sql`exists (select from ${items} where ${items.id} = ${trash.itemId} and ${isOwned})`;
+}
 
 /** Conditions on a query of `items`. An item that has expired meets neither. */
 export const isInTrash = sql`exists (select from ${trash} trash where trash.item_id = ${items}.id and expires_at > now())`;
@@ -23,21 +30,30 @@ export async function takeFromTrash(db: Queryable, itemIds: string[]): Promise<v
   await db.delete(trash).where(and(inArray(trash.itemId, itemIds), hasNotExpired));
 }
 
-export async function listTrash(db: Queryable): Promise<string[]> {
-  return (await db.select({ itemId: trash.itemId }).from(trash)).map(({ itemId }) => itemId);
+export async function listTrash(db: Queryable, scope: Scope): Promise<string[]> {
+  return (await db.select({ itemId: trash.itemId }).from(trash).where(isIn(scope))).map(({ itemId }) => itemId);
 }
 
 /** Ends the time of everything in the trash, so that no Undo can come between choosing an item and deleting it. */
-export async function expireTrash(db: Queryable): Promise<void> {
+export async function expireTrash(db: Queryable, scope: Scope): Promise<void> {
   // The column rounds to a millisecond, which could lie ahead.
-  await db.update(trash).set({ expiresAt: sql`now() - interval '1 second'` }).where(hasNotExpired);
+  await db
+    .update(trash)
+    .set({ expiresAt: sql`now() - interval '1 second'` })
+    .where(and(hasNotExpired, isIn(scope)));
 }
 
-export async function findExpired(db: Queryable, limit: number, itemId?: string): Promise<string[]> {
+export async function findExpired(
+  db: Queryable,
+  limit: number,
+  { itemId, ...scope }: Scope & { itemId?: string },
+): Promise<string[]> {
   const expired = await db
     .select({ itemId: trash.itemId })
     .from(trash)
-    .where(and(lte(trash.expiresAt, sql`now()`), itemId === undefined ? undefined : eq(trash.itemId, itemId)))
+    .where(
+      and(lte(trash.expiresAt, sql`now()`), itemId === undefined ? undefined : eq(trash.itemId, itemId), isIn(scope)),
+    )
     .limit(limit);
   return expired.map((row) => row.itemId);
 }

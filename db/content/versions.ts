@@ -32,10 +32,11 @@ async function pruneVersions(tx: Queryable, itemId: string, newText: string | nu
       order by coalesce(text = ${newText}, false), number desc offset ${MAX_VERSIONS - 2})`);
 }
 
-/** The columns that name the item's file. An item with no link is known by that file, unless another item has it. */
+/** The columns that name the item's file. An item with no link is known by that file, unless another of its owner's has it. */
 async function sourceColumns(tx: Queryable, itemId: string, original: StoredFile | undefined) {
   const digest = original?.digest ?? null;
-  const isTaken = sql`exists (select from ${contents} twin where twin.source_key = ${digest} and twin.item_id <> ${itemId})`;
+  const isTaken = sql`exists (select from ${contents} twin
+    where twin.source_key = ${digest} and twin.owner = contents.owner and twin.item_id <> ${itemId})`;
   const [row] = await tx
     .select({ key: sql<string | null>`case when ${isTaken} then null else ${digest}::text end` })
     .from(contents)

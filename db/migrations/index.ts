@@ -6,11 +6,12 @@ import * as ledgerFunctions from "./0003_ledger_functions.js";
 import * as dropOrigins from "./0004_drop_origins.js";
 import * as plainTasks from "./0005_plain_tasks.js";
 import * as tokensAndSessions from "./0006_tokens_and_sessions.js";
+import * as ownersAndTallies from "./0007_owners_and_tallies.js";
 
 /** It has two parts, because the library alone creates no content tables. */
 export type Migration = {
   ledger?: string;
-  /** It may run after later parts of the ledger's, so it can rely on no more of the ledger than `items.id`. */
+  /** It may run after later parts of the ledger's, so those must keep the ledger's columns that it names. */
   content?: string;
   /** Code that was written before this migration cannot work after it, and is stopped. */
   breaking?: boolean;
@@ -25,6 +26,7 @@ export const MIGRATIONS: Migration[] = [
   dropOrigins,
   plainTasks,
   tokensAndSessions,
+  ownersAndTallies,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -2,7 +2,8 @@ import { and, eq, isNotNull, sql } from "drizzle-orm";
 import type { Queryable } from "../../connect.js";
 import { type Entry, type Import, importBatches, imports, type Remark } from "../schema/imports.js";
 
-export type WaitingBatch = { importId: string; number: number; entries: Entry[] };
+export type WaitingBatch = { importId: string; number: number; owner: string; entries: Entry[] };
+type BatchKey = Pick<WaitingBatch, "importId" | "number">;
 
 const isAdding = (id: string) => and(eq(imports.id, id), eq(imports.phase, "adding"));
 const waitsIn = (id: string) => and(eq(importBatches.importId, id), isNotNull(importBatches.entries));
@@ -10,18 +11,19 @@ const waitsIn = (id: string) => and(eq(importBatches.importId, id), isNotNull(im
 /** The first batch that waits, unless the import has been cancelled. */
 export async function nextBatch(db: Queryable, importId: string): Promise<WaitingBatch | undefined> {
   const [batch] = await db
-    .select({ number: importBatches.number, entries: importBatches.entries })
+    .select({ number: importBatches.number, owner: imports.owner, entries: importBatches.entries })
     .from(importBatches)
-    .where(and(waitsIn(importId), sql`exists (select from ${imports} where ${isAdding(importId)})`))
+    .innerJoin(imports, isAdding(importId))
+    .where(waitsIn(importId))
     .orderBy(importBatches.number)
     .limit(1);
-  return batch && { importId, number: batch.number, entries: batch.entries ?? [] };
+  return batch && { ...batch, importId, entries: batch.entries ?? [] };
 }
 
 /** Marks a batch as added, and counts its rows. False if a cancel or another process came first: roll back then. */
 export async function claimBatch(
   tx: Queryable,
-  { importId, number }: Omit<WaitingBatch, "entries">,
+  { importId, number }: BatchKey,
   { added, duplicates }: Pick<Import, "added" | "duplicates">,
 ): Promise<boolean> {
   // One batch at a time: two imports that wrote the same links in different orders would deadlock.
@@ -40,11 +42,7 @@ export async function claimBatch(
   return claimed.length > 0;
 }
 
-export async function recordMerges(
-  tx: Queryable,
-  { importId, number }: Omit<WaitingBatch, "entries">,
-  merged: Remark[],
-): Promise<void> {
+export async function recordMerges(tx: Queryable, { importId, number }: BatchKey, merged: Remark[]): Promise<void> {
   await tx
     .update(importBatches)
     .set({ merged })

@@ -1,5 +1,6 @@
 import { and, count, eq, inArray, sql } from "drizzle-orm";
 import type { Queryable } from "../../connect.js";
+import { inScope, type Scope } from "../../ledger/reads/item.js";
 import { items } from "../../ledger/schema/items.js";
 import { type Card, selectCards } from "../cards.js";
 import { contents } from "../schema/contents.js";
@@ -10,9 +11,9 @@ export type ExportedCard = Card & { tagsAreEdited: boolean };
 const PAGE_SIZE = 500;
 
 /** The next cards by age. Neither an item's date nor its `seq` ever changes, so pages miss none and repeat none. */
-export async function readCardsAfter(db: Queryable, last?: Card): Promise<ExportedCard[]> {
+export async function readCardsAfter(db: Queryable, scope: Scope, last?: Card): Promise<ExportedCard[]> {
   const isLater = last && sql`(${items.createdAt}, ${items.seq}) > (${last.createdAt.toISOString()}, ${last.seq})`;
-  const cards = await selectCards(db, and(isLater, isOutsideTrash))
+  const cards = await selectCards(db, and(isLater, isOutsideTrash, inScope(scope)))
     .orderBy(items.createdAt, items.seq)
     .limit(PAGE_SIZE);
   const ids = cards.map(({ id }) => id);
@@ -25,7 +26,7 @@ export async function readCardsAfter(db: Queryable, last?: Card): Promise<Export
 }
 
 /** What an export does not hold. */
-export async function countLeftOut(db: Queryable): Promise<{ passwords: number; uploads: number }> {
+export async function countLeftOut(db: Queryable, scope: Scope): Promise<{ passwords: number; uploads: number }> {
   const [counts = { passwords: 0, uploads: 0 }] = await db
     .select({
       passwords: count(sql`nullif(${contents.url} ~ '^https?://[^/:@]*:[^/@]+@', false)`),
@@ -33,6 +34,6 @@ export async function countLeftOut(db: Queryable): Promise<{ passwords: number; 
     })
     .from(contents)
     .innerJoin(items, eq(items.id, contents.itemId))
-    .where(isOutsideTrash);
+    .where(and(isOutsideTrash, inScope(scope)));
   return counts;
 }

@@ -1,30 +1,35 @@
 import { and, desc, eq, gt, ne, sql } from "drizzle-orm";
 import type { Queryable } from "../../connect.js";
+import { inScope, type Scope } from "../../ledger/reads/item.js";
 import { type Import, importBatches, imports, type Remark } from "../schema/imports.js";
 
 const LISTED = 50;
 const BATCHES_AT_A_TIME = 40;
 
-const hasBegun = ne(imports.phase, "reading");
+const hasBegunIn = (scope: Scope) => and(ne(imports.phase, "reading"), inScope(scope, imports.owner));
 
-export function listImports(db: Queryable): Promise<Import[]> {
-  return db.select().from(imports).where(hasBegun).orderBy(desc(imports.seq)).limit(LISTED);
+export function listImports(db: Queryable, scope: Scope): Promise<Import[]> {
+  return db.select().from(imports).where(hasBegunIn(scope)).orderBy(desc(imports.seq)).limit(LISTED);
 }
 
-export async function findImport(db: Queryable, id: string): Promise<Import | undefined> {
+export async function findImport(db: Queryable, id: string, scope: Scope = {}): Promise<Import | undefined> {
   const [found] = await db
     .select()
     .from(imports)
-    .where(and(eq(imports.id, id), hasBegun));
+    .where(and(eq(imports.id, id), hasBegunIn(scope)));
   return found;
 }
 
-/** The encoding in which the file with this hash was last read. */
-export async function findLastEncoding(db: Queryable, fileHash: string): Promise<string | null | undefined> {
+/** The encoding in which the owner last had the file with this hash read. */
+export async function findLastEncoding(
+  db: Queryable,
+  owner: string,
+  fileHash: string,
+): Promise<string | null | undefined> {
   const [last] = await db
     .select({ encoding: imports.encoding })
     .from(imports)
-    .where(and(eq(imports.fileHash, fileHash), hasBegun))
+    .where(and(eq(imports.fileHash, fileHash), hasBegunIn({ owner })))
     .orderBy(desc(imports.seq))
     .limit(1);
   return last?.encoding;

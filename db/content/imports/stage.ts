@@ -6,7 +6,7 @@ import { type Batch, type Import, importBatches, imports } from "../schema/impor
 /** Stores a file's batches, each in a statement of its own. The import begins only with the last, so never in part. */
 export async function stageImport(
   db: Queryable,
-  file: Pick<Import, "fileName" | "fileHash" | "encoding">,
+  file: Pick<Import, "owner" | "fileName" | "fileHash" | "encoding">,
   batches: Iterable<Batch>,
 ): Promise<string> {
   const id = randomUUID();

@@ -2,7 +2,7 @@
 import { sql } from "drizzle-orm";
 import { boolean, customType, index, integer, jsonb, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
 import { intake, time } from "../../ledger/schema/columns.js";
-import { items } from "../../ledger/schema/items.js";
+import { DEFAULT_OWNER, items } from "../../ledger/schema/items.js";
 import { type Facts, KINDS } from "../facts.js";
 
 const tsvector = customType<{ data: string }>({ dataType: () => "tsvector" });
@@ -16,6 +16,8 @@ export const contents = intake.table(
   "contents",
   {
     itemId: itemId().primaryKey(),
+    /** The item's, repeated here because each owner can have a source once. */
+    owner: text("owner").notNull().default(DEFAULT_OWNER),
     /** A hash of the link or of the file, by which a second save finds this item. */
     sourceKey: text("source_key"),
 
@@ -44,7 +46,7 @@ export const contents = intake.table(
     textTerms: tsvector("text_terms").notNull().default(sql`''`),
   },
   (content) => [
-    uniqueIndex("contents_one_a_source").on(content.sourceKey),
+    uniqueIndex("contents_one_a_source").on(content.sourceKey, content.owner),
     index("contents_by_kind").on(content.kind),
     index("contents_by_tag").using("gin", content.tags.op("jsonb_path_ops")),
     index("contents_by_term").using("gin", sql`(label_terms || text_terms)`),

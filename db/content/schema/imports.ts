@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { boolean, check, index, integer, jsonb, primaryKey, text } from "drizzle-orm/pg-core";
 import { intake, listOf, sequence, time } from "../../ledger/schema/columns.js";
-import { items } from "../../ledger/schema/items.js";
+import { DEFAULT_OWNER, items } from "../../ledger/schema/items.js";
 
 /** While its file is `reading`, an import is shown to nobody and adds nothing. */
 export const IMPORT_PHASES = ["reading", "adding", "added", "cancelling", "cancelled"] as const;
@@ -33,6 +33,8 @@ export const imports = intake.table(
   {
     id: text("id").primaryKey(),
     seq: sequence(),
+    /** Whose items its rows become. */
+    owner: text("owner").notNull().default(DEFAULT_OWNER),
     fileName: text("file_name"),
     phase: text("phase", { enum: IMPORT_PHASES }).notNull(),
     /** A hash of the file, by which importing it again in another encoding finds what this import misread. */
