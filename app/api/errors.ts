@@ -6,6 +6,7 @@ import { noteDiskFull } from "../../trigger/lifecycle/health.js";
 import { Refusal } from "../refusal.js";
 import { databaseUnavailable } from "../server/database-watch.js";
 import { notJson } from "./routing.js";
+import { unavailablePage, wantsPage } from "./sign-in-page.js";
 
 function asRefusal(error: Error): Refusal {
   if (error instanceof Refusal) return error;
@@ -23,7 +24,9 @@ function asRefusal(error: Error): Refusal {
   return new Refusal(500, "internal", "Something went wrong on our side. The server's log has the details.");
 }
 
-export function replyWithError(error: Error, c: Context): Response {
+export function replyWithError(error: Error, c: Context): Response | Promise<Response> {
   const { status, code, message } = asRefusal(error);
+  // Only the sign-in and the dashboard are pages. A link into the API gets the API's error.
+  if (status === 503 && wantsPage(c) && !/^\/(api\/|healthz)/.test(c.req.path)) return unavailablePage(c, message);
   return c.json({ error: { code, message } }, status);
 }

@@ -9,7 +9,7 @@ import type { Config } from "../server/config.js";
 import type { DatabaseWatch } from "../server/database-watch.js";
 import { OPERATOR } from "./caller.js";
 import type { Env } from "./routing.js";
-import { signInPage } from "./sign-in-page.js";
+import { signInPage, wantsPage } from "./sign-in-page.js";
 
 const COOKIE = "intake_session";
 const SLOWED = "Many wrong tokens have been tried, so answers are slow. The right one still works.";
@@ -80,7 +80,7 @@ export function identifyCaller({ token, publicUrl }: Config, watch: DatabaseWatc
         throw new Refusal(429, "too_many_wrong_tokens", `That is not a token of this server. ${SLOWED}`);
       }
       const { pathname, search } = new URL(c.req.url);
-      if (c.req.method === "GET" && c.req.header("accept")?.includes("text/html")) {
+      if (c.req.method === "GET" && wantsPage(c)) {
         return signInPage(c, 401, { next: localPath(pathname + search) });
       }
       c.header("www-authenticate", "Bearer");

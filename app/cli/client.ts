@@ -1,7 +1,7 @@
 import { EXIT, ExitError } from "./exit.js";
 
-/** The options that every command has. */
-export type Globals = { url?: string; json?: boolean };
+/** The options that every command has, and `--owner`, which limits each request of a command that has it. */
+export type Globals = { url?: string; json?: boolean; owner?: string };
 
 /** The server understood the request and said no. Other requests may still succeed. */
 export class Refused extends Error {}
@@ -35,8 +35,9 @@ export class Client {
   /** The user named the server, so it may have nothing to do with this folder's variables and database. */
   readonly isNamed: boolean;
   readonly #token = variable("INTAKE_TOKEN");
+  readonly #owner: string | undefined;
 
-  constructor({ url }: Globals) {
+  constructor({ url, owner }: Globals) {
     const named = url ?? variable("INTAKE_URL");
     const address = named ?? localAddress();
     const parsed = URL.parse(address.includes("://") ? address : `http://${address}`);
@@ -47,6 +48,7 @@ export class Client {
     // The error of `fetch` would quote the token.
     if (/[^!-~]/.test(this.#token ?? ""))
       throw new ExitError(EXIT.usage, "INTAKE_TOKEN must hold only ASCII letters, digits and punctuation.");
+    this.#owner = owner;
     this.origin = parsed.origin;
     this.isNamed = named !== undefined;
   }
@@ -63,7 +65,9 @@ export class Client {
   /** Resolves only to a success. */
   async request(method: string, path: string, body?: object): Promise<Response> {
     const isForm = body instanceof FormData;
-    const response = await fetch(this.origin + path, {
+    const url = new URL(this.origin + path);
+    if (this.#owner !== undefined) url.searchParams.set("owner", this.#owner);
+    const response = await fetch(url, {
       method,
       headers: {
         ...(this.#token && { authorization: `Bearer ${this.#token}` }),
@@ -97,17 +101,19 @@ export class Client {
 
   async #refusal(response: Response): Promise<Error> {
     const { status, headers } = response;
-    const message: unknown = (await response.json().catch(() => undefined))?.error?.message;
+    const { code, message }: Record<string, unknown> = Object((await response.json().catch(() => undefined))?.error);
     const noServer = (why: string) => new ExitError(EXIT.noServer, `The server at ${this.origin} ${why}`);
     if (typeof message !== "string") {
       if (status === 413) return new Refused("It is too large for the proxy in front of Intake.");
       const elsewhere = headers.get("location");
       return noServer(elsewhere ? `redirects to ${elsewhere}.` : `did not answer as Intake does (HTTP ${status}).`);
     }
-    if (status === 401)
-      return noServer(
-        `${this.#token ? "has another token" : "wants a token"}. Set INTAKE_TOKEN to it, or put it in .env.`,
-      );
+    if (status === 401 || code === "too_many_wrong_tokens") {
+      const problem = this.#token ? "does not know this token, which may have been revoked" : "wants a token";
+      return noServer(`${problem}. Set INTAKE_TOKEN to yours, or put it in .env.`);
+    }
+    if (code === "operator_only")
+      return noServer("lets only its operator do this, and INTAKE_TOKEN here is a named token.");
     return status === 403 || status === 503 ? noServer(`says: ${message}`) : new Refused(message);
   }
 }

@@ -35,5 +35,6 @@ export async function list(q: string | undefined, options: Options): Promise<voi
 
   if (json) await report(options, { items: collected, hasMore: cursor !== undefined }, []);
   else if (cursor) warn(styled("dim", "There are more. Show them with --limit or --all."));
-  else if (count === 0) warn(Object.values(filter).some(Boolean) ? "No item matches." : "There are no items yet.");
+  else if (count === 0)
+    warn(options.owner || Object.values(filter).some(Boolean) ? "No item matches." : "There are no items yet.");
 }

@@ -6,6 +6,7 @@ import { declareDatabaseCommands } from "./commands/database.js";
 import { examples } from "./commands/declare.js";
 import { declareItemCommands } from "./commands/items.js";
 import { declareOperatingCommands } from "./commands/operating.js";
+import { declareTokenCommands } from "./commands/tokens.js";
 
 const EXIT_CODES = `
 Variables are also read from .env; .env.example lists them.
@@ -27,6 +28,7 @@ export function createProgram(): Command {
   declareItemCommands(program.commandsGroup("Items:"));
   declareChangeCommands(program.commandsGroup("One item's content:"));
   declareOperatingCommands(program.commandsGroup("Operating:"));
+  declareTokenCommands(program);
   declareDatabaseCommands(program.commandsGroup("The database:"));
   return program;
 }

@@ -13,7 +13,7 @@ const DONE = { requeue: "requeued", reprocess: "reprocessed", dismiss: "dismisse
 export async function actInBulk(action: keyof typeof DONE, ids: string[], options: Options): Promise<void> {
   const { reason, task, host, thrownAt, since, until, dryRun } = options;
   const selection = { itemIds: ids.length > 0 ? ids : undefined, reason, task, host, thrownAt, since, until };
-  if (!options.all && !dryRun && !Object.values(selection).some(Boolean))
+  if (!options.all && !dryRun && !options.owner && !Object.values(selection).some(Boolean))
     throw new ExitError(EXIT.usage, `Say what to ${action}: give ids, a filter such as --reason, or --all.`);
 
   const reply = await new Client(options).call<Record<(typeof DONE)[typeof action], string[]> & { skipped: Skipped[] }>(

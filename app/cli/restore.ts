@@ -30,5 +30,8 @@ export async function restore(path: string, options: Globals): Promise<void> {
   await report(options, summary, [
     `Restored ${contentsOf(summary)}, as of ${localTime(summary.takenAt)}, into ${describeDatabase(config)}.`,
     "Open steps carry on at the next `intake start`.",
+    ...(summary.rows.tokens
+      ? ["It has named tokens. Any that you revoked since work again: see `intake tokens`."]
+      : []),
   ]);
 }

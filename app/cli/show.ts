@@ -36,6 +36,7 @@ export async function show(id: string, options: Globals & { text?: boolean }): P
 function factsOf(item: ItemView, origin: string): Line[] {
   return fields({
     Id: item.id,
+    Owner: item.owner !== "default" && item.owner,
     Failure: item.failure && `${item.failure.message} (${item.failure.reason})`,
     Warning: item.warning,
     "In the trash": item.trashedUntil && `until ${localTime(item.trashedUntil)}`,

@@ -6,6 +6,7 @@ import { readOcrLanguages } from "../../trigger/content/files/ocr-languages.js";
 import { readModelSettings } from "../../trigger/content/text/model-settings.js";
 import { readPrivateAuthorities } from "../../trigger/lifecycle/private-authority.js";
 import { signerFor } from "../../trigger/lifecycle/webhook-secret.js";
+import { isStrongEnough, TOO_WEAK } from "../access/strength.js";
 import { isLoopback } from "./loopback.js";
 
 const wholeNumber = (least: number, most: number) => {
@@ -31,6 +32,7 @@ const variablesSchema = z.object({
   INTAKE_TOKEN: z
     .string()
     .regex(/^[!-~]+$/, "must hold only ASCII letters, digits and punctuation")
+    .refine(isStrongEnough, TOO_WEAK)
     .optional(),
   INTAKE_PUBLIC_URL: webAddress
     .refine((url) => (URL.parse(url)?.pathname ?? "/") === "/", "must have no path: give Intake a host name of its own")

@@ -11,7 +11,7 @@ import { button, cardOf, expectAccessible, openPage } from "./dashboard/browser.
 import { findProgram } from "./dashboard/find-program.js";
 import { setStage } from "./dashboard/stage.js";
 
-const TOKEN = "correct-horse";
+const TOKEN = "correct-horse-battery";
 
 const probe = createServer().listen(0, "127.0.0.1");
 await once(probe, "listening");
@@ -95,6 +95,19 @@ test("cards change by themselves, until the session ends", async () => {
   expect(await page.context().cookies()).toEqual([]);
 });
 
+test("a copied cookie is of no use once its session is signed out of", async () => {
+  const [page, copy] = [await visit("/"), await visit("/")];
+  await signIn(page);
+  await button(page, "Sign out").waitFor();
+  await copy.context().addCookies(await page.context().cookies());
+  await copy.reload();
+  await button(copy, "Sign out").waitFor();
+
+  await button(page, "Sign out").click();
+  await button(copy, "Sign in").waitFor();
+  expect((await copy.goto("/api/items")).status()).toBe(401);
+});
+
 test("a file of the full 100 MB goes through, and one byte more is refused by name", async () => {
   await product.set("all", { paused: true });
   const page = await visit("/");
@@ -112,4 +125,15 @@ test("a file of the full 100 MB goes through, and one byte more is refused by na
     .waitFor({ timeout: 100_000 });
   await page.locator(".card", { hasText: "full.jpg" }).waitFor();
   expect(await product.sql("select size::int from intake.files where name = 'full.jpg'")).toEqual([{ size: limit }]);
+});
+
+// Last, because it leaves the server slowed.
+test("a stranger who guesses from the same address keeps nobody from signing in", async () => {
+  const [stranger, page] = [await visit("/"), await visit("/")];
+  const guess = (n) => stranger.request.post("/sign-in", { form: { token: `guess-${n}` } });
+  const guesses = Promise.all(Array.from({ length: 40 }, (_, n) => guess(n)));
+  await expect.poll(() => product.output).toMatch(/"forwardedFor":"127\.0\.0\.1".*answers are slowed/);
+  await signIn(page);
+  await button(page, "Sign out").waitFor();
+  expect((await guesses).map((reply) => reply.status())).toContain(429);
 });

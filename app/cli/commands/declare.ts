@@ -1,4 +1,5 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { word } from "../arguments.js";
 
 export const examples = (...lines: string[]) => `\nExamples:\n${lines.map((line) => `  intake ${line}`).join("\n")}`;
 
@@ -10,6 +11,9 @@ export function declare(parent: Command, usage: string, description: string, ...
     for (const [name, value] of Object.entries(running.optsWithGlobals())) running.setOptionValue(name, value);
   });
 }
+
+export const ownerOption = (description = "only this owner's items") =>
+  new Option("--owner <owner>", description).argParser(word);
 
 /** For a command that acts on this folder's database. Ignoring --url would change another one than the user meant. */
 export function local(command: Command): Command {

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { DATE_ORDERS } from "../../imports/files/dates.js";
 import type { Action } from "../act.js";
 import { commaList, wholeNumber, word } from "../arguments.js";
-import { declare } from "./declare.js";
+import { declare, ownerOption } from "./declare.js";
 
 const WAIT = ["-w, --wait", "show progress until processing ends, and fail if an item does"] as const;
 
@@ -13,6 +13,7 @@ const withFilters = (command: Command) =>
     .option("--kind <kind>", "article, product, book, video, webpage, image or document", word)
     .option("--tag <tag>", "one of its tags", word)
     .option("--host <host>", "its link's host", word)
+    .addOption(ownerOption())
     .option("--trash", "look in the trash")
     .option("-n, --limit <count>", "how many to show", wholeNumber, 20)
     .addOption(new Option("--all", "show every one").conflicts("limit"))
@@ -32,6 +33,7 @@ export function declareItemCommands(program: Command): void {
     .option("--title <title>", "your own title, for one item")
     .option("-t, --tags <tags>", "separated by commas", commaList)
     .option("--note <note>", "a note of your own")
+    .addOption(ownerOption("save as this owner"))
     .option("--bulk", "wait behind other saves, as folders and lists of over 20 do")
     .option(...WAIT)
     .action(async (sources, options) => (await import("../add.js")).add(sources, options));
@@ -57,9 +59,9 @@ export function declareItemCommands(program: Command): void {
   declareAction("cancel", "stop processing items, which then fail as cancelled, or stop a reprocess", "<id>");
   declareAction("trash", "move items to the trash, which keeps them for 30 days", "<id>");
   declareAction("untrash", "take items out of the trash", "$(intake list --trash --all --ids)");
-  declare(program, "empty-trash", "delete every item in the trash", "empty-trash").action(async (options) =>
-    (await import("../change.js")).emptyTrash(options),
-  );
+  declare(program, "empty-trash", "delete every item in the trash", "empty-trash")
+    .addOption(ownerOption())
+    .action(async (options) => (await import("../change.js")).emptyTrash(options));
   declareAction(
     "delete",
     "delete items for good, with their files and history",
@@ -74,6 +76,7 @@ export function declareItemCommands(program: Command): void {
   )
     .option(...WAIT)
     .addOption(new Option("--dates <order>", "how to read a date such as 1/2/2024").choices(DATE_ORDERS))
+    .addOption(ownerOption("save as this owner"))
     .option("--encoding <name>", "such as windows-1251; by default it is detected")
     .action(async (file, options) => (await import("../transfer.js")).importFile(file, options));
 
@@ -87,6 +90,7 @@ export function declareItemCommands(program: Command): void {
     .addOption(
       new Option("--format <format>", "by default the file's ending, or json").choices(["json", "html", "csv"]),
     )
+    .addOption(ownerOption())
     .option("--passwords", "keep the passwords in links")
     .option("-f, --force", "replace the file if it exists")
     .action(async (file, options) => (await import("../transfer.js")).exportItems(file, options));

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { moment, word } from "../arguments.js";
-import { declare, local } from "./declare.js";
+import { declare, local, ownerOption } from "./declare.js";
 
 const SETTINGS = `
 A scope is "all" or a task's id, and a task's value overrides that of all. The keys:
@@ -18,6 +18,7 @@ const withSelection = (command: Command, ended: string) =>
     .option("--reason <reason>", "a step failed for this reason", word)
     .option("--task <task>", "a step was of this task", word)
     .option("--host <host>", "the link's host", word)
+    .addOption(ownerOption())
     .option("--thrown-at <place>", "the file and line at which a step's error was thrown", word)
     .option("--since <time>", `${ended} since a time ago (30m, 2h, 7d) or a local date and time`, moment)
     .option("--until <time>", `${ended} before then`, moment)

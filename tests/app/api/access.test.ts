@@ -32,6 +32,11 @@ describe("with no token", () => {
     expect([status, body.error.message]).toEqual([403, expect.stringContaining("INTAKE_TOKEN")]);
   });
 
+  test("no named token is made, since it would limit nobody", async () => {
+    const { status, body } = await product.call("POST", "/api/tokens", { name: "Phone" });
+    expect([status, body.error.message]).toEqual([409, expect.stringContaining("Set INTAKE_TOKEN")]);
+  });
+
   test("only the dashboard's own origin may write", async () => {
     const write = async (origin) => (await product.call("PUT", "/api/settings/all", {}, { origin })).status;
     const origins = [product.url, "https://other.example", "http://127.0.0.1:1", "null"];

@@ -6,7 +6,7 @@ import { Product } from "../../support/product.js";
 import { articleHtml, reply, startSite } from "../../support/site.js";
 import { intakeOf } from "./intake.js";
 
-const product = new Product({ INTAKE_TOKEN: "open-sesame" });
+const product = new Product({ INTAKE_TOKEN: "open-sesame-for-the-tests" });
 const intake = intakeOf(product);
 const json = async (args, options?) => JSON.parse((await intake([...args, "--json"], options)).out);
 const inFolder = (...path) => join(product.folder, ...path);

@@ -1,3 +1,4 @@
+import { randomBytes, randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { readConfig } from "../../../app/server/config.js";
 
@@ -18,7 +19,7 @@ test.each([
   [{ INTAKE_WORKERS: "0" }, "INTAKE_WORKERS must be a whole number from 1"],
   [{ INTAKE_HOST: "0.0.0.0" }, "INTAKE_HOST needs INTAKE_TOKEN"],
   [{ INTAKE_PUBLIC_URL: "https://intake.example" }, "INTAKE_PUBLIC_URL needs INTAKE_TOKEN"],
-  [{ INTAKE_PUBLIC_URL: "https://example.com/intake", INTAKE_TOKEN: "t" }, "INTAKE_PUBLIC_URL must have no path"],
+  [{ INTAKE_PUBLIC_URL: "https://example.com/intake" }, "INTAKE_PUBLIC_URL must have no path"],
   [{ INTAKE_FETCH_ALLOW: "10.0.0.0/33" }, "INTAKE_FETCH_ALLOW"],
   [{ INTAKE_WEBHOOK_URL: "https://hooks.example" }, "needs INTAKE_WEBHOOK_SECRET"],
   [
@@ -34,6 +35,28 @@ test.each([
   [{ TRIGGER_SECRET_KEY: "tr_dev_abc" }, "TRIGGER_SECRET_KEY needs DATABASE_URL"],
 ])("%j is refused with its cause", (env, message) => {
   expect(() => readConfig(env)).toThrow(message);
+});
+
+test.each([
+  "a",
+  "Tr0ub4dor&3",
+  "x".repeat(64),
+  "passwordpasswordpassword",
+  "1234567890123456789012345678901234567890",
+  "abcdefghijklmnopqrstuvwxyz",
+  "changeme0000000000000000",
+])("the token %s is refused, with the way to make a good one", (INTAKE_TOKEN) => {
+  expect(() => readConfig({ INTAKE_TOKEN })).toThrow(/^INTAKE_TOKEN is too easy to guess.*openssl rand -hex 24/);
+});
+
+test("random tokens and passphrases are taken", () => {
+  const tokens = [
+    randomBytes(24).toString("hex"),
+    randomBytes(18).toString("base64"),
+    randomUUID(),
+    "pears-ripen-in-the-attic",
+  ];
+  expect(tokens.map((INTAKE_TOKEN) => readConfig({ INTAKE_TOKEN }).token)).toEqual(tokens);
 });
 
 test("every bad variable is named at once, and no value is repeated", () => {
