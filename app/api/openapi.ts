@@ -7,7 +7,7 @@ import type { Env } from "./routing.js";
 const METHODS = ["get", "post", "put", "patch", "delete"] as const;
 
 const UNAUTHORIZED = {
-  description: "INTAKE_TOKEN is set, and the request does not have it.",
+  description: "INTAKE_TOKEN is set, and the request has no valid token or session.",
   content: { "application/json": { schema: { $ref: "#/components/schemas/Error" } } },
 };
 
@@ -38,7 +38,7 @@ export function describeApi(app: OpenAPIHono<Env>) {
   });
   document.components = {
     ...document.components,
-    securitySchemes: { token: { type: "http", scheme: "bearer", description: "INTAKE_TOKEN, if it is set." } },
+    securitySchemes: { token: { type: "http", scheme: "bearer", description: "INTAKE_TOKEN or a named token." } },
   };
   for (const [path, operations] of Object.entries(document.paths ?? {})) {
     for (const method of METHODS) {
