@@ -4,10 +4,10 @@ import { downloadFile } from "./content/fetch/download.js";
 import { detectFile } from "./content/files/file-type.js";
 import { readImage } from "./content/files/image.js";
 import { readTextInImage } from "./content/files/ocr.js";
-import { itemFailureHooks, type RunningStep, StepError } from "./index.js";
+import { itemFailureHooks, type RunningStep } from "./index.js";
 import { attachOriginal, type LoadedFile, loadFile, saveCover, stageOriginal } from "./pipeline/files.js";
 import { MEDIUM_MACHINE } from "./pipeline/machines.js";
-import { analyzeImage, enriching, FOR_HUGE_IMAGES } from "./steps.js";
+import { analyzeImage, enriching, FOR_HUGE_IMAGES, readFile } from "./steps.js";
 
 /** Reads an image's size, cover and text. Of a product's or a book's picture, only the cover is wanted. */
 export const analyzeImageTask = schemaTask({
@@ -18,7 +18,12 @@ export const analyzeImageTask = schemaTask({
   run: async (_payload, { signal }) => {
     const step = analyzeImage.current();
     const { input } = step;
-    if ("fileId" in input) return analyze(step, await loadFile(step, input.fileId), signal);
+    if ("fileId" in input) {
+      const file = await loadFile(step, input.fileId);
+      if ((await detectFile(file.bytes)).kind) return analyze(step, file, signal);
+      await step.finish({ next: readFile.with({ fileId: file.id }) });
+      return;
+    }
 
     const download = await downloadFile(input.url, { signal });
     if (input.illustrates) {
@@ -38,12 +43,6 @@ async function analyze(
   { id, name, bytes }: Pick<LoadedFile, "id" | "name" | "bytes">,
   signal: AbortSignal,
 ): Promise<void> {
-  const { kind, extension } = await detectFile(bytes);
-  if (!kind) {
-    const what = extension === "bin" ? "This file" : `This ${extension.toUpperCase()} file`;
-    const message = `${what} cannot be read. Intake reads PDFs, and JPEG, PNG, WebP, GIF, AVIF, TIFF and HEIC images.`;
-    throw new StepError("unsupported_content", message, { permanent: true });
-  }
   const { width, height, cover } = await readImage(bytes);
   const text = await readTextInImage(bytes, { signal });
   await step.finish({

@@ -9,7 +9,7 @@ import { asPageKind, pageOutcome, setAside } from "./pipeline/page-outcome.js";
 import { packPages } from "./pipeline/stored-pages.js";
 import { analyzeImage, classifyUrl, fetching, importPdf } from "./steps.js";
 
-/** Finds out what a link leads to. A page is read and stored here; an image or a PDF goes on to the task for it. */
+/** Finds out what a link leads to. A page is read and stored here; an image or a document goes on to the task for it. */
 export const classifyUrlTask = schemaTask({
   ...classifyUrl.task,
   ...itemFailureHooks,
@@ -28,7 +28,7 @@ export const classifyUrlTask = schemaTask({
       await step.finish(pageOutcome(step, { ...found, original }));
       return;
     }
-    const next = (found.type === "pdf" ? importPdf : analyzeImage).with({ url: found.url }, fetching(found.url));
+    const next = (found.type === "document" ? importPdf : analyzeImage).with({ url: found.url }, fetching(found.url));
     await step.finish({ next, write: (tx) => discardDraft(tx, step.itemId) });
   },
 });

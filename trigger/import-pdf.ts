@@ -1,11 +1,12 @@
 import { schemaTask } from "@trigger.dev/sdk";
 import { downloadFile } from "./content/fetch/download.js";
+import { mayBeOfficeFile } from "./content/files/file-type.js";
 import { itemFailureHooks } from "./index.js";
 import { attachOriginal, stageOriginal } from "./pipeline/files.js";
 import { SMALL_MACHINE } from "./pipeline/machines.js";
-import { analyzeDocument, importPdf } from "./steps.js";
+import { analyzeDocument, importPdf, readFile } from "./steps.js";
 
-/** Downloads a linked PDF and keeps it, so that no later step depends on its source. */
+/** Downloads a linked PDF or Word file and keeps it, so that no later step depends on its source. */
 export const importPdfTask = schemaTask({
   ...importPdf.task,
   ...itemFailureHooks,
@@ -15,7 +16,7 @@ export const importPdfTask = schemaTask({
     const download = await downloadFile(step.input.url, { signal });
     const original = await stageOriginal(step, download);
     await step.finish({
-      next: analyzeDocument.with({ fileId: original.id }),
+      next: (mayBeOfficeFile(download.bytes) ? readFile : analyzeDocument).with({ fileId: original.id }),
       write: (tx) => attachOriginal(tx, step, original),
     });
   },

@@ -28,6 +28,12 @@ export const readPage = defineStep({
   policy: { maxDuration: 120 },
 });
 
+export const readFile = defineStep({
+  id: "read-file",
+  input: storedFile.extend({ offline: z.boolean().optional() }),
+  policy: { maxDuration: 120 },
+});
+
 export const importPdf = defineStep({ id: "import-pdf", input: link, policy: { maxDuration: WITH_DOWNLOAD } });
 
 export const analyzeDocument = defineStep({
@@ -86,6 +92,7 @@ export const restoreVersion = defineStep({ id: "restore-version", input: z.objec
 export const STEPS = [
   classifyUrl,
   readPage,
+  readFile,
   importPdf,
   analyzeDocument,
   ocrPages,

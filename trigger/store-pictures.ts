@@ -43,7 +43,12 @@ export const storePicturesTask = schemaTask({
 
 async function loadEmbedded(step: RunningStep<unknown>): Promise<Map<string, string> | undefined> {
   const file = await step.query((db) => findFile(db, step.itemId, ["original"]));
-  if (!file?.pageList) return undefined;
-  const [page] = await unpackPages(await step.query((db) => readBytes(db, file)), file.pageList);
+  if (!file) return undefined;
+  const bytes = await step.query((db) => readBytes(db, file));
+  if (!file.pageList) {
+    const { readDocument } = await import("./content/files/document.js");
+    return (await readDocument(bytes, file.name)).pictures;
+  }
+  const [page] = await unpackPages(bytes, file.pageList);
   return liftPictures(page.bytes).pictures;
 }

@@ -1,3 +1,4 @@
+import { isListOfLinks } from "../items/link-list.js";
 import type { ItemView } from "../items/schemas.js";
 import { Client, type Globals } from "./client.js";
 import { forEach } from "./each.js";
@@ -13,6 +14,7 @@ type Options = Globals & {
   link?: string;
   wait?: boolean;
   bulk?: boolean;
+  document?: boolean;
 };
 
 /** More than this at once is bulk work, which waits behind what people save by hand. */
@@ -40,12 +42,17 @@ export async function add(args: string[], options: Options): Promise<void> {
   });
 }
 
-async function bodyOf(source: Source, { title, tags, note, link, bulk }: Options): Promise<object> {
+async function bodyOf(source: Source, { title, tags, note, link, bulk, document }: Options): Promise<object> {
   if ("problem" in source) throw new Error(source.problem);
   if ("url" in source) return { url: source.url, title, tags, note, bulk };
+  const file = await source.open();
+  if (!document && !link && !source.isFromFolder && (await isListOfLinks(file)))
+    throw new Error(
+      "This looks like a list of links. Use `intake import` for its links, or --document to save the file.",
+    );
   const form = new FormData();
   for (const [name, value] of Object.entries({ title, tags, note, bulk, url: link }))
     if (value) form.set(name, String(value));
-  form.set("file", await source.open());
+  form.set("file", file);
   return form;
 }

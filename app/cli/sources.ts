@@ -16,8 +16,10 @@ export type Source = { given: string; isFromFolder?: boolean } & (
   | { problem: string }
 );
 
-const READABLE = /\.(pdf|jpe?g|a?png|webp|gif|avif|tiff?|hei[cf])$/i;
-const LIST = /\.(txt|csv|json|html?)$/i;
+const READABLE = /\.(pdf|jpe?g|a?png|webp|gif|avif|tiff?|hei[cf]|docx|txt|md|markdown|html?)$/i;
+const OTHER_FILE = /\.(csv|json|doc)$/i;
+/** Word keeps such a file beside one that is open. */
+const WORD_LOCK = /(^|\/)~\$[^/]*$/;
 
 /** A file for a form, which is read from disk only as it is sent. */
 export async function openFile(path: string): Promise<File> {
@@ -31,10 +33,10 @@ export async function openFile(path: string): Promise<File> {
 async function inFolder(folder: string): Promise<Source[]> {
   const { glob } = await import("tinyglobby");
   const names = await glob("**", { cwd: folder });
-  const readable = names.filter((name) => READABLE.test(name)).sort();
-  if (readable.length === 0) return [{ given: folder, problem: "This folder has no PDFs or images." }];
+  const readable = names.filter((name) => READABLE.test(name) && !WORD_LOCK.test(name)).sort();
+  if (readable.length === 0) return [{ given: folder, problem: "This folder has no documents or images." }];
   const others = names.length - readable.length;
-  if (others > 0) warn(`${folder}: Left out ${counted(others, "file")} of other types than PDFs and images.`);
+  if (others > 0) warn(`${folder}: Left out ${counted(others, "file")} of other types than documents and images.`);
   return readable
     .map((name) => join(folder, name))
     .map((path) => ({ given: path, isFromFolder: true, open: () => openFile(path) }));
@@ -44,28 +46,28 @@ async function named(given: string, onFolder: (folder: string) => Promise<Source
   const path = given.startsWith("file:///") ? fileURLToPath(given) : given;
   const entry = await stat(path).catch(() => undefined);
   if (entry?.isDirectory()) return onFolder(path);
-  if (entry && LIST.test(path))
-    return [{ given, problem: "This is no PDF or image. For a list of links, use `intake import`." }];
   if (entry) return [{ given, open: () => openFile(path) }];
 
   const link = parseLink(given);
   // A mistyped name such as report.pdf would pass for a host.
-  const isFileName = !given.includes("/") && (READABLE.test(given) || LIST.test(given));
+  const isFileName = !given.includes("/") && (READABLE.test(given) || OTHER_FILE.test(given));
   if (link.ok && !isFileName) return [{ given, url: link.url }];
   const isMeantAsLink = !link.ok && path.includes(":");
   return [{ given, problem: isMeantAsLink ? link.why : "There is no such file or folder, and it is not a link." }];
 }
 
-/** Either one PDF or image, or a link or a file's path on each line. */
+/** Either one PDF, Word file or image, or a link or a file's path on each line. */
 async function fromStandardInput(): Promise<Source[]> {
   const given = "standard input";
   const bytes = await buffer(process.stdin);
-  const { detectFile } = await import("../../trigger/content/files/file-type.js");
-  const { kind, extension } = await detectFile(bytes.subarray(0, 4096));
-  if (kind) return [{ given, open: async () => new File([bytes], `input.${extension}`) }];
+  const { identifyFile } = await import("../../trigger/content/files/file-type.js");
+  const { kind, mediaType, extension } = await identifyFile(bytes);
+  if (kind && !mediaType.startsWith("text/"))
+    return [{ given, open: async () => new File([bytes], `input.${extension}`) }];
 
   const text = legacyHookDecode(bytes);
-  if (text.includes("\0")) return [{ given, problem: "It is not a PDF, an image or a list with one entry a line." }];
+  if (text.includes("\0"))
+    return [{ given, problem: "It is not a PDF, a Word file, an image or a list with one entry a line." }];
   const sources: Source[] = [];
   for (const line of text.split(/[\r\n]+/).map((each) => each.trim())) {
     if (!line || line.startsWith("#")) continue;

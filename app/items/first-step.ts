@@ -2,8 +2,9 @@
 import type { Kind } from "../../db/content/facts.js";
 import type { StoredFile } from "../../db/content/files.js";
 import type { Sources } from "../../db/content/sources.js";
+import { WORD } from "../../trigger/content/files/file-type.js";
 import type { StepSpec } from "../../trigger/index.js";
-import { analyzeDocument, analyzeImage, classifyUrl, fetching, readPage } from "../../trigger/steps.js";
+import { analyzeDocument, analyzeImage, classifyUrl, fetching, readFile, readPage } from "../../trigger/steps.js";
 
 type File = Pick<StoredFile, "id"> & Partial<Pick<StoredFile, "name" | "mediaType" | "pageList">>;
 type PageOptions = { forcedKind?: Kind | null; keepAnyway?: boolean; offline?: boolean };
@@ -16,9 +17,10 @@ export function firstStepOfLink(url: string, forcedKind?: Kind | null): StepSpec
 export function firstStepOfFile(file: File, { forcedKind, ...options }: PageOptions = {}): StepSpec {
   const { id: fileId, name, mediaType, pageList } = file;
   if (pageList) return readPage.with({ fileId, forcedKind: forcedKind ?? undefined, ...options });
-  const isDocument =
-    mediaType === "application/pdf" || (!mediaType?.startsWith("image/") && /\.pdf$/i.test(name ?? ""));
-  return (isDocument ? analyzeDocument : analyzeImage).with({ fileId });
+  if (mediaType?.startsWith("image/")) return analyzeImage.with({ fileId });
+  if (mediaType === "application/pdf" || (mediaType !== WORD.mediaType && /\.pdf$/i.test(name ?? "")))
+    return analyzeDocument.with({ fileId });
+  return readFile.with({ fileId, offline: options.offline });
 }
 
 /**

@@ -1,19 +1,14 @@
 import { createHash } from "node:crypto";
 import { discardStagedFile, type NewFile, readBytes, stageFile } from "../../db/content/files.js";
-import { detectFile, type FileType } from "../../trigger/content/files/file-type.js";
-import { HEAD_BYTES, MEGABYTE } from "../../trigger/content/limits.js";
+import { type FileType, HTML, identifyFile } from "../../trigger/content/files/file-type.js";
+import { HEAD_BYTES, MAX_PAGE_MEGABYTES, MEGABYTE } from "../../trigger/content/limits.js";
 import { database } from "../../trigger/index.js";
 import { packPages } from "../../trigger/pipeline/stored-pages.js";
 import { Refusal } from "../refusal.js";
 import { tidyFileName } from "./labels.js";
 
 /** A staged file, and what its bytes say of it. */
-export type Upload = NewFile & FileType & { name: string | null; digest: string; isHtml: boolean };
-
-/** The same as for a page that is fetched. */
-const MAX_PAGE_MEGABYTES = 20;
-
-const HTML = /^\s*(<\?xml[^>]*>\s*)?<(!doctype html|!--|(html|head|body|title|meta)\b)/i;
+export type Upload = NewFile & FileType & { name: string | null; digest: string };
 
 /** Streams a file into the database, so that memory does not grow with it. */
 export async function stageUpload(name: string, source: AsyncIterable<Uint8Array>): Promise<Upload> {
@@ -28,14 +23,13 @@ export async function stageUpload(name: string, source: AsyncIterable<Uint8Array
     if (head.length === 0) throw new Refusal(400, "empty_file", "The file is empty.");
   }
   const staged = await stageFile(database(), measured());
-  const type = await detectFile(head);
+  const type = await identifyFile(head, name);
   return {
     ...staged,
     ...type,
     name: tidyFileName(name),
     digest: `file:${hash.digest("base64url")}`,
     isUpload: true,
-    isHtml: !type.kind && (HTML.test(head.toString("utf8", 0, HEAD_BYTES)) || /\.x?html?$/i.test(name)),
   };
 }
 
@@ -50,7 +44,7 @@ export async function asOriginalOf<Result>(
   upload: Upload,
   use: (original: NewFile) => Promise<Result>,
 ): Promise<Result> {
-  if (!link || !upload.isHtml) return use(upload);
+  if (!link || upload.mediaType !== HTML.mediaType) return use(upload);
   if (upload.size > MAX_PAGE_MEGABYTES * MEGABYTE) {
     throw new Refusal(413, "too_large", `The page is larger than the limit of ${MAX_PAGE_MEGABYTES} MB.`);
   }

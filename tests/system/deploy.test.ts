@@ -17,6 +17,7 @@ import { imageWithText, pdf, scannedPdf } from "../support/files.js";
 import { startMockPlatform } from "../support/mock-platform.js";
 import { cleanEnv, form, Product, until } from "../support/product.js";
 import { articleHtml, reply, startSite } from "../support/site.js";
+import { docx } from "../support/word.js";
 import { certificate } from "../trigger/content/fetch/certificate.js";
 
 /** The project that `executionOf` names in a run's context. */
@@ -209,7 +210,7 @@ test("`npm run dev:trigger` builds and indexes the same tasks", async () => {
   expect(local).toEqual(deployed);
 });
 
-test("the built tasks read a page, a PDF, an image and a scan, each run in a deployed worker's process", async () => {
+test("the built tasks read a page, a PDF, an image, a scan and documents, each run in a deployed worker's process", async () => {
   const picture = site.address(reply.body(await imageWithText("A cover"), "image/png"));
   const word = `marmalade <img src="${picture.url}">`;
   const article = reply.article({ word, head: `<meta property="og:image" content="${picture.url}">` });
@@ -230,10 +231,15 @@ test("the built tasks read a page, a PDF, an image and a scan, each run in a dep
   await server.ok("PUT", `/api/items/${ids.marmalade}/file`, form("page.html", articleHtml()));
   await finishRuns();
   await server.act(ids.marmalade, "versions/1/restore");
+  const documents = [
+    await server.upload("a.docx", docx("More paraffin")),
+    await server.upload("a.md", "More *paraffin*"),
+  ];
   await finishRuns();
 
   expect(results.filter(({ result }) => !result.ok)).toEqual([]);
   expect(new Set(results.map(({ taskId }) => taskId))).toEqual(new Set(STEPS.map(({ id }) => id)));
+  for (const id of documents) expect((await server.item(id)).text).toBe("More paraffin");
   for (const [word, id] of Object.entries(ids)) {
     const read = { status: "completed", text: expect.stringContaining(word), coverUrl: expect.any(String) };
     expect(await server.item(id)).toMatchObject(read);

@@ -8,6 +8,7 @@ const IMPORTS = {
   "@tesseract.js-data/eng": () => import("@tesseract.js-data/eng"),
   // @ts-expect-error The package has no types.
   "heic-decode": () => import("heic-decode"),
+  "markdown-it": () => import("markdown-it"),
   sharp: () => import("sharp"),
   "stopwords-iso": () => import("stopwords-iso"),
   "tesseract.js": () => import("tesseract.js"),

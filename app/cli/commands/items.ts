@@ -30,6 +30,7 @@ export function declareItemCommands(program: Command): void {
     "add page.html --link https://example.com/members/essay",
   )
     .option("--link <link>", "the link that one file was saved from, which is then not fetched", word)
+    .option("--document", "save a file even if it looks like a list of links")
     .option("--title <title>", "your own title, for one item")
     .option("-t, --tags <tags>", "separated by commas", commaList)
     .option("--note <note>", "a note of your own")

@@ -58,9 +58,11 @@ export function AddDialog({ onClose }: { onClose: () => void }) {
         </label>
         <div className="drop-zone">
           <FileButton icon={Paperclip} multiple onChoose={receive}>
-            Choose images or PDFs
+            Choose files
           </FileButton>
-          <p className="faint">You can also paste or drop them on any page.</p>
+          <p className="faint">
+            Images, PDFs, Word, text, Markdown or HTML. You can also paste or drop them on any page.
+          </p>
         </div>
       </FormDialog>
     )

@@ -28,9 +28,6 @@ export const linksIn = (text: string): string[] => [
   ...new Set(text.split(/[\r\n]+/).flatMap((line) => linksInLine(line.trim()))),
 ];
 
-/** A file of links. As an item it could only fail, so it is offered to the import. */
-export const isCollection = ({ name }: { name: string }) =>
-  name === "Bookmarks" || /\.(html?|csv|tsv|json|txt|md|zip)$/i.test(name);
-
-export const isImageOrPdf = ({ name, type }: File) =>
-  /^image\/|\/pdf$/.test(type) || /\.(pdf|jpe?g|png|webp|gif|avif|tiff?|hei[cf])$/i.test(name);
+/** An image, a PDF or a Word file, none of which an import reads. */
+export const isBinaryDocument = ({ name, type }: File) =>
+  /^image\/|\/pdf$/.test(type) || /\.(pdf|docx|jpe?g|png|webp|gif|avif|tiff?|hei[cf])$/i.test(name);

@@ -3,6 +3,7 @@ import { buffer } from "node:stream/consumers";
 import { type Entry, fromBufferPromise, type ZipFile } from "yauzl";
 import { MAX_FILE_BYTES, MAX_FILE_MEGABYTES } from "../../../trigger/content/limits.js";
 import { parseLink } from "../../../trigger/content/link.js";
+import { BOOKMARKS } from "../../items/link-list.js";
 import { Refusal } from "../../refusal.js";
 import { expectWithinLimit, MAX_ROWS, readText } from "./read-text.js";
 import { listed, type Reading, type Row, unreadable } from "./row.js";
@@ -20,8 +21,6 @@ const OMNIVORE = {
   page: /(^|\/)content\/[^/]+$/,
   highlights: /(?:^|\/)highlights\/([^/]+)\.md$/,
 };
-/** A saved web page has links too, which nobody chose to save. */
-const BOOKMARKS = /NETSCAPE-Bookmark-file|<title>(Pocket|Instapaper)\W+Export/i;
 
 const damaged = (error: Error) => unreadable(`The zip is damaged or cut short: ${error.message.replace(/\.$/, "")}.`);
 const tooLarge = (limit: string) =>

@@ -56,7 +56,7 @@ describe("settings", () => {
 test("failures are grouped, and a group's requeue takes exactly its members", async () => {
   const blocked = [await saved(reply.status(403), reply.article()), await saved(reply.status(403), reply.article())];
   await saved(reply.status(404));
-  const upload = await product.settled(await product.upload("notes.txt", "plain words"));
+  const upload = await product.settled(await product.upload("notes.rtf", "{\\rtf1 words}"));
 
   const { groups } = await product.get("/api/failures");
   expect(groups.map(({ reason, host, count }) => [reason, host, count])).toEqual([

@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { StepError } from "../../lifecycle/failures.js";
 import { COVER_SIDE, type Cover, makeCover } from "./cover.js";
+import { givenName } from "./given-name.js";
 import { renderThumbnail, withPage } from "./pdf-page.js";
 import { readPageText, tidyPdfText } from "./pdf-text.js";
 import { isPdfiumCrash, openPdf, type PdfDocument, readString, unreadablePdf } from "./pdfium.js";
@@ -16,10 +17,6 @@ export type Pdf = {
   pages: (string | null)[];
   cover: Cover | null;
 };
-
-// What authoring tools fill in when nobody gave a title or a name.
-const PLACEHOLDER =
-  /^\(?(untitled( document)?[ -]?\d*|unknown|anonymous|unspecified|(powerpoint )?presentation\d*)\)?$|^microsoft \w+ - |\.(pdf|docx?|odt|rtf|pptx?|xlsx?|dvi|tex|e?ps|indd|qxd|tiff?|jpe?g|png)$/i;
 
 /**
  * Reads a PDF's text and metadata, and makes a cover of its first page.
@@ -58,8 +55,7 @@ export async function readPdf(bytes: Uint8Array): Promise<Pdf> {
 
 function readMetadata({ pdfium, handle }: PdfDocument, field: string): string | null {
   const given = readString(pdfium, (address, size) => pdfium.FPDF_GetMetaText(handle, field, address, size));
-  const value = tidyPdfText(given).replace(/\s+/g, " ");
-  return value && !PLACEHOLDER.test(value) ? value : null;
+  return givenName(tidyPdfText(given).replace(/\s+/g, " "));
 }
 
 async function renderCover(document: PdfDocument): Promise<Cover | null> {

@@ -17,7 +17,7 @@ const STANDARD_NAMES: Record<string, string> = {
 };
 
 /** A page's text, in the encoding that it declares, or else the one that it seems to be in. */
-export function decode({ bytes, contentType }: Original): string {
+export function decode({ bytes, contentType }: Pick<Original, "bytes" | "contentType">): string {
   const encoding =
     getBOMEncoding(bytes) ??
     normalizeEncoding(CHARSET.exec(contentType ?? "")?.[1] ?? "") ??

@@ -22,6 +22,11 @@ export type Page = {
   price: Price | null;
 };
 
+export const BLANK_PAGE: Page = {
+  ...{ kind: "webpage", title: null, text: "", html: "", author: null, publishedAt: null, site: null },
+  ...{ description: null, imageUrl: null, declaredLanguage: null, price: null },
+};
+
 /** A page as it was fetched. Neither address holds a password. */
 export type Original = {
   bytes: Buffer;

@@ -1,7 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
-import { escapeHtml, oneLine } from "./html.js";
-import { type Page, storable } from "./page.js";
+import { escapeHtml, oneLine, parseHtml } from "./html.js";
+import { markdownAsHtml } from "./markdown.js";
+import { BLANK_PAGE, type Page, storable } from "./page.js";
 import { isoDate, line } from "./values.js";
+import { readWholeDocument } from "./whole-document.js";
 
 const MAX_TITLE_LENGTH = 120;
 /** Tidying costs memory for each mark that it takes out, so a longer file is kept as it is. */
@@ -20,24 +22,29 @@ export function readPlainText(source: string, url: URL, contentType = ""): Page 
   const frontMatter = (isMarkdown && /^---\n[\w-]+:.{0,4000}?\n---\n/s.exec(whole)?.[0]) || "";
   const field = (name: string) => new RegExp(`^${name}: *["']?(.+?)["']?$`, "m").exec(frontMatter)?.[1];
   const body = whole.slice(frontMatter.length);
-  const heading = isMarkdown ? /^# +(.+)/m.exec(body.slice(0, 4000))?.[1] : undefined;
-  const text = (isMarkdown && isTidied ? withoutMarkdown(body) : body).trim();
-  const firstLine = oneLine(text.slice(0, 1000).split("\n", 1)[0] ?? "");
-  const readsAsTitle = firstLine.length <= MAX_TITLE_LENGTH && /\p{L}/u.test(firstLine) && !/^[[{]/.test(firstLine);
+  const content = isMarkdown && isTidied ? readWholeDocument(parseHtml(markdownAsHtml(body)), url) : null;
+  const text = content?.text ?? body.trim();
 
   return {
-    kind: "webpage",
-    title: line(field("title") ?? (heading ? withoutMarkdown(heading) : readsAsTitle ? firstLine : null)),
+    ...BLANK_PAGE,
+    title: line(field("title") ?? content?.title ?? titleIn(text, url)),
     text,
-    html: startAsHtml(text) ?? textAsHtml(text),
+    html: content?.html ?? startAsHtml(text) ?? textAsHtml(text),
     author: line(field("author")),
     publishedAt: isoDate(field("date")),
     site: url.hostname.replace(/^www\./, ""),
     description: line(field("description")),
-    imageUrl: null,
-    declaredLanguage: null,
-    price: null,
   };
+}
+
+/** The first line. An upload's name is a better title than the start of a sentence, so there the line must stand alone. */
+function titleIn(text: string, url: URL): string | null {
+  const opening = text.slice(0, 1000);
+  if (!url.host && !/^[^\n]*[^\s.,:;!?]\n(\n|[=-]{3})/.test(opening)) return null;
+  const firstLine = oneLine(opening.split("\n", 1)[0] ?? "");
+  return firstLine.length <= MAX_TITLE_LENGTH && /\p{L}/u.test(firstLine) && !/^[[{]/.test(firstLine)
+    ? firstLine
+    : null;
 }
 
 /** Text with no markup of its own, for the reader. */
@@ -59,19 +66,4 @@ function tidy(text: string): string {
   return stripVTControlCharacters(text)
     .replaceAll("\u00a0", " ")
     .replace(/(?<![ \t])[ \t]+$/gm, "");
-}
-
-/** Removes the marks that would spoil a summary or a search snippet. Fenced code is kept as it is. */
-function withoutMarkdown(markdown: string): string {
-  const prose = (text: string) =>
-    text
-      .replace(/!\[[^[\]\n]*\]\([^()\n]*\)|<\/?(?:a|p|br|div|img|h\d|details|summary|picture|source)\b[^<>\n]*>/g, "")
-      .replace(/\[([^[\]\n]*)\]\([^()\n]*\)/g, "$1")
-      .replace(/^(?:#{1,6} +|> ?|[=-]{3,}$)/gm, "")
-      .replace(/`([^`\n]+)`|\*\*([^*\n]+)\*\*|(?<![\w*])\*(\w[^*\n]*)\*(?!\w)|\b_([^_\n]+)_\b/g, "$1$2$3$4");
-  return markdown
-    .split(/^(?:```|~~~).*$/m)
-    .map((part, index) => (index % 2 ? part : prose(part)))
-    .join("")
-    .replace(/\n{3,}/g, "\n\n");
 }

@@ -15,7 +15,7 @@ export type { Page, PageKind };
 
 /** `warning` tells users that some of an article's further pages are missing. */
 type FoundPage = { type: "page"; page: Page; originals: Originals; warning: string | null };
-type FoundFile = { type: "image" | "pdf"; url: string };
+type FoundFile = { type: "image" | "document"; url: string };
 export type LinkContent = FoundPage | FoundFile;
 
 /** Of one article, the first included. */
@@ -27,7 +27,7 @@ const MAX_REFRESH_SECONDS = 10;
 
 /**
  * Finds out what a link leads to. A page comes back read, with the originals from which `readOriginals` reads the
- * same again. Of an image or a PDF only the first bytes are fetched. Throws a RefusedPage if a page is not the content.
+ * same again. Of an image or a document only the first bytes are fetched. Throws a RefusedPage if a page is not the content.
  *
  * @example
  * const found = await readLink("https://example.com/essay", { signal });

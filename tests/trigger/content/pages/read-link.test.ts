@@ -5,6 +5,7 @@ import { nextPage } from "../../../../trigger/content/pages/next-page.js";
 import { readLink } from "../../../../trigger/content/pages/read-link.js";
 import { readOriginals } from "../../../../trigger/content/pages/read-originals.js";
 import { articleHtml, type Reply, reply, startSite } from "../../../support/site.js";
+import { docx } from "../../../support/word.js";
 
 vi.stubEnv("INTAKE_FETCH_ALLOW", "127.0.0.1/32");
 const site = await startSite();
@@ -28,8 +29,9 @@ test("an article takes one request, and a user may call it something else", asyn
 });
 
 test.each([
-  ["pdf", latin1("%PDF-1.7\n")],
-  ["pdf", latin1("\r\nNotice: a warning\n%PDF-1.4\n1 0 obj")],
+  ["document", latin1("%PDF-1.7\n")],
+  ["document", latin1("\r\nNotice: a warning\n%PDF-1.4\n1 0 obj")],
+  ["document", docx("Minutes")],
   ["image", PNG],
   ["image", latin1("II*\0\0\0\x10\0")],
 ])("a %s is known by its first bytes, whatever its stated type and size", async (type, head) => {
