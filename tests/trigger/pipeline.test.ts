@@ -157,7 +157,7 @@ describe("a file", () => {
     ["locked.pdf", pdf(["Secret"], { locked: true }), "file_unreadable", /password/],
     ["long.pdf", pdf(Array(2001).fill("A page.")), "document_too_long", /2,000/],
     ["letter.docx", Buffer.from("PK\x03\x04 and so on"), "file_unreadable", /damaged/],
-    ["letters.zip", Buffer.from("PK\x03\x04 and so on"), "unsupported_content", /PDF/],
+    ["letters.zip", Buffer.from("PK\x03\x04 and others"), "unsupported_content", /PDF/],
   ])("such as %s fails once with a plain reason, and is kept", async (name, bytes, reason, message) => {
     const item = await uploaded(name, bytes);
     expect(item.failure).toEqual({ reason, message: expect.stringMatching(message) });

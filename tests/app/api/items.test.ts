@@ -202,7 +202,7 @@ test("an original is a download that can run no script, under a name that stays 
   const item = await product.item(await product.upload("évil; x=1.html", "<script>alert(1)</script>"));
   const { headers } = await product.call("GET", item.originalUrl);
   expect(Object.fromEntries(headers)).toMatchObject({
-    "content-type": "application/octet-stream",
+    "content-type": "text/html",
     "content-disposition": expect.stringMatching(/^attachment; filename="[^"]*vil; x=1.html"/),
     "content-security-policy": expect.stringContaining("sandbox"),
     "x-content-type-options": "nosniff",

@@ -60,7 +60,7 @@ describe("add", () => {
 
   test("takes a folder's PDFs as bulk work, and a piped one as the user's own", async () => {
     mkdirSync(inFolder("papers/older"), { recursive: true });
-    for (const name of ["a.PDF", "older/Ökologie [1].pdf", ".hidden.pdf", "notes.docx"])
+    for (const name of ["a.PDF", "older/Ökologie [1].pdf", ".hidden.pdf", "notes.xlsx", "~$open.docx"])
       writeFileSync(inFolder("papers", name), pdf([`The text of ${name}`]));
 
     const { results } = await json(["add", "papers", "-"], { input: pdf(["Piped"]) });
@@ -70,6 +70,16 @@ describe("add", () => {
       ["Ökologie [1].pdf", true],
       ["input.pdf", false],
     ]);
+  });
+
+  test("saves a document, and a list of links only when told to", async () => {
+    writeFileSync(inFolder("stores.md"), "# Stores\n\nOrder paraffin.");
+    writeFileSync(inFolder("list.txt"), "https://example.com/a\nhttps://example.com/b");
+    expect((await json(["add", "stores.md", "list.txt", "--wait"], { code: 1 })).results).toMatchObject([
+      { item: { title: "Stores" } },
+      { error: expect.stringMatching(/intake import.*--document/) },
+    ]);
+    expect((await json(["add", "list.txt", "--document", "--wait"])).results[0].item.kind).toBe("document");
   });
 
   test("reads a long list as PowerShell writes it, as bulk work, and goes on when its reader leaves", async () => {
