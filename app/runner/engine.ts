@@ -3,7 +3,7 @@ import { afterFailure, statusOf } from "./after-failure.js";
 import { Clock } from "./clock.js";
 import { Debounces } from "./debounce.js";
 import { durationMs, endOf } from "./duration.js";
-import { parentHasEnded, refusal } from "./refusal.js";
+import { refusal } from "./refusal.js";
 import { createRun, type Environment, executionOf, hasEnded, keyName, type Run, type Trigger } from "./run.js";
 import { Scheduler, type SchedulerOptions } from "./scheduler.js";
 import { Store } from "./store.js";
@@ -75,7 +75,9 @@ export class Engine {
     const parent = this.runs.get(options.parentRunId);
     if (options.resumeParentOnCompletion) {
       if (!task) throw refusal(422, `Task '${taskId}' not found on locked version 'embedded'.`);
-      if (parent && hasEnded(parent)) throw parentHasEnded(taskId, parent.status);
+      if (parent && hasEnded(parent)) {
+        throw refusal(422, `Cannot trigger ${taskId} as the parent run has a status of ${parent.status}`);
+      }
     }
     const run = createRun({ ...trigger, payload }, task, parent, this.clockOf(parent?.id));
     // A bad ttl is refused now, and not when the delay has passed.

@@ -42,7 +42,7 @@ export type FromWorker =
   | { type: "heartbeat"; usedMs: number }
   /** The attempt stands still until the run, batch or waitpoint with this id is complete. */
   | { type: "wait"; id: string }
-  /** `isSpent` means that the attempt left a wait open, so the worker cannot serve another. */
+  /** `isSpent` means that a wait was left open or an error uncaught, so the worker cannot serve another. */
   | { type: "ended"; result: TaskRunExecutionResult; rss: number; isSpent: boolean }
   | { type: "uncaught"; error: TaskRunError };
 

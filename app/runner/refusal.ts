@@ -6,15 +6,6 @@ export const refusal = (status: number, error: string) => ApiError.generate(stat
 /** A 400, which neither the SDK nor a task retries. */
 export const unsupported = (call: string) => refusal(400, `The embedded runner does not support ${call}.`);
 
-const PARENT_HAS_ENDED = "as the parent run has a status of";
-
-/** The refusal of a child whose parent is no longer there to wait for it. */
-export const parentHasEnded = (taskId: string, status: string) =>
-  refusal(422, `Cannot trigger ${taskId} ${PARENT_HAS_ENDED} ${status}`);
-
-export const isForEndedParent = (error: unknown) =>
-  error instanceof ApiError && error.message.includes(PARENT_HAS_ENDED);
-
 /** Makes methods throw, each under the name by which a task calls it. Returns a function that puts them back. */
 export function refuseCalls<Target extends object>(target: Target, calls: { [Method in keyof Target]?: string }) {
   const methods = Object.keys(calls) as (keyof Target)[];

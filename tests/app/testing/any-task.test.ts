@@ -77,9 +77,13 @@ describe("a run", () => {
     expect(await outputOf({ act: "sleep", hours: [2, 2] })).toBe(4);
   });
 
-  test("whose forgotten child is refused after its end does not fail its worker's next run", async () => {
-    await outputOf({ act: "forgetSlowChild" });
-    expect(await outputOf({ act: "outliveSlowChild" })).toBe("undisturbed");
+  test.each([
+    ["a child that is refused", { act: "forgetSlowChild" }],
+    ["a promise that rejects", { act: "leaveBehind", call: "reject" }],
+    ["a timer that throws", { act: "leaveBehind", call: "throw" }],
+  ])("that leaves behind %s does not fail its worker's next run", async (_, payload) => {
+    await outputOf(payload);
+    expect(await outputOf({ act: "outliveForgotten" })).toBe("undisturbed");
   });
 
   test("can free an idempotency key", async () => {

@@ -24,6 +24,7 @@ async function hoursOf(work) {
 }
 
 let letArrive = () => {};
+let hasNextBegun = false;
 let forgotten = Promise.resolve();
 
 const acts = {
@@ -102,12 +103,27 @@ const acts = {
       forgotten = new Promise((settle) => void child.finally(settle));
     });
   },
-  async outliveSlowChild() {
+  async outliveForgotten() {
+    hasNextBegun = true;
     letArrive();
     await forgotten;
     // By the end of a request, the rejection that nothing handles has been reported.
     await tags.add("undisturbed");
     return "undisturbed";
+  },
+  leaveBehind({ call }) {
+    const fail = () => {
+      throw new Error("left behind");
+    };
+    hasNextBegun = false;
+    forgotten = new Promise((hasFailed) => {
+      const timer = setInterval(() => {
+        if (!hasNextBegun) return;
+        clearInterval(timer);
+        hasFailed();
+        void (call === "throw" ? fail() : Promise.resolve().then(fail));
+      }, 1);
+    });
   },
   parallel: () => Promise.all([wait.for({ hours: 1 }), wait.for({ hours: 2 })]),
   async approval({ timeout, afterHours = 0, tokenId }) {
