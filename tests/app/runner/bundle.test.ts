@@ -17,7 +17,7 @@ async function startProject(files, { configFile = "trigger.config.ts", env } = {
     mkdirSync(dirname(join(root, path)), { recursive: true });
     writeFileSync(join(root, path), text);
   }
-  const probe = await startProbeRunner({ configFile: join(root, configFile), env });
+  const probe = await startProbeRunner({ configFile: join(root, configFile), env, skipSchedules: false });
   onTestFinished(() => probe.stop());
   return probe;
 }

@@ -34,6 +34,8 @@ export async function startProbeRunner(options = {}) {
   const runner = await startRunner({
     configFile: PROBE_CONFIG,
     workers: 2,
+    // Otherwise a test that runs at the new year in Tokyo would see one run more.
+    skipSchedules: true,
     onRunEnded: (run) => ended.push(run),
     onProblem: (message, error) => problems.push(`${message} ${error ?? ""}`),
     ...options,

@@ -7,6 +7,9 @@ afterAll(() => probe.stop());
 
 async function waitingForToken(options?) {
   const id = await probe.trigger({ act: "token" }, options);
+  // The worker tells the runner only after its `onWait` hooks.
+  const { engine } = probe.runner;
+  await expect.poll(() => engine.scheduler.waits.has(engine.find(id))).toBe(true);
   const { pid } = await probe.reached(id, "onWait");
   const { url } = await probe.reached(id, "token");
   return { id, pid, url, complete: (data) => fetch(url, { method: "POST", body: JSON.stringify(data) }) };

@@ -101,7 +101,7 @@ test("a worker that cannot start is reported, and runs wait until one can", asyn
 test("a declared cron fires in its time zone", async () => {
   const midnightInTokyo = new Date("2040-12-31T15:00:00Z");
   vi.useFakeTimers({ toFake: ["Date"], now: midnightInTokyo.getTime() - 100 });
-  const probe = await start();
+  const probe = await start({ skipSchedules: false });
   vi.setSystemTime(midnightInTokyo);
   await expect.poll(() => probe.ended).toHaveLength(1);
   expect((await probe.end(probe.ended[0].id)).output).toMatchObject({
@@ -115,7 +115,7 @@ test("a declared cron fires in its time zone", async () => {
 describe("in a process of its own", () => {
   const HOST = `
     const { startRunner } = await import(process.argv[1]);
-    const runner = await startRunner({ configFile: process.argv[2], workers: 2, env: {} });
+    const runner = await startRunner({ configFile: process.argv[2], workers: 2, env: {}, skipSchedules: true });
     process.on("SIGINT", runner.stop);
     process.send({ baseURL: runner.url, accessToken: runner.secretKey }, () => process.disconnect());`;
 

@@ -60,7 +60,8 @@ describe("with two servers", () => {
     const triggers = triggersOf(id);
     expect(triggers).toMatchObject([
       { path: "/api/v1/tasks/classify-url/trigger", key: SERVER_KEY },
-      { path: "/api/v1/tasks/enrich-item/trigger", key: WORKER_KEY },
+      // Whichever of the worker and the servers claims the successor first dispatches it.
+      { path: "/api/v1/tasks/enrich-item/trigger" },
     ]);
     for (const [index, { body }] of triggers.entries()) {
       expect(JSON.parse(body.payload)).toEqual({ json: { itemId: id, stepId: steps[index].id } });
@@ -124,6 +125,7 @@ test("with no server, the tasks dispatch successors, release bulk work, and outl
   await expect.poll(() => completedIn(heard)).toEqual(expect.arrayContaining(ids));
   last.release();
   await expect.poll(() => completedIn(heard)).toContain(slow);
+  expect(triggersOf(slow).map(({ key }) => key)).toEqual([SERVER_KEY, WORKER_KEY]);
 
   // Trigger.dev ends a worker's process with its run, so the run that took the delivery must not end before it has.
   await everyRunEnded();

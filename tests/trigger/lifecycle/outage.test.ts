@@ -92,6 +92,16 @@ describe("a commit whose reply is lost is not made twice", () => {
   });
 });
 
+test("after an outage that outlasts only catchError, the run's next attempt records the true reason", async () => {
+  await setClockSpeed(200);
+  proxy.losesRequestsWith = "schedule_retry";
+  const item = await kit.run(step((run) => run.attempt === 1 && run.fail("busy")));
+  proxy.losesRequestsWith = undefined;
+  expect(history(item).slice(2)).toEqual(["warning 1 busy", "started 2", "succeeded 2", "item_completed"]);
+  expect(item.events[2].message).toBe("It was busy.");
+  expect(item.steps[0].runId).toBe(item.events[1].runId);
+});
+
 describe("an outage that outlasts the run is settled by the sweep", () => {
   async function throughOutage(spec, { fromTheStart = false } = {}) {
     await setClockSpeed(200);

@@ -44,7 +44,7 @@ describe("a trigger", () => {
 
   test("of several must finish, and Retry repeats only the one that failed", async () => {
     const { id, status } = await run({
-      next: [{ name: "good" }, { name: "bad", failures: 3, options: { delay: "1h" } }],
+      next: [{ name: "good" }, { name: "bad", failures: 3, afterSuccesses: 1 }],
     });
     expect(status).toBe("failed");
     expect(await claimFailedRetry(id)).toBe(true);

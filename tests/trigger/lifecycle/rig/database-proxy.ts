@@ -7,7 +7,7 @@ export async function startDatabaseProxy(databaseUrl) {
   const url = new URL(databaseUrl);
   const socketDir = url.searchParams.get("host");
   const clients = new Set();
-  const state = { isCut: false, refusals: 0, losesReplyWith: undefined };
+  const state = { isCut: false, refusals: 0, losesRequestsWith: undefined, losesReplyWith: undefined };
 
   const server = createServer({ noDelay: true }, (client) => {
     client.on("error", () => {});
@@ -21,7 +21,11 @@ export async function startDatabaseProxy(databaseUrl) {
     clients.add(client);
     client.on("close", () => clients.delete(client) && upstream.destroy());
     upstream.on("error", () => {}).on("close", () => client.destroy());
-    client.pipe(upstream);
+    client.on("data", (request) =>
+      state.losesRequestsWith && request.includes(state.losesRequestsWith)
+        ? client.resetAndDestroy()
+        : upstream.write(request),
+    );
     upstream.on("data", (reply) => {
       if (!(state.losesReplyWith && reply.includes(state.losesReplyWith))) return client.write(reply);
       state.losesReplyWith = undefined;

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { metadata, schemaTask, task, tasks } from "@trigger.dev/sdk";
 import { currentStep, database, defineStep, itemFailureHooks, registerObservers, StepError } from "intake";
 import { z } from "zod";
@@ -9,6 +10,12 @@ async function note(itemId, what) {
   return (await sql`select from notes where item_id = ${itemId} and what = ${what}`).length;
 }
 
+async function untilSucceeded(itemId, count) {
+  const succeeded = () =>
+    database().$client`select from intake.steps where item_id = ${itemId} and state = 'succeeded'`;
+  while ((await succeeded()).length < count) await sleep(10);
+}
+
 registerObservers({
   pager: { onItemFailed: ({ itemId, reason }) => itemId.startsWith("paged") && note(itemId, `paged: ${reason}`) },
 });
@@ -16,7 +23,8 @@ registerObservers({
 tasks.catchError(({ error }) => (error.message === "global" ? { skipRetrying: true } : undefined));
 
 /** Does as its payload says. It fails the first `failures` times that it runs. */
-async function run({ itemId, name, failures = 0, error, next = [], plainNext = [], crashes }) {
+async function run({ itemId, name, failures = 0, error, next = [], plainNext = [], crashes, afterSuccesses }) {
+  if (afterSuccesses) await untilSucceeded(itemId, afterSuccesses);
   if (crashes) process.kill(process.pid, "SIGKILL");
   for (const { options, ...step } of next) await itemFailureHooks.trigger("work", { itemId, ...step }, options);
   for (const step of plainNext) await tasks.trigger("work", { itemId, ...step });
