@@ -53,7 +53,10 @@ afterAll(() => Promise.all([source.close(), target.close()]));
 
 describe("a restore", () => {
   test("runs later migrations over an older backup's rows, also where they have already run", async () => {
-    const later = ["alter table intake.items rename owner to tenant", "update intake.items set tenant = 'first'"];
+    const later = [
+      "alter table intake.items rename concurrency_key to tenant",
+      "update intake.items set tenant = 'first'",
+    ];
     const migrations = [...MIGRATIONS, { ledger: later.join(";") }];
     await runMigrations(target.db);
     for (const statement of [...later, `update intake.ledger set schema_version = ${migrations.length}`])
