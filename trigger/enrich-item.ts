@@ -5,6 +5,7 @@ import { deletePages, joinPages } from "../db/content/pages.js";
 import { deleteUnusedPictures } from "../db/content/pictures.js";
 import { isEmbedded } from "./content/embedded-pictures.js";
 import { enrich } from "./content/text/enrich.js";
+import { chooseTags } from "./content/text/tags.js";
 import { itemFailureHooks, type Outcome, type RunningStep, StepError } from "./index.js";
 import { coverSteps, wasCoverDropped } from "./pipeline/cover-step.js";
 import { SMALL_MACHINE } from "./pipeline/machines.js";
@@ -27,11 +28,15 @@ export const enrichItemTask = schemaTask({
     const text = pagesOf ? await step.query((db) => joinPages(db, pagesOf)) : draft.text;
     // The user's own title says more than the source's.
     const title = labels.ownTitle ?? facts.title ?? null;
-    const enrichment = await enrich(
+    const { candidates, ...enrichment } = await enrich(
       { title, text, declaredLanguage: facts.language },
       { signal, once: (ask) => step.once("model", ask), onFiltered: () => step.warn("model_filtered", FILTERED) },
     );
-    const publish = preparePublishing(step.itemId, { ...draft, facts: { ...facts, ...enrichment }, text });
+    const publish = preparePublishing(
+      step.itemId,
+      { ...draft, facts: { ...facts, ...enrichment }, text },
+      { asked: candidates.flatMap(({ spellings }) => spellings), choose: (known) => chooseTags(candidates, known) },
+    );
 
     await step.finish({
       background: offline ? [] : pictureSteps(step, coverUrl, draft.layout?.pictures ?? []),

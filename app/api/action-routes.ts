@@ -8,6 +8,7 @@ import { cancel, correctLink, givePassword } from "../items/resolve.js";
 import { itemSchema } from "../items/schemas.js";
 import { Refusal } from "../refusal.js";
 import { existingItem, itemWithContent } from "./existing-item.js";
+import { editSchema } from "./labels.js";
 import {
   createRoutes,
   INVALID,
@@ -20,7 +21,7 @@ import {
   refused,
   validated,
 } from "./routing.js";
-import { labelsSchema, linkOf } from "./save-routes.js";
+import { linkOf } from "./save-routes.js";
 
 const ACCEPTED = { 202: json(itemSchema, "The item as it now is.") };
 
@@ -115,7 +116,7 @@ const editRoute = createRoute({
   path: "/api/items/{id}",
   tags: ["Actions"],
   summary: "Edit an item's title, tags or note",
-  request: { params: itemParams, body: jsonBody(labelsSchema) },
+  request: { params: itemParams, body: jsonBody(editSchema) },
   responses: { 200: json(itemSchema, "The item as it now is."), ...INVALID, ...NO_SUCH_ITEM },
 });
 

@@ -20,6 +20,7 @@ import { importRoutes } from "./import-routes.js";
 import { limitBody, safeHeaders } from "./middleware.js";
 import { describeApi } from "./openapi.js";
 import { operatingRoutes } from "./operating-routes.js";
+import { organisingRoutes } from "./organising-routes.js";
 import { readRoutes } from "./read-routes.js";
 import { createRoutes, type Env, json, refused } from "./routing.js";
 import { saveRoutes } from "./save-routes.js";
@@ -69,6 +70,7 @@ export function createApp(config: Config, project: Project, watch: DatabaseWatch
   app.route("/", actionRoutes);
   app.route("/", fileRoutes);
   app.route("/", contentRoutes);
+  app.route("/", organisingRoutes);
   app.route("/", importRoutes(project));
   app.route("/", operatingRoutes(project, config));
   app.route("/", failureRoutes);

@@ -85,7 +85,7 @@ export const contentRoutes = createRoutes()
   })
   .openapi(trashRoute("trash", `Move an item to the trash, which keeps it for ${DAYS_IN_TRASH} days`), async (c) => {
     const { id } = c.req.valid("param");
-    await putInTrash(database(), id);
+    await putInTrash(database(), [id]);
     return c.json(await existingItem(id), 200);
   })
   .openapi(trashRoute("untrash", "Take an item out of the trash"), async (c) => {

@@ -15,7 +15,7 @@ import { BY_OWNER, FOR_EVERYONE } from "./access.js";
 import type { Caller } from "./caller.js";
 import { holdRoutes } from "./hold-routes.js";
 import { createRoutes, INVALID, json, jsonBody } from "./routing.js";
-import { selectionSchema } from "./selection.js";
+import { selectionSchema, skipped } from "./selection.js";
 
 export const statsSchema = z.object({
   processing: z.int(),
@@ -44,8 +44,6 @@ export const ownersSchema = z.object({
 const bulkSchema = selectionSchema.extend({
   dryRun: z.boolean().optional().describe("Report what would be done, and do nothing."),
 });
-
-const skipped = z.array(z.object({ id: z.string(), why: z.string() }));
 
 const statsRoute = createRoute({
   method: "get",

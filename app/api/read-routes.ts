@@ -1,31 +1,28 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import { KINDS } from "../../db/content/facts.js";
-import { listCommonTags } from "../../db/content/reports/counts.js";
 import { ITEM_STATUSES } from "../../db/ledger/schema/items.js";
-import {
-  CHILD_GROUPS,
-  countChildren,
-  database,
-  eventSchema,
-  getItem,
-  listChildren,
-  listEvents,
-} from "../../trigger/index.js";
+import { CHILD_GROUPS, countChildren, eventSchema, getItem, listChildren, listEvents } from "../../trigger/index.js";
 import { listItems } from "../items/read.js";
 import { cardSchema, itemSchema, stepSchema } from "../items/schemas.js";
 import { stepView } from "../items/views.js";
 import { Refusal } from "../refusal.js";
 import { BY_OWNER } from "./access.js";
 import { existingItem } from "./existing-item.js";
-import { createRoutes, INVALID, itemParams, json, NO_SUCH_ITEM, noSuchItem, refused, text } from "./routing.js";
+import {
+  createRoutes,
+  INVALID,
+  itemParams,
+  json,
+  NO_SUCH_ITEM,
+  noSuchItem,
+  optional,
+  refused,
+  text,
+} from "./routing.js";
 import { selectionParam } from "./selection.js";
 
 const MAX_LIMIT = 200;
-
-/** A form sends a field that was left empty, and means the same as leaving it out. */
-const optional = <Schema extends z.ZodType>(schema: Schema) =>
-  z.preprocess((value) => (value === "" ? undefined : value), schema.optional());
 
 const limit = optional(z.coerce.number().int().min(1).max(MAX_LIMIT));
 
@@ -41,7 +38,9 @@ const listRoute = createRoute({
       status: optional(z.enum(ITEM_STATUSES)),
       reason: optional(text()),
       kind: optional(z.enum(KINDS)),
-      tag: optional(text()),
+      tag: optional(text()).describe("In any letter case."),
+      starred: optional(z.stringbool()).describe("Whether the user has given the item the tag `favorite`."),
+      archived: optional(z.stringbool()).describe("Whether the user has given the item the tag `archive`."),
       host: optional(text().toLowerCase()),
       import: optional(text()).describe("Only the items of the import with this id."),
       failures: optional(selectionParam).describe(
@@ -106,15 +105,6 @@ const childrenRoute = createRoute({
   },
 });
 
-const tagsRoute = createRoute({
-  method: "get",
-  path: "/api/tags",
-  ...BY_OWNER,
-  tags: ["Items"],
-  summary: "List the commonest tags of the newest 5,000 items",
-  responses: { 200: json(z.object({ tags: z.array(z.object({ tag: z.string(), items: z.int() })) }), "The tags.") },
-});
-
 export const readRoutes = createRoutes()
   .openapi(listRoute, async (c) => {
     const { ids, limit = 50, ...listing } = c.req.valid("query");
@@ -144,5 +134,4 @@ export const readRoutes = createRoutes()
       },
       200,
     );
-  })
-  .openapi(tagsRoute, async (c) => c.json({ tags: await listCommonTags(database(), MAX_LIMIT, c.var.scope) }, 200));
+  });

@@ -6,14 +6,11 @@ import type { Scope } from "../../db/ledger/reads/item.js";
 import { cleanText } from "../../db/text.js";
 import { Refusal } from "../refusal.js";
 import type { Caller } from "./caller.js";
+import { describeProblems } from "./problems.js";
 
 export type Env = { Bindings: HttpBindings; Variables: { caller: Caller; scope: Scope } };
 
-/** Names each bad field, as in `limit: Too big: expected number to be <=200`. */
-function invalid({ issues }: z.ZodError): Refusal {
-  const problems = issues.map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message));
-  return new Refusal(400, "invalid_request", problems.slice(0, 10).join("; "));
-}
+const invalid = (error: z.ZodError) => new Refusal(400, "invalid_request", describeProblems(error));
 
 export const notJson = () =>
   new Refusal(415, "unsupported_type", "Send a JSON body, with the header Content-Type: application/json.");
@@ -37,6 +34,10 @@ export function validated<Value>(schema: z.ZodType<Value>, given: unknown): Valu
 
 /** Text from a user, without the NULs and broken Unicode that Postgres would refuse. */
 export const text = () => z.string().overwrite(cleanText);
+
+/** A form sends a field that was left empty, and means the same as leaving it out. */
+export const optional = <Schema extends z.ZodType>(schema: Schema) =>
+  z.preprocess((value) => (value === "" ? undefined : value), schema.optional());
 
 /** A time, or a date, which means its start in UTC. */
 export const moment = z

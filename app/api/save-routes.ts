@@ -4,7 +4,6 @@ import { z } from "zod";
 import { MAX_INFO_BYTES } from "../../db/ledger/step-spec.js";
 import { cleanText } from "../../db/text.js";
 import { parseLink } from "../../trigger/content/link.js";
-import { LABEL_LIMITS } from "../items/labels.js";
 import { type Link, type Saved, saveFile, saveLink, saveLinkWithFile } from "../items/save.js";
 import { itemSchema } from "../items/schemas.js";
 import { releaseUpload, stageUpload } from "../items/upload.js";
@@ -12,14 +11,9 @@ import { Refusal } from "../refusal.js";
 import { expectOwnTasks, type Project } from "../server/project.js";
 import { BY_OWNER } from "./access.js";
 import { existingItem } from "./existing-item.js";
+import { labelsSchema } from "./labels.js";
 import { fileForm, isMultipart, receiveFile } from "./multipart.js";
-import { createRoutes, type Env, INVALID, json, refused, text, validated } from "./routing.js";
-
-export const labelsSchema = z.strictObject({
-  title: text().max(LABEL_LIMITS.title).nullish(),
-  tags: z.array(text().max(LABEL_LIMITS.tag)).max(LABEL_LIMITS.tags).optional(),
-  note: text().max(LABEL_LIMITS.note).nullish(),
-});
+import { createRoutes, type Env, INVALID, json, refused, validated } from "./routing.js";
 
 const optionsSchema = labelsSchema.extend({
   info: z

@@ -24,3 +24,6 @@ export const selectionParam = z
     }
   })
   .pipe(selectionSchema);
+
+/** The items that a bulk action passed over. */
+export const skipped = z.array(z.object({ id: z.string(), why: z.string() }));

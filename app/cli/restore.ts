@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import { fillTagKeys } from "../../db/content/taggings.js";
 import { database } from "../../trigger/index.js";
 import { takeBackSteps } from "../../trigger/lifecycle/sweep.js";
 import { readBackup } from "../backup/format.js";
@@ -24,6 +25,7 @@ export async function restore(path: string, options: Globals): Promise<void> {
     showProgress("Restoring");
     await restoreBackup(database(), summary, createReadStream(path));
     await rekeyLinks();
+    await fillTagKeys(database());
     // Their runs belong to the old engine, and the attempts that the backup caught were not at fault.
     await takeBackSteps({ cleanShutdown: true });
   });

@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import { TransactionRollbackError } from "drizzle-orm";
 import { claimBatch, recordMerges, type WaitingBatch } from "../../db/content/imports/batches.js";
 import { addMembers, findUntouched } from "../../db/content/imports/members.js";
-import { relabel } from "../../db/content/imports/relabel.js";
+import { readSpellings } from "../../db/content/known-tags.js";
+import { relabel } from "../../db/content/relabel.js";
 import type { Entry, Remark } from "../../db/content/schema/imports.js";
 import { addContents, findSources, isSourceTaken } from "../../db/content/sources.js";
 import { database, startItems, type Write } from "../../trigger/index.js";
@@ -27,7 +28,10 @@ function sortOut(entries: Entry[], known: Map<string | null, unknown>) {
 }
 
 /** Turns a batch into items, in one transaction with the import's counts. Having lost a race, it changes nothing. */
-export async function addBatch({ importId, number, owner, entries }: WaitingBatch): Promise<void> {
+export async function addBatch({ importId, number, owner, entries: given }: WaitingBatch): Promise<void> {
+  const allTags = given.flatMap(({ tags }) => tags);
+  const spell = await readSpellings(database(), allTags, owner);
+  const entries = given.map((entry) => ({ ...entry, tags: entry.tags.map(spell) }));
   const known = await findSources(database(), owner, [...new Set(entries.map(({ sourceKey }) => sourceKey))]);
   // As when a link is saved again, its item leaves the trash.
   for (const { itemId, isTrashed } of known.values()) if (isTrashed) await untrash(itemId);

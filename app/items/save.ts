@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { attachFile, type NewFile } from "../../db/content/files.js";
-import { changeContent, type Labels } from "../../db/content/labels.js";
+import { readSpellings } from "../../db/content/known-tags.js";
+import { changeContent, type Labels, tidyTags } from "../../db/content/labels.js";
 import { addContents, findSources, isSourceTaken, type NewContent } from "../../db/content/sources.js";
 import type { Scope } from "../../db/ledger/reads/item.js";
 import { DEFAULT_OWNER } from "../../db/ledger/schema/items.js";
@@ -61,15 +62,17 @@ async function save(
 ): Promise<Saved> {
   const id = randomUUID();
   const { owner = DEFAULT_OWNER, info, bulk } = options;
+  const tags = tidyTags(options.tags ?? []);
+  const labels = { ...options, tags: tags.map(await readSpellings(database(), tags, owner)) };
   const write: Write = async (tx) => {
-    await addContents(tx, [{ ...content, ...ownColumns(options), itemId: id, owner }]);
+    await addContents(tx, [{ ...content, ...ownColumns(labels), itemId: id, owner }]);
     if (file) await attachFile(tx, file, id, "original");
   };
 
   for (let tries = 1; ; tries++) {
     const [known] = (await findSources(database(), owner, [content.sourceKey])).values();
     if (known && (!known.isTrashed || (await untrash(known.itemId)))) {
-      await addLabels(known.itemId, options);
+      await addLabels(known.itemId, labels);
       await onKnown(known);
       return { id: known.itemId, isNew: false };
     }

@@ -1,4 +1,4 @@
-import { expireTrash, findExpired, listTrash, takeFromTrash } from "../../db/content/trash.js";
+import { expireTrash, findExpired, listTrash, putInTrash, takeFromTrash } from "../../db/content/trash.js";
 import type { Scope } from "../../db/ledger/reads/item.js";
 import {
   type BulkOptions,
@@ -21,6 +21,21 @@ export async function untrash(itemId: string): Promise<boolean> {
   if ((await findExpired(database(), 1, { itemId })).length === 0) return true;
   await deleteItem(itemId);
   return false;
+}
+
+function skippedAmong(itemIds: string[], moved: string[], why: string): Skipped[] {
+  const done = new Set(moved);
+  return [...new Set(itemIds)].filter((id) => !done.has(id)).map((id) => ({ id, why }));
+}
+
+export async function trashItems(itemIds: string[], scope: Scope) {
+  const trashed = await putInTrash(database(), itemIds, scope);
+  return { trashed, skipped: skippedAmong(itemIds, trashed, "There is no such item outside the trash.") };
+}
+
+export async function untrashItems(itemIds: string[], scope: Scope) {
+  const untrashed = await takeFromTrash(database(), itemIds, scope);
+  return { untrashed, skipped: skippedAmong(itemIds, untrashed, "There is no such item in the trash.") };
 }
 
 /** Deletes the items whose time in the trash has ended, and returns how many. */

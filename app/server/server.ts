@@ -1,5 +1,6 @@
 import { getRequestListener } from "@hono/node-server";
-import { log } from "../../trigger/index.js";
+import { fillTagKeys } from "../../db/content/taggings.js";
+import { database, log } from "../../trigger/index.js";
 import { createApp } from "../api/app.js";
 import { rekeyLinks } from "../items/link-key.js";
 import type { Config } from "./config.js";
@@ -33,6 +34,7 @@ export async function startServer(config: Config, onFatal: (error: Error) => voi
     const { databaseUrl, watch } = await openLedger(config, onStop);
     const project = await startEngine({ config, project: findProject(process.cwd()), databaseUrl, onStop, onFatal });
     await rekeyLinks();
+    await fillTagKeys(database());
     onStop(startUpkeep(config));
     onStop(listener.close);
     listener.answerWith(getRequestListener(createApp(config, project, watch).fetch));

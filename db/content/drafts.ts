@@ -4,7 +4,9 @@ import type { Queryable } from "../connect.js";
 import { cleanJson, cleanText } from "../text.js";
 import type { Facts } from "./facts.js";
 import { attaching, isCurrent, type NewFile } from "./files.js";
+import { type KnownTag, ownerOf, selectKnownTags } from "./known-tags.js";
 import { changeContent, type LabelsAsRead, labelColumns, revision } from "./labels.js";
+import { rowsOf } from "./rows.js";
 import { contents, drafts, type Layout } from "./schema/contents.js";
 import { files } from "./schema/files.js";
 import { searchVector } from "./search-vector.js";
@@ -70,13 +72,27 @@ export async function readDraft(db: Queryable, itemId: string): Promise<Required
   return draft;
 }
 
+/** The tags to look for in the item's library, and what gives the item's own once it is known which are there. */
+export type TagChoice = { asked: string[]; choose: (known: KnownTag[]) => string[] };
+
 /** Indexes the text now, outside any transaction, and returns the write that makes it the item's content. */
-export function preparePublishing(itemId: string, draft: StoredDraft): (tx: Queryable) => Promise<void> {
+export function preparePublishing(
+  itemId: string,
+  draft: StoredDraft,
+  tags?: TagChoice,
+): (tx: Queryable) => Promise<void> {
   const { facts, text, layout = null, labels, hasFiles } = draft;
   const content = { facts, text: text || null, layout, textTerms: searchVector({ D: text }) };
   return async (tx) => {
     const source = hasFiles ? await promoteDraftFiles(tx, itemId, content) : undefined;
-    await changeContent(tx, itemId, () => ({ ...content, ...source }), labels);
-    await tx.delete(drafts).where(eq(drafts.itemId, itemId));
+    // The two share a statement, so that reusing tags costs no round trip.
+    const known = await rowsOf<KnownTag>(
+      tx,
+      sql`
+      with published as (delete from ${drafts} where item_id = ${itemId})
+      ${selectKnownTags(tags?.asked ?? [], ownerOf(itemId), itemId)}`,
+    );
+    const tagged = tags && { facts: { ...facts, tags: tags.choose(known) } };
+    await changeContent(tx, itemId, () => ({ ...content, ...source, ...tagged }), labels);
   };
 }

@@ -1,4 +1,4 @@
-import { and, eq, inArray, or, type SQL, sql } from "drizzle-orm";
+import { and, eq, inArray, not, or, type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { inScope, type Scope } from "../ledger/reads/item.js";
 import { type Selection, selectFailures } from "../ledger/reads/selection.js";
@@ -7,6 +7,8 @@ import { isOutstandingFailure } from "../ledger/schema/steps.js";
 import type { Kind } from "./facts.js";
 import { isMemberOf } from "./imports/members.js";
 import { contents } from "./schema/contents.js";
+import { hasOwnTag, hasTag } from "./taggings.js";
+import { ARCHIVED, STARRED } from "./tags.js";
 import { isInTrash, isOutsideTrash } from "./trash.js";
 
 export type Filter = Scope & {
@@ -16,6 +18,8 @@ export type Filter = Scope & {
   host?: string;
   kind?: Kind;
   tag?: string;
+  starred?: boolean;
+  archived?: boolean;
   trash?: boolean;
   import?: string;
   failures?: Selection;
@@ -29,9 +33,13 @@ function failedIn(db: Queryable, selection: Selection): SQL {
   return sql`${items.id} in (select item_id from (${selectFailures(db, selection)}) failures)`;
 }
 
+/** Earlier releases could choose these words as automatic tags, which must hide nothing. */
+const inState = (tag: string, wanted: boolean | undefined) =>
+  wanted === undefined ? undefined : wanted ? hasOwnTag(tag) : not(hasOwnTag(tag));
+
 /** The filter as a condition on a query of `items` joined with `contents`. */
 export function matching(db: Queryable, filter: Filter): SQL | undefined {
-  const { ids, status, reason, host, kind, tag, trash, import: importId, failures } = filter;
+  const { ids, status, reason, host, kind, tag, starred, archived, trash, import: importId, failures } = filter;
   return and(
     inScope(filter),
     ids && inArray(items.id, ids),
@@ -43,6 +51,8 @@ export function matching(db: Queryable, filter: Filter): SQL | undefined {
     reason ? and(eq(items.status, "failed"), eq(items.failureReason, reason)) : undefined,
     host ? or(eq(items.host, host), reason ? failedAt(host) : undefined) : undefined,
     kind && eq(contents.kind, kind),
-    tag ? sql`${contents.tags} @> ${JSON.stringify([tag])}::jsonb` : undefined,
+    tag ? hasTag(tag) : undefined,
+    inState(STARRED, starred),
+    inState(ARCHIVED, archived),
   );
 }

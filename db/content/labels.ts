@@ -1,8 +1,11 @@
 import { and, eq, getTableColumns, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { cleanJson, cleanText } from "../text.js";
+import { rowsOf } from "./rows.js";
 import { type Content, contents } from "./schema/contents.js";
 import { searchVector } from "./search-vector.js";
+import { withTaggings } from "./taggings.js";
+import { MAX_TAGS, tagKey, without } from "./tags.js";
 import { withReadableLinks } from "./terms.js";
 
 const {
@@ -33,15 +36,19 @@ export function tidyTitle(title: string | null | undefined): string | null {
 /** Tags without blanks, and without repeats in any letter case. The first spelling stands. */
 export function tidyTags(tags: string[]): string[] {
   const seen = new Set<string>();
-  return tags
-    .flatMap((tag) => tidyTitle(tag) ?? [])
-    .filter((tag) => !seen.has(tag.toLowerCase()) && seen.add(tag.toLowerCase()));
+  return tags.flatMap((tag) => tidyTitle(tag) ?? []).filter((tag) => !seen.has(tagKey(tag)) && seen.add(tagKey(tag)));
+}
+
+/** The user's own tags, and then as many of the automatic ones as there is room for. */
+export function shownTags({ ownTags = [], removedTags = [], tagsAreEdited, facts }: Partial<Labels>): string[] {
+  const automatic = tagsAreEdited ? [] : without(facts?.tags ?? [], removedTags);
+  return tidyTags([...ownTags, ...automatic]).slice(0, Math.max(MAX_TAGS, ownTags.length));
 }
 
 /** The columns that follow from the others. */
 export function derive(labels: Partial<Labels>): Pick<Content, "kind" | "tags" | "labelTerms"> {
-  const { url, fileName, forcedKind, ownTitle, ownTags = [], tagsAreEdited, note, facts } = labels;
-  const tags = tidyTags([...ownTags, ...(tagsAreEdited ? [] : (facts?.tags ?? []))]);
+  const { url, fileName, forcedKind, ownTitle, note, facts } = labels;
+  const tags = shownTags(labels);
   const searched = (...parts: (string | null | undefined)[]) =>
     parts.map((part) => part?.slice(0, SEARCHED_LENGTH)).join(" ");
   return {
@@ -89,11 +96,13 @@ export async function changeContent(
     if (!current) return false;
     const { text, textTerms, layout, ...rest } = change(current);
     const labels = cleanJson(rest);
-    const written = await db
+    const next = { ...current, ...labels };
+    const derived = derive(next);
+    const update = db
       .update(contents)
-      .set({ ...labels, ...derive({ ...current, ...labels }), text, textTerms, layout })
-      .where(and(isItem, eq(revision, current.revision)))
-      .returning({ itemId: contents.itemId });
+      .set({ ...labels, ...derived, text, textTerms, layout })
+      .where(and(isItem, eq(revision, current.revision)));
+    const written = await rowsOf(db, withTaggings(update.getSQL(), [{ ...next, ...derived }]));
     if (written.length > 0) return true;
   }
   throw new Error(`The item was changed by others ${MAX_TRIES} times while this change was being made.`);

@@ -5,13 +5,14 @@ import { insertMany } from "./insert-many.js";
 import { derive, type Labels, labelColumns } from "./labels.js";
 import { contents, trash } from "./schema/contents.js";
 import { files } from "./schema/files.js";
+import { withTaggings } from "./taggings.js";
 
 export type NewContent = Pick<Labels, "itemId" | "ownTags"> & Partial<Labels> & { sourceKey: string };
 
 /** Stores what the user gave. It throws if another item of its owner has one of the sources: see `isSourceTaken`. */
 export async function addContents(tx: Queryable, rows: NewContent[]): Promise<void> {
   const whole = rows.map((row) => ({ ...row, ...derive(row) }));
-  await tx.execute(insertMany(contents, whole));
+  await tx.execute(withTaggings(insertMany(contents, whole), whole));
 }
 
 /** Whether a save lost its race against another save of the same source. drizzle wraps the driver's error. */

@@ -2,6 +2,7 @@ import { and, eq, gt, inArray, lte, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { inScope, type Scope } from "../ledger/reads/item.js";
 import { items } from "../ledger/schema/items.js";
+import { rowsOf } from "./rows.js";
 import { trash } from "./schema/contents.js";
 
 export const DAYS_IN_TRASH = 30;
@@ -18,16 +19,26 @@ function isIn(scope: Scope) {
 export const isInTrash = sql`exists (select from ${trash} trash where trash.item_id = ${items}.id and expires_at > now())`;
 export const isOutsideTrash = sql`not exists (select from ${trash} trash where trash.item_id = ${items}.id)`;
 
-/** Does nothing to an item that is missing, or in the trash already. */
-export async function putInTrash(db: Queryable, itemId: string): Promise<void> {
-  await db.execute(sql`
+/** Returns the ids of those that it moved: not of one that is missing, or in the trash already. */
+export async function putInTrash(db: Queryable, itemIds: string[], scope: Scope = {}): Promise<string[]> {
+  const moved = await rowsOf<{ item_id: string }>(
+    db,
+    sql`
     insert into ${trash} (item_id, expires_at)
-    select id, now() + make_interval(days => ${DAYS_IN_TRASH}) from ${items} where id = ${itemId} for key share
-    on conflict do nothing`);
+    select id, now() + make_interval(days => ${DAYS_IN_TRASH}) from ${items}
+    where ${and(inArray(items.id, itemIds), inScope(scope))} order by id for key share
+    on conflict do nothing returning item_id`,
+  );
+  return moved.map((row) => row.item_id);
 }
 
-export async function takeFromTrash(db: Queryable, itemIds: string[]): Promise<void> {
-  await db.delete(trash).where(and(inArray(trash.itemId, itemIds), hasNotExpired));
+/** Returns the ids of those that it moved. */
+export async function takeFromTrash(db: Queryable, itemIds: string[], scope: Scope = {}): Promise<string[]> {
+  const moved = await db
+    .delete(trash)
+    .where(and(inArray(trash.itemId, itemIds), hasNotExpired, isIn(scope)))
+    .returning({ itemId: trash.itemId });
+  return moved.map(({ itemId }) => itemId);
 }
 
 export async function listTrash(db: Queryable, scope: Scope): Promise<string[]> {

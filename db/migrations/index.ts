@@ -7,6 +7,7 @@ import * as dropOrigins from "./0004_drop_origins.js";
 import * as plainTasks from "./0005_plain_tasks.js";
 import * as tokensAndSessions from "./0006_tokens_and_sessions.js";
 import * as ownersAndTallies from "./0007_owners_and_tallies.js";
+import * as taggings from "./0008_taggings.js";
 
 /** It has two parts, because the library alone creates no content tables. */
 export type Migration = {
@@ -27,6 +28,7 @@ export const MIGRATIONS: Migration[] = [
   plainTasks,
   tokensAndSessions,
   ownersAndTallies,
+  taggings,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -20,7 +20,7 @@ export async function readCardsAfter(db: Queryable, scope: Scope, last?: Card): 
   const edited = await db
     .select({ id: contents.itemId })
     .from(contents)
-    .where(and(inArray(contents.itemId, ids), eq(contents.tagsAreEdited, true)));
+    .where(and(inArray(contents.itemId, ids), sql`(${contents.tagsAreEdited} or ${contents.removedTags} <> '[]')`));
   const editedIds = new Set(edited.map(({ id }) => id));
   return cards.map((card) => ({ ...card, tagsAreEdited: editedIds.has(card.id) }));
 }

@@ -27,7 +27,9 @@ export const contents = intake.table(
     forcedKind: text("forced_kind", { enum: KINDS }),
     ownTitle: text("own_title"),
     ownTags: jsonb("own_tags").$type<string[]>().notNull(),
-    /** The user has edited the tags, so found ones are no longer added to them. */
+    /** Automatic tags that the user has taken off. Neither a task nor an import brings them back. */
+    removedTags: jsonb("removed_tags").$type<string[]>().notNull().default([]),
+    /** The user has given the whole list in place of the automatic tags, so none are added to it any more. */
     tagsAreEdited: boolean("tags_are_edited").notNull().default(false),
     note: text("note"),
 
@@ -48,8 +50,27 @@ export const contents = intake.table(
   (content) => [
     uniqueIndex("contents_one_a_source").on(content.sourceKey, content.owner),
     index("contents_by_kind").on(content.kind),
-    index("contents_by_tag").using("gin", content.tags.op("jsonb_path_ops")),
     index("contents_by_term").using("gin", sql`(label_terms || text_terms)`),
+  ],
+);
+
+/** `contents.tags`, a row a tag. It has no table of tags beside it, whose rows every save would have to lock. */
+export const taggings = intake.table(
+  "taggings",
+  {
+    itemId: text("item_id")
+      .notNull()
+      .references(() => contents.itemId, { onDelete: "cascade" }),
+    name: text("name").notNull(),
+    /** The name's `tagKey`. Null only between a migration and the server's next start. */
+    key: text("key"),
+    isOwn: boolean("is_own").notNull(),
+    owner: text("owner").notNull(),
+  },
+  (tagging) => [
+    primaryKey({ columns: [tagging.itemId, tagging.name] }),
+    index("taggings_by_key").on(tagging.key, tagging.owner, tagging.isOwn, tagging.itemId),
+    index("taggings_own").on(tagging.key, tagging.owner, tagging.itemId).where(sql`is_own`),
   ],
 );
 

@@ -1,16 +1,17 @@
 import { excerpts } from "./excerpts.js";
-import { chooseTags, rankKeywords } from "./keywords.js";
+import { rankKeywords } from "./keywords.js";
 import { detectLanguage } from "./language.js";
 import { askModel } from "./model.js";
 import { readModelSettings } from "./model-settings.js";
 import { splitSentences } from "./sentences.js";
 import { summarize } from "./summary.js";
+import { type Candidate, candidatesAmong, candidatesNamed } from "./tags.js";
 import { findTerms } from "./terms.js";
 
 export type Content = { title: string | null; text: string; declaredLanguage?: string | null };
 
-/** `language` is an ISO 639-1 code. */
-export type Enrichment = { language: string | null; tags: string[]; summary: string | null };
+/** `language` is an ISO 639-1 code. `chooseTags` makes the tags of the `candidates`, once it knows the library's. */
+export type Enrichment = { language: string | null; candidates: Candidate[]; summary: string | null };
 
 type Options = {
   signal: AbortSignal;
@@ -31,7 +32,8 @@ const FILE_ENDING = /\.(pdf|jpe?g|png|webp|gif|avif|tiff?|hei[cf])$/i;
  * Finds a text's language, tags and summary. A model writes the last two if INTAKE_MODEL_URL names one.
  *
  * @example
- * const { language, tags, summary } = await enrich({ title, text }, { signal });
+ * const { language, candidates, summary } = await enrich({ title, text }, { signal });
+ * const tags = chooseTags(candidates, []);
  */
 export async function enrich(content: Content, options: Options): Promise<Enrichment> {
   const { signal, once = (ask) => ask(), onFiltered } = options;
@@ -43,7 +45,7 @@ export async function enrich(content: Content, options: Options): Promise<Enrich
   // Given no text, a model would make up a summary from the title.
   if (model && text) {
     const answer = await once(() => askModel(model, { title, text }, signal));
-    if (answer) return { language, ...answer };
+    if (answer) return { language, candidates: candidatesNamed(answer.tags, language), summary: answer.summary };
     await onFiltered?.();
   }
 
@@ -52,7 +54,7 @@ export async function enrich(content: Content, options: Options): Promise<Enrich
     findTerms(title, language),
     sentences.flatMap(({ terms }) => terms),
   );
-  return { language, tags: chooseTags(keywords), summary: summarize(sentences, keywords) };
+  return { language, candidates: candidatesAmong(keywords, language), summary: summarize(sentences, keywords) };
 }
 
 function sample(text: string): string {

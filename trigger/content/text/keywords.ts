@@ -2,9 +2,7 @@ import type { Term } from "./terms.js";
 
 export type Keyword = Term & { score: number };
 
-export const MAX_TAGS = 6;
-
-// A word in the title counts as this many mentions.
+// A word in the title counts as this many mentions, unless the text has no use for it.
 const TITLE_WEIGHT = 3;
 // Two words that keep coming together say more than either alone.
 const PAIR_WEIGHT = 1.8;
@@ -25,20 +23,10 @@ export function rankKeywords(titleTerms: Term[], textTerms: Term[]): Keyword[] {
       const weight = term.wordKeys.length > 1 ? PAIR_WEIGHT : 1;
       // With no corpus to count in, length is the best sign that a word is rare.
       const rarity = 1 + Math.min(term.spelling.length, 10) / 20;
-      return { ...term, score: (count + (inTitle.has(term.key) ? TITLE_WEIGHT - 1 : 0)) * weight * rarity };
+      return {
+        ...term,
+        score: (count + (inTitle.has(term.key) && count > 1 ? TITLE_WEIGHT - 1 : 0)) * weight * rarity,
+      };
     })
     .sort((a, b) => b.score - a.score);
-}
-
-/** The best keywords, no two of which share a word. */
-export function chooseTags(keywords: Keyword[]): string[] {
-  const tags: string[] = [];
-  const used = new Set<string>();
-  for (const { spelling, wordKeys } of keywords) {
-    if (tags.length === MAX_TAGS) break;
-    if (wordKeys.some((key) => used.has(key))) continue;
-    tags.push(spelling);
-    for (const key of wordKeys) used.add(key);
-  }
-  return tags;
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { shorten } from "./excerpts.js";
-import { MAX_TAGS } from "./keywords.js";
 import { MAX_SUMMARY_LENGTH } from "./summary.js";
+import { MAX_TAGS } from "./tags.js";
 
 export type ModelAnswer = { tags: string[]; summary: string | null };
 

@@ -1,10 +1,10 @@
 import { StepError } from "../../lifecycle/failures.js";
 import { afterAwake } from "../awake-timer.js";
 import { shorten } from "./excerpts.js";
-import { MAX_TAGS } from "./keywords.js";
 import { type ModelAnswer, parseModelAnswer } from "./model-answer.js";
 import { isFiltered, modelFailure } from "./model-failure.js";
 import type { ModelSettings } from "./model-settings.js";
+import { MAX_TAGS } from "./tags.js";
 
 // Enough for a small model on a CPU to load and answer.
 const TIMEOUT_MS = 120_000;

@@ -6,7 +6,12 @@ export type Term = { key: string; spelling: string; wordKeys: string[] };
 // A run of a script without spaces, or a word such as "node.js", "c++" or "e-mail", or a mark that ends a phrase.
 const UNSPACED = "\\p{sc=Han}\\p{sc=Hira}\\p{sc=Kana}ー\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}";
 const LETTERS = `[[\\p{L}\\p{M}\\p{N}\\u200C]--[${UNSPACED}]]+`;
-const TOKEN = new RegExp(`([${UNSPACED}]{1,200})|${LETTERS}(?:[\\-.'’]${LETTERS})*(?:\\+\\+|#)?|\\S`, "gv");
+// "New" is a stop word, and York is another place.
+const NEW_PLACE = "new (?:york|zealand|jersey|mexico|orleans|delhi|england|hampshire)(?:['’]s)?\\b";
+const TOKEN = new RegExp(
+  `([${UNSPACED}]{1,200})|${NEW_PLACE}|${LETTERS}(?:[\\-.'’]${LETTERS})*(?:\\+\\+|#)?|\\S`,
+  "gv",
+);
 const ADDRESS = /https?:\/\/\S+|www\.\S+|@[\w.-]+/g;
 
 const ELISION = /^(?:[cdjlmnst]|qu|un|all|dell|nell|sull|dall)'|'s$/;
@@ -68,7 +73,7 @@ function splitWords(sentence: string, language: string | null): { word: string; 
   return words;
 }
 
-function singular(word: string): string {
+export function singular(word: string): string {
   return word.replace(/(?<=..)ies$/, "y").replace(/(?<=ss|x|ch|sh)es$|(?<=..[^su])s$/, "");
 }
 

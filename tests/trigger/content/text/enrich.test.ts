@@ -2,8 +2,17 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { enrich } from "../../../../trigger/content/text/enrich.js";
 import { splitSentences } from "../../../../trigger/content/text/sentences.js";
+import { chooseTags } from "../../../../trigger/content/text/tags.js";
 
-const run = (text, more = {}) => enrich({ title: null, text, ...more }, { signal: new AbortController().signal });
+/** `library` has the tags that other items have, and whether each is the user's own. */
+async function run(text, more = {}, library = {}) {
+  const { candidates, ...rest } = await enrich(
+    { title: null, text, ...more },
+    { signal: new AbortController().signal },
+  );
+  const known = Object.entries(library).map(([name, isOwn]) => ({ asked: name.toLowerCase(), name, isOwn }));
+  return { ...rest, tags: chooseTags(candidates, known) };
+}
 
 const ARTICLE = `Share this
 Beekeepers in the valley move their hives to the pear orchards in April. It is often raining then.
@@ -18,6 +27,34 @@ test("an article gets its language, its subjects as tags, and its main sentences
   expect(summary).toBe(
     "Beekeepers in the valley move their hives to the pear orchards in April. The pear orchards need the bees, and each hive gives pale honey in return.",
   );
+});
+
+test.each([
+  ["return", "The parser must return a tree. Then return the token, and return early."],
+  ["time", "This time the parser took less time, and the next time it took more time."],
+  ["people", "People like the parser. Some people do not, but people are people."],
+  ["tuesday", "On Tuesday the parser ran. It ran again on Tuesday, as on every Tuesday."],
+  ["reportedly", "The parser reportedly ran. It reportedly stopped, and reportedly ran again."],
+  ["created", "They created a parser, and created a token, and created a tree."],
+  ["archive", "The archive holds a parser. The archive is old, like all archives."],
+  ["favorite", "A favorite parser is a favorite for life, like other favorites."],
+])("a text full of %j is not tagged so, although the library has that tag", async (word, text) => {
+  const { tags } = await run(text, { declaredLanguage: "en" }, { [word]: true });
+  expect(tags).toContain("parser");
+  expect(tags).not.toContain(word);
+});
+
+test("a vague word can be half of a subject, and a place keeps its whole name", async () => {
+  const { tags } = await run("Time travel began in New York. Nobody in New York's labs believes in time travel.");
+  expect(tags).toEqual(expect.arrayContaining(["time travel", "new york"]));
+});
+
+test("the library's tags are preferred and keep their spelling, but none is given that the text lacks", async () => {
+  const title = "Honey from the valley";
+  const { tags } = await run(ARTICLE, { title }, { Bee: true, Hive: true, "pear-orchard": false, Sailing: true });
+  expect(tags.slice(0, 1)).toEqual(["Hive"]);
+  expect(tags).toEqual(expect.arrayContaining(["Bee", "pear-orchard"]));
+  expect(tags.filter((tag) => /^(bees|hives|pear orchards|Sailing)$/.test(tag))).toEqual([]);
 });
 
 test("a file's ending is no part of a tag", async () => {

@@ -5,6 +5,7 @@ import { inspect } from "node:util";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { enrich } from "../../../../trigger/content/text/enrich.js";
 import { readModelSettings } from "../../../../trigger/content/text/model-settings.js";
+import { chooseTags } from "../../../../trigger/content/text/tags.js";
 import { classifyFailure } from "../../../../trigger/lifecycle/failures.js";
 import { type Reply, reply } from "../../../support/site.js";
 
@@ -17,7 +18,10 @@ const refuses =
   (status, error = {}, headers = {}): Reply =>
   (response) =>
     response.writeHead(status, headers).end(JSON.stringify({ error }));
-const run = (text = TEXT, signal = new AbortController().signal) => enrich({ title: "Hives", text }, { signal });
+async function run(text = TEXT, signal = new AbortController().signal, onFiltered = undefined) {
+  const { candidates, ...rest } = await enrich({ title: "Hives", text }, { signal, onFiltered });
+  return { ...rest, tags: chooseTags(candidates, []) };
+}
 const failure = () => run().then(() => undefined, classifyFailure);
 
 /** Starts a model server, configures it, and returns the requests that it gets. */
@@ -148,7 +152,7 @@ test.each([
 ])("text that is filtered by %s gets the built-in tags", async (_, answer) => {
   await serveModel(answer);
   const onFiltered = vi.fn();
-  const { tags } = await enrich({ title: "Hives", text: TEXT }, { signal: new AbortController().signal, onFiltered });
+  const { tags } = await run(TEXT, undefined, onFiltered);
   expect([tags[0], onFiltered.mock.calls.length]).toEqual(["hives", 1]);
 });
 

@@ -1,0 +1,51 @@
+// The tags that a library already has. Each owner has a library of their own.
+import { eq, type SQL, sql } from "drizzle-orm";
+import type { Queryable } from "../connect.js";
+import { items } from "../ledger/schema/items.js";
+import { rowsOf } from "./rows.js";
+import { contents, taggings } from "./schema/contents.js";
+import { tagKey } from "./tags.js";
+
+/** `name` is the stored spelling of the tag that was `asked` for. */
+export type KnownTag = { asked: string; name: string; isOwn: boolean };
+
+export const ownerOf = (itemId: string) => sql`(select owner from ${items} where id = ${itemId})`;
+
+/** Those of `tags` that an item of the owner's has, leaving one item out. It costs one look into an index a tag. */
+export function selectKnownTags(tags: string[], owner: string | SQL, exceptItemId = ""): SQL {
+  const given = [...new Set(tags)].map((asked) => ({ asked, key: tagKey(asked) }));
+  return sql`
+    select asked, name, is_own as "isOwn"
+    from json_to_recordset(${JSON.stringify(given)}::json) as given (asked text, key text), lateral (
+      select name, is_own from ${taggings}
+      where taggings.key = given.key and owner = ${owner} and item_id <> ${exceptItemId}
+      order by is_own desc limit 1) known`;
+}
+
+export type Spell = (tag: string) => string;
+
+/**
+ * Gives each of `tags` the spelling that the owner has given it before, or else its first among them. Automatic tags
+ * are in lower case for want of anything better, so they decide nothing.
+ */
+export async function readSpellings(
+  db: Queryable,
+  tags: string[],
+  owner: string | SQL,
+  exceptItemId?: string,
+): Promise<Spell> {
+  const known = tags.length > 0 ? await rowsOf<KnownTag>(db, selectKnownTags(tags, owner, exceptItemId)) : [];
+  const stored = known.filter(({ isOwn }) => isOwn).map(({ name }) => name);
+  const spellings = new Map([...tags.toReversed(), ...stored].map((name) => [tagKey(name), name]));
+  return (tag) => spellings.get(tagKey(tag)) ?? tag;
+}
+
+/** The items that meet a condition and can have tags, by library. */
+export function findByOwner(db: Queryable, condition: SQL | undefined) {
+  return db
+    .select({ owner: items.owner, itemIds: sql<string[]>`json_agg(${items.id})` })
+    .from(items)
+    .innerJoin(contents, eq(contents.itemId, items.id))
+    .where(condition)
+    .groupBy(items.owner);
+}
