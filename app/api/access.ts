@@ -8,9 +8,11 @@ import { readStatus, type Scope } from "../../db/ledger/reads/item.js";
 import { cleanText } from "../../db/text.js";
 import { database } from "../../trigger/index.js";
 import { Refusal } from "../refusal.js";
+import type { Config } from "../server/config.js";
 import type { Caller } from "./caller.js";
 import { hideOperatorsFields } from "./operators-fields.js";
 import { type Env, noSuchImport, noSuchItem, text, validated } from "./routing.js";
+import { sealCursors } from "./sealed-cursors.js";
 
 /** Opens a route to every token. Its handler must pass `c.var.scope` to all that it reads and changes. */
 export const BY_OWNER = { "x-access": "owner" } as const;
@@ -63,12 +65,13 @@ function readsOneThing({ method, path, responses }: RouteConfig): boolean {
   return method === "get" && (isFile || path === "/api/items/{id}");
 }
 
+const parametersOf = ({ request }: RouteConfig) =>
+  request?.query instanceof z.ZodObject ? Object.keys(request.query.shape) : [];
+
 /** If it were ignored, a mistyped filter would list, export or delete more than was meant. */
 function expectKnownParameters(route: RouteConfig, given: string[]): void {
   if (!route.path.startsWith("/api/") || readsOneThing(route)) return;
-  const query = route.request?.query;
-  const declared = query instanceof z.ZodObject ? Object.keys(query.shape) : [];
-  const known = accessOf(route) === "owner" ? [...declared, "owner"] : declared;
+  const known = [...parametersOf(route), ...(accessOf(route) === "owner" ? ["owner"] : [])];
   const unknown = given.find((name) => !known.includes(name));
   if (unknown === undefined) return;
   const taken = known.length > 0 ? `It takes: ${known.join(", ")}.` : "It takes none.";
@@ -84,7 +87,8 @@ function scopeOf(caller: Caller, asked: string[] | undefined): Scope {
 }
 
 /** Guards the routes that `app` gets after it. It needs `c.var.caller`, and sets `c.var.scope`. */
-export function enforceAccess(app: OpenAPIHono<Env>): Hono<Env> {
+export function enforceAccess(app: OpenAPIHono<Env>, config: Config): Hono<Env> {
+  const withSealedCursors = sealCursors(config);
   const checkRoute: MiddlewareHandler<Env> = async (c, next) => {
     const route = routeOf(app, c);
     if (!route) return next();
@@ -93,7 +97,7 @@ export function enforceAccess(app: OpenAPIHono<Env>): Hono<Env> {
     expectRights(caller, access, c.req.method);
     expectKnownParameters(route, Object.keys(c.req.queries()));
     c.set("scope", scopeOf(caller, access === "owner" ? c.req.queries("owner") : undefined));
-    await next();
+    await (parametersOf(route).includes("cursor") ? withSealedCursors(c, next) : next());
     if (!caller.isOperator) await hideOperatorsFields(c, route);
   };
 

@@ -2,7 +2,7 @@
 import type { RouteConfig } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { z } from "zod";
-import { eventSchema, healthSchema } from "../../trigger/index.js";
+import { eventSchema, healthSchema, type ItemEvent } from "../../trigger/index.js";
 import { holdOfStepSchema, stepSchema } from "../items/schemas.js";
 
 type Schema = z.core.$ZodType;
@@ -11,23 +11,31 @@ type Hide = (value: unknown) => unknown;
 const { name, problem, startProblem, reaperProblem, mirrorProblem, lastSweepAt, oldestWaitingSeconds } =
   healthSchema.shape;
 
-/** Each with what others get in its place. */
-const HIDDEN = new Map<Schema, unknown>([
-  [eventSchema.shape.error, undefined],
-  [stepSchema.shape.error, null],
-  [stepSchema.shape.settings, null],
-  ...[name, problem, startProblem, reaperProblem, mirrorProblem, lastSweepAt, oldestWaitingSeconds].map(
-    (field): [Schema, null] => [field, null],
-  ),
-  [healthSchema.shape.observers, []],
+/** These quote the engine's answer, and the settings. */
+const OPERATORS_WARNINGS = ["dispatch_failed", "bad_setting"];
+
+function hideInEvent(value: unknown): ItemEvent {
+  const { error: _, ...event } = value as ItemEvent;
+  const isOperators = event.type === "warning" && OPERATORS_WARNINGS.includes(event.reason ?? "");
+  return isOperators ? { ...event, message: "The server has a problem, whose details the operator can see." } : event;
+}
+
+const NULL_FOR_OTHERS = [
+  ...[stepSchema.shape.error, stepSchema.shape.settings],
+  ...[name, problem, startProblem, reaperProblem, mirrorProblem, lastSweepAt, oldestWaitingSeconds],
   // A hold's latest failure may be that of anyone's item.
-  [healthSchema.shape.holds.element.shape.message, null],
-  [holdOfStepSchema.shape.message, null],
+  ...[healthSchema.shape.holds.element.shape.message, holdOfStepSchema.shape.message],
+];
+
+const HIDDEN = new Map<Schema | undefined, Hide>([
+  [eventSchema, hideInEvent],
+  [healthSchema.shape.observers, () => []],
+  ...NULL_FOR_OTHERS.map((field): [Schema, Hide] => [field, () => null]),
 ]);
 
 /** Undefined if no value of the schema has anything to hide. */
 function hiding(schema: Schema | undefined): Hide | undefined {
-  if (schema && HIDDEN.has(schema)) return () => HIDDEN.get(schema);
+  if (HIDDEN.has(schema)) return HIDDEN.get(schema);
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodNullable) {
     const hide = hiding(schema.unwrap());
     return hide && ((value) => value && hide(value));
