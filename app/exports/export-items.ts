@@ -1,3 +1,4 @@
+import { unescape as decodePercents } from "node:querystring";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ExportedCard, readCardsAfter } from "../../db/content/imports/export-page.js";
 import type { Scope } from "../../db/ledger/reads/item.js";
@@ -15,8 +16,11 @@ type Options = { format: ExportFormat; keepsPasswords: boolean; scope: Scope };
 function withoutPassword(item: Exported): Exported {
   const url = URL.parse(item.url ?? "");
   if (!url?.password) return item;
-  const secret = `:${url.password}@`;
-  const [title = null, note = null] = [item.title, item.note].map((text) => text?.replaceAll(secret, "@"));
+  // A copy may be as it was typed, before its signs were escaped.
+  const [escaped, typed] = [`:${url.password}@`, `:${decodePercents(url.password)}@`];
+  const [title = null, note = null] = [item.title, item.note].map((text) =>
+    text?.replaceAll(escaped, "@").replaceAll(typed, "@"),
+  );
   url.password = "";
   return { ...item, url: url.href, title, note };
 }

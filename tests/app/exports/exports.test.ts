@@ -53,6 +53,17 @@ test.each(FORMATS)("the %s export leaves out the passwords in links unless asked
   for (const id of ids) await product.ok("DELETE", `/api/items/${id}`);
 });
 
+test.each(FORMATS)("the %s export leaves out a password that a title or a note has as it was typed", async (format) => {
+  const url = "https://reader:geh@im-ß@b.example/typed";
+  const id = await product.save(url, { title: url, note: `From ${url}` });
+  const response = await download(format);
+  expect([response.headers.get("intake-passwords-left-out"), await response.text()]).toEqual([
+    "1",
+    expect.not.stringContaining("geh"),
+  ]);
+  await product.ok("DELETE", `/api/items/${id}`);
+});
+
 test("the trash is in no export, and importing a link takes its item out of it", async () => {
   const id = await product.save("https://reader:secret@c.example/");
   await product.ok("POST", `/api/items/${id}/trash`);
