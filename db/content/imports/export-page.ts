@@ -1,4 +1,4 @@
-import { and, count, eq, inArray, sql } from "drizzle-orm";
+import { and, count, eq, inArray, isNotNull, like, or, sql } from "drizzle-orm";
 import type { Queryable } from "../../connect.js";
 import { inScope, type Scope } from "../../ledger/reads/item.js";
 import { items } from "../../ledger/schema/items.js";
@@ -27,6 +27,8 @@ export async function readCardsAfter(db: Queryable, scope: Scope, last?: Card): 
 
 /** What an export does not hold. */
 export async function countLeftOut(db: Queryable, scope: Scope): Promise<{ passwords: number; uploads: number }> {
+  // Spares most rows the pattern and the join.
+  const mayCount = or(like(contents.url, "%@%"), isNotNull(contents.fileName));
   const [counts = { passwords: 0, uploads: 0 }] = await db
     .select({
       passwords: count(sql`nullif(${contents.url} ~ '^https?://[^/:@]*:[^/@]+@', false)`),
@@ -34,6 +36,6 @@ export async function countLeftOut(db: Queryable, scope: Scope): Promise<{ passw
     })
     .from(contents)
     .innerJoin(items, eq(items.id, contents.itemId))
-    .where(and(isOutsideTrash, inScope(scope)));
+    .where(and(mayCount, isOutsideTrash, inScope(scope)));
   return counts;
 }
