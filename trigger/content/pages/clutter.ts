@@ -2,6 +2,7 @@ import { type Element, firstHeading, HEADINGS, type Html, lineage } from "./html
 import { headsBox, REPLIES_HEADING } from "./labels.js";
 import type { Paragraph } from "./paragraphs.js";
 import { type Suspicion, suspicionsOf } from "./suspects.js";
+import { trappingsOf } from "./threads.js";
 import { by, weigh } from "./weights.js";
 
 /** What a page says it is. */
@@ -35,6 +36,7 @@ export function findClutter(
   const aroundHeading = new Set(lineage(headline));
   const suspicions = suspicionsOf(html);
   for (const [box, suspicion] of labelledBoxes(paragraphs, headline)) suspicions[box.index] ??= suspicion;
+  for (const { index } of trappingsOf(html, paragraphs, genre === "discussion")) suspicions[index] ??= "furniture";
   for (const { index } of lineage(main)) suspicions[index] = null;
 
   let clutter = new Set<Element>();
@@ -69,10 +71,9 @@ export function findClutter(
   // Where the main element holds the headline, a long footer beside it is still a footer.
   const isBesideMain = (suspect: Element) =>
     main !== undefined && aroundHeading.has(main) && weight(main) > 0 && !lineage(suspect).includes(main);
-  drop(
-    "landmark",
-    (suspect) => isMinor(suspect) || isBesideMain(suspect) || (suspect.tag === "nav" && !aroundHeading.has(suspect)),
-  );
+  const isFrame = (suspect: Element) =>
+    (suspect.tag === "nav" || (suspect.tag === "footer" && headline !== undefined)) && !aroundHeading.has(suspect);
+  drop("landmark", (suspect) => isMinor(suspect) || isBesideMain(suspect) || isFrame(suspect));
   drop("furniture", isMinor, LEAST_REMAINDER.afterFurniture);
   // Some forums wrap every post in a form.
   drop("form", isMinor, LEAST_REMAINDER.afterForms);

@@ -15,7 +15,7 @@ const MISSING = alternatives(`
   (?:(?:the |this |that )?(?:requested )?(?:page|article|post|file|content|document|video|product|story|url|resource) )?(?:was )?not found,
   (?:the |this |that )?(?:page|article|post|content|video|story) (?:does(?: not|n.t) exist|no longer exists|(?:can.?(?:no)?t|could(?: not|n.t)) be found),
   (?:the |this |that )?(?:page|article|post|content|video|story) (?:is(?: not|n.t| no longer) available|(?:is )?unavailable|has been (?:removed|deleted)),
-  (?:we )?(?:can.?(?:no)?t|could(?: not|n.t)) find (?:that|this|the) page, nothing (?:was )?found, no such page,
+  (?:we )?(?:can.?(?:no)?t|could(?: not|n.t)) find (?:that|this|the) page, nothing (?:was )?found, no such page, site not found,
   (?:(?:die |diese )?seite |artikel )?(?:wurde |konnte )?(?:leider )?nicht gefunden(?: werden)?, (?:die |diese )?seite existiert (?:leider )?nicht(?: mehr)?,
   (?:cette |la )?page (?:est )?(?:introuvable|non trouvée|inexistante|n.existe (?:pas|plus)),
   (?:esta |la |a )?página (?:no|não) (?:foi )?(?:encontrada|existe|disponible), no se (?:ha encontrado|encontró|encuentra) la página,
@@ -52,11 +52,17 @@ export const NOT_FOUND = {
   address: /\/(?:404|(?:page-?)?not[-_]?found|error[-_/]?404)(?:\.\w+|\/)?$/i,
 };
 
+/** What a server calls its own page for another error. */
+export const ERROR = phrases(`
+  (?:(?:http |error )?[45]\\d\\d\\W{1,3})?(?:forbidden|unauthorized|internal server error|bad gateway|service (?:temporarily )?unavailable|gateway time.?out|too many requests),
+  410\\W{1,3}gone, error establishing a database connection, (?:(?:web)?site (?:is )?)?(?:down for|under) maintenance`);
+
 const DOMAIN = "[\\w-]+(?:\\.[\\w-]+)+";
 
 export const PARKED = openings(`
-  (?:(?:this|the) (?:premium )?domain(?: name)?(?: ${DOMAIN})?|${DOMAIN}) (?:is|may be|might be|has) (?:now |currently |been )?(?:for sale|available for (?:sale|purchase)|parked|expired),
-  (?:buy|purchase|get) this domain, domain (?:name )?(?:is )?(?:for sale|parked|expired)\\W*$, parked domain\\W*$, this (?:web ?)?(?:page|site) is parked,
+  (?:(?:this|the) (?:premium )?domain(?: name)?(?: ${DOMAIN})?|this website|${DOMAIN}) (?:is|may be|might be|has) (?:now |currently |been |registered and )?(?:for sale|available for (?:sale|purchase)|parked|expired),
+  (?:buy|purchase|get|inquire about) this domain(?: name| now| today)?\\W*$, the owner of ${DOMAIN} is offering it for sale,
+  domain (?:name )?(?:is )?(?:for sale|parked|expired)\\W*$, parked domain\\W*$, this (?:web ?)?(?:page|site) is parked,
   this (?:account|website) has been suspended, welcome to nginx\\W*$, apache2 \\w+ default page,
   (?:diese|die) domain(?: ${DOMAIN})? (?:steht zum verkauf|ist (?:zu verkaufen|geparkt)|kann .{0,20}erworben|kaufen), ${DOMAIN} steht zum verkauf,
   (?:ce|le) (?:nom de )?domaine(?: ${DOMAIN})? est (?:à vendre|en vente|parqué), (?:este|el|o) dom[ií]nio(?: ${DOMAIN})? (?:está (?:en venta|a la venta|à venda)|se vende),
@@ -107,9 +113,16 @@ export const CONSENT = {
   subject: /cookie|privacy|datenschutz|confidentialit|privacidad|gdpr|dsgvo|consent/i,
 };
 
+/** What a page says whatever else it holds. */
+export const SMALL_PRINT = mentions(`
+  ^(?:copyright )?©, all rights reserved, alle rechte vorbehalten, tous droits réservés, todos los derechos reservados,
+  browser is (?:not supported|out of date|outdated), (?:unsupported|outdated) browser, (?:update|upgrade) your browser`);
+
 /** What stands in a page until its scripts have run. */
 export const PLACEHOLDER = mentions(`
   (?:enabl|requir|need|activ|aktivier|habilit|abilit|attiv|turn on|disabled|without|włącz|включ).{0,60}javascript,
   javascript.{0,40}(?:enabl|requir|disabl|not available|turned|activ|aktivier|benötigt|erforderlich|nécessaire|requis|habilit|abilit|schakel|有効|启用|활성|включ|отключ),
-  启用.{0,3}javascript, ^\\{\\{.*\\}\\}$,
-  ^(?:loading|please wait|redirecting|wird geladen|lädt|chargement|cargando|carregando|caricamento|laden|ładowanie|загрузка|読み込み中|加载中|로딩).{0,20}$`);
+  启用.{0,3}javascript, ^\\{\\{.*\\}\\}$`);
+
+export const LOADING = openings(`
+  (?:loading|please wait|redirecting|wird geladen|lädt|chargement|cargando|carregando|caricamento|laden|ładowanie|загрузка|読み込み中|加载中|로딩)(?:[^\\d:]{0,20}|.{0,60}(?:…|\\.{3}))$`);

@@ -9,6 +9,7 @@ const STAND_INS = {
   "not-found": ["source_not_found", "says that the page was not found"],
   parked: ["source_not_found", "is a parked domain, with no site on it"],
   "home-page": ["source_not_found", "sent the link to its home page, so the page has probably gone"],
+  error: ["source_rejected", "showed an error in place of the page"],
   shell: ["needs_browser", "sent a page that only scripts would fill"],
   empty: ["unsupported_content", "sent an empty reply"],
 } as const;

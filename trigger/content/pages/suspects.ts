@@ -15,7 +15,7 @@ import {
 export type Suspicion = "overlay" | "comments" | "story" | "landmark" | "furniture" | "form" | "hidden";
 
 /** Matches whole words within the names that `asWords` returns. */
-const words = (list: string) => new RegExp(`(?:^|[ -])(?:${list.trim().replace(/\s+/g, "|")})(?![^ -])`);
+export const words = (list: string) => new RegExp(`(?:^|[ -])(?:${list.trim().replace(/\s+/g, "|")})(?![^ -])`);
 
 const OVERLAY_NAMES = words("cookies? consent gdpr modal popup drawer");
 const COMMENT_NAMES = words(
@@ -35,6 +35,9 @@ const FURNITURE_NAMES = words(`
   byline author(?:box|bio|info)? bio meta tags tagcloud (?:post|entry)(?:meta|metadata|tags|nav) (?:post|entry)-?(?:info|utility|categories|date) timestamp
   caption credits? copyright disclaimer disclosure (?:message|post|user)-signature d-print-block print-only
   sr-only screen-reader-text visually-hidden visuallyhidden nocontent noprint editsection headerlink`);
+const FRAME_NAMES = words(
+  "nav navbar navigation menu megamenu masthead site-header topbar (?:page|site|main|sub)?footer",
+);
 const CAPTION_NAMES = words("caption credits?");
 const NOTES_ROLES = tags("doc-endnotes doc-footnote doc-bibliography");
 const NOTES_NAME = /(?:^|[\s_-])(?:(?:foot|end)notes?|fussnoten|references|reflist)(?:$|[\s_-])/i;
@@ -103,6 +106,13 @@ export function illustrates(element: Element): boolean {
   return !siblingsOf(element).some(isLate) && childrenOf(element).some((child) => /^(img|picture)$/.test(child.tag));
 }
 
+/** Whether a suspect is the site's header, footer or menu, and not something beside or within the content. */
+export function isSiteFrame(element: Element): boolean {
+  const { role = "", class: classes = "", id = "" } = element.attributes;
+  if (/^(nav|footer)$/.test(element.tag) || /^(navigation|banner|contentinfo)$/.test(role)) return true;
+  return isPageHeader(element) || FRAME_NAMES.test(asWords(`${classes} ${id}`));
+}
+
 function isPageHeader(element: Element): boolean {
   return element.tag === "header" && !isInside(element, "article", "main", "section");
 }
@@ -144,7 +154,7 @@ function hasAnchorId(element: Element): boolean {
   return standsInText && repeatsHeading;
 }
 
-function asWords(names: string): string {
+export function asWords(names: string): string {
   return names
     .slice(0, 1000)
     .replace(/(?<=[a-z])(?=[A-Z]|\d+(?: |$))|_/g, "-")

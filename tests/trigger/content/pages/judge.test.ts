@@ -12,6 +12,10 @@ const titled = (title, body = "") => `<title>${title} | Valley Post</title><main
 const framed = (body) =>
   `<nav><a href="/">Home</a> <a href="/login">Sign in</a></nav>${body}<footer>© Valley Post.</footer>`;
 
+const PITCH = `<p>${"Valley Post has brought the news of the valley to its readers since 1904. ".repeat(3)}</p>`;
+const heavilyFramed = (body) =>
+  `<div class="navbar"><p>Free delivery this week!</p></div>${body}<div class="site-footer">${PITCH.repeat(5)}</div>${SCRIPT}`;
+
 function originalOf(markup, { from = "/news/spring-among-the-hives", to = from, type = "text/html" } = {}) {
   const [requestedUrl, url] = [from, to].map((path) => new URL(path, SITE).href);
   return { bytes: Buffer.from(markup), contentType: `${type}; charset=utf-8`, url, requestedUrl };
@@ -63,6 +67,9 @@ describe("a sign-in page is refused", () => {
       { to: "/gate?next=%2Fnews" },
     ],
     ["when scripts draw it", `<div id="root"></div>${SCRIPT}`, { to: "https://accounts.example/v3" }],
+    ["when the link is led to a bare form", titled("Valley Portal", PASSWORD), { to: "https://id.example/u?state=1" }],
+    ["beside long terms", titled("Login", PASSWORD + PROSE), { to: "/login" }],
+    ["under a long footer", heavilyFramed(`<h1>Sign in</h1>${PASSWORD}`), {}],
     ["in place of a post", titled("Hives", "<p>You must be logged in to view this page.</p>"), {}],
   ])("%s", (_, markup, way) => expect(verdict(markup, way)).toMatch(/^source_blocked.*sign-in/));
 });
@@ -84,6 +91,7 @@ test.each([
     {},
   ],
   [titled("Evästeet", "<p>Käytämme evästeitä.</p><button>Hyväksy</button>"), { to: "https://consent.example/?to=1" }],
+  [titled("Cookies", "<p>Choose how we may use cookies.</p><button>OK</button>"), { to: "/cookies?return=/news" }],
 ])("a consent page is refused (%#)", (markup, way) => {
   expect(verdict(markup, way)).toMatch(/^source_blocked.*consent to cookies/);
 });
@@ -108,6 +116,11 @@ describe('"not found" under status 200 is refused', () => {
   test.each([
     [titled("Lost?", "<p>The page you are looking for might have been removed or is no longer available.</p>"), {}],
     [titled("Page not found", `<p>We could not find that page.</p><h2>Our best stories</h2>${PROSE}`), {}],
+    [heavilyFramed('<h2>Page not found</h2><a href="/">Back</a>'), {}],
+    [
+      meta("og:type", "product") + meta("og:image", "/logo.png") + titled("404", "<p>We could not find that page.</p>"),
+      {},
+    ],
     [titled("Hukassa"), { to: "/404.html" }],
     ["404 page not found\n", { type: "text/plain" }],
   ])("by what else it says (%#)", (markup, way) => {
@@ -120,6 +133,8 @@ test.each([
   `<title>Valley.example is for sale | Names</title>${PROSE}`,
   '<title>valley.example</title><header>Diese Domain steht zum Verkauf!</header><a href="/a">Honey</a>',
   "<title>valley.example</title><p>Interested? The domain valley.example may be for sale.</p>",
+  "<title>valley.example</title><p>This domain name is registered and parked free.</p>",
+  "<title>Valley.example - This website is for sale!</title><p>Your first source for all of the information.</p>",
   "<title>Welcome to nginx!</title><p>The web server is installed.</p>",
 ])("a parked domain is refused (%#)", (markup) => {
   expect(verdict(markup)).toMatch(/^source_not_found.*parked/);
@@ -130,6 +145,8 @@ test.each([
   { to: "https://www.valley.example/en-gb/?utm_source=gone" },
   { to: "https://buyer.example/index.html" },
   { from: "/?p=12", to: "/" },
+  { from: "/2019/05/hives.html", to: "https://buyer.example/" },
+  { to: "/news/" },
 ])("an article that is sent to the home page is refused (%j)", (way) => {
   expect(verdict(titled("The latest", PROSE), way)).toMatch(/^source_not_found.*home page/);
 });
@@ -141,10 +158,20 @@ test.each([
   `${meta("og:type", "article")}${meta("og:description", "Bees in April.")}${framed('<div id="__next"></div>')}${SCRIPT}`,
   `<title>App</title>${framed("<main></main>")}${BANNER}${SCRIPT}`,
   `<title>App</title><div id="app"><img src="/splash.png"></div><noscript>Please enable JavaScript.</noscript>${SCRIPT}`,
+  heavilyFramed('<div id="app"></div>'),
+  heavilyFramed("<main></main>"),
+  heavilyFramed("<main><h1>Orders</h1><p>Loading your orders, which may take a moment…</p></main>"),
+  `<div id="app"></div><p>© 2024 Valley Post. All rights reserved.</p><p>Please update your browser.</p>${SCRIPT}`,
+  `<p>Join us at the fair!</p><noscript>Please enable JavaScript.</noscript><div id="root"></div>${SCRIPT}`,
   "<script>location.href = '/elsewhere'</script>",
 ])("a shell for scripts is refused (%#)", (markup) => {
   expect(verdict(markup)).toMatch(/^needs_browser/);
 });
+
+test.each(["503 Service Unavailable", "403 Forbidden", "Error establishing a database connection"])(
+  "a server's page called %s is refused under status 200",
+  (title) => expect(verdict(`<title>${title}</title><h1>${title}</h1>`)).toMatch(/^source_rejected.*an error/),
+);
 
 test.each(["", " \r\n", "<html><head><title>Untitled</title></head><body></body></html>"])(
   "the reply %j is empty",
@@ -163,6 +190,11 @@ test.each([
     "a short page with a sign-in box and a banner",
     `<aside>${PASSWORD}</aside>${titled("Tides", "<p>At six.</p>")}${BANNER}`,
   ],
+  ["a short page in a long frame", heavilyFramed('<h2>Tides</h2><p>High water is at six.</p><div id="app"></div>')],
+  [
+    "a page whose wrapper is named like a footer",
+    `<title>Tides</title><div class="sticky-footer"><h2>Tides</h2><p>At six.</p></div><div id="app"></div>${SCRIPT}`,
+  ],
   ["a picture", `<title>Strip 12</title><img src="/strip-12.png">${SCRIPT}`],
   ["a frame", '<title>Map</title><iframe src="/map"></iframe>'],
   ["a list of links in a menu", `<nav><a href="/a">My lamps</a><a href="/b">My stools</a></nav>${SCRIPT}`],
@@ -179,6 +211,20 @@ test.each([
     `${meta("og:type", "product")}${meta("og:title", "Lamp")}${meta("og:price:amount", "9")}<div id="app"></div>${SCRIPT}`,
   ],
   ["an article called 404 Not Found", titled("404 Not Found", PROSE)],
+  [
+    "a reference page on a status",
+    titled(
+      "404 Not Found",
+      `<p>${"The server cannot find the resource, so the link is called broken. ".repeat(2)}</p>`,
+    ),
+    { from: "/status/404" },
+  ],
+  ["a post on choosing a name", titled("Get this domain name right", "<p>Choosing is hard.</p>")],
+  [
+    "a short page with a newsletter's box, after a redirect",
+    `${titled("Tides", "<p>At six.</p>")}<footer><input type="email"></footer>`,
+    { to: "/tides?redirected=1" },
+  ],
   ["a short question about an error", titled("Why do I get page not found?", "<p>It says 404 after each deploy.</p>")],
   ["an article on signing in", `${titled("Sign in with a passkey", PROSE)}${PASSWORD}`],
   ["a short help page on signing in", titled("Log in to your account", "<p>Choose your name from the list.</p>")],
@@ -201,6 +247,8 @@ test.each([
   ],
   ["a subject of two letters", titled("Robots", PROSE), { to: "/ai/" }],
   ["an article that moved", titled("Hives", PROSE), { to: "/?p=12" }],
+  ["a thread that moved", titled("Hives", PROSE), { from: "/viewtopic.php?t=1", to: "/index.php?topic=1.0" }],
+  ["a place on the home page", titled("The latest", PROSE), { from: "http://valley.example/#/about", to: "/" }],
   ["a home page by another name", titled("The latest", PROSE), { from: "/en/index.php", to: "/" }],
   ["a short link to a home page", titled("The latest", PROSE), { from: "https://short.example/x7Yq", to: "/" }],
   ["a page that moved to its own site", titled("Spring among the hives", PROSE), { to: "https://hives.example/" }],

@@ -88,3 +88,24 @@ describe("safe HTML", () => {
     expect(safeHtml(textAsHtml("a <b>\nc\n\nd"), stored)).toBe("<p>a &#x3C;b><br>c</p><p>d</p>");
   });
 });
+
+describe("a forum's thread", () => {
+  const post = (name, words, around = "") =>
+    `<div class="post"><h4>${name}</h4>${around}<div class="content">${words}</div></div>`;
+  const trappings = `<div class="userTitle">Veteran</div><dl><dd>Posts: 1,109</dd></dl><div>#2</div>
+    <div class="signature">Bees forever</div><span class="likes">3 Likes</span>`;
+  const read = (posts) => readPage(parseHtml(`<h1>Hives</h1><div>${posts.join("")}</div>`), new URL(SITE));
+
+  test("keeps who said what, without ranks, counts and signatures", () => {
+    const { html, text } = read(
+      ["drone", "queen", "scout"].map((name) => post(name, `${PROSE}<p>Offline</p>`, trappings)),
+    );
+    expect(html).toMatch(/drone.*Offline.*queen.*Offline.*scout.*Offline/);
+    expect(html + text).not.toMatch(/Veteran|Posts|#2|forever|Likes/);
+  });
+
+  test("is not taken for a post among teasers, whose rating is content", () => {
+    const review = post("Smokers", `${PROSE}<div class="rating">Four stars of five.</div>`);
+    expect(read([review, post("Veils", ""), post("Gloves", "")]).text).toContain("Four stars");
+  });
+});
