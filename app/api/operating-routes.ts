@@ -7,6 +7,7 @@ import { listOwners, MOST_OWNERS } from "../../db/content/reports/tallies.js";
 import type { Scope } from "../../db/ledger/reads/item.js";
 import { EVERY_HOST } from "../../db/ledger/schema/control.js";
 import { database, getHealth, type Health, healthSchema } from "../../trigger/index.js";
+import { tokenSchema } from "../access/schemas.js";
 import { dismissOutsideTrash, reprocessOutsideTrash, requeueOutsideTrash } from "../items/trash.js";
 import type { Config } from "../server/config.js";
 import { databaseIdOf } from "../server/database-id.js";
@@ -31,6 +32,13 @@ export const serverSchema = z.object({
     .boolean()
     .describe("False when the server runs an application's own tasks, and so takes no links or files."),
   needsToken: z.boolean(),
+  caller: z
+    .object({
+      isOperator: z.boolean(),
+      name: z.string().nullable().describe("Of its named token."),
+      ...tokenSchema.pick({ owner: true, readOnly: true }).shape,
+    })
+    .describe("Who asked."),
   databaseId: z
     .string()
     .nullable()
@@ -68,7 +76,7 @@ const serverRoute = createRoute({
   path: "/api/server",
   ...FOR_EVERYONE,
   tags: ["Operating"],
-  summary: "Describe this server",
+  summary: "Describe this server, and the caller",
   responses: { 200: json(serverSchema, "What does not change while it runs.") },
 });
 
@@ -128,10 +136,15 @@ async function readStats(scope: Scope): Promise<z.infer<typeof statsSchema>> {
   return { ...(await countByStatus(database(), scope)), unresolved, engine: await healthIn(scope) };
 }
 
-const describeServer = (project: Project, config: Config, { isOperator }: Caller): z.infer<typeof serverSchema> => ({
+const describeServer = (
+  project: Project,
+  config: Config,
+  { isOperator, token, owner, isReadOnly }: Caller,
+): z.infer<typeof serverSchema> => ({
   version: VERSION,
   savesContent: project.hasOwnTasks,
   needsToken: Boolean(config.token),
+  caller: { isOperator, name: token?.name ?? null, owner: owner ?? null, readOnly: isReadOnly },
   databaseId: isOperator ? databaseIdOf(config) : null,
 });
 

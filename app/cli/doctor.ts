@@ -15,7 +15,7 @@ import {
   judgeSettings,
 } from "./findings.js";
 import { type Line, report, styled } from "./terminal.js";
-import { counted } from "./wording.js";
+import { counted, rightsOf } from "./wording.js";
 
 type Stats = z.infer<typeof statsSchema>;
 
@@ -69,7 +69,13 @@ function checkVariables(findings: Finding[]): Config | undefined {
 }
 
 async function examineServer(client: Client, config: Config | undefined): Promise<Finding[]> {
-  const { version, databaseId } = await client.get<z.infer<typeof serverSchema>>("/api/server");
+  const { version, databaseId, caller } = await client.get<z.infer<typeof serverSchema>>("/api/server");
+  if (!caller.isOperator) {
+    return [
+      server.ok(`Intake ${version} answers at ${client.origin}. The token "${caller.name}" ${rightsOf(caller)}.`),
+      server.warning("The other checks are the operator's.", "To make them, set INTAKE_TOKEN to the server's own."),
+    ];
+  }
   if (config && databaseId !== databaseIdOf(config)) {
     throw new NotRunning(
       EXIT.noServer,

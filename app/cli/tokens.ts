@@ -1,10 +1,7 @@
 import type { NewTokenView, TokenView } from "../access/schemas.js";
 import { Client, type Globals } from "./client.js";
 import { type Line, report, styled, warn } from "./terminal.js";
-import { localTime } from "./wording.js";
-
-export const rightsOf = ({ owner, readOnly }: Pick<TokenView, "owner" | "readOnly">) =>
-  `${readOnly ? "reads" : "reads and changes"} ${owner === null ? "everyone's items" : `the items of "${owner}"`}`;
+import { localTime, rightsOf } from "./wording.js";
 
 function lineOf(token: TokenView): Line {
   const use = token.lastUsedAt ? `last used ${localTime(token.lastUsedAt).slice(0, -3)}` : "never used";

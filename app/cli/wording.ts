@@ -1,4 +1,5 @@
 import type { Health } from "../../trigger/index.js";
+import type { TokenView } from "../access/schemas.js";
 import type { CardView } from "../items/schemas.js";
 import { type Part, type Style, styled } from "./terminal.js";
 
@@ -24,6 +25,9 @@ export function nameOf({ title, url, id }: CardView): string {
   const name = title ?? url ?? id;
   return name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 1)}…` : name;
 }
+
+export const rightsOf = ({ owner, readOnly }: Pick<TokenView, "owner" | "readOnly">) =>
+  `${readOnly ? "reads" : "reads and changes"} ${owner === null ? "everyone's items" : `the items of "${owner}"`}`;
 
 const nameOfDependency = (dependency: string) => (dependency === "*" ? "the connection" : dependency);
 

@@ -9,7 +9,7 @@ export function withParams(path: string, params: Params): string {
   return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
 }
 
-const readParams = (search: string): Params => Object.fromEntries(new URLSearchParams(search));
+export const readParams = (search: string): Params => Object.fromEntries(new URLSearchParams(search));
 
 export const useParams = (): Params => readParams(useSearch());
 

@@ -1,5 +1,6 @@
 import { FILE_TOO_LARGE, MAX_FILE_BYTES } from "../../../trigger/content/limits.js";
 import { noteServerTime } from "../words/clock.js";
+import { narrowed } from "./owner.js";
 
 /** The server refused, or, with status 0, did not answer. The message is fit to show. */
 export class ApiError extends Error {
@@ -28,7 +29,7 @@ function refusal(status: number, body: { error?: { code?: string; message?: stri
 }
 
 async function request<Body>(path: string, init: RequestInit): Promise<{ status: number; body: Body }> {
-  const response = await fetch(path, init).catch(() => Promise.reject(noAnswer()));
+  const response = await fetch(narrowed(path), init).catch(() => Promise.reject(noAnswer()));
   noteServerTime(response.headers.get("date"));
   const body = await response.json().catch(() => null);
   if (!response.ok) throw refusal(response.status, body);
@@ -59,7 +60,7 @@ export function upload<Body>(method: string, path: string, { file, fields = {}, 
     form.set("file", file);
 
     const xhr = new XMLHttpRequest();
-    xhr.open(method, path);
+    xhr.open(method, narrowed(path));
     xhr.responseType = "json";
     xhr.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
     xhr.onerror = () => reject(noAnswer());

@@ -1,7 +1,7 @@
 // What every page knows about the server.
 import { useQuery } from "@tanstack/react-query";
 import type { z } from "zod";
-import type { serverSchema, statsSchema } from "../../api/operating-routes.js";
+import type { ownersSchema, serverSchema, statsSchema } from "../../api/operating-routes.js";
 import { get } from "./client.js";
 import { useLive } from "./live.js";
 
@@ -27,6 +27,15 @@ const readStats = ({ signal }: { signal: AbortSignal }) => get<Stats>("/api/stat
 export const useStats = () => useLive(["stats"], (signal) => readStats({ signal }));
 
 export const useLastStats = () => useQuery({ queryKey: ["stats"], queryFn: readStats, enabled: false }).data;
+
+/** The owners that have items, for a caller that sees more than one's. */
+export function useOwners(): string[] {
+  const { data } = useLive(["owners"], (signal) => get<z.infer<typeof ownersSchema>>("/api/owners", signal), {
+    everyMs: 15_000,
+    enabled: useServer().caller.owner === null,
+  });
+  return data?.owners.map(({ owner }) => owner) ?? [];
+}
 
 export function useTags(): { tag: string; items: number }[] {
   const { data } = useLive(["tags"], (signal) => get<{ tags: ReturnType<typeof useTags> }>("/api/tags", signal), {

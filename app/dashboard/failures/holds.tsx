@@ -8,6 +8,7 @@ import { useLastStats } from "../api/server.js";
 import { Button } from "../parts/button.js";
 import { FormDialog } from "../parts/dialog.js";
 import { useFirst } from "../parts/disclosure.js";
+import { IfOperator, useMayChange } from "../parts/rights.js";
 import { useNow } from "../words/clock.js";
 import { describeNextTry, nameOfDependency } from "../words/holds.js";
 import { counted } from "../words/numbers.js";
@@ -29,14 +30,17 @@ export function HoldActions({ dependency }: { dependency: string }) {
     onSuccess: close,
     meta: { showsOwnError: true },
   });
+  if (!useMayChange()) return null;
   return (
     <div className="row">
       <Button look="small" label={`Try now: ${name}`} isBusy={tryNow.isPending} onPress={tryNow.mutate}>
         Try now
       </Button>
-      <Button look="small" label={`Give up on ${name}`} onPress={() => setAsking(true)}>
-        Give up
-      </Button>
+      <IfOperator>
+        <Button look="small" label={`Give up on ${name}`} onPress={() => setAsking(true)}>
+          Give up
+        </Button>
+      </IfOperator>
       {isAsking && (
         <FormDialog
           title={`Stop waiting for ${name}?`}

@@ -8,6 +8,7 @@ import { itemPath, withParams } from "../address.js";
 import { Ago } from "../parts/ago.js";
 import { Button } from "../parts/button.js";
 import { useFirst } from "../parts/disclosure.js";
+import { useMayChange } from "../parts/rights.js";
 import { number } from "../words/numbers.js";
 import { describeReason } from "../words/reasons.js";
 import { dismiss, requeue, type Selection } from "./requeue.js";
@@ -18,6 +19,7 @@ type Group = Failures["groups"][number];
 function Actions({ selection, what }: { selection: Selection; what: string }) {
   const retry = useMutation({ mutationFn: () => requeue(selection) });
   const hide = useMutation({ mutationFn: () => dismiss(selection) });
+  if (!useMayChange()) return null;
   return (
     <div className="row">
       <Button icon={RotateCw} look="small" label={`Retry ${what}`} isBusy={retry.isPending} onPress={retry.mutate}>

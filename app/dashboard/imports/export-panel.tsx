@@ -4,6 +4,7 @@ import { useState } from "react";
 import type { ExportFormat, ExportSummary } from "../../imports/schemas.js";
 import { withParams } from "../address.js";
 import { get } from "../api/client.js";
+import { chosenOwner, narrowed } from "../api/owner.js";
 import { counted } from "../words/numbers.js";
 
 const EXPORTS: Record<ExportFormat, { name: string; use: string }> = {
@@ -22,12 +23,12 @@ export function ExportPanel() {
 
   return (
     <section className="panel padded stack">
-      <h2>Export every item</h2>
+      <h2>Export every item{chosenOwner !== null && ` of ${chosenOwner}`}</h2>
       <ul className="exports">
         {Object.entries(EXPORTS).map(([format, { name, use }]) => (
           <li key={format}>
             <a
-              href={withParams("/api/export", { format, passwords: keepsPasswords ? "true" : null })}
+              href={narrowed(withParams("/api/export", { format, passwords: keepsPasswords ? "true" : null }))}
               download
               className="button"
             >

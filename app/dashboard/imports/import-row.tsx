@@ -9,6 +9,7 @@ import { Ago } from "../parts/ago.js";
 import { Button } from "../parts/button.js";
 import { FormDialog } from "../parts/dialog.js";
 import { Disclosure } from "../parts/disclosure.js";
+import { useMayChange, useOtherOwner } from "../parts/rights.js";
 import { counted, number } from "../words/numbers.js";
 import { inWords } from "../words/reasons.js";
 import { EncodingChoice } from "./encoding-choice.js";
@@ -28,6 +29,8 @@ function pillOf({ state, read, rejectedCount, warningCount, items }: ImportSumma
 export function ImportRow({ summary }: Props) {
   const { fileName, encoding, state, read, added, removed, duplicates, rejectedCount, warningCount, waiting } = summary;
   const isUnderWay = state === "adding" || state === "processing";
+  const mayChange = useMayChange();
+  const otherOwner = useOtherOwner(summary.owner);
   const pill = pillOf(summary);
   const outcomes = [
     removed > 0 ? `${number(added - removed)} kept, ${number(removed)} removed` : `${number(added)} added`,
@@ -44,15 +47,17 @@ export function ImportRow({ summary }: Props) {
         <span className="pill" data-tone={pill.tone}>
           {pill.text}
         </span>
+        {otherOwner && <span className="clipped faint">for {otherOwner}</span>}
         <Ago time={summary.createdAt} />
-        {isUnderWay && <Cancel summary={summary} />}
+        {isUnderWay && mayChange && <Cancel summary={summary} />}
       </div>
       <Progress summary={summary} />
       <Holds only={summary.waitsFor} />
       <Disclosure summary={`${counted(read, "row")}: ${outcomes.filter(Boolean).join(", ")}`}>
         <Remarks summary={summary} />
       </Disclosure>
-      {encoding && !encoding.startsWith("utf-") && <EncodingChoice readAs={encoding} />}
+      {/* The file would be imported again as the caller's own. */}
+      {mayChange && !otherOwner && encoding && !encoding.startsWith("utf-") && <EncodingChoice readAs={encoding} />}
     </li>
   );
 }

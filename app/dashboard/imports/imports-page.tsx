@@ -4,8 +4,10 @@ import { Upload } from "lucide-react";
 import type { ImportSummary } from "../../imports/schemas.js";
 import { get } from "../api/client.js";
 import { useLive } from "../api/live.js";
+import { chosenOwner } from "../api/owner.js";
 import { FileButton } from "../parts/button.js";
 import { useFirst } from "../parts/disclosure.js";
+import { IfMayChange } from "../parts/rights.js";
 import { Pending, useTitle } from "../parts/states.js";
 import { SaveFromAnywhere } from "../saving/bookmarklet.js";
 import { importFile } from "../saving/save.js";
@@ -22,18 +24,25 @@ export function ImportsPage() {
     <div className="page">
       <h1>Import and export</h1>
       <div className="transfer">
-        <section className="panel padded stack">
-          <h2>Import</h2>
-          <div className="drop-zone">
-            <FileButton icon={Upload} look="primary" isBusy={start.isPending} onChoose={([file]) => start.mutate(file)}>
-              Choose a file
-            </FileButton>
-            <p className="faint">
-              Or drop it here: a browser's bookmarks, a CSV or a list of links, or an export from Karakeep, Linkwarden,
-              Pinboard, wallabag, Omnivore, Pocket, Instapaper, Raindrop or Intake, zipped or not.
-            </p>
-          </div>
-        </section>
+        <IfMayChange>
+          <section className="panel padded stack">
+            <h2>Import{chosenOwner !== null && ` for ${chosenOwner}`}</h2>
+            <div className="drop-zone">
+              <FileButton
+                icon={Upload}
+                look="primary"
+                isBusy={start.isPending}
+                onChoose={([file]) => start.mutate(file)}
+              >
+                Choose a file
+              </FileButton>
+              <p className="faint">
+                Or drop it here: a browser's bookmarks, a CSV or a list of links, or an export from Karakeep,
+                Linkwarden, Pinboard, wallabag, Omnivore, Pocket, Instapaper, Raindrop or Intake, zipped or not.
+              </p>
+            </div>
+          </section>
+        </IfMayChange>
         <ExportPanel />
       </div>
       {!query.data && <Pending query={query} />}
@@ -48,7 +57,9 @@ export function ImportsPage() {
           {more}
         </section>
       )}
-      <SaveFromAnywhere />
+      <IfMayChange>
+        <SaveFromAnywhere />
+      </IfMayChange>
     </div>
   );
 }

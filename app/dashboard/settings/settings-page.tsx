@@ -8,6 +8,7 @@ import { useLive } from "../api/live.js";
 import { Pending, useTitle } from "../parts/states.js";
 import { ScopeForm } from "./scope-form.js";
 import { ServerFacts } from "./server-facts.js";
+import { Tokens } from "./tokens.js";
 import { scopeName, useEdits } from "./use-edits.js";
 
 export function SettingsPage() {
@@ -63,6 +64,7 @@ export function SettingsPage() {
             </nav>
             <div className="stack">
               <ScopeForm key={chosen.scope} {...chosen} known={overview} edits={edits} />
+              <Tokens />
               <ServerFacts />
             </div>
           </div>

@@ -2,10 +2,12 @@ import { CloudOff, TriangleAlert } from "lucide-react";
 import { Link, useLocation } from "wouter";
 import type { Health } from "../../../trigger/index.js";
 import { withParams } from "../address.js";
+import { useServer } from "../api/server.js";
 import { alarmsOf } from "../words/health.js";
 
 export function Banners({ engine, error }: { engine: Health | undefined; error: Error | null }) {
   const [location] = useLocation();
+  const { isOperator } = useServer().caller;
   // These pages show each hold themselves.
   const showsHolds = location === "/failures" || location === "/imports";
   const alarms = (engine ? alarmsOf(engine) : []).filter(({ isHold }) => !(isHold && showsHolds));
@@ -25,8 +27,8 @@ export function Banners({ engine, error }: { engine: Health | undefined; error: 
           <p>
             <strong>{headline}</strong> {detail}
           </p>
-          {settingsOf && <Link href={withParams("/settings", { scope: settingsOf })}>Open Settings</Link>}
-          {isHold && <Link href="/failures">Try now or give up</Link>}
+          {settingsOf && isOperator && <Link href={withParams("/settings", { scope: settingsOf })}>Open Settings</Link>}
+          {isHold && <Link href="/failures">{isOperator ? "Try now or give up" : "See what waits"}</Link>}
         </div>
       ))}
     </div>

@@ -1,7 +1,8 @@
 import "./shell.css";
 import type { ReactNode } from "react";
 import { useStaleError } from "../api/live.js";
-import { useServer, useStats } from "../api/server.js";
+import { useStats } from "../api/server.js";
+import { useMaySave } from "../parts/rights.js";
 import { useLastError } from "../parts/states.js";
 import { Toasts } from "../parts/toasts.js";
 import { PasteAndDrop } from "../saving/paste-and-drop.js";
@@ -22,7 +23,7 @@ export function Shell({ children }: { children: ReactNode }) {
         <Banners engine={statsError ? undefined : stats.data?.engine} error={statsError ?? staleError} />
         {children}
       </main>
-      {useServer().savesContent && <PasteAndDrop />}
+      {useMaySave() && <PasteAndDrop />}
       <Toasts />
     </div>
   );

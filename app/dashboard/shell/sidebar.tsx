@@ -5,6 +5,7 @@ import { useParams, withParams } from "../address.js";
 import { useServer, useTags } from "../api/server.js";
 import { Button } from "../parts/button.js";
 import { number } from "../words/numbers.js";
+import { OwnerChoice, SignedIn } from "./account.js";
 import { ShortcutsDialog, useShortcuts } from "./shortcuts.js";
 import { ThemeButton } from "./theme-button.js";
 
@@ -18,10 +19,12 @@ const PAGES = [
 const TAGS_SHOWN = 12;
 
 export function Sidebar({ failed = 0 }: { failed?: number }) {
-  const { savesContent, needsToken, version } = useServer();
+  const { savesContent, needsToken, version, caller } = useServer();
   const [location, navigate] = useLocation();
   const [showsKeys, setShowsKeys] = useState(false);
-  const pages = PAGES.filter(({ path }) => savesContent || path !== "/imports");
+  const pages = PAGES.filter(
+    ({ path }) => (path !== "/imports" || savesContent) && (path !== "/settings" || caller.isOperator),
+  );
   const current = location.startsWith("/items/") ? "/" : location;
   useShortcuts({
     "?": () => setShowsKeys(true),
@@ -33,6 +36,7 @@ export function Sidebar({ failed = 0 }: { failed?: number }) {
       <Link href="/" className="brand" title={`Intake ${version}`}>
         <img src="/assets/icon.svg" alt="" /> Intake
       </Link>
+      <OwnerChoice />
       <nav className="pages" aria-label="Pages">
         {pages.map(({ path, name, icon: Icon }) => (
           <Link key={path} href={path} className="nav-link" aria-current={path === current ? "page" : undefined}>
@@ -47,6 +51,7 @@ export function Sidebar({ failed = 0 }: { failed?: number }) {
       </nav>
       <CommonTags />
       <div className="sidebar-tools">
+        <SignedIn />
         <ThemeButton />
         <Button icon={Keyboard} look="quiet icon keys" label="Keyboard shortcuts" onPress={() => setShowsKeys(true)} />
         {needsToken && (

@@ -1,4 +1,4 @@
-export const OPERATOR_TOKEN = "correct-horse-battery";
+import { OPERATOR_TOKEN } from "../../support/tokens.js";
 
 export const send = (product, method: string, path: string, headers = {}, body = undefined) =>
   fetch(product.url + path, { method, headers, body, redirect: "manual" });

@@ -3,9 +3,10 @@ import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { createTestDatabase } from "../../support/database.js";
 import { Product } from "../../support/product.js";
 import { startStandIn } from "../../support/stand-in.js";
+import { OPERATOR_TOKEN } from "../../support/tokens.js";
 import { startDatabaseProxy } from "../../trigger/lifecycle/rig/database-proxy.js";
 import { intakeOf, NO_SERVER, runIntake } from "../cli/intake.js";
-import { bearer, OPERATOR_TOKEN, postToken, send, signIn, statusAs } from "./callers.js";
+import { bearer, postToken, send, signIn, statusAs } from "./callers.js";
 
 const database = await createTestDatabase();
 const line = await startDatabaseProxy(database.url);
