@@ -26,8 +26,9 @@ const columns = {
   firstTask: sql<string>`${items.firstStep} ->> 'task'`,
   /** Until something is published, what has been found so far. */
   facts: sql<Facts | null>`coalesce(${contents.facts}, ${drafts.facts})`,
+  // Without the offset, Postgres reads every failure of the library to answer for one page.
   dismissed: sql<boolean>`${status} = 'failed' and exists (
-    select from ${steps} where steps.item_id = ${items.id} and role = 'foreground' and dismissed and ${isOutstandingFailure})`,
+    select from ${steps} where steps.item_id = ${items.id} and role = 'foreground' and dismissed and ${isOutstandingFailure} offset 0)`,
   version: contents.version,
   ownCoverId: fileIn("own_cover"),
   foundCoverId: foundCover,
