@@ -1,5 +1,5 @@
 import { schemaTask } from "@trigger.dev/sdk";
-import { deleteFiles } from "../db/content/files.js";
+import { deleteFiles, findFileById } from "../db/content/files.js";
 import { downloadFile } from "./content/fetch/download.js";
 import { readImage } from "./content/files/image.js";
 import { itemFailureHooks } from "./index.js";
@@ -21,6 +21,7 @@ export const analyzeMediaCoverTask = schemaTask({
     const { cover } = await readImage(picture.bytes);
     await step.finish({
       write: async (tx) => {
+        if (!isOwn && input.originalId && (await findFileById(tx, input.originalId))?.version !== null) return;
         await saveCover(tx, step, cover, isOwn ? "own_cover" : "cover");
         if (isOwn) await deleteFiles(tx, step.itemId, ["cover_upload"]);
       },

@@ -63,7 +63,8 @@ export const analyzeImage = defineStep({
 
 export const analyzeMediaCover = defineStep({
   id: "analyze-media-cover",
-  input: z.union([storedFile, link]),
+  /** `originalId` is the page that names the picture. Another version may be the current one by the time it comes. */
+  input: z.union([storedFile, link.extend({ originalId: z.uuid().optional() })]),
   policy: { maxDuration: WITH_DOWNLOAD },
 });
 

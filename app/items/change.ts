@@ -18,7 +18,7 @@ import {
 } from "../../trigger/index.js";
 import { analyzeMediaCover, restoreVersion } from "../../trigger/steps.js";
 import { Refusal } from "../refusal.js";
-import { firstStepOf, firstStepOfFile } from "./first-step.js";
+import { firstStepOf, firstStepOfFile, reprocessingStepOf } from "./first-step.js";
 import { asOriginalOf, type Upload } from "./upload.js";
 
 const gone = () => new Refusal(404, "not_found", "The item has been deleted.");
@@ -31,10 +31,10 @@ export async function sourcesOf(itemId: string): Promise<Sources> {
 }
 
 /** The first steps of these items. An application's own items are left out, and start where the ledger remembers. */
-export async function firstStepsOf(itemIds: string[]): Promise<Map<string, StepSpec>> {
+export async function firstStepsOf(itemIds: string[], stepOf = firstStepOf): Promise<Map<string, StepSpec>> {
   const steps = new Map<string, StepSpec>();
   for (const sources of await readSources(database(), itemIds)) {
-    const step = firstStepOf(sources);
+    const step = stepOf(sources);
     if (step) steps.set(sources.itemId, step);
   }
   return steps;
@@ -47,7 +47,7 @@ export async function retry(itemId: string): Promise<boolean> {
 
 /** Fetches the link again, or reads the user's file again. False unless the item is completed and at rest. */
 export async function reprocessOne(itemId: string): Promise<boolean> {
-  return reprocessItem(itemId, { step: (await firstStepsOf([itemId])).get(itemId) });
+  return reprocessItem(itemId, { step: (await firstStepsOf([itemId], reprocessingStepOf)).get(itemId) });
 }
 
 /**

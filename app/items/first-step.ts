@@ -23,19 +23,14 @@ export function firstStepOfFile(file: File, { forcedKind, ...options }: PageOpti
   return readFile.with({ fileId, offline: options.offline });
 }
 
-/**
- * Starts an item over: from the file that the user last gave it, or else from its link. A replacement that could not be
- * read counts only while the item has no content.
- */
-export function firstStepOf({
-  url,
-  forcedKind,
-  hasBeenRead,
-  original,
-  replacement,
-  refused,
-}: Sources): StepSpec | undefined {
-  const upload = (hasBeenRead ? [original] : [replacement, refused, original]).find((file) => file?.isUpload);
-  if (upload) return firstStepOfFile(upload, { forcedKind, keepAnyway: hasBeenRead });
+/** Starts an item over: from the file that the user last gave it, or else from its link. */
+export function firstStepOf(sources: Sources): StepSpec | undefined {
+  const { url, forcedKind, hasBeenRead, original, replacement, refused } = sources;
+  const upload = [replacement, refused, original].find((file) => file?.isUpload);
+  if (upload) return firstStepOfFile(upload, { forcedKind, keepAnyway: hasBeenRead && upload === original });
   return url ? firstStepOfLink(url, forcedKind) : undefined;
 }
+
+/** Reprocessing is of what the item shows, and not of a replacement that could not be read. */
+export const reprocessingStepOf = (sources: Sources): StepSpec | undefined =>
+  firstStepOf({ ...sources, replacement: undefined, refused: undefined });

@@ -26,18 +26,19 @@ import { linkKeyOf } from "./link-key.js";
 export async function cancel(itemId: string): Promise<boolean> {
   if (await cancelItem(itemId)) return true;
   const isReprocessed = (await getItem(itemId))?.steps.some(({ role, closedAt }) => role === "reprocess" && !closedAt);
-  return isReprocessed === true && cancelBackgroundSteps(itemId);
+  return isReprocessed === true && cancelBackgroundSteps(itemId, { write: (tx) => discardDraft(tx, itemId) });
 }
 
 /** Gives a failed item another link, and fetches that. Its own title, tags and note stay. */
 export async function correctLink(itemId: string, url: string): Promise<boolean> {
-  const { url: old, owner, forcedKind, hasBeenRead } = await sourcesOf(itemId);
+  const { url: old, owner, forcedKind, hasBeenRead, original } = await sourcesOf(itemId);
   if (!old) throw new Refusal(409, "conflict", "This item is an uploaded file, so it has no link to correct.");
   const sourceKey = linkKeyOf(url);
   const write: Write = async (tx) => {
     await changeContent(tx, itemId, () => ({ url, sourceKey }));
     await discardDraft(tx, itemId);
-    if (!hasBeenRead) await deleteFiles(tx, itemId, ["cover"]);
+    // What the old link gave would otherwise be read as the new one's content.
+    if (!hasBeenRead) await deleteFiles(tx, itemId, original?.isUpload ? ["cover"] : ["cover", "original"]);
   };
   try {
     return await claimFailedRetry(itemId, { replacement: firstStepOfLink(url, forcedKind), write });

@@ -11,6 +11,7 @@ import {
   type Skipped,
 } from "../../trigger/index.js";
 import { firstStepsOf } from "./change.js";
+import { reprocessingStepOf } from "./first-step.js";
 
 /** Few enough that deleting their files keeps nobody waiting. */
 const BATCH = 20;
@@ -71,6 +72,6 @@ function outsideTrash<Done extends string>(
 
 export const requeueOutsideTrash = outsideTrash("requeued", (given) => requeue({ ...given, steps: firstStepsOf }));
 export const reprocessOutsideTrash = outsideTrash("reprocessed", (given) =>
-  reprocess({ ...given, steps: firstStepsOf }),
+  reprocess({ ...given, steps: (ids) => firstStepsOf(ids, reprocessingStepOf) }),
 );
 export const dismissOutsideTrash = outsideTrash("dismissed", dismiss);

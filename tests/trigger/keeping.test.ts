@@ -121,6 +121,16 @@ describe("versions", () => {
     expect((await product.call("POST", path(first.id, "versions/3/restore"))).status).toBe(404);
   });
 
+  test("keep their covers when that of another version comes late", async () => {
+    const late = site.address(reply.status(404), reply.body(await photo({ seed: 7 }), "image/jpeg"));
+    const covered = ({ url }) => reply.article({ head: `<meta property="og:image" content="${url}">` });
+    const { id, coverUrl } = await saved(covered(await picture(6)), covered(late));
+    await after(id, "reprocess");
+    await after(id, "versions/1/restore");
+    expect((await product.ok("POST", "/api/requeue", { itemIds: [id] })).requeued).toEqual([id]);
+    expect((await product.idle(id)).coverUrl).toBe(coverUrl);
+  });
+
   test("are ten at most: the first stays, and those that repeat the latest text go before older ones", async () => {
     const unchanged = Array.from({ length: 10 }, (_, turn) =>
       reply.article({ word: "parked", head: `<!-- ${turn} -->` }),
@@ -163,6 +173,15 @@ describe("a replacement that cannot be read", () => {
     expect(item.steps.at(-1)).toMatchObject({ background: true, failure: { reason: "file_unreadable" } });
     await after(id, "read-again");
     expect([await download(item.originalUrl), (await versionsOf(id)).length]).toEqual([good, 1]);
+  });
+
+  test("is what a requeue reads, also with no input kept", async () => {
+    await product.set("all", { keepInput: false });
+    const { id } = await product.idle(await product.upload("lease.pdf", pdf(["The lease of the orchard."])));
+    await replaced(id, "locked.pdf", locked);
+    await product.ok("POST", "/api/requeue", { itemIds: [id] });
+    expect((await product.idle(id)).steps.at(-1).failure?.message).toMatch(/password/);
+    expect((await after(id, "reprocess")).steps.at(-1).state).toBe("succeeded");
   });
 
   test("leaves the file of an item that had not been read yet", async () => {

@@ -17,7 +17,9 @@ async function lastCoverStep(tx: Transaction, itemId: string) {
 export async function coverSteps(tx: Transaction, itemId: string, url: string): Promise<StepSpec[]> {
   const isSwapping =
     (await findFile(tx, itemId, ["cover_upload"])) && (await lastCoverStep(tx, itemId))?.closedAt === null;
-  return isSwapping ? [] : [analyzeMediaCover.with({ url }, fetching(url))];
+  if (isSwapping) return [];
+  const page = await findFile(tx, itemId, ["draft_original", "original"]);
+  return [analyzeMediaCover.with({ url, originalId: page?.id }, fetching(url))];
 }
 
 /** A cancel drops the cover's step too, and Retry brings back only the step that failed. */

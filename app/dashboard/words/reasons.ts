@@ -56,6 +56,11 @@ const KNOWN: Record<(typeof REASONS)[number], Wording> = {
 };
 
 const LOCKED: Wording = ["The PDF is locked", "Give its password, which is used once and not stored.", "password"];
+/** The user has no file to convert or shrink where it was a link that failed for these reasons. */
+const FOR_LINKS = new Map([
+  ["unsupported_content", "If the link opens in your browser, save it there as a page or a PDF, and hand that over."],
+  ["too_large", "Save a part of it from your browser, as a page or a PDF, and hand that over."],
+]);
 const OWN_ADVICE = "Retry once the cause has been put right.";
 
 const WORDINGS = new Map(Object.entries(KNOWN));
@@ -83,6 +88,8 @@ export function adviseOn(
   const [headline, advice, remedy] = known ?? [inWords(reason), OWN_ADVICE];
   if (!remedy) return { headline, advice };
   if (!hasContent) return { headline, advice: OWN_ADVICE };
+  const forLink = url && FOR_LINKS.get(reason);
+  if (forLink) return { headline, advice: forLink, remedy: "page" };
   if (url || remedy === "password" || remedy === "file") return { headline, advice, remedy };
   return { headline, advice: "Replace the file with another copy.", remedy: "file" };
 }

@@ -43,6 +43,18 @@ describe("a corrected link", () => {
     expect(await product.save(old)).not.toBe(id);
   });
 
+  test("leaves nothing of the old link to be read as its content", async () => {
+    await product.set("enrich-item", { paused: true });
+    const id = await product.save(site.address(reply.article()).url);
+    await product.when(id, ({ originalUrl }) => originalUrl);
+    await product.act(id, "cancel");
+    await product.set("enrich-item", {});
+    await product.act(id, "retry", { url: site.address(reply.status(404)).url });
+    await product.idle(id);
+    await product.act(id, "reassign", { kind: "book" });
+    expect(await product.idle(id)).toMatchObject({ status: "failed", originalUrl: null });
+  });
+
   test("is refused, and changes nothing, if it is no link, is another item's, or the item has not failed", async () => {
     const [failed, completed] = await Promise.all([saved(reply.status(404)), saved(reply.article())]);
     expect((await post(failed.id, "retry", { url: "ftp://127.0.0.1/a" })).body.error.code).toBe("invalid_url");
@@ -77,6 +89,18 @@ describe("a locked PDF", () => {
 
     expect(Buffer.from(await (await fetch(product.url + item.originalUrl)).arrayBuffer())).toEqual(locked);
     expect(await product.sql("select id from intake.files where item_id = $1 and role is null", [id])).toEqual([]);
+  });
+
+  test("has its password typed unseen at a terminal", async () => {
+    const id = await product.upload("typed.pdf", await lockPdf(pdf(["Rules of the guild"]), "open up"));
+    await product.idle(id);
+    // `script` gives the command a terminal. Until the prompt shows, that terminal would itself echo what is typed.
+    const shell = `mkfifo keys; exec 3<>keys
+      (until grep -qs Password: screen || ! kill -0 $$; do sleep 0.1; done; printf 'open up\\r' >&3) >/dev/null 2>&1 &
+      script -qefc "$*" screen <&3`;
+    const { code, out } = await intake(["unlock", id, "--wait"], { shell });
+    expect([code, out]).toEqual([0, expect.stringContaining("Password:")]);
+    expect(out).not.toContain("open up");
   });
 
   test("behind a link asks for its password again when it is read again, and stays completed", async () => {

@@ -124,3 +124,11 @@ test("advice names only what can be done to the item", () => {
     undefined,
   ]);
 });
+
+test.each(["unsupported_content", "too_large"])(
+  "advice on a link that failed as %s names no file of the user's",
+  (reason) => {
+    const { advice, remedy } = adviseOn({ reason, message: "No." }, { url: "http://127.0.0.1/", hasContent: true });
+    expect([advice, remedy]).toEqual([expect.stringContaining("browser"), "page"]);
+  },
+);

@@ -98,3 +98,13 @@ test("after a clean restart the history says that the attempt was interrupted", 
     .poll(() => events.textContent())
     .toMatch(/Attempt 1 started.*Attempt 1 was interrupted.*Attempt 1 started/);
 });
+
+test("a time-out leads to the settings of the task that took too long", async () => {
+  await product.set("classify-url", { maxDuration: 5, maxAttempts: 1 });
+  const { id, failure } = await saved(reply.never());
+  await product.set("classify-url", {});
+  expect(failure.reason).toBe("timed_out");
+  const page = await visit(`/items/${id}`);
+  await page.getByRole("link", { name: "Open Settings" }).click();
+  await page.waitForURL("**/settings?scope=classify-url");
+});
