@@ -5,7 +5,7 @@ import { isDefinedStep, payloadSchema } from "./lifecycle/define-step.js";
 import { failForGood, retryOrHold, succeed } from "./lifecycle/endings.js";
 import { type Classify, classifyFailure, explain } from "./lifecycle/failures.js";
 import { log } from "./lifecycle/log.js";
-import { askOwnCatchError, type Hook, type Hooks, keepBesideOwnHooks } from "./lifecycle/own-hooks.js";
+import { askOwnCatchError, type Hook, type Hooks, IS_DISPATCHED, keepBesideOwnHooks } from "./lifecycle/own-hooks.js";
 import {
   describePlainRun,
   type ItemOfPayload,
@@ -93,8 +93,14 @@ export function createItemHooks<Payload = Record<string, string>>(options: ItemH
     async onStartAttempt(params) {
       const { ctx, signal } = params;
       locals.set(ATTEMPT, undefined);
-      const run = { task: ctx.task.id, runId: ctx.run.id, runAttempt: ctx.attempt.number };
-      locals.set(ATTEMPT, await takeStep({ ...run, ...(await describeRun(params)) }, signal));
+      const run = {
+        task: ctx.task.id,
+        runId: ctx.run.id,
+        runAttempt: ctx.attempt.number,
+        ...(await describeRun(params)),
+      };
+      locals.set(IS_DISPATCHED, typeof run.step === "string");
+      locals.set(ATTEMPT, await takeStep(run, signal));
     },
 
     // It must never throw, nor return a delay on the engine's last attempt: either would skip `onFailure`.
@@ -103,15 +109,16 @@ export function createItemHooks<Payload = Record<string, string>>(options: ItemH
       await noteError(params.error, classify);
       const own = await askOwnCatchError(params);
       const error = own?.error;
+      const cause = causeOf(error ?? params.error, classify);
       const isStopped = own !== undefined && own.delayMs === undefined;
       if (!locals.get(ATTEMPT) && !signal.aborted && !isStopped) {
         // The ledger has counted nothing, so the engine may try again by its own policy, and after that the sweep.
-        log.warn({ err: params.error, task: ctx.task.id, runId: ctx.run.id }, "A run could not take its step.");
-        return engineMs === undefined ? { skipRetrying: true } : { retryDelayInMs: own?.delayMs ?? engineMs };
+        log.warn({ err: params.error, task: ctx.task.id, runId: ctx.run.id }, "A run that holds no step threw.");
+        if (engineMs === undefined || cause.permanent) return { skipRetrying: true, error };
+        return { retryDelayInMs: own?.delayMs ?? engineMs, error };
       }
       const attempt = undecidedAttempt();
-      if (attempt && !isStopped)
-        await retryOrHold(attempt, causeOf(error ?? params.error, classify), { engineMs, ownMs: own?.delayMs });
+      if (attempt && !isStopped) await retryOrHold(attempt, cause, { engineMs, ownMs: own?.delayMs });
       const retryDelayInMs = locals.get(ATTEMPT)?.retryInMs;
       return retryDelayInMs ? { retryDelayInMs, error } : { skipRetrying: true, error };
     },

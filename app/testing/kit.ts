@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { TaskManifest } from "@trigger.dev/core/v3";
 import { type Task, TriggerClient, type TriggerOptions, wait } from "@trigger.dev/sdk";
-import { PLAIN_TRIGGER } from "../../db/ledger/functions/plain-steps.js";
 import { ALL_TASKS } from "../../db/ledger/settings.js";
 import {
   dispatch,
@@ -26,6 +25,7 @@ import { durationMs } from "../runner/duration.js";
 import type { Engine } from "../runner/engine.js";
 import { errorOf } from "../runner/interruptions.js";
 import type { Runner } from "../runner/runner.js";
+import { refusePlainTriggersBelow, refusePlainTriggersIn } from "./plain-triggers.js";
 import { awaitedToken, StartedRun } from "./started-run.js";
 import { type Stub, startStub } from "./stub.js";
 import type { TestRun } from "./test-run.js";
@@ -64,6 +64,7 @@ export class TestKit {
 
   /**
    * Runs any task to its end, with the options of `tasks.trigger`. A run that fails is returned like any other.
+   * It rejects if one task of an item has triggered another with a plain `tasks.trigger`.
    *
    * @example
    * const run = await kit.trigger(summarize, { url });
@@ -74,7 +75,9 @@ export class TestKit {
     payload: NoInfer<Payload>,
     options?: TriggerOptions,
   ): Promise<TestRun<Output>> {
-    return (await this.start(task, payload, options)).result();
+    const run = await (await this.start(task, payload, options)).result();
+    await refusePlainTriggersBelow(run);
+    return run;
   }
 
   /**
@@ -96,7 +99,8 @@ export class TestKit {
   }
 
   /**
-   * Makes `stub` stand in for the task, in this process. Returns the function that brings the real task back.
+   * Makes `stub` stand in for the task, in this process. An item's step succeeds or fails with it.
+   * Returns the function that brings the real task back.
    *
    * @example
    * onTestFinished(kit.stub(callModel, ({ prompt }) => ({ text: `An answer to ${prompt}` })));
@@ -158,13 +162,11 @@ export class TestKit {
     const item = await getItem(itemId);
     if (!item) throw new Error(`There is no item "${itemId}".`);
     for (const { state, task } of item.steps) if (state === "queued") this.#expectTask(task);
-    const events = await listEvents(itemId);
-    const mistake = events.find(({ reason }) => reason === PLAIN_TRIGGER);
-    if (mistake) throw new Error(mistake.message);
+    await refusePlainTriggersIn(itemId);
     if (!this.#hasSettled && !this.#runner.tasks.some(({ id }) => id === REAPER_ID))
       console.warn(`This project has no reaper. ${NO_REAPER}`);
     this.#hasSettled = true;
-    return { ...item, events };
+    return { ...item, events: await listEvents(itemId) };
   }
 
   /**

@@ -29,6 +29,8 @@ export type Plain = {
   types?: unknown;
   /** The application's idempotency key. */
   key?: string;
+  /** How long the key counts, from the step's creation. With none, for as long as the step is kept. */
+  keyTtlMs?: number;
   /** Its run has succeeded, and only the steps that it triggered remain. */
   hasRun?: true;
 };

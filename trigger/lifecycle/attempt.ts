@@ -151,7 +151,7 @@ async function askForStep(run: RunToStart): Promise<Step | undefined> {
   const outcome = await (typeof which === "string"
     ? commit(startAttempt, { ...request, stepId: which })
     : commit(enrolRun, { ...request, ...which }));
-  if (outcome.is === "no_item") return undefined;
+  if (outcome.is === "no_step") return undefined;
   if (outcome.is === "refused") throw new AbortTaskRunError(RUN_REFUSED);
   if (outcome.is === "other_engine") throw new LedgerMismatchError(engine && engineMismatch(outcome.engine, engine));
   const step = stepFromJson(outcome.step);
@@ -163,7 +163,10 @@ async function askForStep(run: RunToStart): Promise<Step | undefined> {
   throw new AbortTaskRunError(RUN_REFUSED);
 }
 
-/** Starts an attempt. Aborts a run that must not go on. Background work on an item that does not exist gets no step. */
+/**
+ * Starts an attempt. Aborts a run that must not go on. A run gets no step if one of its item's steps awaits it, or if it
+ * is background work on an item that does not exist.
+ */
 export async function takeStep(run: RunToStart, signal: AbortSignal): Promise<Attempt | undefined> {
   const step = await offTheClock(outlastOutage(signal, () => askForStep(run)));
   if (!step) return undefined;

@@ -24,6 +24,9 @@ const { hooksOf, ownCatchError } = oneAProcess("hooks", {
   ownCatchError: new Map<string, AnyOnCatchErrorHookFunction>(),
 });
 
+/** The ledger has a step for this run. If the run cannot take it, another will. */
+export const IS_DISPATCHED = oneAProcess("isDispatched", locals.create<boolean>("intake.isDispatched"));
+
 export function keepBesideOwnHooks(hooks: Hooks): void {
   for (const hook of Object.values(hooks)) hooksOf.set(hook, hooks);
   lifecycleHooks.registerGlobalStartAttemptHook({ id: "intake", fn: putHooksBack });
@@ -50,8 +53,8 @@ async function putHooksBack(params: Hook): Promise<void> {
         await hooks.onFailure(failed);
       } finally {
         // The run has failed, but the task has not if its step goes on in another run.
-        const isFinal = !locals.get(ATTEMPT)?.goesOn && Object(failed.error).message !== RUN_REFUSED;
-        if (isFinal) await failure(failed);
+        const goesOn = locals.get(ATTEMPT)?.goesOn ?? locals.get(IS_DISPATCHED);
+        if (!goesOn && Object(failed.error).message !== RUN_REFUSED) await failure(failed);
       }
     };
     hooksOf.set(fn, hooks);

@@ -171,6 +171,10 @@ export class RunningStep<Input> {
  */
 export function currentStep(): RunningStep<unknown> {
   const attempt = locals.get(ATTEMPT);
-  if (!attempt) throw new TypeError("currentStep() works only in the run of a task that spreads itemFailureHooks.");
+  if (!attempt) {
+    throw new TypeError(
+      "currentStep() works only in the run of a task that spreads itemFailureHooks, and that no step of its item awaits.",
+    );
+  }
   return new RunningStep(attempt, attempt.step.input);
 }

@@ -24,7 +24,7 @@ export const finishStep: Transition<Finish & { guard: Guard }, "finished" | "fin
     if step.dependency is not null and intake.awaiting_answer(step, is_success => true) <> '{}' then
       perform intake.follow_up(jsonb_build_object('succeeded', step.id));
     end if;
-    step.successor := args -> 'next';
+    step.successor := case when not intake.is_key_taken(step.item_id, args -> 'next') then args -> 'next' end;
     step.result := args -> 'result';
     if args -> 'children' <> '[]' then perform intake.add_children(args); end if;
     if intake.has_open_child(step.id) then

@@ -93,9 +93,11 @@ export const mirrors = /* sql */ `
   revoke execute on function intake.mirror_new_row from public;
 
   -- Makes an item of a row that has none, if the row has one of these statuses. One that says processing has stalled.
-  -- The step is the one that the caller is about to start, if it has one.
-  create or replace function intake.adopt_row(item_id text, statuses text[], step jsonb) returns void language plpgsql as $$
+  -- The caller gives the item's id, and may give a step and an owner for a row that names none.
+  create or replace function intake.adopt_row(given jsonb, statuses text[]) returns void language plpgsql as $$
   declare
+    item_id text := given ->> 'id';
+    step jsonb := nullif(given -> 'step', 'null');
     mirror jsonb;
     own_row jsonb;
     row_status text;
@@ -123,7 +125,8 @@ export const mirrors = /* sql */ `
           'reason', coalesce(substring(lower(own_row ->> (mirror ->> 'reason')) from '^[a-z][a-z0-9_]{0,63}$'), 'unknown'),
           'message', coalesce(left(own_row ->> (mirror ->> 'failure'), 1000), 'It failed before its history was kept.')) end;
       insert into intake.items (id, owner, status, failure_reason, failure_message, first_step, concurrency_key, info, created_at, status_changed_at)
-      values (item_id, coalesce(own_row ->> (mirror ->> 'owner'), 'default'), case when cause is null then 'completed' else 'failed' end,
+      values (item_id, coalesce(own_row ->> (mirror ->> 'owner'), given ->> 'owner', 'default'),
+        case when cause is null then 'completed' else 'failed' end,
         cause ->> 'reason', cause ->> 'message', intake.to_remember(spec), own_row ->> (mirror ->> 'concurrencyKey'), '{}', intake.now(), intake.now())
       on conflict do nothing;
       exit when not found or cause is null;
@@ -143,7 +146,7 @@ export const mirrors = /* sql */ `
   -- lock_item, for an action that a row from before the ledger is open to as well.
   create or replace function intake.lock_or_adopt(args jsonb, statuses text[]) returns intake.items language plpgsql as $$
   begin
-    perform intake.adopt_row(args ->> 'itemId', statuses, args -> 'step');
+    perform intake.adopt_row(jsonb_build_object('id', args -> 'itemId', 'step', args -> 'step'), statuses);
     return intake.lock_item(args);
   end $$;`;
 
@@ -176,7 +179,7 @@ export const checkMirrors: Transition<null, number> = {
     behind := intake.lock_items(jsonb_build_object('itemIds', behind));
     update intake.items set status = status where id = any (behind);
     stalled := stalled[:${MIRROR_BATCH}];
-    perform intake.adopt_row(id, '{processing}', null) from unnest(stalled) id;
+    perform intake.adopt_row(jsonb_build_object('id', id), '{processing}') from unnest(stalled) id;
     return (select count(*) from intake.items where id = any (stalled));
   end $$;`,
 };

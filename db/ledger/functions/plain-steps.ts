@@ -19,19 +19,30 @@ export const triggerStep: Transition<Placing, "done" | "repeated" | "no_item"> =
     if intake.start_if_new(args) then return 'done'; end if;
     item := intake.lock_item(jsonb_build_object('itemId', args -> 'item' -> 'id'));
     if item.id is null then return 'no_item'; end if;
-    perform from intake.steps where item_id = item.id and task = spec ->> 'task' and (
-      (closed_at is null and input = spec -> 'input')
-      or (state not in ('failed', 'dropped') and plain -> 'key' = spec -> 'plain' -> 'key'));
-    if found then return 'repeated'; end if;
+    -- With no key to go by, an open step that does the same at the same time is taken for it.
+    perform from intake.steps where item_id = item.id and task = spec ->> 'task' and not spec -> 'plain' ? 'key' and closed_at is null
+      and input = spec -> 'input' and trigger_options -> 'delay' is not distinct from spec -> 'triggerOptions' -> 'delay';
+    if found or intake.is_key_taken(item.id, spec) then return 'repeated'; end if;
     perform intake.place_step(item, spec, (args ->> 'background')::boolean or item.status = 'completed', args -> 'bulk' = 'true');
     return 'done';
+  end $$;
+
+  -- Whether the item has a step of this task and this idempotency key. A step that has failed gives its key up.
+  create or replace function intake.is_key_taken(item text, spec jsonb) returns boolean language plpgsql stable as $$
+  begin
+    if spec -> 'plain' -> 'key' is null then return false; end if;
+    return exists (
+      select from intake.steps
+      where item_id = item and task = spec ->> 'task' and plain -> 'key' = spec -> 'plain' -> 'key' and state not in ('failed', 'dropped')
+        and (created_at + intake.ms(plain -> 'keyTtlMs') <= intake.now()) is not true);
   end $$;
 
   -- Background work starts no item, but may be done on one that so far is only a row of the application's.
   create or replace function intake.start_if_new(args jsonb) returns boolean language plpgsql as $$
   begin
     if (args ->> 'background')::boolean then
-      perform intake.adopt_row(args -> 'item' ->> 'id', '{completed, failed}', args -> 'item' -> 'step');
+      -- A failed row is not given this step, or Retry would do only the background work and complete the item.
+      perform intake.adopt_row(args -> 'item', '{completed}'), intake.adopt_row((args -> 'item') - 'step', '{failed}');
       return false;
     end if;
     return intake.start_items(jsonb_build_object('items', jsonb_build_array(args -> 'item'), 'bulk', coalesce(args -> 'bulk', 'false'))) <> '{}';
@@ -57,13 +68,18 @@ export const triggerStep: Transition<Placing, "done" | "repeated" | "no_item"> =
   end $$;`,
 };
 
-export type Enrolment = Placing & { parentRunId?: string; isReplay: boolean };
+export type Enrolment = Placing & {
+  parentRunId?: string;
+  /** If its parent waits for it: that run and the root run. */
+  awaitedBy?: string[];
+  isReplay: boolean;
+};
 
 /** The reason of the warning that one item task has triggered another past the ledger. */
 export const PLAIN_TRIGGER = "plain_trigger";
 
 /** `startAttempt` for a run that the ledger did not dispatch. Its step is made first. */
-export const enrolRun: Transition<Omit<AttemptRequest, "stepId"> & Enrolment, AttemptOutcome | { is: "no_item" }> = {
+export const enrolRun: Transition<Omit<AttemptRequest, "stepId"> & Enrolment, AttemptOutcome | { is: "no_step" }> = {
   name: "enrol_run",
   sql: /* sql */ `
   create or replace function intake.enrol_run(args jsonb) returns jsonb language plpgsql as $$
@@ -78,11 +94,15 @@ export const enrolRun: Transition<Omit<AttemptRequest, "stepId"> & Enrolment, At
       return intake.start_attempt(args || jsonb_build_object('stepId', step.id));
     end if;
 
+    -- A step that awaits the run gets its outcome, and decides what that means for the item.
+    perform from intake.steps where item_id = item.id and closed_at is null and args -> 'awaitedBy' ? run_id;
+    if found then return '{"is": "no_step"}'; end if;
+
     if intake.start_if_new(args) then
       select * into step from intake.steps where item_id = args ->> 'itemId';
     else
       item := intake.lock_item(args);
-      if item.id is null then return '{"is": "no_item"}'; end if;
+      if item.id is null then return '{"is": "no_step"}'; end if;
       -- Nothing of the item's has asked for this run, and it would do its work beside the step that is open.
       if item.status = 'processing' and not declared_background and not args ? 'parentRunId' then return '{"is": "refused"}'; end if;
 

@@ -49,7 +49,8 @@ export const addChildren: Transition<{ guard: Guard; children: Child[] }, boolea
     from (
       select distinct on (child ->> 'key') * from jsonb_array_elements(args -> 'children') with ordinality given (child, position)
       order by child ->> 'key', position) children
-    where not exists (select from intake.steps where parent_id = parent.id and child_key = child ->> 'key' and not replaced);
+    where not exists (select from intake.steps where parent_id = parent.id and child_key = child ->> 'key' and not replaced)
+      and not intake.is_key_taken(parent.item_id, child -> 'step');
     return true;
   end $$;`,
 };

@@ -29,7 +29,7 @@ export const startItems: Transition<{ items: NewItem[]; bulk: boolean }, string[
   begin
     -- A row of the application's that says completed stands, like an item that does.
     if exists (select from intake.mirrors()) then
-      perform intake.adopt_row(item ->> 'id', '{completed}', item -> 'step') from jsonb_array_elements(args -> 'items') item;
+      perform intake.adopt_row(item, '{completed}') from jsonb_array_elements(args -> 'items') item;
     end if;
 
     with given as materialized (

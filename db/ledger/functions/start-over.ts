@@ -76,7 +76,8 @@ export const startSideSteps: Transition<
     perform intake.supersede(array(
       select id from intake.steps where item_id = item.id and role = 'side' and parent_id is null and plain is null
         and args -> 'steps' @> jsonb_build_array(jsonb_build_object('task', task))));
-    perform intake.create_steps(jsonb_agg(place || jsonb_build_object('spec', spec))) from jsonb_array_elements(args -> 'steps') spec;
+    perform intake.create_steps(jsonb_agg(place || jsonb_build_object('spec', spec))) from jsonb_array_elements(args -> 'steps') spec
+    where not intake.is_key_taken(item.id, spec);
     return 'done';
   end $$;`,
 };

@@ -104,6 +104,21 @@ describe("a mirror", () => {
     expect(await start(1)).toBeUndefined();
     expect([(await row()).status, (await intake.getItem("1")).status]).toEqual(["done", "completed"]);
   });
+
+  test.each([false, true])("gives such a row the owner that its trigger names (background: %s)", async (background) => {
+    await sql`update "Orders" set status = 'done'`;
+    const hooks = intake.createItemHooks({ item: ({ id, user }) => ({ id, owner: user }) });
+    await hooks.trigger("pack", { id: 1, user: "ann" }, { background });
+    expect(await intake.getItem("1", { owner: "ann" })).toMatchObject({ status: "completed" });
+  });
+
+  test("does not take background work for the step at which a row from before has failed", async () => {
+    await sql`update "Orders" set status = 'failed'`;
+    await expect(intake.itemFailureHooks.trigger("pack", { itemId: 1 }, { background: true })).rejects.toThrow(
+      "no item",
+    );
+    expect(await intake.claimFailedRetry("1")).toBe(false);
+  });
 });
 
 test.each([

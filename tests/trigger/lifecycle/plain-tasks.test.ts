@@ -1,8 +1,17 @@
 import { join } from "node:path";
-import { runs, tasks } from "@trigger.dev/sdk";
-import { claimFailedRetry, database, defineStep, getHealth, getItem, itemFailureHooks, requeue } from "intake";
+import { idempotencyKeys, runs, tasks } from "@trigger.dev/sdk";
+import {
+  claimFailedRetry,
+  database,
+  defineStep,
+  getHealth,
+  getItem,
+  itemFailureHooks,
+  requeue,
+  StepError,
+} from "intake";
 import { startTestKit } from "intake/testing";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod/v3";
 
 const kit = await startTestKit({
@@ -42,9 +51,20 @@ describe("a trigger", () => {
     expect(await notesOf("another")).toEqual(["other"]);
   });
 
+  test("that differs from another only in its delay is no repeat of it", async () => {
+    const reminders = ["1d", "7d"].map((delay) => ({ name: "reminder", options: { delay, background: true } }));
+    const [outside, fromOther] = [(await run({})).id, (await run({})).id];
+    await database().transaction(async (tx) => {
+      for (const { name, options } of [...reminders, ...reminders])
+        await itemFailureHooks.trigger("work", { itemId: outside, name }, { ...options, tx });
+    });
+    await run({ failures: 1, next: reminders.map((one) => ({ ...one, itemId: fromOther })) });
+    for (const id of [outside, fromOther]) expect(await notesOf(id)).toEqual(["first", "reminder", "reminder"]);
+  });
+
   test("of several must finish, and Retry repeats only the one that failed", async () => {
     const { id, status } = await run({
-      next: [{ name: "good" }, { name: "bad", failures: 3, afterSuccesses: 1 }],
+      next: [{ name: "good" }, { name: "bad", failures: 3, waitsFor: { successes: 1 } }],
     });
     expect(status).toBe("failed");
     expect(await claimFailedRetry(id)).toBe(true);
@@ -85,7 +105,80 @@ describe("a trigger", () => {
   });
 });
 
+describe("an idempotency key", async () => {
+  const global = await idempotencyKeys.create("last", { scope: "global" });
+
+  test.each([
+    ["that is global lets one of two runs trigger a successor", 1, { idempotencyKey: global }],
+    ["that is global lets one of two runs trigger background work", 1, { idempotencyKey: global, background: true }],
+    ["that is a plain string belongs to its run, as in the SDK", 2, { idempotencyKey: "last" }],
+  ])("%s", async (_, times, options) => {
+    const branch = (name) => ({ name, next: Array(2).fill({ name: "last", options }) });
+    const { status, notes } = await run({ next: [branch("left"), branch("right")] });
+    expect([status, notes.filter((what) => what === "last").length]).toEqual(["completed", times]);
+  });
+
+  test("lasts for its idempotencyKeyTTL", async () => {
+    const options = { idempotencyKey: "refresh", idempotencyKeyTTL: "1h" };
+    const { id: itemId } = await run({}, options);
+    expect((await run({ itemId }, options)).notes).toHaveLength(1);
+    await sql`update intake.steps set created_at = created_at - interval '61 minutes' where item_id = ${itemId}`;
+    expect((await run({ itemId }, options)).notes).toHaveLength(2);
+    await expect(run({}, { ...options, idempotencyKeyTTL: "a while" })).rejects.toThrow("idempotencyKeyTTL");
+  });
+});
+
+describe("an item task that another awaits", () => {
+  test.each([
+    [{}, true, 1],
+    [{ failures: 3 }, false, 3],
+    [{ failures: 3, permanent: true }, false, 1],
+  ])("leaves the outcome to its caller: %o", async (child, result, attempts) => {
+    const item = await run({ child }, { task: "awaits" });
+    expect(item).toMatchObject({ status: "completed", steps: [{ result }], notes: Array(attempts).fill("awaited") });
+  });
+
+  test("can trigger work that must finish", async () => {
+    const item = await run({ child: { next: [{ name: "bad", failures: 3 }] } }, { task: "awaits" });
+    expect(item).toMatchObject({ status: "failed", failureReason: "busy" });
+  });
+});
+
+describe("a stub of an item task", () => {
+  test("settles its step, and is retried by the task's options", async () => {
+    const stub = vi.fn().mockRejectedValueOnce(new Error("once more")).mockResolvedValue({ words: 3 });
+    onTestFinished(kit.stub("work", stub));
+    expect(await run({ next: [{ name: "second" }] }, { task: "wraps-hook" })).toMatchObject({
+      status: "completed",
+      steps: [{}, { attempts: 2, result: { words: 3 } }],
+    });
+
+    stub.mockRejectedValue(new StepError("busy", "Busy."));
+    expect(await run({})).toMatchObject({ status: "failed", failureReason: "busy", steps: [{ attempts: 3 }] });
+  });
+
+  test("of defineStep can be crashed, and its item retried", async () => {
+    onTestFinished(kit.stub("defined", () => "stubbed"));
+    kit.crashNext("defined");
+    const { id } = await kit.run(defineStep({ id: "defined", input: z.object({}) }).with({}));
+    await kit.sweep();
+    expect((await kit.settle(id)).failureReason).toBe("crashed");
+    await claimFailedRetry(id);
+    expect(await kit.settle(id)).toMatchObject({ status: "completed", steps: [{}, { result: "stubbed" }] });
+  });
+});
+
 describe("a run that the ledger did not dispatch", () => {
+  test("is not taken for its parent, whose metadata it was handed", async () => {
+    await expect(run({ itemId: "handed-on" }, { task: "hands-on" })).rejects.toThrow("past the ledger");
+    expect(await notesOf("handed-on")).toEqual(["first", "second"]);
+  });
+
+  test("fails a test that only triggers its parent, too", async () => {
+    const payload = { itemId: "only-triggered", name: "first", plainNext: [{ name: "second" }] };
+    await expect(kit.trigger("work", payload)).rejects.toThrow("past the ledger");
+  });
+
   test("is enrolled as it starts, and its replay does nothing", async () => {
     const { id } = await kit.trigger("work", { itemId: "enrolled", name: "first", failures: 3 });
     expect(await kit.settle("enrolled")).toMatchObject({ status: "failed", steps: [{ attempts: 3 }] });
@@ -124,6 +217,19 @@ describe("the application's own hooks", () => {
     [{ failures: 3, error: "global" }, "failed", ["own start", "first", "own failure"]],
   ])("run beside Intake's: %o", async (payload, status, notes) => {
     expect(await run(payload, { task: "own-hooks" })).toMatchObject({ status, notes });
+  });
+
+  test("hear of no failure when a run cannot take its step, since the step goes on", async () => {
+    await sql.unsafe(`
+      create function refuse() returns trigger language plpgsql as $$ begin raise 'not now'; end $$;
+      create trigger refuse before update on intake.steps for each row when (new.state = 'running') execute function refuse()`);
+    const { id } = await run({}, { task: "own-hooks" });
+    await sql`drop trigger refuse on intake.steps`;
+    await kit.sweep();
+    expect([(await kit.settle(id)).status, await notesOf(id)]).toEqual([
+      "completed",
+      ["own start", "first", "own success"],
+    ]);
   });
 });
 

@@ -23,12 +23,13 @@ registerObservers({
 tasks.catchError(({ error }) => (error.message === "global" ? { skipRetrying: true } : undefined));
 
 /** Does as its payload says. It fails the first `failures` times that it runs. */
-async function run({ itemId, name, failures = 0, error, next = [], plainNext = [], crashes, afterSuccesses }) {
-  if (afterSuccesses) await untilSucceeded(itemId, afterSuccesses);
+async function run({ itemId, name, failures = 0, error, permanent, next = [], plainNext = [], crashes, waitsFor }) {
+  if (waitsFor) await untilSucceeded(itemId, waitsFor.successes);
   if (crashes) process.kill(process.pid, "SIGKILL");
   for (const { options, ...step } of next) await itemFailureHooks.trigger("work", { itemId, ...step }, options);
   for (const step of plainNext) await tasks.trigger("work", { itemId, ...step });
-  if ((await note(itemId, name)) <= failures) throw error ? new Error(error) : new StepError("busy", "Busy.");
+  if ((await note(itemId, name)) <= failures)
+    throw error ? new Error(error) : new StepError("busy", "Busy.", { permanent });
 }
 
 export const work = task({ id: "work", ...itemFailureHooks, run });
@@ -51,6 +52,21 @@ export const wrapsHook = task({
   ...itemFailureHooks,
   catchError: (params) => itemFailureHooks.catchError(params),
   run,
+});
+
+export const awaits = task({
+  id: "awaits",
+  ...itemFailureHooks,
+  run: async ({ itemId, child }) => (await work.triggerAndWait({ itemId, name: "awaited", ...child })).ok,
+});
+
+export const handsOn = task({
+  id: "hands-on",
+  ...itemFailureHooks,
+  run: async ({ itemId, name }) => {
+    await note(itemId, name);
+    if (name === "first") await tasks.trigger("hands-on", { itemId, name: "second" }, { metadata: metadata.current() });
+  },
 });
 
 export const noHooks = task({ id: "no-hooks", run });
