@@ -1,11 +1,13 @@
 import { defineConfig } from "vitest/config";
 
+/** These need more than Node: Chromium, nginx, pgbouncer or npm's registry. */
+const SYSTEM_TESTS: Record<string, string> = { system: "tests/system", "browser-postgres": "tests/system/dashboard" };
+
 export default defineConfig(({ mode }) => ({
   test: {
-    // System tests need more than Node: Chromium, nginx, pgbouncer or npm's registry.
-    include: [mode === "system" ? "tests/system/**/*.test.ts" : "tests/**/*.test.ts"],
-    exclude: ["**/node_modules/**", ...(mode === "system" ? [] : ["tests/system/**"])],
-    globalSetup: ["tests/support/build.ts", ...(mode === "postgres" ? ["tests/support/postgres-mode.ts"] : [])],
+    include: [`${SYSTEM_TESTS[mode] ?? "tests"}/**/*.test.ts`],
+    exclude: ["**/node_modules/**", ...(SYSTEM_TESTS[mode] ? [] : ["tests/system/**"])],
+    globalSetup: ["tests/support/build.ts", ...(mode.endsWith("postgres") ? ["tests/support/postgres-mode.ts"] : [])],
     // Most tests start real processes. These bound a hang; no test passes or fails on speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,

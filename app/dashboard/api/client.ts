@@ -1,5 +1,6 @@
 import { FILE_TOO_LARGE, MAX_FILE_BYTES } from "../../../trigger/content/limits.js";
 import { noteServerTime } from "../words/clock.js";
+import { readProblems } from "../words/problems.js";
 import { narrowed } from "./owner.js";
 
 /** The server refused, or, with status 0, did not answer. The message is fit to show. */
@@ -8,6 +9,8 @@ export class ApiError extends Error {
     readonly status: number,
     message: string,
     readonly code?: string,
+    /** The first field whose value was refused. */
+    readonly field?: string,
   ) {
     super(message);
   }
@@ -23,7 +26,12 @@ const READ_TIMEOUT_MS = 30_000;
 function refusal(status: number, body: { error?: { code?: string; message?: string } } | null): ApiError {
   // The server answers a page's address with its sign-in form.
   if (status === 401) location.reload();
-  if (body?.error?.message) return new ApiError(status, body.error.message, body.error.code);
+  const { code, message } = body?.error ?? {};
+  if (message && code === "invalid_request") {
+    const { text, field } = readProblems(message);
+    return new ApiError(status, text, code, field);
+  }
+  if (message) return new ApiError(status, message, code);
   if (status === 413) return new ApiError(status, "The proxy in front of Intake refuses a file of this size.");
   return status >= 500 ? noAnswer() : new ApiError(status, `The request was refused (HTTP ${status}).`);
 }
@@ -37,7 +45,7 @@ async function request<Body>(path: string, init: RequestInit): Promise<{ status:
   return { status: response.status, body };
 }
 
-export async function get<Body>(path: string, signal: AbortSignal): Promise<Body> {
+export async function get<Body>(path: string, signal = new AbortController().signal): Promise<Body> {
   return (await request<Body>(path, { signal: AbortSignal.any([signal, AbortSignal.timeout(READ_TIMEOUT_MS)]) })).body;
 }
 

@@ -14,6 +14,8 @@ type Options<Data> = {
   enabled?: boolean;
   /** Whether data that is held from before is read again at once. */
   refetchOnMount?: boolean;
+  /** Shown until the first read, if nothing is held from before. */
+  initialData?: Data;
 };
 
 /** Polls while the tab is visible. Polling works through any proxy, and sees a change whichever process made it. */

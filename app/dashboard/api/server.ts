@@ -36,11 +36,3 @@ export function useOwners(): string[] {
   });
   return data?.owners.map(({ owner }) => owner) ?? [];
 }
-
-export function useTags(): { tag: string; items: number }[] {
-  const { data } = useLive(["tags"], (signal) => get<{ tags: ReturnType<typeof useTags> }>("/api/tags", signal), {
-    everyMs: 15_000,
-    enabled: useServer().savesContent,
-  });
-  return data?.tags ?? [];
-}

@@ -5,7 +5,7 @@ import type { ItemView } from "../../items/schemas.js";
 import { returnToLibrary } from "../address.js";
 import { send } from "../api/client.js";
 import { itemApi, sendFile, showChange, useClaim, useItemChange } from "../api/item-changes.js";
-import { putBack } from "../library/trash.js";
+import { trash } from "../library/organise.js";
 import { Button, FileButton } from "../parts/button.js";
 import { FormDialog } from "../parts/dialog.js";
 import { notify } from "../parts/toasts.js";
@@ -141,16 +141,15 @@ function ReplaceFile({ item }: Props) {
 }
 
 function Trash({ item: { id } }: Props) {
-  const trash = useMutation({
-    mutationFn: () => send("POST", `${itemApi(id)}/trash`),
+  const remove = useMutation({
+    mutationFn: () => trash([id]),
     onSuccess: async () => {
       await showChange(id, null);
       returnToLibrary();
-      notify({ text: "The item is in the trash.", answers: [{ label: "Undo", onPress: () => putBack(id) }] });
     },
   });
   return (
-    <Button icon={Trash2} look="quiet harmful" isBusy={trash.isPending} onPress={trash.mutate}>
+    <Button icon={Trash2} look="quiet harmful" isBusy={remove.isPending} onPress={remove.mutate}>
       Delete
     </Button>
   );

@@ -5,6 +5,7 @@ import { Ago } from "../parts/ago.js";
 import { Tags } from "../parts/item-parts.js";
 import { KIND_NAMES, priceOf } from "../words/naming.js";
 import { number } from "../words/numbers.js";
+import { plainTags } from "../words/tags.js";
 import { calendarDate } from "../words/time.js";
 
 const LANGUAGES = new Intl.DisplayNames("en", { type: "language" });
@@ -43,7 +44,7 @@ export function Details({ item }: { item: ItemView }) {
               </div>
             ))}
         </dl>
-        {item.tags.length > 0 && <Tags tags={item.tags} />}
+        {plainTags(item).length > 0 && <Tags tags={plainTags(item)} />}
       </div>
     </section>
   );

@@ -3,23 +3,25 @@ import type { ItemView } from "../../items/schemas.js";
 import { send } from "../api/client.js";
 import { itemApi, useItemChange } from "../api/item-changes.js";
 import { FormDialog } from "../parts/dialog.js";
-import { splitTags } from "../words/tags.js";
+import { TagsField } from "../tags/tags-field.js";
+import { plainTags } from "../words/tags.js";
 
 export function EditDialog({ item, onClose }: { item: ItemView; onClose: () => void }) {
-  const [before] = useState({ title: item.title ?? "", tags: item.tags.join(", "), note: item.note ?? "" });
+  const [before] = useState({ title: item.title ?? "", tags: plainTags(item), note: item.note ?? "" });
   const edit = useItemChange(item.id, (labels: object) => send("PATCH", itemApi(item.id), labels), {
     showsOwnError: true,
   });
 
   const save = (fields: FormData) => {
     // Whatever is sent becomes the user's own, and no task may improve it. So only what was changed is sent.
-    const changed = (name: keyof typeof before) =>
+    const changed = (name: "title" | "note") =>
       fields.get(name) === before[name] ? undefined : String(fields.get(name));
-    const tags = changed("tags");
+    const tags = fields.getAll("tags").map(String);
     const labels = {
       title: changed("title"),
       note: changed("note"),
-      ...(tags !== undefined && { tags: splitTags(tags, item.tags) }),
+      addTags: tags.filter((tag) => !before.tags.includes(tag)),
+      removeTags: before.tags.filter((tag) => !tags.includes(tag)),
     };
     edit.mutate(labels, { onSuccess: onClose });
   };
@@ -30,10 +32,7 @@ export function EditDialog({ item, onClose }: { item: ItemView; onClose: () => v
         Title
         <input name="title" dir="auto" defaultValue={before.title} placeholder="The title that Intake finds" />
       </label>
-      <label className="field">
-        Tags
-        <input name="tags" defaultValue={before.tags} placeholder="Separated by commas" autoCapitalize="none" />
-      </label>
+      <TagsField label="Tags" initial={before.tags} />
       <label className="field">
         Note
         <textarea name="note" dir="auto" rows={3} defaultValue={before.note} />

@@ -2,11 +2,13 @@ import { ArrowLeft, Download, ExternalLink, Pencil } from "lucide-react";
 import { useState } from "react";
 import type { ItemView } from "../../items/schemas.js";
 import { returnToLibrary } from "../address.js";
+import { Marks } from "../library/marks.js";
 import { Button } from "../parts/button.js";
 import { KindIcon } from "../parts/item-parts.js";
 import { useShortcuts } from "../shell/shortcuts.js";
 import { outwardLink, shortLink, sourceOf, titleOf } from "../words/naming.js";
 import { inWords } from "../words/reasons.js";
+import { isArchived } from "../words/tags.js";
 import { EditDialog } from "./edit-dialog.js";
 
 const TONES = { processing: "busy", completed: "good", failed: "bad" };
@@ -23,9 +25,10 @@ export function Heading({ item }: { item: ItemView }) {
         <Button icon={ArrowLeft} look="quiet back" onPress={returnToLibrary}>
           Library
         </Button>
+        <Marks card={item} isOnPage />
         {edit && (
-          <Button icon={Pencil} onPress={edit}>
-            Edit
+          <Button icon={Pencil} label="Edit" onPress={edit}>
+            <span className="if-wide">Edit</span>
           </Button>
         )}
         {item.originalUrl && (
@@ -44,6 +47,11 @@ export function Heading({ item }: { item: ItemView }) {
         <span className="pill" data-tone={TONES[item.status]} role="status">
           {inWords(item.status)}
         </span>
+        {isArchived(item) && (
+          <span className="pill" data-tone="plain">
+            Archived
+          </span>
+        )}
         <KindIcon card={item} />
         <span className="clipped">{shortLink(item.url) ?? item.fileName ?? sourceOf(item)}</span>
       </p>

@@ -11,6 +11,8 @@ import { Activity, KindIcon, RetryButton, Tags } from "../parts/item-parts.js";
 import { priceOf, shortLink, sourceOf, titleOf } from "../words/naming.js";
 import { counted } from "../words/numbers.js";
 import { adviseOn } from "../words/reasons.js";
+import { plainTags } from "../words/tags.js";
+import { Marks } from "./marks.js";
 import { PutBackButton } from "./trash.js";
 
 type Props = { card: CardView };
@@ -21,6 +23,7 @@ export const Card = memo(function Card({ card }: Props) {
   // A dismissed failure looks like any bookmark. Its page still says why it was not read.
   const failure = card.failure && !card.dismissed ? { ...card.failure, ...adviseOn(card.failure, card) } : undefined;
   const dropTarget = usePageDrop(card);
+  const tags = plainTags(card).slice(0, TAGS_SHOWN);
   return (
     <article className="card" data-status={card.status} {...dropTarget}>
       <div className="card-body">
@@ -30,9 +33,9 @@ export const Card = memo(function Card({ card }: Props) {
           </Link>
         </h2>
         {failure && card.hasContent ? <p className="blurb long">{failure.advice}</p> : <Blurb card={card} />}
-        {card.tags.length > 0 && !failure && !card.snippet && (
+        {tags.length > 0 && !failure && !card.snippet && (
           // Four more stops a card would make tabbing slow. The filter and the item's page have the same links.
-          <Tags tags={card.tags.slice(0, TAGS_SHOWN)} tabIndex={-1} />
+          <Tags tags={tags} tabIndex={-1} />
         )}
         <footer>
           <KindIcon card={card} />
@@ -57,11 +60,14 @@ export const Card = memo(function Card({ card }: Props) {
             <strong>{failure.headline}</strong>
             <p>{failure.message}</p>
           </div>
-          {!card.trashedUntil && <DismissButton id={card.id} look="quiet small dismiss" isIconOnly />}
         </div>
       ) : (
         <Face card={card} />
       )}
+      <div className="card-tools">
+        <Marks card={card} />
+        {failure && !card.trashedUntil && <DismissButton id={card.id} look="quiet small icon" isIconOnly />}
+      </div>
     </article>
   );
 });

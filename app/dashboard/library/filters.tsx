@@ -1,25 +1,30 @@
-import { Trash2, X } from "lucide-react";
+import { Archive, Hash, Star, Trash2, X } from "lucide-react";
+import { useState } from "react";
 import { changeParams, type Params } from "../address.js";
-import { useLastStats, useServer, useTags } from "../api/server.js";
+import { useLastStats, useServer } from "../api/server.js";
 import { Button } from "../parts/button.js";
 import { Choices } from "../parts/choices.js";
+import { TagsDialog } from "../tags/tags-dialog.js";
 import { KIND_NAMES } from "../words/naming.js";
 import { describeReason } from "../words/reasons.js";
+
+const VIEWS = [
+  { name: "starred", icon: Star, label: "Show what is starred" },
+  { name: "archived", icon: Archive, label: "Show the archive" },
+  { name: "trash", icon: Trash2, label: "Show the trash" },
+];
 
 function narrow(change: Params): void {
   changeParams(change);
   scrollTo(0, 0);
 }
 
-export function Filters({
-  filter: { status, kind, tag, reason, host, q, trash, failures, import: importId },
-}: {
-  filter: Params;
-}) {
+export function Filters({ filter, hasArchived }: { filter: Params; hasArchived: boolean }) {
+  const { status, kind, tag, reason, host, trash, failures, import: importId } = filter;
+  const [showsTags, setShowsTags] = useState(false);
   const stats = useLastStats();
-  const tags = new Set([...useTags().map((common) => common.tag), ...(tag ? [tag] : [])]);
   // The counts are of the whole library, and would mislead beside a part of it.
-  const counts = kind || tag || reason || host || q || trash || failures || importId ? undefined : stats;
+  const counts = Object.values({ ...filter, status: null }).some(Boolean) ? undefined : stats;
 
   return (
     <div className="filters">
@@ -30,7 +35,7 @@ export function Filters({
         options={[
           { value: undefined, name: "All" },
           { value: "processing", name: "Processing", count: counts?.processing },
-          { value: "completed", name: "Completed", count: counts?.completed },
+          { value: "completed", name: "Completed", count: hasArchived ? undefined : counts?.completed },
           { value: "failed", name: "Failed", count: counts?.failed },
         ]}
       />
@@ -44,22 +49,36 @@ export function Filters({
               </option>
             ))}
           </select>
-          <select aria-label="Tag" value={tag ?? ""} onChange={({ target }) => narrow({ tag: target.value })}>
-            <option value="">Any tag</option>
-            {[...tags].sort(new Intl.Collator().compare).map((name) => (
-              <option key={name}>{name}</option>
-            ))}
-          </select>
-          {!trash && (
-            <Button icon={Trash2} look="icon" label="Show the trash" onPress={() => narrow({ trash: "true" })} />
-          )}
+          <Button icon={Hash} onPress={() => setShowsTags(true)}>
+            Tags
+          </Button>
+          {VIEWS.map(({ name, icon, label }) => (
+            <Button
+              key={name}
+              icon={icon}
+              look="icon"
+              label={label}
+              isPressed={filter[name] === "true"}
+              onPress={() => narrow({ [name]: filter[name] === "true" ? null : "true" })}
+            />
+          ))}
         </>
       )}
+      {tag && <Applied name={tag} onRemove={() => narrow({ tag: null })} />}
       {trash && <Applied name="Trash" onRemove={() => narrow({ trash: null })} />}
       {reason && <Applied name={describeReason(reason).headline} onRemove={() => narrow({ reason: null })} />}
       {host && <Applied name={host} onRemove={() => narrow({ host: null })} />}
       {failures && <Applied name="One group of failures" onRemove={() => narrow({ failures: null })} />}
       {importId && <Applied name="From one import" onRemove={() => narrow({ import: null })} />}
+      {showsTags && (
+        <TagsDialog
+          onClose={() => setShowsTags(false)}
+          onChoose={(tag) => {
+            setShowsTags(false);
+            narrow({ tag });
+          }}
+        />
+      )}
     </div>
   );
 }

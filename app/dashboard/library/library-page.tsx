@@ -1,29 +1,64 @@
 import "./library.css";
-import { Inbox, Plus, SearchX, Trash2 } from "lucide-react";
+import { Archive, Inbox, Plus, SearchX, Star, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
-import { useParams } from "../address.js";
+import type { Page } from "../../items/read.js";
+import { type Params, useParams, withParams } from "../address.js";
+import { get } from "../api/client.js";
+import { useLive } from "../api/live.js";
 import { useServer } from "../api/server.js";
 import { Button } from "../parts/button.js";
+import { IfMayChange } from "../parts/rights.js";
 import { Empty, Pending, useTitle } from "../parts/states.js";
 import { AddDialog } from "../saving/add-dialog.js";
 import { useShortcuts } from "../shell/shortcuts.js";
 import { Filters } from "./filters.js";
 import { Grid } from "./grid.js";
 import { SearchBox } from "./search-box.js";
+import { SelectionBar } from "./selection-bar.js";
 import { TrashNotice } from "./trash.js";
 import { useListing } from "./use-listing.js";
+import { useSelection } from "./use-selection.js";
+
+const EMPTY_VIEWS = new Map([
+  ["?trash=true", { icon: Trash2, title: "The trash is empty", text: "What you delete stays here for 30 days." }],
+  ["?starred=true", { icon: Star, title: "Nothing is starred", text: "Star an item on its card or on its page." }],
+  [
+    "?archived=true",
+    {
+      icon: Archive,
+      title: "The archive is empty",
+      text: "What you archive leaves the library. Search still finds it.",
+    },
+  ],
+]);
+
+/** Browsing leaves the archive out. A search, a tag and the work in progress do not, so their counts hold. */
+function withoutArchive(filter: Params): Params {
+  const { kind: _kind, status, ...narrowing } = filter;
+  const isBrowsing = (!status || status === "completed") && !Object.values(narrowing).some(Boolean);
+  return isBrowsing ? { ...filter, archived: "false" } : filter;
+}
+
+function useHasArchived(enabled: boolean): boolean {
+  const read = (signal: AbortSignal) => get<Page>("/api/items?archived=true&limit=1", signal);
+  return Boolean(useLive(["archive"], read, { everyMs: 15_000, enabled }).data?.items.length);
+}
 
 export function LibraryPage() {
   useTitle("Library");
   const { savesContent } = useServer();
-  const { q, status, kind, tag, reason, host, trash, failures, import: importId } = useParams();
-  const filter = { q, status, kind, tag, reason, host, trash, failures, import: importId };
+  const { q, status, kind, tag, starred, archived, reason, host, trash, failures, import: importId } = useParams();
+  const filter = { q, status, kind, tag, starred, archived, reason, host, trash, failures, import: importId };
   // An application's own items have no text to search.
-  const { query, ...grid } = useListing(savesContent ? filter : { ...filter, q: undefined, ids: q?.trim() });
+  const listed = savesContent ? withoutArchive(filter) : { ...filter, q: undefined, ids: q?.trim() };
+  const { query, ...grid } = useListing(listed);
+  const selection = useSelection(grid.cards, listed, grid.hasMore);
+  const hasArchived = useHasArchived(savesContent);
   const [isAdding, setAdding] = useState(false);
   const add = savesContent ? () => setAdding(true) : undefined;
   useShortcuts({ n: add });
+  const emptyView = EMPTY_VIEWS.get(withParams("", filter));
 
   return (
     <>
@@ -37,22 +72,25 @@ export function LibraryPage() {
             </Button>
           )}
         </div>
-        <Filters filter={filter} />
+        <Filters filter={filter} hasArchived={hasArchived} />
       </div>
+      <IfMayChange>
+        <SelectionBar selection={selection} cards={grid.cards} isTrash={Boolean(trash)} />
+      </IfMayChange>
       {trash && grid.cards.length > 0 && <TrashNotice />}
       {!query.data ? (
         <Pending query={query}>
           <div className="card-outlines">
             {[..."12345678"].map((key) => (
-              <div key={key} />
+              <div key={key} className="card-outline" />
             ))}
           </div>
         </Pending>
       ) : grid.cards.length > 0 ? (
-        <Grid {...grid} />
-      ) : trash && Object.values(filter).filter(Boolean).length === 1 ? (
-        <Empty icon={Trash2} title="The trash is empty">
-          <p>What you delete stays here for 30 days.</p>
+        <Grid {...grid} selection={selection} />
+      ) : emptyView ? (
+        <Empty icon={emptyView.icon} title={emptyView.title}>
+          <p>{emptyView.text}</p>
         </Empty>
       ) : Object.values(filter).some(Boolean) ? (
         <Empty icon={SearchX} title="Nothing matches">
@@ -63,6 +101,12 @@ export function LibraryPage() {
           </p>
           <Link href="/" className="button">
             Show everything
+          </Link>
+        </Empty>
+      ) : hasArchived ? (
+        <Empty icon={Archive} title="Everything is archived">
+          <Link href="/?archived=true" className="button">
+            Open the archive
           </Link>
         </Empty>
       ) : (

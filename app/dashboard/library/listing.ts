@@ -3,8 +3,13 @@
 import type { Page } from "../../items/read.js";
 import type { CardView } from "../../items/schemas.js";
 
+/** A card, or only its id, which holds its place until its page has been read again. */
+export type Slot = CardView | { id: string };
+
+export const isCard = (slot: Slot): slot is CardView => "status" in slot;
+
 /** Each page with the cursor that it was read from. */
-export type Listing = (Page & { cursor: string | null })[];
+export type Listing = (Partial<Omit<Page, "items">> & { items: Slot[]; cursor: string | null })[];
 
 /** The places of the first and last card that are wanted. */
 export type Span = { first: number; last: number };
@@ -27,7 +32,9 @@ export async function refresh(
   span: Span,
   readPage: (cursor: string | null) => Promise<Page>,
 ): Promise<Listing> {
-  const { index, start } = locate(listing, span.first);
+  const { index: located, start } = locate(listing, span.first);
+  // A page whose cards were all taken away has them again after an Undo.
+  const index = listing.slice(0, located).findLastIndex(({ items }) => items.length > 0) + 1;
   const pages = listing.slice(0, index);
   let cursor = listing[index]?.cursor ?? null;
   let end = start;
@@ -45,14 +52,21 @@ export async function refresh(
 }
 
 /** A search's ranks can shift between two reads, and put a card on two pages. */
-export function cardsOf(listing: Listing): CardView[] {
-  return [...new Map(listing.flatMap(({ items }) => items).map((card) => [card.id, card])).values()];
+export function cardsOf(listing: Listing): Slot[] {
+  const slots = new Map<string, Slot>();
+  for (const slot of listing.flatMap(({ items }) => items)) {
+    if (isCard(slot) || !slots.has(slot.id)) slots.set(slot.id, slot);
+  }
+  return [...slots.values()];
 }
 
-/** Null removes it. */
-export function replaceCard(listing: Listing, id: string, card: CardView | null): Listing {
-  const replace = (old: CardView) => (old.id !== id ? old : card ? { ...card, snippet: old.snippet } : []);
-  return listing.map((page) =>
-    page.items.some((old) => old.id === id) ? { ...page, items: page.items.flatMap(replace) } : page,
-  );
-}
+/** Null removes a card. */
+export const changeCards = (listing: Listing, change: (slot: Slot) => Slot | null): Listing =>
+  listing.map((page) => ({ ...page, items: page.items.flatMap((slot) => change(slot) ?? []) }));
+
+export const replaceCard = (listing: Listing, id: string, card: CardView | null): Listing =>
+  changeCards(listing, (old) => (old.id !== id ? old : card && { ...card, snippet: isCard(old) ? old.snippet : null }));
+
+/** Enough to lay the listing out again, and to read any page of it without those before. */
+export const outlineOf = (listing: Listing): Listing =>
+  listing.map(({ cursor, nextCursor, items }) => ({ cursor, nextCursor, items: items.map(({ id }) => ({ id })) }));

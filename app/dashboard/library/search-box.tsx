@@ -2,7 +2,7 @@ import { Search } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { changeParams } from "../address.js";
 import { useShortcuts } from "../shell/shortcuts.js";
-import { focusCard } from "./grid.js";
+import { focusCard } from "./place.js";
 
 /** Long enough to skip the words on the way to the one that is meant. */
 const PAUSE_MS = 150;

@@ -1,26 +1,17 @@
 import { useMutation } from "@tanstack/react-query";
 import { Trash2, Undo2 } from "lucide-react";
 import { useState } from "react";
-import { cache } from "../api/cache.js";
 import { send } from "../api/client.js";
-import { itemApi } from "../api/item-changes.js";
 import { Button } from "../parts/button.js";
 import { FormDialog } from "../parts/dialog.js";
 import { notify } from "../parts/toasts.js";
 import { counted } from "../words/numbers.js";
-
-/** No hook, because the toast that offers it outlives the item's page. */
-export async function putBack(id: string): Promise<void> {
-  await send("POST", `${itemApi(id)}/untrash`).then(
-    () => notify({ text: "The item is back in the library." }),
-    (error: Error) => notify({ tone: "bad", text: error.message }),
-  );
-  await cache.invalidateQueries();
-}
+import { untrash } from "./organise.js";
 
 export function PutBackButton({ id, look }: { id: string; look?: string }) {
+  const putBack = useMutation({ mutationFn: () => untrash([id]) });
   return (
-    <Button icon={Undo2} look={look} onPress={() => putBack(id)}>
+    <Button icon={Undo2} look={look} isBusy={putBack.isPending} onPress={putBack.mutate}>
       Put back
     </Button>
   );

@@ -7,11 +7,15 @@ type Props = {
   look?: string;
   label?: string;
   isBusy?: boolean;
+  /** For a button that is on or off. */
+  isPressed?: boolean;
+  tabIndex?: number;
   children?: ReactNode;
 };
 
 /** A double-click presses it once. While busy it keeps the focus, which a disabled button would lose. */
-export function Button({ icon: Icon, look = "", label, isBusy, onPress, children }: Props & { onPress?: () => void }) {
+export function Button(props: Props & { onPress?: () => void }) {
+  const { icon: Icon, look = "", label, isBusy, isPressed, tabIndex, onPress, children } = props;
   return (
     <button
       type={onPress ? "button" : "submit"}
@@ -19,6 +23,8 @@ export function Button({ icon: Icon, look = "", label, isBusy, onPress, children
       aria-label={label}
       title={children ? undefined : label}
       aria-disabled={isBusy}
+      aria-pressed={isPressed}
+      tabIndex={tabIndex}
       onClick={(event) => (isBusy || event.detail > 1 ? event.preventDefault() : onPress?.())}
     >
       {Icon && <Icon />}

@@ -3,7 +3,7 @@ import { useState } from "react";
 import type { Overview } from "../../settings/overview.js";
 import { changeParams } from "../address.js";
 import { cache } from "../api/cache.js";
-import { hasStatus, send } from "../api/client.js";
+import { ApiError, send } from "../api/client.js";
 import { notify } from "../parts/toasts.js";
 import { type Draft, readDraft } from "./drafts.js";
 import { type Key, SETTINGS } from "./keys.js";
@@ -37,9 +37,8 @@ export function useEdits(overview: Overview | undefined) {
     try {
       await send("PATCH", scopeApi(scope), Object.fromEntries(sent.map((edit) => [edit.key, read(edit).value])));
     } catch (error) {
-      // The server's refusal of a value begins with its key.
-      const [, key, why] = /^(\w+)[.\d]*: ([^;]+)/.exec(hasStatus(error, 400) ? Object(error).message : "") ?? [];
-      if (showProblems(sent, (edit) => (edit.key === key ? `Not accepted: ${why}` : undefined))) return false;
+      const refused = error instanceof ApiError ? error : undefined;
+      if (showProblems(sent, ({ key }) => (key === refused?.field ? refused.message : undefined))) return false;
       throw error;
     }
     await cache.invalidateQueries({ queryKey: ["settings"] });

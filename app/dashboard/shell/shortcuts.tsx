@@ -4,12 +4,12 @@ import { Dialog } from "../parts/dialog.js";
 
 /** Keys and pastes that go to a field or a dialog are not the page's. */
 export const isForField = ({ target }: Event) =>
-  target instanceof Element && target.closest("input, textarea, select, dialog") !== null;
+  target instanceof Element && target.closest("input:not([type=checkbox]), textarea, select, dialog") !== null;
 
 export function useShortcuts(actions: Record<string, (() => void) | undefined>): void {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
-    const action = actions[event.key];
-    if (!action || event.ctrlKey || event.metaKey || event.altKey || isForField(event)) return;
+    const action = actions[event.ctrlKey || event.metaKey ? `Ctrl ${event.key}` : event.key];
+    if (!action || event.altKey || isForField(event)) return;
     event.preventDefault();
     action();
   });
@@ -30,6 +30,12 @@ const SAVING = [
   { key: "n", name: "Add links or files to the library" },
   { key: "Ctrl V", name: "Save what you copied, on any page" },
   { key: "e", name: "Edit the open item" },
+  { key: "x", name: "Select the card; with Shift, a range" },
+  { key: "Ctrl A", name: "Select all; Esc selects none" },
+  { key: "s a t", name: "Star, archive, tag" },
+  { key: "r d", name: "Retry, dismiss" },
+  { key: "Delete", name: "Move to the trash" },
+  { key: "z", name: "Undo" },
 ];
 
 export function ShortcutsDialog({ pages, onClose }: { pages: typeof BROWSING; onClose: () => void }) {

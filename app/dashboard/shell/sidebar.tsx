@@ -2,8 +2,9 @@ import { ArrowDownUp, Hash, Keyboard, LayoutGrid, LogOut, SlidersHorizontal, Tri
 import { useState } from "react";
 import { Link, useLocation } from "wouter";
 import { useParams, withParams } from "../address.js";
-import { useServer, useTags } from "../api/server.js";
+import { useServer } from "../api/server.js";
 import { Button } from "../parts/button.js";
+import { useCommonTags } from "../tags/use-tags.js";
 import { number } from "../words/numbers.js";
 import { OwnerChoice, SignedIn } from "./account.js";
 import { ShortcutsDialog, useShortcuts } from "./shortcuts.js";
@@ -66,7 +67,7 @@ export function Sidebar({ failed = 0 }: { failed?: number }) {
 }
 
 function CommonTags() {
-  const tags = useTags().slice(0, TAGS_SHOWN);
+  const tags = useCommonTags(TAGS_SHOWN);
   const chosen = useParams().tag;
   if (tags.length === 0) return null;
   return (

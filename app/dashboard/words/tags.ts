@@ -1,3 +1,14 @@
+import { ARCHIVED, isAmong, STARRED } from "../../../db/content/tags.js";
+import type { CardView } from "../../items/schemas.js";
+
+export const isStateTag = isAmong([STARRED, ARCHIVED]);
+
+export const isStarred = ({ ownTags }: CardView) => isAmong(ownTags)(STARRED);
+export const isArchived = ({ ownTags }: CardView) => isAmong(ownTags)(ARCHIVED);
+
+/** Without the tags that are shown as a star or as being archived. */
+export const plainTags = ({ tags }: CardView) => tags.filter((tag) => !isStateTag(tag));
+
 const partsOf = (typed: string) =>
   typed
     .split(/[,，、]/)

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { cardsOf, refresh, replaceCard } from "../../../app/dashboard/library/listing.js";
+import { cardsOf, changeCards, outlineOf, refresh, replaceCard } from "../../../app/dashboard/library/listing.js";
 
 /** Items 1 to `count` in pages of ten, with the last id as the cursor. */
 function library(count: number) {
@@ -52,7 +52,19 @@ test("a span from a longer listing reads no more than its own length", async () 
 });
 
 test("a changed card keeps its snippet, and a deleted one goes", () => {
-  const listing = [{ items: [{ id: "a", snippet: ["found"] }, { id: "b" }] }];
+  const listing = [{ items: [{ id: "a", status: "failed", snippet: ["found"] }, { id: "b" }] }];
   const changed = replaceCard(listing, "a", { id: "a", status: "processing", snippet: null });
   expect(cardsOf(replaceCard(changed, "b", null))).toEqual([{ id: "a", status: "processing", snippet: ["found"] }]);
+});
+
+test("pages that were emptied are read again, so an Undo brings their cards back", async () => {
+  const { server, listing } = await scrolledThrough(50);
+  const emptied = changeCards(listing, (card) => (card.id <= 25 ? null : card));
+  expect(ids(await refresh(emptied, { first: 0, last: 15 }, server.read))).toEqual(server.ids);
+});
+
+test("an outline lets a page far down be read with none before it", async () => {
+  const { server, listing } = await scrolledThrough(1000);
+  expect(ids(await refresh(outlineOf(listing), { first: 905, last: 908 }, server.read))).toEqual(server.ids);
+  expect(server.reads).toEqual(["900"]);
 });

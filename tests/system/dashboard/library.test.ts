@@ -60,7 +60,7 @@ test("a retry never shows a Failed card, and its success appears with no reload"
     new MutationObserver(() => {
       const card = document.querySelector(".card");
       if (card?.textContent.includes("Flaky"))
-        window.seen.add(`${card.dataset.status} ${!!card.querySelector("button")}`);
+        window.seen.add(`${card.dataset.status} ${!!card.querySelector("footer button")}`);
     }).observe(document.body, { subtree: true, childList: true, attributes: true, characterData: true });
   });
   await product.set("classify-url", { backoff: "fixed", backoffMs: 4000 });

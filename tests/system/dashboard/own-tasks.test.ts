@@ -11,7 +11,7 @@ const { product, visit } = await setStage({ project: join(import.meta.dirname, "
 const resizeVideo = defineStep({ id: "resize-video", input: z.object({ crashes: z.boolean() }) });
 
 test("in front of an application's own tasks, items go by id, task and info, and nothing can be added", async () => {
-  connect({ databaseUrl: await findEmbeddedDatabase(product.env.INTAKE_DATA_DIR) });
+  connect({ databaseUrl: product.env.DATABASE_URL ?? (await findEmbeddedDatabase(product.env.INTAKE_DATA_DIR)) });
   onTestFinished(disconnect);
   const page = await visit("/");
   await page.getByText("No items yet").waitFor();
