@@ -34,7 +34,9 @@ const listRoute = createRoute({
   summary: "List items, the newest first, or search them",
   request: {
     query: z.object({
-      q: optional(text()).describe("Any text. Items that have all its words come back by rank."),
+      q: optional(text()).describe(
+        'Any text. Items that have all its words come back by rank. It may hold "phrases", -word, site:, tag:, before: and after:.',
+      ),
       status: optional(z.enum(ITEM_STATUSES)),
       reason: optional(text()),
       kind: optional(z.enum(KINDS)),
@@ -55,7 +57,17 @@ const listRoute = createRoute({
     }),
   },
   responses: {
-    200: json(z.object({ items: z.array(cardSchema), nextCursor: z.string().nullable() }), "One page."),
+    200: json(
+      z.object({
+        items: z.array(cardSchema),
+        nextCursor: z.string().nullable(),
+        nearQuery: z
+          .string()
+          .nullable()
+          .describe("If nothing matches `q`, the corrected query that these near matches answer."),
+      }),
+      "One page.",
+    ),
     ...INVALID,
   },
 });
@@ -108,7 +120,7 @@ const childrenRoute = createRoute({
 export const readRoutes = createRoutes()
   .openapi(listRoute, async (c) => {
     const { ids, limit = 50, ...listing } = c.req.valid("query");
-    return c.json(await listItems({ ...listing, ...c.var.scope, limit, ids: ids?.split(",") }), 200);
+    return c.json(await listItems({ ...listing, ...c.var.scope, limit, ids: ids?.split(",") }, c.req.raw.signal), 200);
   })
   .openapi(itemRoute, async (c) => c.json(await existingItem(c.req.valid("param").id), 200))
   .openapi(eventsRoute, async (c) => {

@@ -1,14 +1,19 @@
-import { z } from "zod";
 import { readCards, readWholeCard } from "../../db/content/cards.js";
 import type { Filter } from "../../db/content/filter.js";
-import { type Found, findMatches, findNewest, readPassages } from "../../db/content/find.js";
+import { findNewest } from "../../db/content/find.js";
+import { readLaterPassages, readOpenings } from "../../db/content/passages.js";
 import { activitiesOf, readActivities } from "../../db/content/reports/activity.js";
-import { parseQuery } from "../../db/content/search-query.js";
+import { findMatches, type Search } from "../../db/content/search.js";
+import { scopeOf } from "../../db/content/search-conditions.js";
+import { findCorrections } from "../../db/content/search-near.js";
+import { planSearch } from "../../db/content/search-plan.js";
+import { parseQuery, respell } from "../../db/content/search-query.js";
 import { snippetOf } from "../../db/content/snippet.js";
 import { readStepsOfItem } from "../../db/ledger/reads/item.js";
-import { inSnapshot, type Transaction } from "../../trigger/index.js";
-import { Refusal } from "../refusal.js";
+import { database, inSnapshot, type Transaction } from "../../trigger/index.js";
+import { AGE, cursorOf, numbersOf, PLACE, readCursor } from "./cursors.js";
 import type { CardView, ItemView } from "./schemas.js";
+import { turnsOf } from "./search-turns.js";
 import { cardView, stepView } from "./views.js";
 
 async function readCardViews(snapshot: Transaction, ids: string[]): Promise<CardView[]> {
@@ -34,38 +39,66 @@ export function readItem(id: string): Promise<ItemView | undefined> {
 }
 
 export type Listing = Filter & { q?: string; limit: number; cursor?: string };
-export type Page = { items: CardView[]; nextCursor: string | null };
+/** With a `nearQuery`, nothing matched the query, and these items match that one. */
+export type Page = { items: CardView[]; nextCursor: string | null; nearQuery: string | null };
 
-/** The years 1 to 9999, which JavaScript and Postgres write alike. */
-const age = z.tuple([z.int().min(-62_135_596_800_000).max(253_402_300_799_999), z.int()]);
-const offset = z.tuple([z.int32().nonnegative()]).transform(([count]) => count);
+/** A page of cards: by rank if the query has words, or else the newest first. `signal` abandons a search. */
+export async function listItems({ q = "", limit, cursor, ...filter }: Listing, signal?: AbortSignal): Promise<Page> {
+  const { words, unwanted, operators } = parseQuery(q);
+  const scope = scopeOf(database(), filter, operators);
+  if (words.length > 0 || unwanted.length > 0) return searchItems(q, { scope, inTurn: turnsOf(signal) }, limit, cursor);
+  if (q.trim() && operators.length === 0) return { items: [], nextCursor: null, nearQuery: null };
 
-function readCursor<Place>(schema: z.ZodType<Place>, cursor: string | undefined): Place | undefined {
-  if (!cursor) return undefined;
-  const { data } = schema.safeParse(cursor.split("_").map((part) => (part ? Number(part) : Number.NaN)));
-  if (data !== undefined) return data;
-  throw new Refusal(400, "bad_cursor", "The cursor is not one that this listing gave. Pass nextCursor back unchanged.");
+  const { place } = readCursor(AGE, cursor);
+  return inSnapshot(async (snapshot) => {
+    const { ids, next } = await findNewest(snapshot, scope, limit, place);
+    return { items: await readCardViews(snapshot, ids), nextCursor: cursorOf(next), nearQuery: null };
+  });
 }
 
-const cursorOf = ({ next }: Found<number | number[]>) => (next === null ? null : [next].flat().join("_"));
-
-/** A page of cards: by rank if there is a query, or else the newest first. */
-export async function listItems({ q = "", limit, cursor, ...filter }: Listing): Promise<Page> {
-  if (!q.trim()) {
-    const after = readCursor(age, cursor);
-    return inSnapshot(async (snapshot) => {
-      const found = await findNewest(snapshot, filter, limit, after);
-      return { items: await readCardViews(snapshot, found.ids), nextCursor: cursorOf(found) };
-    });
+async function searchItems(
+  q: string,
+  within: Pick<Search, "scope" | "inTurn">,
+  limit: number,
+  cursor?: string,
+): Promise<Page> {
+  let { place, nearQuery } = readCursor(PLACE, cursor);
+  async function find(typed: string) {
+    const query = parseQuery(typed);
+    const search = { ...within, query, plan: await within.inTurn((db) => planSearch(db, query.words, within.scope)) };
+    return { search, ...(await findMatches(search, limit, place)) };
   }
 
-  const query = parseQuery(q);
-  const skipped = readCursor(offset, cursor);
-  const { found, cards, passages } = await inSnapshot(async (snapshot) => {
-    const found = await findMatches(snapshot, query, filter, limit, skipped);
-    const passages = await readPassages(snapshot, found.ids, query[0]?.term ?? "");
-    return { found, passages, cards: await readCardViews(snapshot, found.ids) };
-  });
-  const items = cards.map((card) => ({ ...card, snippet: snippetOf(passages.get(card.id) ?? "", query) }));
-  return { items, nextCursor: cursorOf(found) };
+  let found = await find(nearQuery || q);
+  if (found.ids.length === 0 && !place) {
+    const corrected = respell(q, await findCorrections(found.search));
+    if (corrected) [nearQuery, found] = [corrected, await find(corrected)];
+  }
+  const items = await readHits(found.search, found.ids);
+  return {
+    items,
+    nextCursor: cursorOf(found.next && numbersOf(found.next), nearQuery),
+    nearQuery: (items.length > 0 && nearQuery) || null,
+  };
+}
+
+/** Looking through a whole book takes a while, so one turn has only a few. */
+const LONG_TEXTS_A_TURN = 5;
+
+/** The items' cards, each with its snippet. */
+async function readHits({ query, inTurn }: Search, ids: string[]): Promise<CardView[]> {
+  if (ids.length === 0) return [];
+  const [cards, openings] = await inTurn(() =>
+    inSnapshot((snapshot) => Promise.all([readCardViews(snapshot, ids), readOpenings(snapshot, ids)])),
+  );
+  if (query.words.length === 0) return cards;
+  for (const card of cards) card.snippet = snippetOf(openings.get(card.id)?.opening ?? "", query, card.language);
+
+  const long = cards.filter(({ id, snippet }) => !snippet && openings.get(id)?.hasMore);
+  while (long.length > 0) {
+    const some = long.splice(0, LONG_TEXTS_A_TURN);
+    const passages = await inTurn((db) => readLaterPassages(db, some, query));
+    for (const card of some) card.snippet = snippetOf(passages.get(card.id) ?? "", query, card.language);
+  }
+  return cards;
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { deleteExpiredSessions } from "../../db/access/sessions.js";
 import { analyzeGrownTables } from "../../db/analyze.js";
 import { deleteAbandonedFiles } from "../../db/content/files.js";
+import { reindexBatch } from "../../db/content/reindex.js";
 import { foldTallies } from "../../db/content/reports/tallies.js";
 import { database, log, prune, sweep } from "../../trigger/index.js";
 import { dispatchAndSurvey } from "../../trigger/lifecycle/dispatch.js";
@@ -12,6 +13,13 @@ import type { Config } from "./config.js";
 import { wakeReaperForObservers } from "./wake-reaper.js";
 
 const HOUR_MS = 3_600_000;
+
+/** It rests after each batch for as long as that took, which leaves the database to others half of the time. */
+async function reindexOutdated(signal: AbortSignal): Promise<void> {
+  for (let start = performance.now(); (await reindexBatch(database())) > 0; start = performance.now()) {
+    await sleep(performance.now() - start, undefined, { signal });
+  }
+}
 
 /** Starts the work that the server repeats, and returns the function that ends it. */
 export function startUpkeep({ retentionDays, databaseUrl, triggerDev }: Config): () => void {
@@ -48,6 +56,7 @@ export function startUpkeep({ retentionDays, databaseUrl, triggerDev }: Config):
   void repeat("delete expired sessions", HOUR_MS, () => deleteExpiredSessions(database()));
   void repeat("delete what has expired in the trash", 60_000, deleteExpired);
   void repeat("fold the tallies", 15_000, () => foldTallies(database()));
+  void repeat("index stored items again", 60_000, () => reindexOutdated(signal));
   // The embedded database does this by itself.
   if (databaseUrl) void repeat("analyze grown tables", 1000, () => found.hasRuns && analyzeGrownTables(database()));
   if (retentionDays) void repeat("prune old history", HOUR_MS, () => prune({ days: retentionDays }));

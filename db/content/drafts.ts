@@ -9,7 +9,7 @@ import { changeContent, type LabelsAsRead, labelColumns, revision } from "./labe
 import { rowsOf } from "./rows.js";
 import { contents, drafts, type Layout } from "./schema/contents.js";
 import { files } from "./schema/files.js";
-import { searchVector } from "./search-vector.js";
+import { indexText } from "./search-vector.js";
 import { promoteDraftFiles } from "./versions.js";
 
 export type Draft = { facts: Facts; text: string; layout?: Layout | null };
@@ -82,7 +82,7 @@ export function preparePublishing(
   tags?: TagChoice,
 ): (tx: Queryable) => Promise<void> {
   const { facts, text, layout = null, labels, hasFiles } = draft;
-  const content = { facts, text: text || null, layout, textTerms: searchVector({ D: text }) };
+  const content = { facts, text: text || null, layout, ...indexText(text, facts.language) };
   return async (tx) => {
     const source = hasFiles ? await promoteDraftFiles(tx, itemId, content) : undefined;
     // The two share a statement, so that reusing tags costs no round trip.

@@ -3,7 +3,7 @@ import type { Queryable } from "../connect.js";
 import { cleanJson, cleanText } from "../text.js";
 import { rowsOf } from "./rows.js";
 import { type Content, contents } from "./schema/contents.js";
-import { searchVector } from "./search-vector.js";
+import { labelVector } from "./search-vector.js";
 import { withTaggings } from "./taggings.js";
 import { MAX_TAGS, tagKey, without } from "./tags.js";
 import { withReadableLinks } from "./terms.js";
@@ -12,6 +12,7 @@ const {
   text: _text,
   layout: _layout,
   textTerms: _terms,
+  textWords: _words,
   labelTerms: _labelTerms,
   ...labelColumns
 } = getTableColumns(contents);
@@ -50,15 +51,18 @@ export function derive(labels: Partial<Labels>): Pick<Content, "kind" | "tags" |
   const { url, fileName, forcedKind, ownTitle, note, facts } = labels;
   const tags = shownTags(labels);
   const searched = (...parts: (string | null | undefined)[]) =>
-    parts.map((part) => part?.slice(0, SEARCHED_LENGTH)).join(" ");
+    parts.flatMap((part) => part?.slice(0, SEARCHED_LENGTH) ?? []);
   return {
     kind: forcedKind ?? facts?.kind ?? labels.kind ?? null,
     tags,
-    labelTerms: searchVector({
-      A: searched(ownTitle, facts?.title),
-      B: searched(tags.join(" ")),
-      C: searched(url && withReadableLinks(url), fileName, note, facts?.author, facts?.site, facts?.description),
-    }),
+    labelTerms: labelVector(
+      {
+        A: searched(ownTitle, facts?.title),
+        B: searched(tags.join("\n")).flatMap((all) => all.split("\n")),
+        C: searched(url && withReadableLinks(url), fileName, note, facts?.author, facts?.site, facts?.description),
+      },
+      facts?.language,
+    ),
   };
 }
 
@@ -94,13 +98,13 @@ export async function changeContent(
             .from(contents)
             .where(isItem);
     if (!current) return false;
-    const { text, textTerms, layout, ...rest } = change(current);
+    const { text, textTerms, textWords, layout, ...rest } = change(current);
     const labels = cleanJson(rest);
     const next = { ...current, ...labels };
     const derived = derive(next);
     const update = db
       .update(contents)
-      .set({ ...labels, ...derived, text, textTerms, layout })
+      .set({ ...labels, ...derived, text, textTerms, textWords, layout })
       .where(and(isItem, eq(revision, current.revision)));
     const written = await rowsOf(db, withTaggings(update.getSQL(), [{ ...next, ...derived }]));
     if (written.length > 0) return true;

@@ -1,23 +1,120 @@
-import { termsOf, withReadableLinks } from "./terms.js";
+import { domainToASCII } from "node:url";
+import { cleanText } from "../text.js";
+import { formerTermsOf, inPhrase, type Term, termsOf, withAffixesJoined, withReadableLinks } from "./terms.js";
 
-const MAX_QUERY_TERMS = 32;
+/** Words and operators after this many are ignored. */
+const MAX_PARTS = 32;
 
-/** What a user typed, as the terms that an item must all have. */
-export type SearchQuery = { term: string; isPrefix: boolean }[];
+export type Word = Pick<Term, "term" | "spelling" | "parts" | "isDotted"> & {
+  /** It also matches the words that begin with it. */
+  isPrefix: boolean;
+  /** It also matches its plurals and tenses. */
+  hasForms: boolean;
+  /** It stands bare in the query, so a near match may replace it. */
+  isLoose: boolean;
+  formerTerms: string[];
+};
 
-/** Any text is a query. A term matches the words that begin with it, but a single letter only itself. */
+/** An item must have all of the words, and the terms of each phrase in a row. A phrase's terms are among the words. */
+export type Wanted = { words: Word[]; phrases: Term[][] };
+
+export type Operator = { isNegated: boolean } & (
+  | { name: "site" | "tag"; value: string }
+  | { name: "before" | "after"; value: Date }
+);
+
+export type SearchQuery = Wanted & { unwanted: Wanted[]; operators: Operator[] };
+
+const QUOTES = '"“”„«»「」';
+/** A quotation mark that is never closed is only punctuation, and so are the dashes of `--force`. */
+const CLAUSE = new RegExp(
+  `(-(?!-))?(?:(site|tag|before|after):)?(?:[${QUOTES}]([^${QUOTES}]*)[${QUOTES}]|(\\S+))`,
+  "giu",
+);
+
+/** Any text is a query: what cannot be read as an operator is searched for as words. */
 export function parseQuery(typed: string): SearchQuery {
-  const query = new Map<string, boolean>();
-  let previousEnd = -1;
-  for (const { term, end, isPiece } of termsOf(withReadableLinks(typed))) {
-    // The last character of an unspaced run is already part of the piece before it.
-    if (end !== previousEnd && query.size < MAX_QUERY_TERMS) query.set(term, isPiece || term.length > 1);
-    previousEnd = end;
+  const query: SearchQuery = { words: [], phrases: [], unwanted: [], operators: [] };
+  let room = MAX_PARTS;
+  for (const [, minus, name, quoted, bare] of withAffixesJoined(cleanText(typed)).matchAll(CLAUSE)) {
+    if (room <= 0) break;
+    const value = quoted ?? bare ?? "";
+    const operator = name && operatorOf(name.toLowerCase(), value, Boolean(minus));
+    if (operator) {
+      query.operators.push(operator);
+      room--;
+      continue;
+    }
+
+    const text = withReadableLinks(name ? `${name} ${value}` : value);
+    const terms = [...termsOf(text)].slice(0, room);
+    const isQuoted = quoted !== undefined;
+    const words = wordsOf(text, terms, { isQuoted, isLoose: !isQuoted && !minus });
+    const phrases = (isQuoted || minus) && words.length > 1 ? [terms] : [];
+    if (minus && words.length > 0) {
+      query.unwanted.push({ words, phrases });
+      room -= terms.length;
+      continue;
+    }
+    const fresh = words.filter(
+      ({ term }, at) => isQuoted || ![...query.words, ...words.slice(0, at)].some((word) => word.term === term),
+    );
+    query.words.push(...fresh);
+    query.phrases.push(...phrases);
+    room -= fresh.length;
   }
-  return [...query].map(([term, isPrefix]) => ({ term, isPrefix }));
+  return query;
 }
 
-/** A tsquery literal. */
-export function joinQuery(query: SearchQuery, operator: "&" | "|"): string {
-  return query.map(({ term, isPrefix }) => `'${term}'${isPrefix ? ":*" : ""}`).join(operator);
+function wordsOf(text: string, terms: Term[], { isQuoted, isLoose }: { isQuoted: boolean; isLoose: boolean }): Word[] {
+  // The last character of an unspaced run is already part of the piece before it.
+  return terms
+    .filter(({ end }, at) => end !== terms[at - 1]?.end)
+    .map(({ term, spelling, parts, start, end }) => ({
+      ...{ term, spelling, parts, isLoose },
+      isDotted: start === 1 && text.startsWith(".") && spelling !== undefined && !/^\d/.test(term),
+      // A single letter matches only itself, or "C" would find most things.
+      isPrefix: spelling === undefined || (isLoose && term.length > 1),
+      hasForms: spelling !== undefined && !isQuoted,
+      formerTerms: spelling === undefined ? [term] : formerTermsOf(text.slice(start, end)),
+    }));
+}
+
+function operatorOf(name: string, value: string, isNegated: boolean): Operator | undefined {
+  if (name === "before" || name === "after") {
+    const day = dayOf(value);
+    return day && { name, value: day, isNegated };
+  }
+  const given = name === "site" ? siteOf(value) : value.trim();
+  return given ? { name: name === "site" ? "site" : "tag", value: given, isNegated } : undefined;
+}
+
+/** The start of a year, a month or a day, in UTC. */
+function dayOf(value: string): Date | undefined {
+  const [, year, month = "1", day = "1"] = /^([1-9]\d{3})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?$/.exec(value) ?? [];
+  const date = new Date(Date.UTC(Number(year), Number(month) - 1, Number(day)));
+  return date.getUTCMonth() === Number(month) - 1 ? date : undefined;
+}
+
+/** People paste whole links, and a site is the same with and without `www`. */
+function siteOf(value: string): string {
+  const [, host = ""] = /^(?:https?:\/\/)?(?:www\.|\*?\.)?(\[.*?\]|[^/:?#]*)/i.exec(value.trim()) ?? [];
+  return domainToASCII(host) || host.toLowerCase();
+}
+
+/** A phrase as it stands in `textWords`. */
+export const spelledOut = (phrase: Term[]) => ` ${phrase.map(inPhrase).join(" ")} `;
+
+/** The query with some of its loose words, given by their terms, replaced. Undefined if that changes nothing. */
+export function respell(typed: string, replacements: Map<string, string>): string | undefined {
+  const joined = withAffixesJoined(typed);
+  const respelt = joined.replace(CLAUSE, (clause, minus?: string, name?: string, quoted?: string) => {
+    if (minus || name || quoted !== undefined) return clause;
+    return [...termsOf(clause)].reduceRight(
+      (text, { term, start, end }) =>
+        replacements.has(term) ? text.slice(0, start) + replacements.get(term) + text.slice(end) : text,
+      clause,
+    );
+  });
+  return respelt === joined ? undefined : respelt;
 }

@@ -1,37 +1,86 @@
-import { termsOf } from "./terms.js";
+// What is stored so that an item can be found. Beside its terms, a vector has three kinds of lexeme, each with a first
+// character that no term has: `.net` for a term after a dot, `~en~run` for a stem, and `@en` for the item's language.
+import { type Language, stemmedAs, stemOf } from "./stems.js";
+import { inPhrase, type Term, termsOf } from "./terms.js";
 
-/** A tsvector holds 1 MB. The rest is left for the labels. */
-const MAX_BYTES = 900_000;
+export const dottedLexeme = (term: string) => `.${term}`;
+export const stemLexeme = (stem: string, language: Language) => `~${language}~${stem}`;
+export const languageLexeme = (language: Language) => `@${language}`;
+
+/** A tsvector holds 1 MB, and a search joins these two. */
+const MAX_TEXT_BYTES = 900_000;
+const MAX_LABEL_BYTES = 140_000;
 /** Postgres's rank gains next to nothing from later occurrences. */
 const MAX_OCCURRENCES = 4;
 /** More than can fit, which bounds the memory spent on a text that is all noise. */
 const MAX_TERMS = 250_000;
 
-type Weight = "A" | "B" | "C" | "D";
+/** Lexemes with their positions. */
+type Vector = Map<string, string[]>;
 
-/** A tsvector literal of the texts, each under its weight. Positions only count occurrences: no query reads them. */
-export function searchVector(texts: Partial<Record<Weight, string>>): string {
-  const occurrences = new Map<string, string[]>();
-  for (const [weight, text] of Object.entries(texts)) {
-    for (const { term } of termsOf(text)) {
-      const seen = occurrences.get(term);
-      if (!seen && occurrences.size < MAX_TERMS) occurrences.set(term, [`1${weight}`]);
-      else if (seen && seen.length < MAX_OCCURRENCES) seen.push(`${seen.length + 1}${weight}`);
+const lexemesOf = ({ term, parts = [], isDotted }: Term) => [term, ...parts, ...(isDotted ? [dottedLexeme(term)] : [])];
+
+/** A tsvector literal. A huge vocabulary gives up its positions, and only then its last lexemes. */
+function literalOf(vector: Vector, maxBytes: number): string {
+  let bytes = 0;
+  let literal = "";
+  for (const [lexeme, positions] of vector) {
+    bytes += Buffer.byteLength(lexeme) + 3 + 2 * positions.length;
+    literal += positions.length > 0 ? `'${lexeme}':${positions} ` : `'${lexeme}' `;
+  }
+  if (bytes <= maxBytes) return literal;
+
+  bytes = 0;
+  const fitting = [...vector.keys()].filter((lexeme) => {
+    bytes += Buffer.byteLength(lexeme);
+    return bytes <= maxBytes;
+  });
+  return fitting.map((lexeme) => `'${lexeme}'`).join(" ");
+}
+
+/** The columns by which a text is found. Positions end at 16,383, so here they only count, and phrases use `textWords`. */
+export function indexText(text: string | null, itemLanguage?: string | null): { textTerms: string; textWords: string } {
+  const language = stemmedAs(itemLanguage);
+  const vector: Vector = new Map();
+  const stems: Vector = new Map();
+  const stemmed = new Set<string | undefined>();
+  const words: string[] = [];
+  for (const found of termsOf(text ?? "")) {
+    words.push(inPhrase(found));
+    if (vector.size >= MAX_TERMS) continue;
+    for (const lexeme of lexemesOf(found)) {
+      const seen = vector.get(lexeme);
+      if (!seen) vector.set(lexeme, ["1"]);
+      else if (seen.length < MAX_OCCURRENCES) seen.push(String(seen.length + 1));
+    }
+    if (!language || stemmed.has(found.spelling)) continue;
+    stemmed.add(found.spelling);
+    // Each lexeme costs a write to the index, so a word that is its own stem is found as itself.
+    const stem = stemOf(found, language);
+    if (stem !== found.term) stems.set(stemLexeme(stem, language), []);
+  }
+  return { textTerms: literalOf(new Map([...vector, ...stems]), MAX_TEXT_BYTES), textWords: ` ${words.join(" ")} ` };
+}
+
+/** A tsvector literal of the labels, each under its weight. Its positions are true, and no phrase spans two labels. */
+export function labelVector(labels: Record<"A" | "B" | "C", string[]>, itemLanguage?: string | null): string {
+  const language = stemmedAs(itemLanguage);
+  const vector: Vector = new Map(language && [[languageLexeme(language), ["1A"]]]);
+  let position = 0;
+  for (const [weight, texts] of Object.entries(labels)) {
+    for (const text of texts) {
+      position++;
+      for (const found of termsOf(text)) {
+        const lexemes = lexemesOf(found);
+        const stem = language && stemOf(found, language);
+        // A rank counts stems only in this form, and a title must rank as one for the plurals of its words too.
+        if (stem && (stem !== found.term || weight !== "C")) lexemes.push(stemLexeme(stem, language));
+        position++;
+        for (const lexeme of lexemes) {
+          if (!vector.get(lexeme)?.push(position + weight)) vector.set(lexeme, [position + weight]);
+        }
+      }
     }
   }
-
-  const bytesWithPositions = [...occurrences].reduce(
-    (sum, [term, seen]) => sum + Buffer.byteLength(term) + 3 + 2 * seen.length,
-    0,
-  );
-  // Terms hold only letters, digits and marks, so they need no escaping.
-  if (bytesWithPositions <= MAX_BYTES) return [...occurrences].map(([term, seen]) => `'${term}':${seen}`).join(" ");
-
-  // A huge vocabulary gives up its counts, and only then its last words.
-  let bytes = 0;
-  const fitting = [...occurrences.keys()].filter((term) => {
-    bytes += Buffer.byteLength(term);
-    return bytes <= MAX_BYTES;
-  });
-  return fitting.map((term) => `'${term}'`).join(" ");
+  return literalOf(vector, MAX_LABEL_BYTES);
 }

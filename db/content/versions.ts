@@ -8,7 +8,7 @@ import { deleteFiles, findFile, isCurrent, type StoredFile } from "./files.js";
 import { changeContent } from "./labels.js";
 import { type Content, contents, versions } from "./schema/contents.js";
 import { files } from "./schema/files.js";
-import { searchVector } from "./search-vector.js";
+import { indexText } from "./search-vector.js";
 
 /** Of one item, the current one included. */
 export const MAX_VERSIONS = 10;
@@ -90,7 +90,7 @@ export async function prepareRestoring(db: Queryable, itemId: string, number: nu
   const [version] = await db.select().from(versions).where(isVersion(itemId, number));
   if (!version) return undefined;
   const { facts, text, layout } = version;
-  const content = { facts, text, layout, version: number, textTerms: searchVector({ D: text ?? "" }) };
+  const content = { facts, text, layout, version: number, ...indexText(text, facts.language) };
 
   return async (tx: Queryable): Promise<void> => {
     await shelveCurrent(tx, itemId);

@@ -8,6 +8,7 @@ import * as plainTasks from "./0005_plain_tasks.js";
 import * as tokensAndSessions from "./0006_tokens_and_sessions.js";
 import * as ownersAndTallies from "./0007_owners_and_tallies.js";
 import * as taggings from "./0008_taggings.js";
+import * as search from "./0009_search.js";
 
 /** It has two parts, because the library alone creates no content tables. */
 export type Migration = {
@@ -29,6 +30,7 @@ export const MIGRATIONS: Migration[] = [
   tokensAndSessions,
   ownersAndTallies,
   taggings,
+  search,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -1,40 +1,36 @@
-// List, search, save and sweep in a library of 100,000 items, beside one of 10,000.
+// List, search, save, sweep and report in a library of 100,000 items, beside one of 10,000.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { sql } from "drizzle-orm";
 import { readConfig } from "../../app/server/config.js";
 import { startServer } from "../../app/server/server.js";
-import { database, setSettings, sweep } from "../../trigger/index.js";
+import { setSettings, sweep } from "../../trigger/index.js";
 import { until } from "../support/product.js";
 import { reply, startSite } from "../support/site.js";
+import { grow, NEEDLES, SHARES, writeTexts } from "./library.js";
 import { DATABASES, report, typicalMs, variablesFor } from "./measuring.js";
 
-const MATCHES = 50;
 const OPEN_RUNS = 50;
-const BATCH = 2500;
+const PAGE = 50;
 
-/** Copies a completed item with its content, steps and events. Each copy has a word of its own, and the first few share one. */
-async function copy(itemId: string, from: number, to: number) {
-  const fresh = (column: string) => `md5(${column}::text || n)::uuid`;
-  const changes = {
-    items: `'id', 'copy' || n, 'seq', -n, 'created_at', created_at - n * interval '1 minute'`,
-    contents: `'item_id', 'copy' || n, 'source_key', 'copy' || n,
-      'text_terms', text_terms || array_to_tsvector(array['word' || n, case when n <= ${MATCHES} then 'needle' else 'hay' end])`,
-    steps: `'item_id', 'copy' || n, 'id', ${fresh("id")}`,
-    events: `'item_id', 'copy' || n, 'id', ${fresh("id")}, 'step_id', ${fresh("step_id")}, 'at', at - n * interval '1 minute'`,
-  };
-  for (let n = from; n < to; n += BATCH) {
-    for (const [table, changed] of Object.entries(changes)) {
-      await database().execute(
-        sql.raw(`insert into intake.${table} select copied.* from intake.${table} original, generate_series(${n + 1}, ${n + BATCH}) n,
-          jsonb_populate_record(original, jsonb_build_object(${changed})) copied
-          where original.${table === "items" ? "id" : "item_id"} = '${itemId}'`),
-      );
-    }
-  }
-  for (const table of Object.keys(changes)) await database().execute(sql.raw(`vacuum analyze intake.${table}`));
-}
+/** Each with the least that it must find. A letter alone matches only itself, and two match all that begins with them. */
+const SEARCHES = [
+  ["q=needle", NEEDLES],
+  ["q=the needle", NEEDLES],
+  ["q=nedle", NEEDLES],
+  ["q=the", PAGE],
+  ["q=the people", PAGE],
+  ...Object.keys(SHARES).map((word) => [`q=${word}`, PAGE]),
+  ["q=a", PAGE],
+  ["q=p", 0],
+  ["q=pe", PAGE],
+  ['q="of the" -harbour', PAGE],
+  ["q=the&owner=ada", PAGE],
+  ["q=the&owner=bo", PAGE],
+  ["q=the&owner=cy", 30],
+  ["q=the tag:topic3", PAGE],
+  ["q=the site:site5.example", PAGE],
+] as [string, number][];
 
 async function timesAt(server: string, site) {
   const call = async (path: string, body?) => {
@@ -43,34 +39,38 @@ async function timesAt(server: string, site) {
       headers: { "content-type": "application/json" },
       body: JSON.stringify(body),
     };
-    const response = await fetch(`${server}/api/${path}`, options);
+    const response = await fetch(`${server}/${path}`, options);
     if (!response.ok) throw new Error(`${path} gave ${response.status}.`);
-    return response.json();
+    return path === "metrics" ? response.text() : response.json();
   };
-  const save = (answer) => call("items", { url: site.address(answer).url });
-  const { id } = await save(reply.article());
+  const save = (answer) => call("api/items", { url: site.address(answer).url });
+  const originals = { completed: (await save(reply.article())).id, failed: (await save(reply.status(404))).id };
   for (let n = 0; n < OPEN_RUNS; n++) await save(reply.status(429, { "retry-after": "3600" }));
-  await until("the first item", async () => (await call(`items/${id}`)).status === "completed");
+  for (const [status, id] of Object.entries(originals))
+    await until(`the ${status} item`, async () => (await call(`api/items/${id}`)).status === status);
   // What is saved from now on waits, so that no worker competes with what is timed.
   await setSettings("all", { paused: true });
+  await writeTexts();
 
-  const expecting = (wanted: number, found: number) => {
-    if (found !== wanted) throw new Error(`Expected ${wanted}, and found ${found}.`);
+  const list = async (query: string, least: number) => {
+    const { length } = (await call(`api/items?${query}`)).items;
+    if (length < least) throw new Error(`Expected ${least} for ${query}, and found ${length}.`);
   };
   const times = [];
   for (const [from, to] of [
     [0, 10_000],
     [10_000, 100_000],
   ]) {
-    await copy(id, from, to);
-    times.push({
-      List: await typicalMs(100, async () => expecting(50, (await call("items?status=completed")).items.length)),
-      Search: await typicalMs(100, async () =>
-        expecting(MATCHES, (await call("items?q=needle&limit=200")).items.length),
-      ),
-      Save: await typicalMs(100, () => save(reply.article())),
-      Sweep: await typicalMs(30, () => sweep()),
-    });
+    await grow(originals, from, to);
+    const taken = {
+      List: await typicalMs(30, () => list("status=completed", PAGE)),
+      Save: await typicalMs(30, () => save(reply.article())),
+      Sweep: await typicalMs(15, () => sweep()),
+      Failures: await typicalMs(9, () => call("api/failures")),
+      Metrics: await typicalMs(9, () => call("metrics")),
+    };
+    for (const [query, least] of SEARCHES) taken[query] = await typicalMs(7, () => list(query, least));
+    times.push(taken);
   }
   return times;
 }
@@ -89,7 +89,7 @@ export async function measure({ cluster }) {
     rmSync(INTAKE_DATA_DIR, { recursive: true });
     for (const work of Object.keys(small)) {
       const detail = `${large[work].toFixed(1)} beside ${small[work].toFixed(1)} ms`;
-      report(`${work} on ${name}, 100,000 items beside 10,000`, large[work] / small[work], { atMost: 2 }, detail);
+      report(`${work} on ${name}, 10 times the items`, large[work] / small[work], { atMost: 2 }, detail);
     }
   }
   site.close();

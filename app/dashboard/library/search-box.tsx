@@ -1,16 +1,21 @@
 import { Search } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { changeParams } from "../address.js";
+import { useServer } from "../api/server.js";
 import { useShortcuts } from "../shell/shortcuts.js";
 import { focusCard } from "./place.js";
 
 /** Long enough to skip the words on the way to the one that is meant. */
 const PAUSE_MS = 150;
 
+const OPERATORS = '"a phrase"  -word  site:example.org  tag:recipes  after:2024  before:2025-06';
+
 export function SearchBox({ q, hint }: { q: string; hint: string }) {
   const input = useRef<HTMLInputElement>(null);
   /** What has been typed but is not yet in the address. */
   const [typed, setTyped] = useState<string>();
+  const [hasFocus, setFocus] = useState(false);
+  const operators = useServer().savesContent ? `Words, or  ${OPERATORS}` : undefined;
   useShortcuts({ "/": () => input.current?.select() });
 
   useEffect(() => {
@@ -31,10 +36,13 @@ export function SearchBox({ q, hint }: { q: string; hint: string }) {
         ref={input}
         type="search"
         aria-label="Search"
-        placeholder={hint}
+        aria-description={operators}
+        placeholder={(hasFocus && operators) || hint}
         maxLength={500}
         value={typed ?? q}
         onChange={({ target }) => setTyped(target.value)}
+        onFocus={() => setFocus(true)}
+        onBlur={() => setFocus(false)}
         onKeyDown={(event) => {
           if (event.key !== "ArrowDown" || event.nativeEvent.isComposing) return;
           event.preventDefault();
@@ -43,5 +51,14 @@ export function SearchBox({ q, hint }: { q: string; hint: string }) {
       />
       <kbd>/</kbd>
     </search>
+  );
+}
+
+/** Says that the cards answer another query than the one that was typed. */
+export function NearMatches({ nearQuery }: { nearQuery: string }) {
+  return (
+    <p className="near-matches" role="status">
+      No exact matches. Showing near matches for <bdi>{nearQuery}</bdi>.
+    </p>
   );
 }

@@ -12,6 +12,12 @@ const itemId = () => text("item_id").references(() => items.id, { onDelete: "cas
 /** A page's main content with its structure, not yet sanitised, and the addresses of the pictures to store for it. */
 export type Layout = { html: string; pictures: string[] };
 
+/** Raising it, with the migration that follows from that, has every stored item indexed again. */
+export const TERMS_VERSION = 1;
+
+/** The item's terms were made by earlier rules. The number is written out, so that the planner knows its index. */
+export const isOutdated = sql.raw(`terms_version < ${TERMS_VERSION}`);
+
 export const contents = intake.table(
   "contents",
   {
@@ -46,11 +52,16 @@ export const contents = intake.table(
     /** The terms of the title, tags and source. Small, so that all matches can be sorted by it. */
     labelTerms: tsvector("label_terms").notNull(),
     textTerms: tsvector("text_terms").notNull().default(sql`''`),
+    /** The text's terms in their order, each between spaces, in which phrases are found. */
+    textWords: text("text_words").notNull().default(""),
+    termsVersion: integer("terms_version").notNull().default(TERMS_VERSION),
   },
   (content) => [
     uniqueIndex("contents_one_a_source").on(content.sourceKey, content.owner),
     index("contents_by_kind").on(content.kind),
     index("contents_by_term").using("gin", sql`(label_terms || text_terms)`),
+    index("contents_by_title_term").using("gin", sql`ts_filter(label_terms, '{a,b}')`),
+    index("contents_outdated").on(content.itemId).where(isOutdated),
   ],
 );
 

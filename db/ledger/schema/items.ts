@@ -33,6 +33,7 @@ export const items = intake.table(
     index("items_by_age").on(item.createdAt, item.seq),
     index("items_by_status").on(item.status, item.createdAt, item.seq),
     index("items_by_owner").on(item.owner, item.createdAt, item.seq).where(sql`owner <> 'default'`),
+    index("items_by_site").on(sql`reverse('.' || host) text_pattern_ops`),
     index("items_not_mirrored").on(item.id).where(sql`mirror_problem is not null`),
     check("items_status_is_known", sql`status in ${listOf(ITEM_STATUSES)}`),
     check(

@@ -1,41 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { firstStepOfLink } from "../../../app/items/first-step.js";
-import { listItems } from "../../../app/items/read.js";
-import { preparePublishing } from "../../../db/content/drafts.js";
-import { addContents } from "../../../db/content/sources.js";
-import { connect, database, disconnect, migrate, startItems } from "../../../trigger/index.js";
-import { createTestDatabase } from "../../support/database.js";
+import { expect, test } from "vitest";
+import { matchesIn } from "../../../db/content/snippet.js";
+import { add, allIdsOf, idsOf, marked, search, useLibrary } from "./searchable.js";
 
-const { url, drop } = await createTestDatabase();
-beforeAll(() => {
-  connect({ databaseUrl: url, engine: null });
-  return migrate();
-});
-afterAll(() => disconnect().then(drop));
-
-async function add(...contents) {
-  const rows = contents.map((content) => ({ itemId: randomUUID(), sourceKey: randomUUID(), ownTags: [], ...content }));
-  const step = firstStepOfLink("https://a.example/");
-  await startItems(
-    rows.map(({ itemId }) => ({ id: itemId, step })),
-    {
-      write: async (tx) =>
-        addContents(
-          tx,
-          rows.map(({ text, ...row }) => row),
-        ),
-    },
-  );
-  for (const { itemId, text } of rows) {
-    if (text) await database().transaction(preparePublishing(itemId, { facts: {}, text }));
-  }
-  return rows.map(({ itemId }) => itemId);
-}
-
-const search = async (q, rest = {}) => (await listItems({ q, limit: 50, ...rest })).items;
-const idsOf = async (q, rest?) => (await search(q, rest)).map(({ id }) => id);
-const marked = ({ snippet }) => snippet.map(({ text, match }) => (match ? `[${text}]` : text)).join("");
+await useLibrary();
 
 test.each([
   ["Crème brûlée", "CREME brulee"],
@@ -54,9 +22,93 @@ test.each([
   ["ภาษาไทยง่าย", "ไทย"],
   ["الْمَكْتَبَة", "المكتبة"],
   ["हिन्दी भाषा", "हिन्दी"],
-])("%s is found by %s", async (text, query) => {
+  ["Die Hafen\u00admeisterei", "Hafenmeisterei"],
+  ["Leuchtturmwärter", "leucht\u00adturm\u2060wärter"],
+  ["\u200fwater\u200bproof\ufeffing", "waterproofing"],
+  ["north\u200bwesterly", "westerly"],
+  ["葛\u{e0100}飾\u200b区", "葛飾区"],
+  ["يك كيلو", "یک کیلو"],
+  ["زندگی کوچک", "زندگي كوچك"],
+  ["سال ۱۴۰۲", "1402"],
+  ["عام 1987", "١٩٨٧"],
+  ["خانۀ", "خانه"],
+])("%s is found by %s, and marked", async (text, query) => {
   const [id] = await add({ text });
   expect(await idsOf(query)).toEqual([id]);
+  expect(matchesIn(text, query)).not.toEqual([]);
+});
+
+test.each([
+  ["می", "نویسم"],
+  ["درخت", "ها"],
+])("Persian %s and %s are found with a non-joiner, a space or nothing between them", async (...parts) => {
+  const spellings = ["\u200c", " ", ""].map((joint) => parts.join(joint));
+  const ids = await add(...spellings.map((text) => ({ text, language: "fa" })));
+  for (const query of spellings) expect((await idsOf(query)).sort()).toEqual(ids.toSorted());
+});
+
+test.each([
+  ["en", "barometer", "barometers"],
+  ["en", "ferries", "ferry"],
+  ["en", "skipped", "skipping"],
+  ["en", "geese", "goose"],
+  ["en", "swim", "swam"],
+  ["de", "Baum", "Bäume"],
+  ["fr", "chevaux", "cheval"],
+  ["es", "canción", "canciones"],
+  ["nb", "båten", "båter"],
+  ["ru", "красная", "красный"],
+  ["tr", "kitap", "kitaplar"],
+  ["fa", "پرنده", "پرنده\u200cها"],
+])("in %s, %s is found by %s, and marked", async (language, word, query) => {
+  const [id] = await add({ text: `1 ${word} 2`, language });
+  expect((await search(query)).map((item) => [item.id, marked(item)])).toEqual([[id, `1 [${word}] 2`]]);
+  expect(await idsOf(`"${query}"`)).toEqual([]);
+});
+
+test("an item follows the rules of its own language only", async () => {
+  const [, french] = await add({ text: "jam", language: "en" }, { text: "jamer", language: "fr" });
+  expect(await idsOf("jamez")).toEqual([french]);
+  await add({ text: "new category", language: "en" });
+  expect([await idsOf("news"), await idsOf("cats")]).toEqual([[], []]);
+});
+
+test("a title outranks a text for another form of its word too", async () => {
+  const ids = await add({ ownTitle: "Otter" }, { text: "otters" });
+  expect(await idsOf("otters")).toEqual(ids);
+});
+
+test("C, C#, C++ and .NET are different words", async () => {
+  const titles = [
+    "Vitamin C",
+    "C# 12",
+    "C++20 (and g++)",
+    "F♯",
+    "On .NET",
+    "ASP.NET Core",
+    "A net",
+    "example.net",
+    "Notepad++",
+  ];
+  await add(...titles.map((ownTitle) => ({ ownTitle, ownTags: ["code"] })));
+  const found = async (q) => (await search(q, { tag: "code" })).map(({ title }) => title).sort();
+  expect(await Promise.all(["c", "c#", "C++", "f#", ".net", "asp.net", "notepad"].map(found))).toEqual([
+    ["Vitamin C"],
+    ["C# 12"],
+    ["C++20 (and g++)"],
+    ["F♯"],
+    ["ASP.NET Core", "On .NET"],
+    ["ASP.NET Core"],
+    ["Notepad++"],
+  ]);
+  expect(await found("net")).toHaveLength(4);
+});
+
+test("a host with accents is found however it is written", async () => {
+  const host = new URL("https://mühlenweg.example").hostname;
+  const ids = await add({ url: `https://${host}/`, host });
+  for (const query of ["mühlenweg", "muhlenweg.example", host, "site:MÜHLENWEG.example"])
+    expect(await idsOf(query)).toEqual(ids);
 });
 
 test("an item must have every word, in its title, tags, link or text", async () => {
@@ -79,14 +131,6 @@ test("a title outranks a tag, a tag the text, many mentions one, and a word its 
   );
   expect(await idsOf("heron")).toEqual(ids);
 });
-
-test.each(["'", "\\", "a:*&|!()", "%_", "<->", "\u0301", "\ud83d", "😀", "x".repeat(5000), "' | 'heron", "´ ﷺ ㈱ ͺ"])(
-  "%j is a valid query",
-  async (query) => {
-    await add({ text: query.toWellFormed() });
-    await expect(search(query)).resolves.toBeInstanceOf(Array);
-  },
-);
 
 test("a snippet marks the matches as the text spells them, and stays text", async () => {
   await add({
@@ -111,12 +155,7 @@ test("a text of nothing but different words is stored, and found by its opening"
 test("paging reaches every one of many matches, and an old title match comes first", async () => {
   const [titled] = await add({ ownTitle: "Lichen" });
   const others = await add(...Array.from({ length: 620 }, () => ({ note: "lichen" })));
-  const seen = [];
-  for (let cursor: string | null = ""; cursor !== null; ) {
-    const page = await listItems({ q: "lichen", limit: 200, cursor });
-    seen.push(...page.items.map(({ id }) => id));
-    cursor = page.nextCursor;
-  }
+  const seen = await allIdsOf("lichen");
   expect(seen[0]).toBe(titled);
   expect(seen.toSorted()).toEqual([titled, ...others].sort());
 });

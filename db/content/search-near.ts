@@ -1,0 +1,87 @@
+// Near matches need no extension and no list of the library's words: every word that is one slip away from the typed
+// one is looked up, among the items that the caller may see.
+import { and, eq, inArray, sql } from "drizzle-orm";
+import { items } from "../ledger/schema/items.js";
+import { contents } from "./schema/contents.js";
+import type { Search } from "./search.js";
+import { allOf, allTerms, anyOf, has, isMatch, lexeme, tsqueryOf } from "./search-conditions.js";
+import { byIndex } from "./search-plan.js";
+import type { Word } from "./search-query.js";
+
+/** A shorter word is one slip away from too many others. */
+const CORRECTABLE = /^[\p{L}\p{M}]{4,24}$/u;
+/** From this length, a corrected word may be the start of the one that was meant, such as its plural. */
+const LONG_WORD = 6;
+const MAX_CORRECTED = 4;
+const CANDIDATES = 250;
+const VOTERS = 20;
+
+/** As `fold` leaves them. In another script, only a letter too many or two in the wrong order are corrected. */
+const ALPHABETS = [
+  "abcdefghijklmnopqrstuvwxyz",
+  "абвгдежзиклмнопрстуфхцчшщъыьэюяієђјљњћџ",
+  "αβγδεζηθικλμνξοπρστυφχψω",
+  "ابپتثجچحخدذرزژسشصضطظعغفقکگلمنوهی",
+  "אבגדהוזחטיךכלםמןנסעףפץצקרשת",
+];
+
+/** The words with a letter more, less or other, or with two neighbours swapped. */
+function slipsOf(term: string): string[] {
+  const letters = [...term];
+  const alphabet = [...(ALPHABETS.find((known) => letters.some((letter) => known.includes(letter))) ?? "")];
+  const slips = [...letters, ""].flatMap((letter, at) => {
+    const around = (middle: string, replaced: number) => letters.toSpliced(at, replaced, middle).join("");
+    const changes = alphabet.flatMap((other) => [around(other, 0), around(other, 1)]);
+    return [around("", 1), around((letters[at + 1] ?? "") + letter, 2), ...changes];
+  });
+  return [...new Set(slips)].filter((slip) => slip !== term);
+}
+
+function suspectOf(word: Word) {
+  const slips = slipsOf(word.term);
+  const length = [...word.term].length;
+  const lengths = length >= LONG_WORD ? [length - 1, length, length + 1] : [];
+  const starts = [sql`lexeme`, ...lengths.map((count) => sql`left(lexeme, ${count})`)];
+  const isSlip = starts.map((start) => sql`${start} = any (${`{${slips.map((slip) => `"${slip}"`)}}`}::text[])`);
+  return {
+    word,
+    tsquery: anyOf([tsqueryOf(word), ...slips.map((slip) => lexeme(slip, lengths.length > 0))]),
+    /** The word itself if an item has it, and otherwise the item's nearest. */
+    meant: sql`case when ${has(sql`terms`, tsqueryOf(word))} then ${word.term} else (
+      select lexeme from unnest(tsvector_to_array(terms)) lexeme where ${sql.join(isSlip, sql` or `)}
+      order by lexeme ~ '^[~.@]', abs(length(lexeme) - ${length}), lexeme limit 1) end`,
+  };
+}
+
+/** For a search that found nothing: by term, what to replace its words with so that it finds the most. */
+export async function findCorrections({ query, scope, plan, inTurn }: Search): Promise<Map<string, string>> {
+  const suspects = plan.unseen
+    .filter(({ term, spelling, isLoose, isDotted }) => isLoose && spelling && !isDotted && CORRECTABLE.test(term))
+    .slice(0, MAX_CORRECTED)
+    .map(suspectOf);
+  if (suspects.length === 0) return new Map();
+  const rest = { ...query, words: query.words.filter((word) => !suspects.some((suspect) => suspect.word === word)) };
+  const near = suspects.map(({ tsquery }) => tsquery);
+  const others = plan.lookedUp.filter((word) => rest.words.includes(word)).map(tsqueryOf);
+  const asked = sql`(select item_id from ${contents} where ${has(allTerms, allOf([...near, ...others]))} offset 0)`;
+
+  const [best] = await inTurn((db) =>
+    byIndex(db, (tx) => {
+      const candidates = tx
+        .select({ id: items.id })
+        .from(items)
+        .innerJoin(contents, eq(contents.itemId, items.id))
+        .where(and(scope, plan.isExhaustive ? undefined : inArray(items.id, asked)))
+        .limit(CANDIDATES);
+      const meant = suspects.map(({ meant }) => meant);
+      return tx.select({ words: sql<string[]>`words` }).from(sql`(
+        select jsonb_build_array(${sql.join(meant, sql`, `)}) as words
+        from (${candidates}) candidate join ${contents} on ${contents.itemId} = candidate.id,
+          lateral (select ${allTerms} as terms offset 0) whole
+        where ${has(sql`terms`, allOf(near))} and ${isMatch(sql`terms`, rest)} limit ${VOTERS}) votes
+        group by words order by count(*) desc, words limit 1`);
+    }),
+  );
+  const corrections = suspects.map(({ word }, at) => [word.term, best?.words[at] ?? word.term] as const);
+  return new Map(corrections.filter(([typed, meant]) => typed !== meant));
+}

@@ -1,0 +1,95 @@
+// The index gives all of a word's matches at once, and in no order. For a common word that grows with the library,
+// while reading the newest items until a page is full does not. A sample tells which words are common.
+import { eq, type SQL, sql } from "drizzle-orm";
+import type { Database, Queryable } from "../connect.js";
+import { items } from "../ledger/schema/items.js";
+import { contents, isOutdated } from "./schema/contents.js";
+import { allOf, allTerms, has, titleTerms, tsqueryOf } from "./search-conditions.js";
+import type { Word } from "./search-query.js";
+
+const SAMPLE_SIZE = 100;
+/** The share of items from which it is quicker to read the newest than to ask the index. */
+const COMMON = 0.05;
+/** So many matches are always sorted together, however small the library and so however common the words. */
+const FEW_MATCHES = 1000;
+/** More narrow the candidates down by little, and each has its cost. */
+const MAX_WORDS_LOOKED_UP = 4;
+
+export type Plan = {
+  /** The words whose matches the index is asked for. With none, the newest items are read. */
+  lookedUp: Word[];
+  /** The words are common in texts but not in titles, so those with such a title are looked up first. */
+  hasTitlesFirst: boolean;
+  /** The share of the items that have all of the words. */
+  share: number;
+  /** The words that no item of the sample has. */
+  unseen: Word[];
+  /** The sample was all that there is to search. */
+  isExhaustive: boolean;
+  hasOutdated: boolean;
+};
+
+const NO_WORDS: Plan = {
+  lookedUp: [],
+  hasTitlesFirst: false,
+  share: 1,
+  unseen: [],
+  isExhaustive: false,
+  hasOutdated: false,
+};
+
+/** Ids are random, so the lowest are a fair sample. It is taken within `scope`, and so tells nothing of other owners' items. */
+export async function planSearch(db: Queryable, words: Word[], scope: SQL | undefined): Promise<Plan> {
+  if (words.length === 0) return NO_WORDS;
+  const sample = db
+    .select({ id: items.id })
+    .from(items)
+    .innerJoin(contents, eq(contents.itemId, items.id))
+    .where(scope)
+    .orderBy(items.id)
+    .limit(SAMPLE_SIZE);
+  const count = (condition: SQL) => sql`count(*) filter (where ${condition})`;
+  const tsqueries = words.map(tsqueryOf);
+  const conditions = [
+    has(titleTerms, allOf(tsqueries)),
+    ...[allOf(tsqueries), ...tsqueries].map((tsquery) => has(sql`terms`, tsquery)),
+  ];
+  const [found] = await db
+    .select({
+      size: sql<number>`count(*)::int`,
+      counts: sql<number[]>`json_build_array(${sql.join(conditions.map(count), sql`, `)})`,
+      librarySize: sql<number>`(select reltuples from pg_class where oid = 'intake.contents'::regclass)`,
+      hasOutdated: sql<boolean>`exists (select from ${contents} where ${isOutdated})`,
+    })
+    .from(
+      sql`(${sample}) sample join ${contents} on ${contents.itemId} = sample.id, lateral (select ${allTerms} as terms offset 0) whole`,
+    );
+
+  const { size = 0, counts = [], librarySize = 0, hasOutdated = false } = found ?? {};
+  const [titleShare = 0, share = 0, ...shares] = counts.map((count) => count / SAMPLE_SIZE);
+  const isExhaustive = size < SAMPLE_SIZE;
+  const isCommon = (part: number) => part >= COMMON && part * librarySize > FEW_MATCHES;
+
+  const rarestFirst = words
+    .map((word, at) => ({ word, share: shares[at] ?? 0 }))
+    .sort((a, b) => a.share - b.share || b.word.term.length - a.word.term.length);
+  const rare = rarestFirst.filter(({ share }) => !isCommon(share));
+  const lookedUp = isExhaustive || isCommon(share) ? [] : rare.length > 0 ? rare : rarestFirst;
+  return {
+    lookedUp: lookedUp.slice(0, MAX_WORDS_LOOKED_UP).map(({ word }) => word),
+    hasTitlesFirst: !isExhaustive && isCommon(share) && !isCommon(titleShare),
+    unseen: words.filter((_, at) => shares[at] === 0),
+    ...{ share, isExhaustive, hasOutdated },
+  };
+}
+
+/**
+ * Runs a read that asks an index of terms. The planner does not know that testing a row means reading its terms from
+ * TOAST, which the index never does. And it would take the penalty on a table scan as a reason to compile the query.
+ */
+export function byIndex<Result>(db: Database, read: (tx: Queryable) => PromiseLike<Result>): Promise<Result> {
+  return db.transaction(async (tx) => {
+    await tx.execute(sql`select set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`);
+    return read(tx);
+  });
+}

@@ -1,0 +1,118 @@
+// A search goes through its candidates in slices, each tested and ranked by one statement. So no statement grows with
+// the library, others get the database between two, and a search that nobody waits for can stop.
+import { and, desc, eq, inArray, not, type SQL, sql } from "drizzle-orm";
+import type { Database, Queryable } from "../connect.js";
+import { items } from "../ledger/schema/items.js";
+import type { Found } from "./find.js";
+import { contents } from "./schema/contents.js";
+import { allOf, allTerms, formerTsqueryOf, has, isMatch, rankOf, titleTerms, tsqueryOf } from "./search-conditions.js";
+import { byIndex, type Plan } from "./search-plan.js";
+import type { SearchQuery } from "./search-query.js";
+
+export type Search = {
+  query: SearchQuery;
+  scope: SQL | undefined;
+  plan: Plan;
+  /** Gives the database to one statement, when its turn has come. It throws if the search has been abandoned. */
+  inTurn<Result>(read: (db: Database) => Promise<Result>): Promise<Result>;
+};
+
+/** Where candidates come from: the index, the index of titles, the newest items with another title, or all the newest. */
+export const SOURCES = { index: 0, titles: 1, otherTitles: 2, newest: 3 } as const;
+export const MIN_SLICE = 250;
+export const MAX_SLICE = 1000;
+/** A slice of the newest items is made large enough to rank about this many. */
+const MATCHES_A_SLICE = 100;
+
+/** A candidate's place: the rank of its labels, its `createdAt` in milliseconds, and its `seq`. */
+type Key = [number, number, number];
+/** A slice's source and size, how many of its matches have been given, and the candidate that it follows. */
+export type Place = { source: number; size: number; given: number; after?: Key };
+
+/** A slice's matches, the best first, and its last candidate unless the source has no more. */
+type Slice = { ids: string[]; end: Key | undefined };
+
+async function readSlice(
+  db: Queryable,
+  { query, scope, plan }: Search,
+  { source, size, after }: Place,
+): Promise<Slice> {
+  const hasTitle = () => has(titleTerms, allOf(query.words.map(tsqueryOf)));
+  const lookedUp = (plan.lookedUp.length > 0 ? plan.lookedUp : query.words).map(
+    plan.hasOutdated ? formerTsqueryOf : tsqueryOf,
+  );
+  const asked = source === SOURCES.index ? has(allTerms, allOf(lookedUp)) : source === SOURCES.titles && hasTitle();
+  const labelRank = asked ? sql`(${rankOf(contents.labelTerms, query.words)} * 1000)::int` : sql`0::int`;
+  const order = [...(asked ? [labelRank] : []), items.createdAt, items.seq];
+  const last = after && [...(asked ? [after[0]] : []), new Date(after[1]).toISOString(), after[2]];
+
+  const slice = db
+    .select({
+      id: items.id,
+      labelRank: labelRank.mapWith(Number).as("label_rank"),
+      createdAt: items.createdAt,
+      seq: items.seq,
+    })
+    .from(items)
+    .innerJoin(contents, eq(contents.itemId, items.id))
+    .where(
+      and(
+        asked ? inArray(items.id, sql`(select item_id from ${contents} where ${asked} offset 0)`) : undefined,
+        scope,
+        last ? sql`${order} < ${last}` : undefined,
+      ),
+    )
+    .orderBy(...order.map((column) => desc(column)))
+    .limit(size)
+    .as("slice");
+  const terms = sql`whole.terms`;
+  const isFound = and(isMatch(terms, query), source === SOURCES.otherTitles ? not(hasTitle()) : undefined);
+  const candidates = await db
+    .select({
+      ...{ id: slice.id, labelRank: slice.labelRank, createdAt: slice.createdAt, seq: slice.seq },
+      rank: sql<number | null>`case when ${isFound} then ${rankOf(terms, query.words)} end`,
+    })
+    .from(slice)
+    .innerJoin(contents, eq(contents.itemId, slice.id))
+    .crossJoinLateral(sql`(select ${allTerms} as terms offset 0) whole`)
+    .orderBy(desc(slice.labelRank), desc(slice.createdAt), desc(slice.seq));
+
+  const end = candidates[size - 1];
+  const matches = candidates.flatMap(({ id, rank }) => (rank === null ? [] : { id, rank }));
+  return {
+    ids: matches.sort((a, b) => b.rank - a.rank).map(({ id }) => id),
+    end: end && [end.labelRank, end.createdAt.getTime(), end.seq],
+  };
+}
+
+const sliceOfNewest = ({ share }: Plan) => Math.min(MAX_SLICE, Math.max(MIN_SLICE, Math.ceil(MATCHES_A_SLICE / share)));
+
+function firstPlace(plan: Plan): Place {
+  if (plan.lookedUp.length > 0) return { source: SOURCES.index, size: MIN_SLICE, given: 0 };
+  if (plan.hasTitlesFirst) return { source: SOURCES.titles, size: MIN_SLICE, given: 0 };
+  return { source: SOURCES.newest, size: sliceOfNewest(plan), given: 0 };
+}
+
+/** Where to go on once all of a slice's matches have been given. After a slice with few, a larger one saves round trips. */
+function placeAfter({ source, size }: Place, { ids, end }: Slice, plan: Plan): Place | null {
+  if (end) return { source, size: ids.length < MATCHES_A_SLICE ? MAX_SLICE : size, given: 0, after: end };
+  return source === SOURCES.titles ? { source: SOURCES.otherTitles, size: sliceOfNewest(plan), given: 0 } : null;
+}
+
+/** A page of matches, by rank within each slice. */
+export async function findMatches(search: Search, limit: number, from?: Place): Promise<Found<Place>> {
+  const ids: string[] = [];
+  let next: Place | null = from ?? firstPlace(search.plan);
+  while (next && ids.length < limit) {
+    const place: Place = next;
+    const isLookUp = place.source === SOURCES.index || place.source === SOURCES.titles;
+    const slice = await search.inTurn((db) =>
+      isLookUp ? byIndex(db, (tx) => readSlice(tx, search, place)) : readSlice(db, search, place),
+    );
+    const given = Math.min(slice.ids.length, place.given + limit - ids.length);
+    ids.push(...slice.ids.slice(place.given, given));
+    next = given < slice.ids.length ? { ...place, given } : placeAfter(place, slice, search.plan);
+  }
+  // An item that changes between two slices may be in both.
+  return { ids: [...new Set(ids)], next };
+}

@@ -1,0 +1,104 @@
+// Fills a library with items as long and as varied as saved articles, far faster than the pipeline could.
+import { sql } from "drizzle-orm";
+import { listTables } from "../../app/backup/tables.js";
+import { derive } from "../../db/content/labels.js";
+import { indexText } from "../../db/content/search-vector.js";
+import { database } from "../../trigger/index.js";
+
+const TEXTS = 1000;
+const BATCH = 5000;
+/** One item in so many has failed. */
+const FAILED_EVERY = 20;
+export const NEEDLES = 50;
+
+const COMMONEST =
+  "the of and to a in that is was for it with as on be at by this had not are but from or have an they which one you were all their there when more people will time about other into than them these some could first".split(
+    " ",
+  );
+const SYLLABLES = [..."bcdfghklmnprstvw"].flatMap((first) =>
+  ["a", "e", "i", "o", "u", "ar", "en"].map((rest) => first + rest),
+);
+const ENDINGS = ["", "", "", "s", "ed", "ing"];
+/** Words that stand in a known share of the texts, on both sides of where a search stops asking the index. */
+export const SHARES = { harbour: 0.2, lantern: 0.08, compass: 0.03 };
+
+let state = 1;
+function random() {
+  state = (state * 48_271) % 2_147_483_647;
+  return state / 2_147_483_647;
+}
+
+/** By Zipf's law, out of 50,000. */
+function word() {
+  const rank = Math.floor(50_000 ** random()) - 1;
+  if (rank < COMMONEST.length) return COMMONEST[rank];
+  let made = "";
+  for (let rest = rank * 37; rest > 0; rest = Math.floor(rest / SYLLABLES.length))
+    made += SYLLABLES[rest % SYLLABLES.length];
+  return made + ENDINGS[rank % ENDINGS.length];
+}
+
+const words = (count: number) => Array.from({ length: count }, word).join(" ");
+
+function article(n: number) {
+  const marks = Object.entries(SHARES).flatMap(([mark, share]) => (random() < share ? mark : []));
+  const text = [words(100), ...marks, words(100 + Math.floor(1100 * random()))].join(" ");
+  const tags = [`topic${n % 10}`, word()];
+  const facts = { kind: "article", language: "en", title: words(7), description: words(20), summary: words(40), tags };
+  return { n, text, facts, ...derive({ facts }), ...indexText(text, "en") };
+}
+
+const execute = (statement: string) => database().execute(sql.raw(statement));
+
+export async function writeTexts() {
+  await execute(`create table public.texts (
+    n int primary key, text text, facts jsonb, tags jsonb, "labelTerms" tsvector, "textTerms" tsvector, "textWords" text)`);
+  for (let n = 0; n < TEXTS; n += 100) {
+    const articles = JSON.stringify(Array.from({ length: 100 }, (_, more) => article(n + more)));
+    await database().execute(
+      sql`insert into public.texts select * from json_populate_recordset(null::public.texts, ${articles}::text::json)`,
+    );
+  }
+}
+
+const fresh = (column: string) => `md5(${column}::text || copy)::uuid`;
+const earlier = (column: string) => `${column} - copy * interval '1 minute'`;
+const ID = "md5(copy::text)";
+/** A tenth of the items are Ada's and a hundredth Bo's. Cy has 30, however large the library. */
+const OWNER = `case when copy <= 30 then 'cy' when copy % 101 = 0 then 'bo' when copy % 11 = 0 then 'ada' else 'default' end`;
+const HOST = `'site' || copy % 97 || '.example'`;
+const OWN_WORDS = `array_to_tsvector(array['word' || copy, case when copy <= ${NEEDLES} then 'needle' else 'hay' end])`;
+
+const CHANGES = {
+  items: { id: ID, seq: "-copy", owner: OWNER, host: HOST, created_at: earlier("created_at") },
+  contents: {
+    ...{ item_id: ID, source_key: ID, owner: OWNER, facts: "texts.facts", tags: "texts.tags", text: "texts.text" },
+    ...{ label_terms: `"labelTerms" || ${OWN_WORDS}`, text_terms: '"textTerms"', text_words: '"textWords"' },
+  },
+  steps: { item_id: ID, id: fresh("id"), host: HOST, closed_at: earlier("closed_at") },
+  events: { item_id: ID, id: fresh("id"), step_id: fresh("step_id"), at: earlier("at") },
+};
+
+/** Copies a completed and a failed item with their steps and events, giving each copy a text and a word of its own. */
+export async function grow({ completed, failed }, from: number, to: number) {
+  // Building an index once takes a fraction of the time that keeping it up would.
+  const indexes = await execute(
+    "select indexname, indexdef from pg_indexes where schemaname = 'intake' and indexdef like '%USING gin%'",
+  );
+  for (const { indexname } of indexes) await execute(`drop index intake.${indexname}`);
+  const tables = await listTables(database());
+  for (let n = from; n < to; n += BATCH) {
+    for (const [table, changes] of Object.entries(CHANGES)) {
+      const columns = tables.find(({ name }) => name === table).columns.map(({ name }) => name);
+      await execute(`insert into intake.${table} (${columns.map((name) => `"${name}"`)}) overriding system value
+        select ${columns.map((name) => changes[name] ?? `original."${name}"`)}
+        from generate_series(${n + 1}, ${n + BATCH}) copy
+        join intake.${table} original on original.${table === "items" ? "id" : "item_id"}
+          = case when copy % ${FAILED_EVERY} = 0 then '${failed}' else '${completed}' end
+          and original.${table === "items" ? "id" : "item_id"} in ('${failed}', '${completed}')
+        ${table === "contents" ? `join public.texts on texts.n = copy % ${TEXTS}` : ""}`);
+    }
+  }
+  for (const { indexdef } of indexes) await execute(indexdef);
+  for (const table of Object.keys(CHANGES)) await execute(`vacuum analyze intake.${table}`);
+}
