@@ -7,16 +7,14 @@ const time = z.int().min(-62_135_596_800_000).max(253_402_300_799_999);
 const slice = [z.enum(SOURCES), z.int().min(MIN_SLICE).max(MAX_SLICE), z.int32().nonnegative()] as const;
 
 export const AGE = z.tuple([time, z.int()]);
-export const PLACE = z
-  .union([z.tuple(slice), z.tuple([...slice, z.int32(), time, z.int()])])
-  .transform(
-    ([source, size, given, ...after]): Place => ({
-      source,
-      size,
-      given,
-      after: after.length === 3 ? after : undefined,
-    }),
-  );
+export const PLACE = z.union([z.tuple(slice), z.tuple([...slice, z.int32(), time, z.int()])]).transform(
+  ([source, size, given, ...after]): Place => ({
+    source,
+    size,
+    given,
+    after: after.length === 3 ? after : undefined,
+  }),
+);
 
 export const numbersOf = ({ source, size, given, after }: Place) => [source, size, given, ...(after ?? [])];
 

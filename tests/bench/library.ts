@@ -75,6 +75,7 @@ const CHANGES = {
     ...{ item_id: ID, source_key: ID, owner: OWNER, facts: "texts.facts", tags: "texts.tags", text: "texts.text" },
     ...{ label_terms: `"labelTerms" || ${OWN_WORDS}`, text_terms: '"textTerms"', text_words: '"textWords"' },
   },
+  taggings: { item_id: ID, owner: OWNER, name: "tag", key: "tag" },
   steps: { item_id: ID, id: fresh("id"), host: HOST, closed_at: earlier("closed_at") },
   events: { item_id: ID, id: fresh("id"), step_id: fresh("step_id"), at: earlier("at") },
 };
@@ -87,16 +88,20 @@ export async function grow({ completed, failed }, from: number, to: number) {
   );
   for (const { indexname } of indexes) await execute(`drop index intake.${indexname}`);
   const tables = await listTables(database());
+  const originalIn = (table: string, id = "item_id") => `
+    (select * from intake.${table} where ${id} in ('${failed}', '${completed}') offset 0) original
+    where original.${id} = case when copy % ${FAILED_EVERY} = 0 then '${failed}' else '${completed}' end`;
+  const sources = {
+    ...{ items: originalIn("items", "id"), contents: originalIn("contents") },
+    ...{ steps: originalIn("steps"), events: originalIn("events") },
+    taggings: "lateral (select distinct jsonb_array_elements_text(texts.tags) as tag, false as is_own) original",
+  };
   for (let n = from; n < to; n += BATCH) {
     for (const [table, changes] of Object.entries(CHANGES)) {
       const columns = tables.find(({ name }) => name === table).columns.map(({ name }) => name);
       await execute(`insert into intake.${table} (${columns.map((name) => `"${name}"`)}) overriding system value
         select ${columns.map((name) => changes[name] ?? `original."${name}"`)}
-        from generate_series(${n + 1}, ${n + BATCH}) copy
-        join intake.${table} original on original.${table === "items" ? "id" : "item_id"}
-          = case when copy % ${FAILED_EVERY} = 0 then '${failed}' else '${completed}' end
-          and original.${table === "items" ? "id" : "item_id"} in ('${failed}', '${completed}')
-        ${table === "contents" ? `join public.texts on texts.n = copy % ${TEXTS}` : ""}`);
+        from generate_series(${n + 1}, ${n + BATCH}) copy join public.texts on texts.n = copy % ${TEXTS}, ${sources[table]}`);
     }
   }
   for (const { indexdef } of indexes) await execute(indexdef);
