@@ -12,7 +12,8 @@ export type NewContent = Pick<Labels, "itemId" | "ownTags"> & Partial<Labels> & 
 /** Stores what the user gave. It throws if another item of its owner has one of the sources: see `isSourceTaken`. */
 export async function addContents(tx: Queryable, rows: NewContent[]): Promise<void> {
   const whole = rows.map((row) => ({ ...row, ...derive(row) }));
-  await tx.execute(withTaggings(insertMany(contents, whole), whole));
+  const insert = insertMany(contents, whole);
+  await tx.execute(whole.some(({ tags }) => tags.length > 0) ? withTaggings(insert, whole) : insert);
 }
 
 /** Whether a save lost its race against another save of the same source. drizzle wraps the driver's error. */

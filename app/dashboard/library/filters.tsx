@@ -49,7 +49,7 @@ export function Filters({ filter, hasArchived }: { filter: Params; hasArchived: 
               </option>
             ))}
           </select>
-          <Button icon={Hash} onPress={() => setShowsTags(true)}>
+          <Button icon={Hash} look="all-tags" onPress={() => setShowsTags(true)}>
             Tags
           </Button>
           {VIEWS.map(({ name, icon, label }) => (

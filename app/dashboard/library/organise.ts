@@ -50,7 +50,7 @@ function notifyWithUndo(text: string, reverse: () => Promise<unknown>): void {
     if (isUndone) return;
     isUndone = true;
     await reverse().then(
-      () => notify({ text: "That was undone." }, id),
+      () => notify({ text: `Undone: ${text}` }, id),
       (error: Error) => notify({ tone: "bad", text: error.message }),
     );
     await cache.invalidateQueries();

@@ -4,6 +4,7 @@ import { readSharedLink } from "../../../app/dashboard/saving/shared-link.js";
 import { describeActivity } from "../../../app/dashboard/words/activity.js";
 import { alarmsOf } from "../../../app/dashboard/words/health.js";
 import { outwardLink, titleOf } from "../../../app/dashboard/words/naming.js";
+import { readProblems } from "../../../app/dashboard/words/problems.js";
 import { adviseOn, describeReason } from "../../../app/dashboard/words/reasons.js";
 import { splitTags } from "../../../app/dashboard/words/tags.js";
 import { clockTime } from "../../../app/dashboard/words/time.js";
@@ -132,3 +133,12 @@ test.each(["unsupported_content", "too_large"])(
     expect([advice, remedy]).toEqual([expect.stringContaining("browser"), "page"]);
   },
 );
+
+test.each([
+  ["tags.0: A tag is too long.; tags.7: A tag is too long.", "A tag is too long."],
+  ["name: must be one line of text; owner: It is empty.", "The name must be one line of text. It is empty."],
+  ["url: expected the link to save", "The url must be the link to save."],
+  ["An item can have at most 200 tags.", "An item can have at most 200 tags."],
+])("the refusal %j is shown as %j", (message, text) => {
+  expect(readProblems(message).text).toBe(text);
+});
