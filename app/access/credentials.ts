@@ -26,26 +26,24 @@ export class Credentials {
     this.#watch = watch;
   }
 
-  async checkToken(secret: string, sender: Sender): Promise<Checked> {
+  async checkToken(secret: string, sender: Sender, sentAs: "bearer" | "form"): Promise<Checked> {
+    const hash = this.#hash(secret);
     // Hashes have one length, so the time taken tells nothing of the token's.
-    const isOperator = timingSafeEqual(Buffer.from(this.#hash(secret)), Buffer.from(this.#hash(this.#operatorToken)));
+    const isOperator = timingSafeEqual(Buffer.from(hash), Buffer.from(this.#hash(this.#operatorToken)));
     if (!isOperator && looksNamed(secret)) {
       // Nobody can guess one of these, so it never has to wait.
       const token = await this.#watch.during(() => findNamedToken(secret));
       if (token) return { caller: await this.#use(token) };
     }
+    // A script that keeps sending a revoked token is not guessing, so it is counted and logged once.
+    if (sentAs === "bearer" && hash === this.#lastWrongBearer) return {};
+
     const wait = this.#guessing.waitFor(sender, isOperator);
     if (wait > 0) await sleep(wait);
-    return { caller: isOperator ? OPERATOR : undefined, wasSlowed: wait > 0 };
-  }
-
-  /** A script that keeps sending a revoked token is not guessing, so it is counted and logged once. */
-  async checkBearer(secret: string, sender: Sender): Promise<Checked> {
-    const hash = this.#hash(secret);
-    if (hash === this.#lastWrongBearer) return {};
-    const checked = await this.checkToken(secret, sender);
-    if (!checked.caller) this.#lastWrongBearer = hash;
-    return checked;
+    if (isOperator) return { caller: OPERATOR };
+    // Only after the wait, or sending a guess twice would tell at once that it is wrong.
+    if (sentAs === "bearer") this.#lastWrongBearer = hash;
+    return { wasSlowed: wait > 0 };
   }
 
   /** Resolves to the session's secret, for the cookie. */

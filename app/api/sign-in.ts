@@ -39,7 +39,7 @@ export function identifyCaller({ token, publicUrl }: Config, watch: DatabaseWatc
   /** A request that names a token is judged by it alone, and never gains the rights of a cookie beside it. */
   async function check(c: Context<Env>): Promise<Checked> {
     const bearer = /^bearer +(.*)/i.exec(c.req.header("authorization") ?? "")?.[1];
-    if (bearer) return credentials.checkBearer(bearer, senderOf(c));
+    if (bearer) return credentials.checkToken(bearer, senderOf(c), "bearer");
     const session = getCookie(c, COOKIE);
     return session ? credentials.checkSession(session) : {};
   }
@@ -54,7 +54,7 @@ export function identifyCaller({ token, publicUrl }: Config, watch: DatabaseWatc
     .post("/sign-in", bodyLimit({ maxSize: 64 * 1024 }), async (c) => {
       const form = new URLSearchParams(await c.req.text());
       const next = localPath(form.get("next"));
-      const { caller, wasSlowed } = await credentials.checkToken(form.get("token")?.trim() ?? "", senderOf(c));
+      const { caller, wasSlowed } = await credentials.checkToken(form.get("token")?.trim() ?? "", senderOf(c), "form");
       if (!caller) {
         const problem = "That is not a token of this server.";
         if (wasSlowed) c.header("retry-after", "10");

@@ -1,4 +1,4 @@
 import type { TokenView } from "../../access/schemas.js";
 
 export const describeRights = ({ owner, readOnly }: Pick<TokenView, "owner" | "readOnly">) =>
-  `${owner === null ? "Everyone's items" : `Items of ${owner}`}${readOnly ? ", read-only" : ""}`;
+  `${readOnly ? "Read-only · " : ""}${owner === null ? "Everyone's items" : `Items of ${owner}`}`;
