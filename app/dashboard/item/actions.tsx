@@ -8,6 +8,7 @@ import { itemApi, sendFile, showChange, useClaim, useItemChange } from "../api/i
 import { trash } from "../library/organise.js";
 import { Button, FileButton } from "../parts/button.js";
 import { FormDialog } from "../parts/dialog.js";
+import { useMayChange } from "../parts/rights.js";
 import { notify } from "../parts/toasts.js";
 import { KIND_NAMES } from "../words/naming.js";
 import { adviseOn } from "../words/reasons.js";
@@ -21,6 +22,7 @@ export function Actions({ item }: Props) {
   const swapCover = useItemChange(item.id, (file: File) => sendFile(item.id, "cover", file));
   const undoSwap = useItemChange(item.id, () => send("DELETE", `${itemApi(item.id)}/cover`));
   const readAgain = useItemChange(item.id, () => send("POST", `${itemApi(item.id)}/read-again`));
+  if (!useMayChange()) return null;
 
   return (
     <section className="panel actions" aria-label="Actions">

@@ -5,6 +5,7 @@ import { returnToLibrary } from "../address.js";
 import { Marks } from "../library/marks.js";
 import { Button } from "../parts/button.js";
 import { KindIcon } from "../parts/item-parts.js";
+import { useMayChange } from "../parts/rights.js";
 import { useShortcuts } from "../shell/shortcuts.js";
 import { outwardLink, shortLink, sourceOf, titleOf } from "../words/naming.js";
 import { inWords } from "../words/reasons.js";
@@ -15,7 +16,7 @@ const TONES = { processing: "busy", completed: "good", failed: "bad" };
 
 export function Heading({ item }: { item: ItemView }) {
   const [isEditing, setEditing] = useState(false);
-  const edit = item.hasContent ? () => setEditing(true) : undefined;
+  const edit = useMayChange() && item.hasContent ? () => setEditing(true) : undefined;
   useShortcuts({ e: edit });
   const link = outwardLink(item.url);
 

@@ -10,6 +10,7 @@ import { dismiss, requeue } from "../failures/requeue.js";
 import { PutBackButton } from "../library/trash.js";
 import { Button } from "../parts/button.js";
 import { Activity, RetryButton } from "../parts/item-parts.js";
+import { IfMayChange, IfOperator } from "../parts/rights.js";
 import { adviseOn } from "../words/reasons.js";
 import { fullDate } from "../words/time.js";
 import { DismissButton, RemedyButton, usePageDrop, WaybackLink } from "./remedies.js";
@@ -29,14 +30,16 @@ export function Notices({ item }: { item: ItemView }) {
             <strong>In the trash</strong>
             <p>It will be deleted on {fullDate(item.trashedUntil)}.</p>
           </div>
-          <PutBackButton id={item.id} look="primary" />
+          <IfMayChange>
+            <PutBackButton id={item.id} look="primary" />
+          </IfMayChange>
         </div>
       )}
       {failure && <Failure item={item} failure={failure} />}
       {activity && (
         <div className="notice" data-tone="busy">
           <Activity card={item} />
-          {activity.background && <CancelButton id={item.id} />}
+          <IfMayChange>{activity.background && <CancelButton id={item.id} />}</IfMayChange>
         </div>
       )}
       {item.warning && (
@@ -67,18 +70,22 @@ function Failure({ item, failure }: { item: ItemView; failure: NonNullable<ItemV
         <strong>{item.dismissed ? `Dismissed: ${headline}` : headline}</strong>
         <p>{failure.message}</p>
         <p className="faint">{advice}</p>
-        <div className="row remedies">
-          {remedy && <RemedyButton card={item} remedy={remedy} look="primary" />}
-          <RetryButton id={item.id} look={remedy ? "" : "primary"} />
-          {item.canKeepAnyway && <KeepButton id={item.id} />}
-          {remedy === "link" && <WaybackLink card={item} />}
-          {failure.reason === "timed_out" && (
-            <Link href={withParams("/settings", { scope: slow?.task })} className="button">
-              Open Settings
-            </Link>
-          )}
-          {!item.dismissed && <DismissButton id={item.id} look="quiet" />}
-        </div>
+        <IfMayChange>
+          <div className="row remedies">
+            {remedy && <RemedyButton card={item} remedy={remedy} look="primary" />}
+            <RetryButton id={item.id} look={remedy ? "" : "primary"} />
+            {item.canKeepAnyway && <KeepButton id={item.id} />}
+            {remedy === "link" && <WaybackLink card={item} />}
+            {failure.reason === "timed_out" && (
+              <IfOperator>
+                <Link href={withParams("/settings", { scope: slow?.task })} className="button">
+                  Open Settings
+                </Link>
+              </IfOperator>
+            )}
+            {!item.dismissed && <DismissButton id={item.id} look="quiet" />}
+          </div>
+        </IfMayChange>
       </div>
     </div>
   );
@@ -130,19 +137,21 @@ function Setback({ item, step }: { item: ItemView; step: StepView }) {
         <strong>{what} failed</strong>
         <p>{failure?.message}</p>
         <p className="faint">The item is as it was.</p>
-        <div className="row remedies">
-          {isLocked ? (
-            <RemedyButton card={item} remedy="password" look="" />
-          ) : (
-            <Button icon={RotateCw} isBusy={retry.isPending} onPress={retry.mutate}>
-              Try again
+        <IfMayChange>
+          <div className="row remedies">
+            {isLocked ? (
+              <RemedyButton card={item} remedy="password" look="" />
+            ) : (
+              <Button icon={RotateCw} isBusy={retry.isPending} onPress={retry.mutate}>
+                Try again
+              </Button>
+            )}
+            {role === "reprocess" && item.canKeepAnyway && <KeepButton id={item.id} />}
+            <Button look="quiet" isBusy={putAside.isPending} onPress={putAside.mutate}>
+              Dismiss
             </Button>
-          )}
-          {role === "reprocess" && item.canKeepAnyway && <KeepButton id={item.id} />}
-          <Button look="quiet" isBusy={putAside.isPending} onPress={putAside.mutate}>
-            Dismiss
-          </Button>
-        </div>
+          </div>
+        </IfMayChange>
       </div>
     </div>
   );

@@ -7,6 +7,7 @@ import { send } from "../api/client.js";
 import { itemApi, sendFile, useClaim, useItemChange } from "../api/item-changes.js";
 import { Button, FileButton } from "../parts/button.js";
 import { FormDialog } from "../parts/dialog.js";
+import { useMayChange } from "../parts/rights.js";
 import { outwardLink } from "../words/naming.js";
 import type { Remedy } from "../words/reasons.js";
 
@@ -132,7 +133,7 @@ export function DismissButton({ id, look, isIconOnly }: { id: string; look: stri
 export function usePageDrop(card: CardView) {
   const [isOver, setOver] = useState(false);
   const replace = useReplacement(card);
-  if (!card.failure || !card.url || card.trashedUntil) return {};
+  if (!useMayChange() || !card.failure || !card.url || card.trashedUntil) return {};
 
   const takes = (event: DragEvent) => {
     const files = [...event.dataTransfer.items].filter(({ kind }) => kind === "file");

@@ -5,6 +5,7 @@ import { get, send } from "../api/client.js";
 import { itemApi, useItemChange } from "../api/item-changes.js";
 import { Ago } from "../parts/ago.js";
 import { Button } from "../parts/button.js";
+import { IfMayChange } from "../parts/rights.js";
 import { Empty, Pending } from "../parts/states.js";
 import { counted } from "../words/numbers.js";
 
@@ -49,14 +50,16 @@ export function Versions({ item }: { item: ItemView }) {
                 Current
               </span>
             ) : (
-              <Button
-                icon={Undo2}
-                label={`Restore version ${version.id}`}
-                isBusy={restore.isPending || !!item.activity}
-                onPress={() => restore.mutate(version.id)}
-              >
-                Restore
-              </Button>
+              <IfMayChange>
+                <Button
+                  icon={Undo2}
+                  label={`Restore version ${version.id}`}
+                  isBusy={restore.isPending || !!item.activity}
+                  onPress={() => restore.mutate(version.id)}
+                >
+                  Restore
+                </Button>
+              </IfMayChange>
             )}
           </li>
         ))}

@@ -8,6 +8,7 @@ import { FROM_LIBRARY, itemPath } from "../address.js";
 import { DismissButton, RemedyButton, usePageDrop } from "../item/remedies.js";
 import { Ago } from "../parts/ago.js";
 import { Activity, KindIcon, RetryButton, Tags } from "../parts/item-parts.js";
+import { useMayChange, useOtherOwner } from "../parts/rights.js";
 import { priceOf, shortLink, sourceOf, titleOf } from "../words/naming.js";
 import { counted } from "../words/numbers.js";
 import { adviseOn } from "../words/reasons.js";
@@ -23,6 +24,8 @@ export const Card = memo(function Card({ card }: Props) {
   // A dismissed failure looks like any bookmark. Its page still says why it was not read.
   const failure = card.failure && !card.dismissed ? { ...card.failure, ...adviseOn(card.failure, card) } : undefined;
   const dropTarget = usePageDrop(card);
+  const mayChange = useMayChange();
+  const otherOwner = useOtherOwner(card.owner);
   const tags = plainTags(card).slice(0, TAGS_SHOWN);
   return (
     <article className="card" data-status={card.status} {...dropTarget}>
@@ -40,10 +43,16 @@ export const Card = memo(function Card({ card }: Props) {
         <footer>
           <KindIcon card={card} />
           <span className="clipped">{sourceOf(card)}</span>
+          {otherOwner && card.hasContent && (
+            <span className="card-owner clipped" title={`Owner: ${otherOwner}`}>
+              <span className="unseen">Owner: </span>
+              {otherOwner}
+            </span>
+          )}
           {card.activity?.background && <RefreshCw role="img" aria-label="Being reprocessed" className="spin" />}
-          {card.trashedUntil ? (
+          {mayChange && card.trashedUntil ? (
             <PutBackButton id={card.id} look="small" />
-          ) : failure ? (
+          ) : mayChange && failure ? (
             <span className="row">
               {failure.remedy && <RemedyButton card={card} remedy={failure.remedy} look="small" isBrief />}
               <RetryButton id={card.id} look="small" isIconOnly={!!failure.remedy} />
@@ -66,7 +75,9 @@ export const Card = memo(function Card({ card }: Props) {
       )}
       <div className="card-tools">
         <Marks card={card} />
-        {failure && !card.trashedUntil && <DismissButton id={card.id} look="quiet small icon" isIconOnly />}
+        {mayChange && failure && !card.trashedUntil && (
+          <DismissButton id={card.id} look="quiet small icon" isIconOnly />
+        )}
       </div>
     </article>
   );

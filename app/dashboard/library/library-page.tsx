@@ -8,7 +8,7 @@ import { get } from "../api/client.js";
 import { useLive } from "../api/live.js";
 import { useServer } from "../api/server.js";
 import { Button } from "../parts/button.js";
-import { IfMayChange } from "../parts/rights.js";
+import { IfMayChange, useMaySave } from "../parts/rights.js";
 import { Empty, Pending, useTitle } from "../parts/states.js";
 import { AddDialog } from "../saving/add-dialog.js";
 import { useShortcuts } from "../shell/shortcuts.js";
@@ -56,7 +56,7 @@ export function LibraryPage() {
   const selection = useSelection(grid.cards, listed, grid.hasMore);
   const hasArchived = useHasArchived(savesContent);
   const [isAdding, setAdding] = useState(false);
-  const add = savesContent ? () => setAdding(true) : undefined;
+  const add = useMaySave() ? () => setAdding(true) : undefined;
   useShortcuts({ n: add });
   const emptyView = EMPTY_VIEWS.get(withParams("", filter));
 
@@ -118,12 +118,15 @@ export function LibraryPage() {
 }
 
 function Welcome({ onAdd }: { onAdd: (() => void) | undefined }) {
+  const { savesContent } = useServer();
   if (!onAdd) {
     return (
       <Empty icon={Inbox} title="No items yet">
-        <p>
-          Items appear here as soon as your application calls <code>startItem()</code>.
-        </p>
+        {!savesContent && (
+          <p>
+            Items appear here as soon as your application calls <code>startItem()</code>.
+          </p>
+        )}
       </Empty>
     );
   }

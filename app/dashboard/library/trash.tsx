@@ -4,6 +4,7 @@ import { useState } from "react";
 import { send } from "../api/client.js";
 import { Button } from "../parts/button.js";
 import { FormDialog } from "../parts/dialog.js";
+import { IfMayChange } from "../parts/rights.js";
 import { notify } from "../parts/toasts.js";
 import { counted } from "../words/numbers.js";
 import { untrash } from "./organise.js";
@@ -34,9 +35,11 @@ export function TrashNotice() {
         <Trash2 />
         <strong>Items stay in the trash for 30 days</strong>
       </div>
-      <Button look="small" onPress={() => setAsking(true)}>
-        Empty the trash…
-      </Button>
+      <IfMayChange>
+        <Button look="small" onPress={() => setAsking(true)}>
+          Empty the trash…
+        </Button>
+      </IfMayChange>
       {isAsking && (
         <FormDialog
           title="Empty the trash?"

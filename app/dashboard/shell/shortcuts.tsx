@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent } from "react";
-import { useServer } from "../api/server.js";
 import { Dialog } from "../parts/dialog.js";
+import { useMaySave } from "../parts/rights.js";
 
 /** Keys and pastes that go to a field or a dialog are not the page's. */
 export const isForField = ({ target }: Event) =>
@@ -39,7 +39,7 @@ const SAVING = [
 ];
 
 export function ShortcutsDialog({ pages, onClose }: { pages: typeof BROWSING; onClose: () => void }) {
-  const shortcuts = [...BROWSING, ...(useServer().savesContent ? SAVING : []), ...pages];
+  const shortcuts = [...BROWSING, ...(useMaySave() ? SAVING : []), ...pages];
   return (
     <Dialog title="Keyboard shortcuts" onClose={onClose}>
       <dl className="shortcuts">
