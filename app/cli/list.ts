@@ -24,16 +24,21 @@ export async function list(q: string | undefined, options: Options): Promise<voi
   const collected: CardView[] = [];
   let count = 0;
   let cursor: string | undefined;
+  let nearQuery: string | null = null;
 
   do {
     const page = await client.get<Page>("/api/items", { ...filter, cursor, limit: Math.min(PAGE, wanted - count) });
+    // Bare ids are piped into commands that change or delete their items, which must not act on a guess.
+    if (page.nearQuery && options.ids && !json) return warn(`No item matches. Did you mean: ${page.nearQuery}`);
+    if (page.nearQuery && !nearQuery && !json) warn(`No exact matches. Showing near matches for: ${page.nearQuery}`);
+    nearQuery ??= page.nearQuery;
     count += page.items.length;
     cursor = page.nextCursor ?? undefined;
     if (json) collected.push(...page.items);
     else if (!(await print(page.items.flatMap(options.ids ? ({ id }) => [id] : linesOf)))) return;
   } while (cursor && count < wanted);
 
-  if (json) await report(options, { items: collected, hasMore: cursor !== undefined }, []);
+  if (json) await report(options, { items: collected, hasMore: cursor !== undefined, nearQuery }, []);
   else if (cursor) warn(styled("dim", "There are more. Show them with --limit or --all."));
   else if (count === 0)
     warn(options.owner || Object.values(filter).some(Boolean) ? "No item matches." : "There are no items yet.");

@@ -1,5 +1,6 @@
 // Fills a library with items as long and as varied as saved articles, far faster than the pipeline could.
 import { sql } from "drizzle-orm";
+import postgres from "postgres";
 import { listTables } from "../../app/backup/tables.js";
 import { derive } from "../../db/content/labels.js";
 import { indexText } from "../../db/content/search-vector.js";
@@ -104,6 +105,9 @@ export async function grow({ completed, failed }, from: number, to: number) {
         from generate_series(${n + 1}, ${n + BATCH}) copy join public.texts on texts.n = copy % ${TEXTS}, ${sources[table]}`);
     }
   }
-  for (const { indexdef } of indexes) await execute(indexdef);
-  for (const table of Object.keys(CHANGES)) await execute(`vacuum analyze intake.${table}`);
+  // Intake's own connections give up on a statement after a minute.
+  const patient = postgres({ ...database().$client.options, max: 1, query_timeout: 0 });
+  for (const { indexdef } of indexes) await patient.unsafe(`set local maintenance_work_mem = '256MB'; ${indexdef}`);
+  for (const table of Object.keys(CHANGES)) await patient.unsafe(`vacuum analyze intake.${table}`);
+  await patient.end();
 }

@@ -33,6 +33,14 @@ describe("add", () => {
 
     const id = added.out.slice(0, 36);
     expect((await intake(["search", "marmalade", "--tag", "jam"])).out).toMatch(new RegExp(`^${id}.*\n +.*marmalade`));
+    expect(await intake(["search", "marmelade tag:jam"])).toMatchObject({
+      out: expect.stringContaining(id),
+      err: "No exact matches. Showing near matches for: marmalade tag:jam\n",
+    });
+    expect(await intake(["search", "marmelade", "--ids"])).toMatchObject({
+      out: "",
+      err: expect.stringContaining("marmalade"),
+    });
     expect((await intake(["show", id])).out).toMatch(
       /Tags +fruit, jam.*retry_scheduled +attempt 1 +source_unreachable/s,
     );
