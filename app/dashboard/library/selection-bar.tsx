@@ -19,7 +19,8 @@ export function SelectionBar({ selection, cards, isTrash }: Props) {
   const { savesContent } = useServer();
   const [tagging, setTagging] = useState<Slot[]>();
   const change = useMutation({ mutationFn: (act: () => Promise<void>) => act() });
-  const run = (act: () => Promise<void>) => change.isPending || change.mutate(act);
+  const run = (act: () => Promise<void>, onSuccess?: () => void) =>
+    change.isPending || change.mutate(act, { onSuccess });
 
   function actionsOn(slots: Slot[]) {
     const ids = slots.map(({ id }) => id);
@@ -29,7 +30,7 @@ export function SelectionBar({ selection, cards, isTrash }: Props) {
     const failed = those(({ failure }) => failure !== null);
     const unresolved = those(({ failure, dismissed }) => failure !== null && !dismissed);
     // The cards leave the listing, or are no longer what they were selected for.
-    const last = (act: () => Promise<void>) => () => run(() => act().then(selection.clear));
+    const last = (act: () => Promise<void>) => () => run(act, selection.clear);
 
     if (isTrash) return [{ name: "Put back", icon: Undo2, key: "", onPress: last(() => untrash(ids)) }];
     const canLabel = savesContent && !all(({ hasContent }) => !hasContent);

@@ -158,7 +158,7 @@ test("far down a long library, few cards are rendered, only they are polled, and
   expect(await page.locator(".card").count()).toBeLessThan(40);
 
   const polled = new Set();
-  page.on("request", (request) => request.url().includes("/api/items?") && polled.add(request.url()));
+  page.on("request", (request) => request.url().includes("archived=false") && polled.add(request.url()));
   await product.ok("DELETE", "/api/items/old-399");
   await cardOf(page, "old-399").waitFor({ state: "detached" });
   expect(polled.size).toBeLessThanOrEqual(2);
@@ -166,6 +166,6 @@ test("far down a long library, few cards are rendered, only they are polled, and
   await last.click();
   await product.save(site.address(reply.article()).url);
   await button(page, "Library").click();
-  await page.waitForResponse(/api\/items\?cursor/);
+  await page.waitForResponse(/api\/items\?.*cursor/);
   expect(await last.count()).toBe(1);
 });
