@@ -2,6 +2,7 @@
 // and checks no types.
 import { createHash, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { dirname, extname, join, sep } from "node:path";
 import { build } from "esbuild";
 
@@ -59,12 +60,14 @@ if (!holds(fingerprintFile, fingerprint)) {
     entryPoints: {
       index: "index.html",
       "assets/main": "main.tsx",
+      "assets/pdf-worker": "item/pdf/worker.ts",
+      "assets/pdfium": "@embedpdf/pdfium/pdfium.wasm",
       "assets/icon": "icon.svg",
       "assets/manifest": "manifest.webmanifest",
     },
     outdir: join(root, "dist/app/dashboard"),
     assetNames: "assets/[name]",
-    loader: { ".html": "copy", ".svg": "copy", ".webmanifest": "copy", ".woff2": "file" },
+    loader: { ".html": "copy", ".svg": "copy", ".webmanifest": "copy", ".wasm": "copy", ".woff2": "file" },
     bundle: true,
     minify: true,
     format: "esm",
@@ -72,5 +75,8 @@ if (!holds(fingerprintFile, fingerprint)) {
     write: false,
   });
   for (const { path, contents } of dashboard.outputFiles) replace(path, contents);
+  const pdfium = join(dirname(createRequire(import.meta.url).resolve("@embedpdf/pdfium")), "..");
+  const licences = ["LICENSE", "LICENSE.pdfium"].map((name) => readFileSync(join(pdfium, name)));
+  replace(join(root, "dist/app/dashboard/assets/pdfium-licences.txt"), Buffer.concat(licences));
   replace(fingerprintFile, fingerprint);
 }

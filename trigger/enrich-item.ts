@@ -25,7 +25,7 @@ export const enrichItemTask = schemaTask({
     if (!draft) throw new StepError("unknown", "What the earlier steps found is gone.", { permanent: true });
 
     const { facts, labels } = draft;
-    const text = pagesOf ? await step.query((db) => joinPages(db, pagesOf)) : draft.text;
+    const { text, layout } = pagesOf ? await step.query((db) => joinPages(db, pagesOf)) : draft;
     // The user's own title says more than the source's.
     const title = labels.ownTitle ?? facts.title ?? null;
     const { candidates, ...enrichment } = await enrich(
@@ -34,12 +34,12 @@ export const enrichItemTask = schemaTask({
     );
     const publish = preparePublishing(
       step.itemId,
-      { ...draft, facts: { ...facts, ...enrichment }, text },
+      { ...draft, facts: { ...facts, ...enrichment }, text, layout },
       { asked: candidates.flatMap(({ spellings }) => spellings), choose: (known) => chooseTags(candidates, known) },
     );
 
     await step.finish({
-      background: offline ? [] : pictureSteps(step, coverUrl, draft.layout?.pictures ?? []),
+      background: offline ? [] : pictureSteps(step, coverUrl, layout?.pictures ?? []),
       write: async (tx) => {
         await publish(tx);
         if (pagesOf) await Promise.all([deletePages(tx, pagesOf), deleteExcerpts(tx, step.itemId)]);

@@ -5,21 +5,37 @@ import { DAYS_IN_TRASH, putInTrash } from "../../db/content/trash.js";
 import { MAX_VERSIONS } from "../../db/content/versions.js";
 import { database, getItem } from "../../trigger/index.js";
 import { restore } from "../items/change.js";
+import { readMatches } from "../items/matches.js";
 import { readReader, readVersions } from "../items/reading.js";
-import { itemSchema, readerSchema, versionSchema } from "../items/schemas.js";
+import { itemSchema, matchesSchema, readerSchema, versionSchema } from "../items/schemas.js";
 import { emptyTrash, untrash } from "../items/trash.js";
 import { Refusal } from "../refusal.js";
 import { BY_OWNER } from "./access.js";
 import { existingItem, itemWithContent } from "./existing-item.js";
-import { createRoutes, INVALID, itemParams, json, NO_SUCH_ITEM, noSuchItem, refused } from "./routing.js";
+import { createRoutes, INVALID, itemParams, json, NO_SUCH_ITEM, noSuchItem, refused, text } from "./routing.js";
+
+const NO_CONTENT = { 404: refused("There is no such item with content.") };
+const noContent = () => new Refusal(404, "not_found", "There is no such item, or it has no content.");
 
 const readerRoute = createRoute({
   method: "get",
   path: "/api/items/{id}/reader",
   tags: ["Items"],
   summary: "Read an item's content as HTML that is safe to show",
-  request: { params: itemParams },
-  responses: { 200: json(readerSchema, "The content."), 404: refused("There is no such item with content.") },
+  request: {
+    params: itemParams,
+    query: z.object({ q: text().optional().describe("A search, whose matches are marked.") }),
+  },
+  responses: { 200: json(readerSchema, "The content."), ...NO_CONTENT },
+});
+
+const matchesRoute = createRoute({
+  method: "get",
+  path: "/api/items/{id}/matches",
+  tags: ["Items"],
+  summary: "Find where a search matches an item's text, and on which pages",
+  request: { params: itemParams, query: z.object({ q: text() }) },
+  responses: { 200: json(matchesSchema, "The matches, in order."), ...INVALID, ...NO_CONTENT },
 });
 
 const versionsRoute = createRoute({
@@ -67,9 +83,14 @@ const emptyRoute = createRoute({
 
 export const contentRoutes = createRoutes()
   .openapi(readerRoute, async (c) => {
-    const reader = await readReader(c.req.valid("param").id);
-    if (!reader) throw new Refusal(404, "not_found", "There is no such item, or it has no content.");
+    const reader = await readReader(c.req.valid("param").id, c.req.valid("query").q);
+    if (!reader) throw noContent();
     return c.json(reader, 200);
+  })
+  .openapi(matchesRoute, async (c) => {
+    const matches = await readMatches(c.req.valid("param").id, c.req.valid("query").q);
+    if (!matches) throw noContent();
+    return c.json(matches, 200);
   })
   .openapi(versionsRoute, async (c) => {
     const { id } = c.req.valid("param");

@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { serveStatic } from "@hono/node-server/serve-static";
 import { Hono, type MiddlewareHandler } from "hono";
@@ -16,6 +17,22 @@ const revalidated: MiddlewareHandler = async (c, next) => {
   await next();
 };
 
+/**
+ * Names the build. Left to make a tag itself, `etag` would clone the response, and Node empties a response whose clone
+ * is collected before it has been sent.
+ */
+const tagged: MiddlewareHandler = async (c, next) => {
+  c.header("etag", `"${await readFile(join(root, "fingerprint"), "base64url")}"`);
+  await next();
+};
+
+/** A worker obeys the policy of its own script, so the pages' policy need not allow WebAssembly. */
+const mayRunPdfium: MiddlewareHandler = async (c, next) => {
+  await next();
+  c.header("content-security-policy", "default-src 'none'; script-src 'wasm-unsafe-eval'; connect-src 'self'");
+};
+
 export const dashboardRoutes = new Hono()
   .on("GET", PAGES, revalidated, serveStatic({ root, path: "index.html" }))
-  .get("/assets/*", revalidated, compress(), etag(), serveStatic({ root }));
+  .get("/assets/pdf-worker.js", mayRunPdfium)
+  .get("/assets/*", revalidated, compress(), etag(), tagged, serveStatic({ root }));

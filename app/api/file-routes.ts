@@ -72,7 +72,12 @@ function send(c: Context, file: StoredFile, headers: Record<string, string>): Re
 }
 
 async function sendOriginal(c: Context, file: StoredFile): Promise<Response> {
-  if (!file.pageList) return send(c, file, { "content-disposition": contentDisposition(file.name ?? "original") });
+  if (!file.pageList) {
+    // The dashboard needs a PDF each time that it is opened, and a scan may be 100 MB.
+    const kept = { etag: `"${file.id}"`, "cache-control": "private, no-cache" };
+    if (c.req.header("if-none-match") === kept.etag) return c.body(null, 304, { ...kept, ...INERT });
+    return send(c, file, { ...kept, "content-disposition": contentDisposition(file.name ?? "original") });
+  }
   const [{ bytes, url }] = await unpackPages(await readBytes(database(), file), file.pageList);
   const type = file.mediaType ?? "text/html";
   const name = file.name ?? `${new URL(url).hostname}.${/html|xml/.test(type) ? "html" : "txt"}`;

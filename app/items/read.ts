@@ -26,11 +26,12 @@ export function readItem(id: string): Promise<ItemView | undefined> {
   return inSnapshot(async (snapshot) => {
     const [whole, steps] = await Promise.all([readWholeCard(snapshot, id), readStepsOfItem(snapshot, id)]);
     if (!whole) return undefined;
-    const { text, hasLayout, concurrencyKey, firstStep, ...card } = whole;
+    const { text, hasLayout, originalType, concurrencyKey, firstStep, ...card } = whole;
     return {
       ...cardView(card, (await activitiesOf(snapshot, steps)).get(id)),
       text,
       hasLayout,
+      originalType,
       concurrencyKey,
       firstStep: { task: firstStep.task, input: firstStep.input },
       steps: steps.map(stepView),

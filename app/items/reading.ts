@@ -1,23 +1,28 @@
 // What there is to read of an item: its reader, and its versions.
+import { toHtml } from "hast-util-to-html";
 import { readLayout } from "../../db/content/pictures.js";
 import { listVersions } from "../../db/content/versions.js";
 import { textAsHtml } from "../../trigger/content/pages/plain-text.js";
-import { picturesOf, safeHtml } from "../../trigger/content/pages/reader.js";
+import { picturesOf, safeTree } from "../../trigger/content/pages/reader.js";
 import { database } from "../../trigger/index.js";
+import { markMatches } from "./matches.js";
 import type { ReaderView, VersionView } from "./schemas.js";
 import { picturePath } from "./views.js";
 
 /** The HTML is sanitised as it is served, so a fix to the sanitiser covers everything that is stored. */
-export async function readReader(itemId: string): Promise<ReaderView | undefined> {
+export async function readReader(itemId: string, typed = ""): Promise<ReaderView | undefined> {
   const found = await readLayout(database(), itemId);
   if (!found) return undefined;
-  const { layout, text, stored } = found;
-  if (!layout) return { html: textAsHtml(text ?? ""), missingPictures: 0 };
+  const { html, text, language, stored } = found;
+  if (html === null && !typed) return { html: textAsHtml(text ?? ""), missingPictures: 0 };
 
   const paths = new Map(Object.entries(stored).map(([url, fileId]) => [url, picturePath(itemId, fileId)]));
+  const tree = safeTree(html ?? textAsHtml(text ?? ""), (url) => paths.get(url));
+  const marked = typed ? await markMatches(tree, { typed, language }) : undefined;
   return {
-    html: safeHtml(layout.html, (url) => paths.get(url)),
-    missingPictures: picturesOf(layout.html).filter((url) => !paths.has(url)).length,
+    html: toHtml(tree),
+    missingPictures: picturesOf(html ?? "").filter((url) => !paths.has(url)).length,
+    marked,
   };
 }
 

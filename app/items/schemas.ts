@@ -120,15 +120,33 @@ export const itemSchema = cardSchema
   .extend({
     text: z.string().nullable(),
     hasLayout: z.boolean().describe("The reader has a page's structure, and not only paragraphs of `text`."),
+    originalType: z.string().nullable().describe("The media type of the file at `originalUrl`."),
     concurrencyKey: z.string().nullable(),
     firstStep: z.object({ task: z.string(), input: z.unknown() }),
     steps: z.array(stepSchema),
   })
   .meta({ id: "Item" });
 
+/** Of one query in one item. */
+export const MAX_MATCHES = 1000;
+
+const hasMore = z.boolean().describe(`There are more than these ${MAX_MATCHES}.`);
+
+const matchSchema = z.object({
+  start: z.int().describe("In the item's `text`, in UTF-16 code units."),
+  end: z.int(),
+  page: z.int().nullable().describe("Of a PDF, counted from 1. Null if its text was stored without its pages."),
+});
+
+export const matchesSchema = z.object({ matches: z.array(matchSchema), hasMore });
+
 export const readerSchema = z.object({
   html: z.string().describe("Its pictures are paths on this server, and its links are absolute."),
   missingPictures: z.int().describe("How many are left out, because they have not been stored."),
+  marked: z
+    .object({ count: z.int(), hasMore })
+    .optional()
+    .describe("With `q`: the matches, each in `<mark data-match>`."),
 });
 
 export const versionSchema = z
@@ -144,6 +162,8 @@ export const versionSchema = z
   })
   .meta({ id: "Version" });
 
+export type MatchView = z.infer<typeof matchSchema>;
+export type MatchesView = z.infer<typeof matchesSchema>;
 export type ReaderView = z.infer<typeof readerSchema>;
 export type VersionView = z.infer<typeof versionSchema>;
 export type StepView = z.infer<typeof stepSchema>;

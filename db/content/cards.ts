@@ -4,6 +4,7 @@ import type { Queryable } from "../connect.js";
 import { items } from "../ledger/schema/items.js";
 import { isOutstandingFailure, steps } from "../ledger/schema/steps.js";
 import type { Facts } from "./facts.js";
+import { isCurrent } from "./files.js";
 import { contents, drafts, trash } from "./schema/contents.js";
 import { type FileRole, files } from "./schema/files.js";
 
@@ -68,7 +69,8 @@ export async function readWholeCard(db: Queryable, itemId: string) {
     .select({
       ...columns,
       text: contents.text,
-      hasLayout: sql<boolean>`${contents.layout} is not null`,
+      hasLayout: sql<boolean>`${contents.layout} -> 'html' is not null`,
+      originalType: sql<string | null>`(select media_type from ${files} where ${isCurrent(itemId, ["original"])})`,
       concurrencyKey: items.concurrencyKey,
       firstStep: items.firstStep,
     })

@@ -10,12 +10,13 @@ const storedPictures = (itemId: string) =>
   sql<Record<string, string>>`(
     select coalesce(json_object_agg(name, id), '{}') from ${files} where item_id = ${itemId} and role = 'picture')`;
 
-/** The layout, or the text of an item that has none. */
+/** The reader's HTML, or the text of an item that has none. */
 export async function readLayout(db: Queryable, itemId: string) {
   const [found] = await db
     .select({
-      layout: contents.layout,
-      text: sql<string | null>`case when layout is null then text end`,
+      html: sql<string | null>`layout ->> 'html'`,
+      text: sql<string | null>`case when layout -> 'html' is null then text end`,
+      language: sql<string | null>`facts ->> 'language'`,
       stored: storedPictures(itemId),
     })
     .from(contents)

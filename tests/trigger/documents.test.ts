@@ -1,6 +1,6 @@
 // Text, Markdown, HTML and Word files, through the real server.
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { photo } from "../support/files.js";
+import { pdf, photo } from "../support/files.js";
 import { form, Product } from "../support/product.js";
 import { reply, startSite } from "../support/site.js";
 import { docx, drawing, paragraph } from "../support/word.js";
@@ -45,6 +45,46 @@ test("a Word file keeps its picture through a replacement of another type, and a
   expect(await after(id, "versions/1/restore")).toMatchObject({ text: "The first draft", fileName: "draft.docx" });
   const [, picture] = /<img src="([^"]+)"/.exec(await readerOf(id));
   expect((await product.call("GET", picture)).headers.get("content-type")).toBe("image/webp");
+});
+
+test("a match in a PDF names its page, past blank ones and in each version, and the file is sent only once", async () => {
+  const { id, text, originalUrl } = await product.idle(
+    await product.upload("a.pdf", pdf(["", "An eider", "", "Eider"])),
+  );
+  const matches = async () => (await product.get(`/api/items/${id}/matches?q=eider`)).matches;
+  const found = [
+    { start: 3, end: 8, page: 2 },
+    { start: 10, end: 15, page: 4 },
+  ];
+  expect([text, await matches()]).toEqual(["An eider\n\nEider", found]);
+  const known = { "if-none-match": (await product.call("GET", originalUrl)).headers.get("etag") };
+  expect((await product.call("GET", originalUrl, undefined, known)).status).toBe(304);
+
+  await product.ok("PUT", `/api/items/${id}/file`, form("b.txt", "Eider")).then(() => product.idle(id));
+  expect(await matches()).toEqual([{ start: 0, end: 5, page: null }]);
+  expect((await product.call("GET", originalUrl, undefined, known)).body).toBe("Eider");
+  await after(id, "versions/1/restore");
+  expect(await matches()).toEqual(found);
+});
+
+test("the reader marks matches in its text and nowhere else, up to a limit", async () => {
+  const source = "[t**er**n](https://example.invalid/tern) & `<tern>`\n\nte\n\nrn\n\n";
+  const { id } = await product.idle(
+    await product.upload("a.md", source + `gull ${"sea ".repeat(50)}\n\n`.repeat(1001)),
+  );
+  const { html, marked } = await product.get(`/api/items/${id}/reader?q=tern`);
+  expect(html.match(/<mark.*?<\/mark>/g).map((mark) => mark.replace(/\D*(\d)">(.*)<.*/, "$1$2"))).toEqual([
+    "0t",
+    "0er",
+    "0n",
+    "1tern",
+  ]);
+  expect(html).toContain('href="https://example.invalid/tern"');
+  expect(marked).toEqual({ count: 2, hasMore: false });
+  expect(await product.get(`/api/items/${id}/matches?q=gull`)).toMatchObject({
+    matches: { length: 1000 },
+    hasMore: true,
+  });
 });
 
 test("links to Word and Markdown files are read as uploads are, whatever their stated type", async () => {

@@ -13,6 +13,7 @@ import { Actions } from "./actions.js";
 import { Details } from "./details.js";
 import { Heading } from "./heading.js";
 import { Notices } from "./notices.js";
+import { PdfView } from "./pdf/pdf-view.js";
 import { Reader } from "./reader.js";
 import { useItem } from "./use-item.js";
 import { Versions } from "./versions.js";
@@ -32,13 +33,25 @@ export function ItemPage() {
   return query.data ? <Item key={query.data.id} item={query.data} /> : <Pending query={query} />;
 }
 
+const RECORDS = [
+  { value: "versions", name: "Versions", View: Versions },
+  { value: "history", name: "History", View: History },
+] as const;
+const VIEWS = [{ value: "content", name: "Content", View: Reader }, ...RECORDS] as const;
+const PDF_VIEWS = [
+  { value: "content", name: "Pages", View: PdfView },
+  { value: "text", name: "Text", View: Reader },
+  ...RECORDS,
+] as const;
+
 function Item({ item }: { item: ItemView }) {
   useTitle(titleOf(item));
   const params = useParams();
   // Chosen once, so that the page does not change under someone who is watching the steps.
   const [firstView] = useState(item.status === "completed" ? "content" : "history");
   const view = !item.hasContent || params.step ? "history" : (params.view ?? firstView);
-  const View = view === "history" ? History : view === "versions" ? Versions : Reader;
+  const views = item.originalType === "application/pdf" ? PDF_VIEWS : VIEWS;
+  const { value: chosen, View } = views.find(({ value }) => value === view) ?? views[0];
 
   return (
     <article className="page item">
@@ -49,13 +62,9 @@ function Item({ item }: { item: ItemView }) {
           {item.hasContent && (
             <Choices
               label="View"
-              chosen={view}
+              chosen={chosen}
               onChoose={(view) => changeParams({ view, step: null }, { replace: true })}
-              options={[
-                { value: "content", name: "Content" },
-                { value: "versions", name: "Versions" },
-                { value: "history", name: "History" },
-              ]}
+              options={views}
             />
           )}
           <View item={item} />

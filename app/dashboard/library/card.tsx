@@ -4,7 +4,7 @@ import { CircleAlert, CircleCheck, RefreshCw } from "lucide-react";
 import { memo } from "react";
 import { Link } from "wouter";
 import type { CardView } from "../../items/schemas.js";
-import { FROM_LIBRARY, itemPath } from "../address.js";
+import { FROM_LIBRARY, itemPath, useParams, withParams } from "../address.js";
 import { DismissButton, RemedyButton, usePageDrop } from "../item/remedies.js";
 import { Ago } from "../parts/ago.js";
 import { Activity, KindIcon, RetryButton, Tags } from "../parts/item-parts.js";
@@ -23,6 +23,7 @@ const TAGS_SHOWN = 4;
 export const Card = memo(function Card({ card }: Props) {
   // A dismissed failure looks like any bookmark. Its page still says why it was not read.
   const failure = card.failure && !card.dismissed ? { ...card.failure, ...adviseOn(card.failure, card) } : undefined;
+  const { q } = useParams();
   const dropTarget = usePageDrop(card);
   const mayChange = useMayChange();
   const otherOwner = useOtherOwner(card.owner);
@@ -31,7 +32,7 @@ export const Card = memo(function Card({ card }: Props) {
     <article className="card" data-status={card.status} {...dropTarget}>
       <div className="card-body">
         <h2 dir="auto" className={card.hasContent ? undefined : "mono"}>
-          <Link href={itemPath(card.id)} state={FROM_LIBRARY}>
+          <Link href={withParams(itemPath(card.id), { q })} state={FROM_LIBRARY}>
             {titleOf(card)}
           </Link>
         </h2>

@@ -9,8 +9,15 @@ const tsvector = customType<{ data: string }>({ dataType: () => "tsvector" });
 
 const itemId = () => text("item_id").references(() => items.id, { onDelete: "cascade" });
 
-/** A page's main content with its structure, not yet sanitised, and the addresses of the pictures to store for it. */
-export type Layout = { html: string; pictures: string[] };
+/** What the text alone does not say. */
+export type Layout = {
+  /** A page's main content with its structure, not yet sanitised. */
+  html?: string;
+  /** The addresses of the pictures to store for it. */
+  pictures?: string[];
+  /** Where each page of a PDF begins in the text, in UTF-16 offsets. */
+  pageStarts?: number[];
+};
 
 /** Raising it, with the migration that follows from that, has every stored item indexed again. */
 export const TERMS_VERSION = 1;

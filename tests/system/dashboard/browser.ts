@@ -35,8 +35,10 @@ export async function openPage(browser, origin: string, options = {}): Promise<P
   return page;
 }
 
-export const cardOf = (page: Page, id: string) =>
-  page.locator(".card", { has: page.locator(`a[href="/items/${encodeURIComponent(id)}"]`) });
+export function cardOf(page: Page, id: string) {
+  const path = `/items/${encodeURIComponent(id)}`;
+  return page.locator(".card", { has: page.locator(`a[href="${path}"], a[href^="${path}?"]`) });
+}
 
 export const button = (within, name: string | RegExp) => within.getByRole("button", { name, exact: true });
 

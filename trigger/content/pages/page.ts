@@ -7,7 +7,7 @@ export type Page = {
   title: string | null;
   /** The main text, with an empty line between paragraphs. */
   text: string;
-  /** The same with its structure, links and pictures. Show it only through `safeHtml`. */
+  /** The same with its structure, links and pictures. Show it only through `safeTree`. */
   html: string;
   /** Several are joined by commas. */
   author: string | null;

@@ -1,6 +1,5 @@
-import type { ElementContent, Properties } from "hast";
+import type { ElementContent, Nodes, Properties } from "hast";
 import { type Schema, sanitize } from "hast-util-sanitize";
-import { toHtml } from "hast-util-to-html";
 import { type Element, parseHtml } from "./html.js";
 
 /** Keeps an article's ids apart from those of the page that shows it. */
@@ -37,9 +36,9 @@ export function picturesOf(html: string): string[] {
  * that is nothing is left out, so showing the result contacts no site.
  *
  * @example
- * const html = safeHtml(page.html, (url) => storedPictures.get(url));
+ * const html = toHtml(safeTree(page.html, (url) => storedPictures.get(url)));
  */
-export function safeHtml(html: string, pathOf: (url: string) => string | undefined): string {
+export function safeTree(html: string, pathOf: (url: string) => string | undefined): Nodes {
   const convert = (node: Element | string): ElementContent[] => {
     if (typeof node === "string") return [{ type: "text", value: node }];
     const { tag, attributes } = node;
@@ -51,7 +50,7 @@ export function safeHtml(html: string, pathOf: (url: string) => string | undefin
     }
     return [{ type: "element", tagName: tag, properties, children: node.children.flatMap(convert) }];
   };
-  return toHtml(sanitize({ type: "root", children: parseHtml(html).root.children.flatMap(convert) }, ALLOWED));
+  return sanitize({ type: "root", children: parseHtml(html).root.children.flatMap(convert) }, ALLOWED);
 }
 
 function linkTo(href = "") {

@@ -1,9 +1,11 @@
+import { toHtml } from "hast-util-to-html";
 import { describe, expect, test } from "vitest";
 import { parseHtml } from "../../../../trigger/content/pages/html.js";
 import { textAsHtml } from "../../../../trigger/content/pages/plain-text.js";
 import { readPage } from "../../../../trigger/content/pages/read-page.js";
-import { picturesOf, safeHtml } from "../../../../trigger/content/pages/reader.js";
+import { picturesOf, safeTree } from "../../../../trigger/content/pages/reader.js";
 
+const safeHtml = (html, pathOf) => toHtml(safeTree(html, pathOf));
 const PROSE = `<p>${"The keepers talk about honey when the pear trees flower. ".repeat(8).trim()}</p>`.repeat(2);
 const SITE = "https://valley.example";
 
