@@ -4,7 +4,7 @@ import { CircleAlert, CircleCheck, RefreshCw } from "lucide-react";
 import { memo } from "react";
 import { Link } from "wouter";
 import type { CardView } from "../../items/schemas.js";
-import { FROM_LIBRARY, itemPath, useParams, withParams } from "../address.js";
+import { FROM_LIBRARY, itemPath, withParams } from "../address.js";
 import { DismissButton, RemedyButton, usePageDrop } from "../item/remedies.js";
 import { Ago } from "../parts/ago.js";
 import { Activity, KindIcon, RetryButton, Tags } from "../parts/item-parts.js";
@@ -20,10 +20,10 @@ type Props = { card: CardView };
 
 const TAGS_SHOWN = 4;
 
-export const Card = memo(function Card({ card }: Props) {
+/** `q` is the search that found it, at whose first match the item opens. */
+export const Card = memo(function Card({ card, q }: Props & { q: string | null | undefined }) {
   // A dismissed failure looks like any bookmark. Its page still says why it was not read.
   const failure = card.failure && !card.dismissed ? { ...card.failure, ...adviseOn(card.failure, card) } : undefined;
-  const { q } = useParams();
   const dropTarget = usePageDrop(card);
   const mayChange = useMayChange();
   const otherOwner = useOtherOwner(card.owner);

@@ -32,10 +32,17 @@ function useLayout() {
   return { ref, ...layout };
 }
 
-type Props = { cards: Slot[]; hasMore: boolean; visit: Visit; selection: Selection; onScroll: (span: Span) => void };
+type Props = {
+  cards: Slot[];
+  q: string | null | undefined;
+  hasMore: boolean;
+  visit: Visit;
+  selection: Selection;
+  onScroll: (span: Span) => void;
+};
 
 /** Renders only the rows in view. They are one flat list, so a card keeps its focus when it moves to another row. */
-export function Grid({ cards, hasMore, visit, selection, onScroll }: Props) {
+export function Grid({ cards, q, hasMore, visit, selection, onScroll }: Props) {
   const { ref, columns, rem, top } = useLayout();
   const hasCovers = useServer().savesContent;
   const height = hasCovers ? CARD.height : CARD.heightWithoutCover;
@@ -113,7 +120,7 @@ export function Grid({ cards, hasMore, visit, selection, onScroll }: Props) {
         >
           {isCard(slot) ? (
             <>
-              <Card card={slot} />
+              <Card card={slot} q={q} />
               {maySelect && (
                 <label className="card-check">
                   <input

@@ -87,7 +87,7 @@ export function LibraryPage() {
           </div>
         </Pending>
       ) : grid.cards.length > 0 ? (
-        <Grid {...grid} selection={selection} />
+        <Grid {...grid} q={query.data[0]?.nearQuery ?? listed.q} selection={selection} />
       ) : emptyView ? (
         <Empty icon={emptyView.icon} title={emptyView.title}>
           <p>{emptyView.text}</p>

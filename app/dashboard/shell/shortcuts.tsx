@@ -30,6 +30,8 @@ const SAVING = [
   { key: "n", name: "Add links or files to the library" },
   { key: "Ctrl V", name: "Save what you copied, on any page" },
   { key: "e", name: "Edit the open item" },
+  { key: "j k", name: "Next and previous match in it" },
+  { key: "← → + -", name: "Turn and zoom a PDF's pages" },
   { key: "x", name: "Select the card; with Shift, a range" },
   { key: "Ctrl A", name: "Select all; Esc selects none" },
   { key: "s a t", name: "Star, archive, tag" },

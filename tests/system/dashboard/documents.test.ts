@@ -84,8 +84,8 @@ describe("a PDF of 2,000 pages", async () => {
     await page.locator(".prose").getByText("This is page 2.").waitFor();
   });
 
-  test("opens from a search on the hit's page, and is the first thing to load the viewer", async () => {
-    const page = await visit("/?q=walrus");
+  test("opens from a search, even a mistyped one, on the hit's page, and is the first thing to load the viewer", async () => {
+    const page = await visit("/?q=walrsu");
     const loaded = () =>
       page.evaluate(() => performance.getEntriesByType("resource").some(({ name }) => /pdf/.test(name)));
     const link = page.getByRole("link", { name: "log.pdf" });

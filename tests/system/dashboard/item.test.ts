@@ -41,6 +41,7 @@ test("an item can be read, edited, reassigned, given another file and cover, res
   const file = pdf(["The swarm left on a Tuesday."]);
   await choose(page, "Replace the file…", "swarm.pdf", file);
   await button(page, "Replace").click();
+  await button(page, "Text").click();
   await page.locator(".prose").getByText("The swarm left on a Tuesday.").waitFor();
   const [download] = await Promise.all([page.waitForEvent("download"), page.getByLabel("Download").click()]);
   expect(await readFile(await download.path())).toEqual(file);
