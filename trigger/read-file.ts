@@ -3,7 +3,7 @@ import { saveDraft } from "../db/content/drafts.js";
 import { readDocument } from "./content/files/document.js";
 import { itemFailureHooks } from "./index.js";
 import { loadFile } from "./pipeline/files.js";
-import { SMALL_MACHINE } from "./pipeline/machines.js";
+import { MEDIUM_MACHINE, SMALL_MACHINE } from "./pipeline/machines.js";
 import { draftOf } from "./pipeline/page-outcome.js";
 import { enriching, readFile } from "./steps.js";
 
@@ -12,6 +12,8 @@ export const readFileTask = schemaTask({
   ...readFile.task,
   ...itemFailureHooks,
   ...SMALL_MACHINE,
+  // A Word file near its limits may need more than 1 GB. Few do, so only a second attempt gets it.
+  retry: { ...readFile.task.retry, outOfMemory: { machine: MEDIUM_MACHINE.machine } },
   run: async () => {
     const step = readFile.current();
     const { fileId, offline } = step.input;

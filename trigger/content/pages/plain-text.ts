@@ -9,6 +9,10 @@ const MAX_TITLE_LENGTH = 120;
 /** Tidying costs memory for each mark that it takes out, so a longer file is kept as it is. */
 const MAX_TIDIED_LENGTH = 2_000_000;
 
+/** Of lines and table cells, each of which takes some kilobytes of memory on its way to HTML. */
+const MAX_MARKDOWN_PARTS = 100_000;
+const countParts = (markdown: string) => markdown.match(/\n+|\|/g)?.length ?? 0;
+
 /** As HTML a text can be five times its size, which past this would take most of a worker's memory. */
 const MAX_READER_LENGTH = 4_000_000;
 
@@ -22,7 +26,10 @@ export function readPlainText(source: string, url: URL, contentType = ""): Page 
   const frontMatter = (isMarkdown && /^---\n[\w-]+:.{0,4000}?\n---\n/s.exec(whole)?.[0]) || "";
   const field = (name: string) => new RegExp(`^${name}: *["']?(.+?)["']?$`, "m").exec(frontMatter)?.[1];
   const body = whole.slice(frontMatter.length);
-  const content = isMarkdown && isTidied ? readWholeDocument(parseHtml(markdownAsHtml(body)), url) : null;
+  const content =
+    isMarkdown && isTidied && countParts(body) <= MAX_MARKDOWN_PARTS
+      ? readWholeDocument(parseHtml(markdownAsHtml(body)), url)
+      : null;
   const text = content?.text ?? body.trim();
 
   return {

@@ -46,6 +46,11 @@ describe("Markdown", () => {
     });
   });
 
+  test("with too many lines to convert is kept as it is", async () => {
+    const source = `# List${"\n- a".repeat(100_001)}`;
+    expect((await read("a.md", source)).text).toBe(source);
+  });
+
   test("keeps what only looks like a tag or a link", async () => {
     const text = "A List<String> in the <title> of notes.md, and the rest.";
     const page = await read("a.md", `<!-- a remark -->\n${text}`);
