@@ -12,6 +12,8 @@ import { inPhrase, type Term } from "./terms.js";
 /** The expressions of the two indexes. */
 export const allTerms = sql`(${contents.labelTerms} || ${contents.textTerms})`;
 export const titleTerms = sql`ts_filter(${contents.labelTerms}, '{a,b}')`;
+/** Gives a row of `contents` the column `terms`, which is fetched once however often it is tested. */
+export const wholeTerms = sql`lateral (select ${allTerms} as terms offset 0) whole`;
 
 export const lexeme = (text: string, isPrefix = false) => `'${text}'${isPrefix ? ":*" : ""}`;
 

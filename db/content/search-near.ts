@@ -1,11 +1,10 @@
 // Near matches need no extension and no list of the library's words: every word that is one slip away from the typed
 // one is looked up, among the items that the caller may see.
-import { and, eq, inArray, sql } from "drizzle-orm";
-import { items } from "../ledger/schema/items.js";
+import { sql } from "drizzle-orm";
 import { contents } from "./schema/contents.js";
 import type { Search } from "./search.js";
-import { allOf, allTerms, anyOf, has, isMatch, lexeme, tsqueryOf } from "./search-conditions.js";
-import { byIndex } from "./search-plan.js";
+import { byIndex, lookUp, selectCandidates } from "./search-candidates.js";
+import { allOf, allTerms, anyOf, has, isMatch, lexeme, tsqueryOf, wholeTerms } from "./search-conditions.js";
 import type { Word } from "./search-query.js";
 
 /** A shorter word is one slip away from too many others. */
@@ -63,24 +62,19 @@ export async function findCorrections({ query, scope, plan, inTurn }: Search): P
   const rest = { ...query, words: query.words.filter((word) => !suspects.some((suspect) => suspect.word === word)) };
   const near = suspects.map(({ tsquery }) => tsquery);
   const others = plan.lookedUp.filter((word) => rest.words.includes(word)).map(tsqueryOf);
-  const asked = sql`(select item_id from ${contents} where ${has(allTerms, allOf([...near, ...others]))} offset 0)`;
+  const candidates = plan.isExhaustive
+    ? selectCandidates(scope)
+    : lookUp(has(allTerms, allOf([...near, ...others])), scope);
+  const meant = suspects.map(({ meant }) => meant);
 
   const [best] = await inTurn((db) =>
-    byIndex(db, (tx) => {
-      const candidates = tx
-        .select({ id: items.id })
-        .from(items)
-        .innerJoin(contents, eq(contents.itemId, items.id))
-        .where(and(scope, plan.isExhaustive ? undefined : inArray(items.id, asked)))
-        .limit(CANDIDATES);
-      const meant = suspects.map(({ meant }) => meant);
-      return tx.select({ words: sql<string[]>`words` }).from(sql`(
+    byIndex(db, (tx) =>
+      tx.select({ words: sql<string[]>`words` }).from(sql`(
         select jsonb_build_array(${sql.join(meant, sql`, `)}) as words
-        from (${candidates}) candidate join ${contents} on ${contents.itemId} = candidate.id,
-          lateral (select ${allTerms} as terms offset 0) whole
+        from (${candidates} limit ${CANDIDATES}) candidate join ${contents} on ${contents.itemId} = candidate.id, ${wholeTerms}
         where ${has(sql`terms`, allOf(near))} and ${isMatch(sql`terms`, rest)} limit ${VOTERS}) votes
-        group by words order by count(*) desc, words limit 1`);
-    }),
+        group by words order by count(*) desc, words limit 1`),
+    ),
   );
   const corrections = suspects.map(({ word }, at) => [word.term, best?.words[at] ?? word.term] as const);
   return new Map(corrections.filter(([typed, meant]) => typed !== meant));

@@ -1,15 +1,17 @@
 // The index gives all of a word's matches at once, and in no order. For a common word that grows with the library,
 // while reading the newest items until a page is full does not. A sample tells which words are common.
 import { eq, type SQL, sql } from "drizzle-orm";
-import type { Database, Queryable } from "../connect.js";
+import type { Queryable } from "../connect.js";
 import { items } from "../ledger/schema/items.js";
 import { contents, isOutdated } from "./schema/contents.js";
-import { allOf, allTerms, has, titleTerms, tsqueryOf } from "./search-conditions.js";
+import { allOf, has, titleTerms, tsqueryOf, wholeTerms } from "./search-conditions.js";
 import type { Word } from "./search-query.js";
 
 const SAMPLE_SIZE = 100;
 /** The share of items from which it is quicker to read the newest than to ask the index. */
 const COMMON = 0.05;
+/** From this share on, the newest items have enough such titles, and looking up all the others would be slow. */
+const COMMON_IN_TITLES = 0.02;
 /** So many matches are always sorted together, however small the library and so however common the words. */
 const FEW_MATCHES = 1000;
 /** More narrow the candidates down by little, and each has its cost. */
@@ -61,14 +63,12 @@ export async function planSearch(db: Queryable, words: Word[], scope: SQL | unde
       librarySize: sql<number>`(select reltuples from pg_class where oid = 'intake.contents'::regclass)`,
       hasOutdated: sql<boolean>`exists (select from ${contents} where ${isOutdated})`,
     })
-    .from(
-      sql`(${sample}) sample join ${contents} on ${contents.itemId} = sample.id, lateral (select ${allTerms} as terms offset 0) whole`,
-    );
+    .from(sql`(${sample}) sample join ${contents} on ${contents.itemId} = sample.id, ${wholeTerms}`);
 
   const { size = 0, counts = [], librarySize = 0, hasOutdated = false } = found ?? {};
   const [titleShare = 0, share = 0, ...shares] = counts.map((count) => count / SAMPLE_SIZE);
   const isExhaustive = size < SAMPLE_SIZE;
-  const isCommon = (part: number) => part >= COMMON && part * librarySize > FEW_MATCHES;
+  const isCommon = (part: number, least = COMMON) => part >= least && part * librarySize > FEW_MATCHES;
 
   const rarestFirst = words
     .map((word, at) => ({ word, share: shares[at] ?? 0 }))
@@ -77,19 +77,8 @@ export async function planSearch(db: Queryable, words: Word[], scope: SQL | unde
   const lookedUp = isExhaustive || isCommon(share) ? [] : rare.length > 0 ? rare : rarestFirst;
   return {
     lookedUp: lookedUp.slice(0, MAX_WORDS_LOOKED_UP).map(({ word }) => word),
-    hasTitlesFirst: !isExhaustive && isCommon(share) && !isCommon(titleShare),
+    hasTitlesFirst: !isExhaustive && isCommon(share) && !isCommon(titleShare, COMMON_IN_TITLES),
     unseen: words.filter((_, at) => shares[at] === 0),
     ...{ share, isExhaustive, hasOutdated },
   };
-}
-
-/**
- * Runs a read that asks an index of terms. The planner does not know that testing a row means reading its terms from
- * TOAST, which the index never does. And it would take the penalty on a table scan as a reason to compile the query.
- */
-export function byIndex<Result>(db: Database, read: (tx: Queryable) => PromiseLike<Result>): Promise<Result> {
-  return db.transaction(async (tx) => {
-    await tx.execute(sql`select set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`);
-    return read(tx);
-  });
 }

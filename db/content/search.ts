@@ -1,12 +1,23 @@
 // A search goes through its candidates in slices, each tested and ranked by one statement. So no statement grows with
 // the library, others get the database between two, and a search that nobody waits for can stop.
-import { and, desc, eq, inArray, not, type SQL, sql } from "drizzle-orm";
+import { and, not, type SQL, sql } from "drizzle-orm";
 import type { Database, Queryable } from "../connect.js";
 import { items } from "../ledger/schema/items.js";
 import type { Found } from "./find.js";
 import { contents } from "./schema/contents.js";
-import { allOf, allTerms, formerTsqueryOf, has, isMatch, rankOf, titleTerms, tsqueryOf } from "./search-conditions.js";
-import { byIndex, type Plan } from "./search-plan.js";
+import { byIndex, lookUp, selectCandidates } from "./search-candidates.js";
+import {
+  allOf,
+  allTerms,
+  formerTsqueryOf,
+  has,
+  isMatch,
+  rankOf,
+  titleTerms,
+  tsqueryOf,
+  wholeTerms,
+} from "./search-conditions.js";
+import type { Plan } from "./search-plan.js";
 import type { SearchQuery } from "./search-query.js";
 
 export type Search = {
@@ -32,50 +43,39 @@ export type Place = { source: number; size: number; given: number; after?: Key }
 /** A slice's matches, the best first, and its last candidate unless the source has no more. */
 type Slice = { ids: string[]; end: Key | undefined };
 
-async function readSlice(
-  db: Queryable,
-  { query, scope, plan }: Search,
-  { source, size, after }: Place,
-): Promise<Slice> {
-  const hasTitle = () => has(titleTerms, allOf(query.words.map(tsqueryOf)));
-  const lookedUp = (plan.lookedUp.length > 0 ? plan.lookedUp : query.words).map(
-    plan.hasOutdated ? formerTsqueryOf : tsqueryOf,
-  );
-  const asked = source === SOURCES.index ? has(allTerms, allOf(lookedUp)) : source === SOURCES.titles && hasTitle();
-  const labelRank = asked ? sql`(${rankOf(contents.labelTerms, query.words)} * 1000)::int` : sql`0::int`;
-  const order = [...(asked ? [labelRank] : []), items.createdAt, items.seq];
-  const last = after && [...(asked ? [after[0]] : []), new Date(after[1]).toISOString(), after[2]];
+const hasTitle = ({ words }: SearchQuery) => has(titleTerms, allOf(words.map(tsqueryOf)));
 
-  const slice = db
-    .select({
-      id: items.id,
-      labelRank: labelRank.mapWith(Number).as("label_rank"),
-      createdAt: items.createdAt,
-      seq: items.seq,
-    })
-    .from(items)
-    .innerJoin(contents, eq(contents.itemId, items.id))
-    .where(
-      and(
-        asked ? inArray(items.id, sql`(select item_id from ${contents} where ${asked} offset 0)`) : undefined,
-        scope,
-        last ? sql`${order} < ${last}` : undefined,
-      ),
-    )
-    .orderBy(...order.map((column) => desc(column)))
-    .limit(size)
-    .as("slice");
+function newest({ scope }: Search, { size, after }: Place): SQL {
+  const isOlder = after && sql`(${items.createdAt}, ${items.seq}) < (${new Date(after[1]).toISOString()}, ${after[2]})`;
+  return sql`${selectCandidates(and(scope, isOlder))} order by ${items.createdAt} desc, ${items.seq} desc limit ${size}`;
+}
+
+function bestLabelled({ query, scope, plan }: Search, { source, size, after }: Place): SQL {
+  const words = plan.lookedUp.length > 0 ? plan.lookedUp : query.words;
+  const asked =
+    source === SOURCES.titles
+      ? hasTitle(query)
+      : has(allTerms, allOf(words.map(plan.hasOutdated ? formerTsqueryOf : tsqueryOf)));
+  const labelRank = sql`(${rankOf(contents.labelTerms, query.words)} * 1000)::int`;
+  const isLater =
+    after && sql`(label_rank, created_at, seq) < (${after[0]}, ${new Date(after[1]).toISOString()}, ${after[2]})`;
+  return sql`${lookUp(asked, scope, labelRank)} where ${isLater ?? sql`true`}
+    order by label_rank desc, created_at desc, seq desc limit ${size}`;
+}
+
+async function readSlice(db: Queryable, slice: SQL, { query }: Search, { source, size }: Place): Promise<Slice> {
   const terms = sql`whole.terms`;
-  const isFound = and(isMatch(terms, query), source === SOURCES.otherTitles ? not(hasTitle()) : undefined);
+  const isFound = and(isMatch(terms, query), source === SOURCES.otherTitles ? not(hasTitle(query)) : undefined);
   const candidates = await db
     .select({
-      ...{ id: slice.id, labelRank: slice.labelRank, createdAt: slice.createdAt, seq: slice.seq },
+      id: sql<string>`slice.id`,
+      labelRank: sql<number>`slice.label_rank`,
+      createdAt: sql`slice.created_at`.mapWith(items.createdAt),
+      seq: sql`slice.seq`.mapWith(Number),
       rank: sql<number | null>`case when ${isFound} then ${rankOf(terms, query.words)} end`,
     })
-    .from(slice)
-    .innerJoin(contents, eq(contents.itemId, slice.id))
-    .crossJoinLateral(sql`(select ${allTerms} as terms offset 0) whole`)
-    .orderBy(desc(slice.labelRank), desc(slice.createdAt), desc(slice.seq));
+    .from(sql`(${slice}) slice join ${contents} on ${contents.itemId} = slice.id, ${wholeTerms}`)
+    .orderBy(sql`2 desc, 3 desc, 4 desc`);
 
   const end = candidates[size - 1];
   const matches = candidates.flatMap(({ id, rank }) => (rank === null ? [] : { id, rank }));
@@ -107,7 +107,9 @@ export async function findMatches(search: Search, limit: number, from?: Place): 
     const place: Place = next;
     const isLookUp = place.source === SOURCES.index || place.source === SOURCES.titles;
     const slice = await search.inTurn((db) =>
-      isLookUp ? byIndex(db, (tx) => readSlice(tx, search, place)) : readSlice(db, search, place),
+      isLookUp
+        ? byIndex(db, (tx) => readSlice(tx, bestLabelled(search, place), search, place))
+        : readSlice(db, newest(search, place), search, place),
     );
     const given = Math.min(slice.ids.length, place.given + limit - ids.length);
     ids.push(...slice.ids.slice(place.given, given));

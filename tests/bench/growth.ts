@@ -56,6 +56,12 @@ async function timesAt(server: string, site) {
     const { length } = (await call(`api/items?${query}`)).items;
     if (length < least) throw new Error(`Expected ${least} for ${query}, and found ${length}.`);
   };
+  // Every item must be read for this phrase, and nobody waits for the answer.
+  const saveAfterAbandoned = async () => {
+    const slow = () => fetch(`${server}/api/items?q="to to to of of of"`, { signal: AbortSignal.timeout(30) });
+    await Promise.allSettled(Array.from({ length: 10 }, slow));
+    await Promise.all([save(reply.article()), call("healthz"), list("q=needle", NEEDLES)]);
+  };
   const times = [];
   for (const [from, to] of [
     [0, 10_000],
@@ -65,6 +71,7 @@ async function timesAt(server: string, site) {
     const taken = {
       List: await typicalMs(30, () => list("status=completed", PAGE)),
       Save: await typicalMs(30, () => save(reply.article())),
+      "Save after abandoned searches": await typicalMs(7, saveAfterAbandoned),
       Sweep: await typicalMs(15, () => sweep()),
       Failures: await typicalMs(9, () => call("api/failures")),
       Metrics: await typicalMs(9, () => call("metrics")),

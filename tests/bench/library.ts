@@ -39,7 +39,13 @@ function word() {
   return made + ENDINGS[rank % ENDINGS.length];
 }
 
-const words = (count: number) => Array.from({ length: count }, word).join(" ");
+/** A text comes back to its own words, so that it has about as many different ones as a real article. */
+function words(count: number) {
+  const written = [];
+  while (written.length < count)
+    written.push((random() < 0.45 && written[Math.floor(random() * written.length)]) || word());
+  return written.join(" ");
+}
 
 function article(n: number) {
   const marks = Object.entries(SHARES).flatMap(([mark, share]) => (random() < share ? mark : []));

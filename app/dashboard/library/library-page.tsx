@@ -14,7 +14,7 @@ import { AddDialog } from "../saving/add-dialog.js";
 import { useShortcuts } from "../shell/shortcuts.js";
 import { Filters } from "./filters.js";
 import { Grid } from "./grid.js";
-import { SearchBox } from "./search-box.js";
+import { NearMatches, SearchBox } from "./search-box.js";
 import { SelectionBar } from "./selection-bar.js";
 import { TrashNotice } from "./trash.js";
 import { useListing } from "./use-listing.js";
@@ -58,6 +58,7 @@ export function LibraryPage() {
   const [isAdding, setAdding] = useState(false);
   const add = useMaySave() ? () => setAdding(true) : undefined;
   useShortcuts({ n: add });
+  const nearQuery = query.data?.[0]?.nearQuery;
   const emptyView = EMPTY_VIEWS.get(withParams("", filter));
 
   return (
@@ -78,6 +79,7 @@ export function LibraryPage() {
         <SelectionBar selection={selection} cards={grid.cards} isTrash={Boolean(trash)} />
       </IfMayChange>
       {trash && grid.cards.length > 0 && <TrashNotice />}
+      {nearQuery && <NearMatches nearQuery={nearQuery} />}
       {!query.data ? (
         <Pending query={query}>
           <div className="card-outlines">
@@ -87,7 +89,7 @@ export function LibraryPage() {
           </div>
         </Pending>
       ) : grid.cards.length > 0 ? (
-        <Grid {...grid} q={query.data[0]?.nearQuery ?? listed.q} selection={selection} />
+        <Grid {...grid} q={nearQuery ?? listed.q} selection={selection} />
       ) : emptyView ? (
         <Empty icon={emptyView.icon} title={emptyView.title}>
           <p>{emptyView.text}</p>
