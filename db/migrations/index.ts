@@ -9,6 +9,7 @@ import * as tokensAndSessions from "./0006_tokens_and_sessions.js";
 import * as ownersAndTallies from "./0007_owners_and_tallies.js";
 import * as taggings from "./0008_taggings.js";
 import * as search from "./0009_search.js";
+import * as itemsNotCompleted from "./0010_items_not_completed.js";
 
 /** It has two parts, because the library alone creates no content tables. */
 export type Migration = {
@@ -31,6 +32,7 @@ export const MIGRATIONS: Migration[] = [
   ownersAndTallies,
   taggings,
   search,
+  itemsNotCompleted,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

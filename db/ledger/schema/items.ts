@@ -34,6 +34,9 @@ export const items = intake.table(
     index("items_by_status").on(item.status, item.createdAt, item.seq),
     index("items_by_owner").on(item.owner, item.createdAt, item.seq).where(sql`owner <> 'default'`),
     index("items_by_site").on(sql`reverse('.' || host) text_pattern_ops`),
+    index("items_not_completed")
+      .on(item.owner, item.status, item.createdAt, item.seq)
+      .where(sql`status <> 'completed'`),
     index("items_not_mirrored").on(item.id).where(sql`mirror_problem is not null`),
     check("items_status_is_known", sql`status in ${listOf(ITEM_STATUSES)}`),
     check(
