@@ -115,6 +115,7 @@ const WORK = new Map([
   ["store-pictures", "Storing the pictures"],
   ["restore-version", "Restoring the version"],
   ["read-page", "Reading the page"],
+  ["read-file", "Reading the file"],
   ["analyze-document", "Reading the file"],
   ["analyze-image", "Reading the file"],
 ]);

@@ -15,6 +15,8 @@ const MAX_PARTS = 10_000;
 
 /** Word's own styles that mammoth leaves as plain paragraphs. The reader has one level above that of "Heading 1". */
 const STYLES = [
+  // Or one with a long cell would be taken for a page's layout.
+  "table => table[role='table']:fresh",
   "p[style-name='Title'] => h1:fresh",
   ...[1, 2, 3, 4, 5].map((level) => `p[style-name='Heading ${level}'] => h${level + 1}:fresh`),
   ...["Quote", "Intense Quote", "Quotations", "Block Text"].map(

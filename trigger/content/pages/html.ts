@@ -148,6 +148,7 @@ const dataTables = new WeakMap<Element, boolean>();
 
 /** Whether a table holds rows of data. Older sites use tables to lay out the whole page. */
 export function isDataTable(table: Element): boolean {
+  if (table.attributes.role === "table") return true;
   const known = dataTables.get(table);
   if (known !== undefined) return known;
   const rows = childrenOf(table).flatMap((child) => (child.tag === "tr" ? [child] : childrenOf(child)));

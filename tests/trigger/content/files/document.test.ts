@@ -84,7 +84,7 @@ describe("a Word file", () => {
       paragraph("Oil", "heading 2"),
       bullet("wicks"),
       paragraph("if a", "HTML Preformatted") + paragraph("then b", "HTML Preformatted"),
-      table(["What", "Tins"], ["oil", "4"]),
+      table(["What", "Tins"], ["oil ".repeat(200), "4"]),
       drawing("embed"),
     ];
     const { page, pictures } = await readDocument(
