@@ -60,7 +60,7 @@ test("a changed card keeps its snippet, and a deleted one goes", () => {
 test("pages that were emptied are read again, so an Undo brings their cards back", async () => {
   const { server, listing } = await scrolledThrough(50);
   const emptied = changeCards(listing, (card) => (card.id <= 25 ? null : card));
-  expect(ids(await refresh(emptied, { first: 0, last: 15 }, server.read))).toEqual(server.ids);
+  expect(ids(await refresh(emptied, { first: 0, last: 25 }, server.read))).toEqual(server.ids);
 });
 
 test("an outline lets a page far down be read with none before it", async () => {
