@@ -5,7 +5,7 @@ import { stemmer as da } from "@orama/stemmers/danish";
 import { stemmer as nl } from "@orama/stemmers/dutch";
 import { stemmer as fi } from "@orama/stemmers/finnish";
 import { stemmer as fr } from "@orama/stemmers/french";
-import { stemmer as de } from "@orama/stemmers/german";
+import { stemmer as german } from "@orama/stemmers/german";
 import { stemmer as el } from "@orama/stemmers/greek";
 import { stemmer as hu } from "@orama/stemmers/hungarian";
 import { stemmer as hi } from "@orama/stemmers/indian";
@@ -14,7 +14,7 @@ import { stemmer as it } from "@orama/stemmers/italian";
 import { stemmer as lt } from "@orama/stemmers/lithuanian";
 import { stemmer as ne } from "@orama/stemmers/nepali";
 import { stemmer as no } from "@orama/stemmers/norwegian";
-import { stemmer as pt } from "@orama/stemmers/portuguese";
+import { stemmer as portuguese } from "@orama/stemmers/portuguese";
 import { stemmer as ro } from "@orama/stemmers/romanian";
 import { stemmer as ru } from "@orama/stemmers/russian";
 import { stemmer as sr } from "@orama/stemmers/serbian";
@@ -30,8 +30,8 @@ import { fold, type Term } from "./terms.js";
 const IRREGULAR_ENGLISH = `
   analysis analyses, bacterium bacteria, bus buses, cactus cacti, calf calves, child children, crisis crises,
   criterion criteria, foot feet, fungus fungi, goose geese, half halves, hypothesis hypotheses, index indices,
-  knife knives, leaf leaves, loaf loaves, man men, matrix matrices, mouse mice, phenomenon phenomena, shelf shelves,
-  thesis theses, thief thieves, tooth teeth, wife wives, wolf wolves, woman women,
+  knife knives, leaf leaves, loaf loaves, man men, matrix matrices, mouse mice, phenomenon phenomena, quiz quizzes,
+  shelf shelves, thesis theses, thief thieves, tooth teeth, wife wives, wolf wolves, woman women,
   become became, begin began begun, bend bent, blow blew blown, break broke broken, bring brought, build built,
   burn burnt, buy bought, catch caught, choose chose chosen, come came, deal dealt, dig dug, draw drew drawn,
   drink drank drunk, drive drove driven, eat ate eaten, fall fell fallen, feed fed, feel felt, fight fought, find found,
@@ -50,7 +50,10 @@ const ENGLISH_BASES = new Map(
   }),
 );
 
-const en = (word: string) => porter2(ENGLISH_BASES.get(word) ?? word);
+// Regular plurals that the stemmers miss: DVDs, Fotos, Lehrerinnen and viagens.
+const en = (word: string) => porter2(ENGLISH_BASES.get(word) ?? word.replace(/(?<=^[^aeiouy]{2,}[^aeiouys])s$/, ""));
+const de = (word: string) => german(word.replace(/(?<=[^l]o)s$|(?<=erin)nen$/, ""));
+const pt = (word: string) => portuguese(word.replace(/ns$/, "m"));
 /** Only the plural in -ha. */
 const fa = (word: string) => fold(word).replace(/(?<=..)\u0647\u0627\u06cc{0,2}$/, "");
 

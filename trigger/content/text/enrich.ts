@@ -26,7 +26,7 @@ const EXCERPTS = 4;
 const EXCERPT_LENGTH = 5000;
 const TITLE_LENGTH = 500;
 /** A file with no title goes by its name, whose ending makes no tag. */
-const FILE_ENDING = /\.(pdf|jpe?g|png|webp|gif|avif|tiff?|hei[cf])$/i;
+const FILE_ENDING = /\.(pdf|docx|txt|md|html?|jpe?g|png|webp|gif|avif|tiff?|hei[cf])$/i;
 
 /**
  * Finds a text's language, tags and summary. A model writes the last two if INTAKE_MODEL_URL names one.

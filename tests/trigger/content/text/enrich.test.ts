@@ -57,8 +57,8 @@ test("the library's tags are preferred and keep their spelling, but none is give
   expect(tags.filter((tag) => /^(bees|hives|pear orchards|Sailing)$/.test(tag))).toEqual([]);
 });
 
-test("a file's ending is no part of a tag", async () => {
-  expect((await run("", { title: "agreement.pdf" })).tags).toEqual(["agreement"]);
+test.each(["pdf", "txt", "md", "html", "docx"])("a file's ending, %s, is no part of a tag", async (ending) => {
+  expect((await run("", { title: `agreement.${ending}` })).tags).toEqual(["agreement"]);
 });
 
 test.each([
