@@ -76,6 +76,7 @@ function checkRow(row: Row, order: DateOrder, warn: (why: string) => void): Entr
     place: placeOf(row),
     ...labelsOf(row, url, warn),
     savedAt: dateOf(row, order, warn),
+    isOwnExport: row.isOwnExport || undefined,
     tagsAreEdited: row.tagsAreEdited || undefined,
   };
 }

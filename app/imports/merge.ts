@@ -19,13 +19,14 @@ function withoutMisread(current: OwnLabels, { misread, tags }: Entry): OwnLabels
   };
 }
 
-/** An earlier export may list automatic tags that the user has since removed from the item. */
-function withoutRemovedTags({ removedTags = [], tagsAreEdited, facts }: OwnLabels, entry: Entry): Entry {
-  return { ...entry, tags: without(entry.tags, [...removedTags, ...(tagsAreEdited ? (facts?.tags ?? []) : [])]) };
+/** An export of ours lists the item's automatic tags. They stay automatic, or removed if the user has removed them. */
+function withoutAutomaticTags({ removedTags = [], tagsAreEdited, facts }: OwnLabels, entry: Entry): Entry {
+  const automatic = tagsAreEdited || entry.isOwnExport ? (facts?.tags ?? []) : [];
+  return { ...entry, tags: without(entry.tags, [...removedTags, ...automatic]) };
 }
 
 export function mergeEntry<Current extends OwnLabels>(current: Current, entry: Entry): Current {
-  const merged = mergeLabels(withoutMisread(current, entry), withoutRemovedTags(current, entry));
+  const merged = mergeLabels(withoutMisread(current, entry), withoutAutomaticTags(current, entry));
   // An item that is still to be read would get the automatic tags that the export says were removed.
   return { ...current, ...merged, ...(entry.tagsAreEdited && !current.facts && { tagsAreEdited: true }) };
 }
@@ -37,7 +38,7 @@ export function describeMerge(entry: Entry, merged: OwnLabels): Remark {
   const what = repeats ? `is also in row ${repeats.row}${inFile}` : "was already saved";
   const lost = [title && title !== merged.ownTitle && "title", note && note !== merged.note && "note"].filter(Boolean);
   const kept = lost.length > 0 ? ` The item keeps the ${lost.join(" and ")} that it had.` : "";
-  const leftOut = without(withoutRemovedTags(merged, entry).tags, merged.ownTags).length;
+  const leftOut = without(withoutAutomaticTags(merged, entry).tags, merged.ownTags).length;
   const full = leftOut > 0 ? ` ${TOO_MANY_TAGS} It has no room for ${leftOut} of this row's.` : "";
   return { ...place, why: `${quoted(hideUrlPasswords(url))} ${what}.${kept}${full}` };
 }

@@ -67,7 +67,7 @@ class BookmarkReader implements Partial<Handler> {
     if (isMention) this.#mention = { href: attributes.href ?? "", text: "" };
     else if (name === "a") this.#openLink(line, attributes);
     else if (name === "dd") this.#openNote();
-    else if (name === "br" || name === "p") this.#onText?.("\n");
+    else if (/^(br|p|blockquote)$/.test(name)) this.#onText?.("\n");
     else if (/^(dl|dt|li|h[1-3])$/.test(name)) this.#openBlock(name, attributes);
   }
 
@@ -113,11 +113,13 @@ class BookmarkReader implements Partial<Handler> {
       url: href ?? "",
       fileName,
       title: "",
+      isOwnExport: "data-saved" in attributes,
       tagsAreEdited: attributes["data-tags-are-edited"] === "true",
       date: attributes["data-saved"] ?? attributes.add_date ?? attributes.time_added,
       tags: [...splitTags(exactTags ?? tags, ","), ...this.#folders, HEADINGS.get(heading) ?? heading],
     };
     if (attributes.toread === "1") link.tags.push("unread");
+    if (attributes["data-important"] === "true") link.tags.push("favorite");
     this.rows.push(link);
     this.#link = link;
     this.#onText = (text) => (link.title += text);

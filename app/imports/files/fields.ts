@@ -120,6 +120,7 @@ export function rowOf(row: number, values: unknown[], columns: Columns): Row {
     note: noteOf(cells, columns.program),
     date: cells.first("date"),
     dateOrder: columns.program.dateOrder,
+    isOwnExport: columns.program.isIntake,
     tagsAreEdited: cells.isSet("tagsAreEdited"),
     fileName: cells.first("fileName"),
     slug: cells.first("slug"),

@@ -39,6 +39,7 @@ export type Program = {
   /** The tag for each of its built-in folders and states. An empty one is none. */
   builtIn?: Record<string, string>;
   dateOrder?: DateOrder;
+  isIntake?: true;
   /** What it writes into highlights to label their parts. */
   markers?: RegExp;
 };
@@ -47,8 +48,9 @@ export const PROGRAMS = {
   intakeJson: {
     signs: "filename createdat status failure",
     ignores: "id status failure kind language author publishedat site summary",
+    isIntake: true,
   },
-  intakeCsv: { signs: "filename created kind processing", ignores: "kind processing" },
+  intakeCsv: { signs: "filename created kind processing", ignores: "kind processing", isIntake: true },
   pocket: { signs: "timeadded status", ignores: "cursor" },
   pocketCollection: { signs: "url excerpt collection", ignores: "excerpt" },
   instapaper: { signs: "selection folder", ignores: "", builtIn: { Archive: "archive", Starred: "favorite" } },

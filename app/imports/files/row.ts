@@ -18,6 +18,8 @@ export type Row = {
   date?: string;
   /** How its program writes dates. */
   dateOrder?: DateOrder;
+  /** Its tags are the automatic ones too. */
+  isOwnExport?: boolean;
   /** In our own exports: the user has chosen the tags, so no automatic one may be added. */
   tagsAreEdited?: boolean;
   /** What its other files are called in a zip. */

@@ -18,6 +18,8 @@ export type Entry = RowLabels & {
   place?: Place;
   /** In milliseconds. */
   savedAt?: number;
+  /** Its tags are the automatic ones too. */
+  isOwnExport?: true;
   tagsAreEdited?: true;
   /** The first row of the file with the same link. */
   repeats?: Place;

@@ -114,6 +114,17 @@ describe("automatic tags", () => {
   });
 
   test.each(["json", "csv", "html"])(
+    "stay automatic when the library's %s export is imported again",
+    async (format) => {
+      const library = await newLibrary();
+      const { id, tags } = await read(library);
+      const { body } = await library.call("GET", `/api/export?format=${format}`);
+      await importFile(library, format === "json" ? JSON.stringify(body) : body);
+      expect(await library.item(id)).toMatchObject({ tags, ownTags: [] });
+    },
+  );
+
+  test.each(["json", "csv", "html"])(
     "that were removed come back through no re-run and no %s export",
     async (format) => {
       const [library, other] = [await newLibrary(), await newLibrary()];
