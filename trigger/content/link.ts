@@ -18,7 +18,7 @@ const BARE_HOST =
   /^(?:(?:[^\s/?#@:.]+\.)+\p{L}[\p{L}\p{M}\d-]+\.?|localhost|\d+(?:\.\d+){3}|\[[\da-f:.]+\]|[a-z][\w-]*(?=:\d))(?::\d+)?(?:[/?#]|$)/iu;
 /** No top-level domain is called by one of these endings. */
 const FILE_NAME =
-  /^[^/?#]*\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|txt|csv|json|xml|html?|epub|jpe?g|png|gif|webp|avif|tiff?|hei[cf]|svg|mp[34]|exe)$/i;
+  /^[^/?#]*\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|txt|csv|json|xml|html?|epub|jpe?g|png|gif|webp|avif|tiff?|hei[cf]|svg|mp[34]|exe|gz|rar|7z|eml|tsv)$/i;
 
 /**
  * Reads a link as people type or paste it.
@@ -44,6 +44,27 @@ export function parseLink(typed: string): ParsedLink {
   if (!url) return { ok: false, why: NOT_A_LINK };
   if (url.href.length > MAX_URL_BYTES) return { ok: false, why: TOO_LONG };
   return { ok: true, url: url.href, host: url.hostname };
+}
+
+/** That of any script, and Markdown's. */
+const PUNCTUATION = /[\p{Terminal_Punctuation}'"’”»…*`>]/u;
+/** The full stop of an abbreviation, as in /wiki/Apple_Inc. or /wiki/Washington,_D.C., belongs to the link. */
+export const ABBREVIATION = /_(?:Inc|Ltd|Co|Corp|Jr|Sr|(?:[A-Z]\.){1,9}[A-Z])\.$/;
+const MAX_MARKS = 20;
+const OPENERS: Record<string, string> = { ")": "(", "]": "[", "）": "（", "】": "【" };
+
+/** A sentence's punctuation is no part of its link, but a bracket that the link itself opened is. */
+export function withoutPunctuation(link: string): string {
+  let rest = link;
+  while (link.length - rest.length < MAX_MARKS && endsInPunctuation(rest)) rest = rest.slice(0, -1);
+  return rest;
+}
+
+function endsInPunctuation(link: string): boolean {
+  const last = link.slice(-1);
+  const opener = OPENERS[last];
+  if (opener) return link.split(last).length > link.split(opener).length;
+  return PUNCTUATION.test(last) && !ABBREVIATION.test(link);
 }
 
 /** Public sites speak https. A numeric address, a local name or a port of its own mostly means plain http. */

@@ -1,17 +1,10 @@
-import { HAS_SPACES_IN_PATH, parseLink } from "../../../trigger/content/link.js";
+import { ABBREVIATION, HAS_SPACES_IN_PATH, parseLink, withoutPunctuation } from "../../../trigger/content/link.js";
 
-/** It ends before a space, a quotation mark, the punctuation of Chinese and Japanese, or the middle of a Markdown link. */
-const LINK = /(?:https?:\/\/|\bwww\.)(?:(?!\]\()[^\s<>"“”，。、；！？「」])+/gi;
+/** It ends before a space, a quotation mark, a dash, the punctuation of Chinese and Japanese, or the middle of a Markdown link. */
+const LINK = /(?:https?:\/\/|\bwww\.)(?:(?!\]\()[^\s<>"“”—，。、；！？「」])+/gi;
 const ONE_WORD = /^[^\s#]\S*[.:]\S*[^\s:]$/;
-/** The full stop of an abbreviation, as in /wiki/Apple_Inc. or /wiki/Washington,_D.C., belongs to the link. */
-const ABBREVIATION = /_(?:Inc|Ltd|Co|Corp|Jr|Sr|(?:[A-Z]\.)+[A-Z])\.$/;
-
-/** A sentence's punctuation is no part of its link, but a bracket that the link itself opened is. */
-function withoutPunctuation(link: string): string {
-  const isUnopened = link.endsWith(")") && link.split(")").length > link.split("(").length;
-  const isPunctuation = /[.,;:!?'’»…。\]]$/.test(link) && !ABBREVIATION.test(link);
-  return isUnopened || isPunctuation ? withoutPunctuation(link.slice(0, -1)) : link;
-}
+/** These endings are top-level domains too, but a bare name with one is more often a file's. */
+const LIKELY_FILE = /^[^/]+\.(?:md|zip|mov|py|sh)$/i;
 
 function linksInLine(line: string): string[] {
   const found = line.match(LINK)?.map(withoutPunctuation) ?? [];
@@ -19,7 +12,7 @@ function linksInLine(line: string): string[] {
   if (HAS_SPACES_IN_PATH.test(whole)) return found.length === 1 ? [whole] : found;
   if (!ONE_WORD.test(whole)) return found;
   // Alone on its line, a link may hold any character. One of another kind is kept too, for the server to explain.
-  const isLink = /^[a-z]+:\/\//i.test(whole) || (found.length === 0 && parseLink(whole).ok);
+  const isLink = /^[a-z]+:\/\//i.test(whole) || (found.length === 0 && parseLink(whole).ok && !LIKELY_FILE.test(whole));
   return isLink ? [whole] : found;
 }
 

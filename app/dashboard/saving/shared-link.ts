@@ -1,11 +1,14 @@
 // What `/add?…` was opened with, by a bookmarklet, a share sheet or an address typed by hand.
+import { HAS_SPACES_IN_PATH } from "../../../trigger/content/link.js";
 import { linksIn } from "./links-in.js";
 
 export type SharedLink = Record<"url" | "title" | "tags" | "note", string>;
 
 const OWN_PARAMETER = /^(url|text|title|tags)=/;
 /** Some encoders leave ":" and "/" alone, but none leaves the "?". */
-const UNENCODED = /^url=https?:\/\/(?![^?]*%3F)/i;
+const UNENCODED = /^url=(?:https?:\/\/(?![^?]*%3F)|[\w.-]+\/[^?]*\?)/i;
+/** The browser writes the spaces after such a link as it writes those within one. A search's terms are within. */
+const WORDS_AFTER = /(?<![?&](?:q|query|search)=[^&#]*)%20[^/&=]*$/;
 
 /** The one link in the text, and the words around it. Any other text is left whole, for the server to judge. */
 export function splitLink(text: string): { url: string; words: string } {
@@ -21,7 +24,10 @@ function unencodedLink(search: string, hash: string): string | undefined {
   const parts = search.replace(/^\?/, "").split("&");
   const start = parts.findIndex((part) => UNENCODED.test(part));
   const [first, ...later] = start === -1 ? [] : parts.slice(start);
-  return first && [first.slice("url=".length), ...later.filter((part) => !OWN_PARAMETER.test(part))].join("&") + hash;
+  if (!first) return undefined;
+  const link = [first.slice("url=".length), ...later.filter((part) => !OWN_PARAMETER.test(part))].join("&") + hash;
+  const withWords = link.replace(WORDS_AFTER, (words) => new URLSearchParams(`words=${words}`).get("words") ?? "");
+  return HAS_SPACES_IN_PATH.test(withWords) ? link : withWords;
 }
 
 export function readSharedLink(search: string, hash = ""): SharedLink {

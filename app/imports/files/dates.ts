@@ -6,13 +6,14 @@ export const DATE_ORDERS = ["day-first", "month-first"] as const;
 export type DateOrder = (typeof DATE_ORDERS)[number];
 
 const DAY_MS = 86_400_000;
-const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
+/** Whose names of months are read. Where two have the same name, the later counts. */
+const LANGUAGES = "cs da el fi nb pl ro ru sv tr uk nl pt it es fr de en-GB en".split(" ");
 
-const YEAR_FIRST = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T,\s]+(.+))?$/i;
+const YEAR_FIRST = /^(\d{4})[-/.年년] ?(\d\d?)[-/.月월] ?(\d\d?)[.日일]?(?:[T,\s]+(.+))?$/i;
 const YEAR_LAST = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?:[,\s]+(.+))?$/;
 const DAY_AND_NAME =
-  /^(?:[a-z]+,? )?(\d\d?)(?:st|nd|rd|th|\.)?[- ]([a-z]{3})[a-z.]*[-, ]+(\d{4}|\d\d)(?:[,\s]+(?:at )?(.+))?$/i;
-const NAME_AND_DAY = /^(?:[a-z]+,? )?([a-z]{3})[a-z.]* (\d\d?)(?:st|nd|rd|th)?,? (\d{4})(?:[,\s]+(?:at )?(.+))?$/i;
+  /^(?:[\p{L}.]+,? )?(\d\d?)(?:st|nd|rd|th|er|\.| de)?[- ](\p{L}+)\.?(?: de)?[-, ]+(\d{4}|\d\d)(?: [гр]\.)?(?:[,\s]+(?:at |um |à )?(.+))?$/iu;
+const NAME_AND_DAY = /^(?:[a-z]+,? )?([a-z]+)\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})(?:[,\s]+(?:at )?(.+))?$/i;
 const TIME =
   /^(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?\s*(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?(?: \(.*\))?$/i;
 
@@ -32,7 +33,27 @@ function fromParts(year = "", month: string | number = "", day = "", time = "12:
   return date.getUTCMonth() === Number(month) - 1 ? date.getTime() + timeOfDay(time) : Number.NaN;
 }
 
-const monthNamed = (name = "") => MONTHS.indexOf(name.toLowerCase()) + 1;
+/** Each month by its names, long and short, as they stand beside a day. Excel has one of its own for March in German. */
+function nameMonths(): Map<string, number> {
+  const months = new Map([["mrz", 3]]);
+  for (const language of LANGUAGES) {
+    for (const length of ["long", "short"] as const) {
+      const format = new Intl.DateTimeFormat(language, { day: "numeric", month: length });
+      for (let month = 1; month <= 12; month++) {
+        const name = format.formatToParts(new Date(2000, month - 1, 15)).find(({ type }) => type === "month");
+        if (name) months.set(name.value.toLowerCase().replace(".", ""), month);
+      }
+    }
+  }
+  return months;
+}
+
+let months: Map<string, number> | undefined;
+
+function monthNamed(name = ""): number {
+  months ??= nameMonths();
+  return months.get(name.toLowerCase()) ?? Number.NaN;
+}
 
 /** The count of digits tells the unit, since no link was saved before 1973 or after 2286. */
 function fromNumber(number: number): number {

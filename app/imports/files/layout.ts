@@ -82,8 +82,10 @@ function withoutHeader(separator: string, sample: Sample, isNamedCsv: boolean): 
   const hasSpaces = rows.some(({ cells }) => /\S\s+\S/.test(cells.join(separator)));
   const isPlainlyTable =
     url > 0 || isPadded || hasSpaces || (isNamedCsv && fields.title.length + fields.date.length > 0);
+  // A first row with no link may be a header in another language. It is only used to name what is left out.
+  const header = rows[0] === sample[0] ? [] : (sample[0]?.cells ?? []);
   return isSplit && isPlainlyTable && rows.some(({ cells }) => !/\s/.test(cells[url]?.trim() ?? ""))
-    ? { separator, columns: { ...columnsNamed([]), fields } }
+    ? { separator, columns: { ...columnsNamed([]), header, fields } }
     : undefined;
 }
 

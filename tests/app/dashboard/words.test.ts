@@ -89,6 +89,12 @@ test.each([
   ["(https://example.com/a).", ["https://example.com/a"]],
   ["https://example.com/wiki/Washington,_D.C.", ["https://example.com/wiki/Washington,_D.C."]],
   ["report.pdf\nIMG_0042.JPG\n3.14\ne.g.\nme@example.com", []],
+  ["notes.md\nbackup.zip\nbackup.tar.gz\nmail.eml", []],
+  ["obsidian.md/help", ["obsidian.md/help"]],
+  ...["ببین @، خوب است", "دیدی @؟", "देखो @।", "見て（@）", "Read @—it is good", "Read **@**.", "Open `@` now"].map(
+    (text) => [text.replace("@", "https://example.com/x"), ["https://example.com/x"]],
+  ),
+  ["see https://example.com/?a[] [or https://example.com/b]", ["https://example.com/?a[]", "https://example.com/b"]],
   ["example.com/report.pdf", ["example.com/report.pdf"]],
 ])("the links in %j are %j", (text, links) => {
   expect(linksIn(text)).toEqual(links);
@@ -102,6 +108,13 @@ test.each([
     "?tags=x&url=https://a.example/?v=a+b%26&t=2&title=Hi#end",
     { url: "https://a.example/?v=a+b%26&t=2#end", title: "Hi", tags: "x" },
   ],
+  ["?url=https://a.example/1 worth a read", { url: "https://a.example/1", note: "worth a read" }],
+  ["?url=https://a.example/?v=1&t=2 très bien.", { url: "https://a.example/?v=1&t=2", note: "très bien." }],
+  ["?url=https://a.example/#end worth a read", { url: "https://a.example/#end", note: "worth a read" }],
+  ["?url=https://a.example/annual%20report.pdf", { url: "https://a.example/annual%20report.pdf" }],
+  ["?url=https://a.example/?q=spring%20tide&page=2", { url: "https://a.example/?q=spring%20tide&page=2" }],
+  ["?url=https://a.example/?q=spring%20tide", { url: "https://a.example/?q=spring%20tide" }],
+  ["?url=www.a.example/?v=1&t=2", { url: "www.a.example/?v=1&t=2" }],
   ["?title=Tides&text=Tides+https%3A%2F%2Fa.example%2F1.", { url: "https://a.example/1", title: "Tides" }],
   ["?url=https%3A%2F%2Fa.example%2F1&text=High+water", { url: "https://a.example/1", note: "High water" }],
 ])("/add%s fills in %j", (address, fields) => {

@@ -26,6 +26,12 @@ lines
   <HR><DT><A HREF="${B}" ADD_DATE="0">${B}</A>
 </DL>`;
 
+  test("of Raindrop's keep favorites, and each highlight apart", async () => {
+    const file = `<!DOCTYPE NETSCAPE-Bookmark-file-1><DL><DT><A HREF="${A}" DATA-IMPORTANT="true">One</A>
+      <DD><blockquote COLOR="red">High water</blockquote><blockquote>Low water</blockquote></DL>`;
+    expect(await linksOf(file)).toEqual([link(A, { title: "One", tags: ["favorite"], note: "High water\nLow water" })]);
+  });
+
   test("keep titles, tags, folders, notes and dates, and reject by line", async () => {
     expect(await readFile(BOOKMARKS)).toEqual({
       links: [
@@ -167,6 +173,17 @@ describe("a plain list", () => {
     expect(await linksOf(list, "links.md")).toEqual([
       link(`${A}_(x)`, { title: "One [2nd ed.]", note: `Good, see ${C}` }),
       link(B, { title: "Two", note: "short (mostly)" }),
+    ]);
+  });
+
+  test("may have its links within sentences, whose punctuation is no part of them", async () => {
+    const list = `Read ${A}.\n- ${B}, a good one\n- See [Three](${C}) for more.\n- ${A}_(x).\n${B}.`;
+    expect(await linksOf(list, "links.md")).toEqual([
+      link(A, { title: "Read" }),
+      link(B, { title: "a good one" }),
+      link(C, { title: "Three", note: "See Three for more." }),
+      link(`${A}_(x)`),
+      link(`${B}.`),
     ]);
   });
 

@@ -47,6 +47,11 @@ test.each([
   });
 });
 
+test("a column is named as its header has it, also if no name in the header is known", async () => {
+  const { warnings } = await readFile("Название;Ссылка;Теги\nМаяк на берегу;https://a.example/1;море", "a.csv");
+  expect(warnings).toEqual([{ row: 1, why: expect.stringContaining('The column "Теги"') }]);
+});
+
 describe("legacy encodings", () => {
   const csv = (title: string) => `Title,URL\r\n${title},https://a.example/1\r\n`;
 
@@ -90,6 +95,17 @@ describe("dates", () => {
 
   test.each(["2024-01-01", "1/1/2024", "1 Jan 2024", "20240101", "45292"])("the day %s is its noon", async (date) => {
     expect(await datesOf(dated(date))).toEqual(["2024-01-01T12:00:00.000Z"]);
+  });
+
+  test.each([
+    ...["3. März 2024", "03. Mrz 24", "dimanche 3 mars 2024", "3 de marzo de 2024", "3 maart 2024", "3 марта 2024 г."],
+    ...["2024年3月3日", "2024. 3. 3.", "3 maaliskuuta 2024"],
+  ])("%s is read in its language", async (date) => {
+    expect(await datesOf(dated(date))).toEqual(["2024-03-03T12:00:00.000Z"]);
+  });
+
+  test("a month is not taken for the English one that begins like it", async () => {
+    expect(await datesOf(dated("3. marraskuuta 2024"))).toEqual(["2024-11-03T12:00:00.000Z"]);
   });
 
   test.each(["Saved on", "Datum", "Creation date"])("may be headed %s", async (name) => {
