@@ -22,10 +22,10 @@ export const drawing = (how: "embed" | "link") =>
   `<w:p><w:r><w:drawing><wp:inline><a:graphic><a:graphicData><pic:pic><pic:blipFill><a:blip r:${how}="picture"/>` +
   "</pic:blipFill></pic:pic></a:graphicData></a:graphic></wp:inline></w:drawing></w:r></w:p>";
 
-type Options = { title?: string; author?: string; picture?: Buffer | string; parts?: Record<string, string | Buffer> };
+type Options = { title?: string; author?: string; picture?: Buffer | string };
 
 /** A Word file. Its body is what the functions above make, or the text of one paragraph. */
-export function docx(body: string, { title = "", author = "", picture = "", parts = {} }: Options = {}): Buffer {
+export function docx(body: string, { title = "", author = "", picture = "" }: Options = {}): Buffer {
   const relation = (id: string, type: string, target: string) =>
     `<Relationships xmlns="${OFFICE}/package/2006/relationships"><Relationship Id="${id}" Type="${RELATIONS}/${type}" Target="${target}"/></Relationships>`;
   const all = {
@@ -37,7 +37,6 @@ export function docx(body: string, { title = "", author = "", picture = "", part
     "word/styles.xml": `<w:styles ${NAMESPACES}>${STYLES.map((name, index) => `<w:style w:type="paragraph" w:styleId="s${index}"><w:name w:val="${name}"/></w:style>`).join("")}</w:styles>`,
     "word/numbering.xml": `<w:numbering ${NAMESPACES}><w:abstractNum w:abstractNumId="0"><w:lvl w:ilvl="0"><w:numFmt w:val="bullet"/></w:lvl></w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num></w:numbering>`,
     "docProps/core.xml": `<cp:coreProperties><dc:title>${title}</dc:title><dc:creator>${author}</dc:creator></cp:coreProperties>`,
-    ...parts,
   };
   const entries = Object.entries(all).map(([name, content]) => [name, Buffer.from(content)]);
   return Buffer.from(zipSync(Object.fromEntries(entries), { level: 1, mtime: "2024-06-01" }));

@@ -75,6 +75,12 @@ describe("HTML", () => {
   });
 });
 
+/** In a zip's central directory, a part's unpacked size stands 22 bytes before its name. */
+function declaring(zip, name, size) {
+  zip.writeUInt32LE(size, zip.lastIndexOf(name) - 22);
+  return zip;
+}
+
 describe("a Word file", () => {
   test("keeps its headings, lists, code, tables and pictures", async () => {
     const picture = await photo();
@@ -106,7 +112,7 @@ describe("a Word file", () => {
   });
 
   test.each([
-    ["200 MB", () => docx("A", { parts: { "word/media/2.jpg": Buffer.alloc(201 << 20) } })],
+    ["200 MB", () => declaring(docx("A"), "word/media/1.jpg", 201 << 20)],
     ["20 MB of text", () => docx("a".repeat(21 << 20))],
     ["300,000 elements", () => docx("<w:p/>".repeat(300_001))],
   ])("that unpacks to over %s is refused", async (limit, make) => {
@@ -114,9 +120,7 @@ describe("a Word file", () => {
   });
 
   test("that is larger than it declares is not unpacked", async () => {
-    const bytes = docx("a".repeat(21 << 20));
-    // In the central directory, the unpacked size stands 22 bytes before the name.
-    bytes.writeUInt32LE(1000, bytes.lastIndexOf("word/document.xml") - 22);
+    const bytes = declaring(docx("a".repeat(21 << 20)), "word/document.xml", 1000);
     expect(await failureOf("a.docx", bytes)).toMatch(/^file_unreadable: .*damaged/);
   });
 });
