@@ -12,7 +12,7 @@ export async function countByStatus(db: Queryable, scope: Scope): Promise<Record
       .select({ items: count() })
       .from(items)
       .where(and(eq(items.status, status), inScope(scope)));
-  const inTrash = (status: ItemStatus) => sql`count(*) filter (where ${items.status} = ${status})`;
+  const inTrash = (status: ItemStatus) => sql`count(*) filter (where trashed.status = ${status})`;
   const [counts = { all: 0, processing: 0, failed: 0 }] = await db
     .select({
       all: sql`(${selectItemCount(db, scope)}) - count(*)`.mapWith(Number),
@@ -20,8 +20,10 @@ export async function countByStatus(db: Queryable, scope: Scope): Promise<Record
       failed: sql`(${counting("failed")}) - ${inTrash("failed")}`.mapWith(Number),
     })
     .from(trash)
-    .innerJoin(items, eq(items.id, trash.itemId))
-    .where(inScope(scope));
+    // The offset makes Postgres start from the trash, where it would look through all items for an owner's.
+    .crossJoinLateral(
+      sql`(select status from ${items} where ${and(eq(items.id, trash.itemId), inScope(scope))} offset 0) trashed`,
+    );
   const { all, processing, failed } = counts;
   return { processing, completed: all - processing - failed, failed };
 }
