@@ -12,22 +12,22 @@ const FLUSH_MS = 100;
 
 type Options = { format: ExportFormat; keepsPasswords: boolean; scope: Scope };
 
-/** The password goes from the title and the note too, where a copy of the link would give it away. */
-function withoutPassword(item: Exported): Exported {
+const LINK_WITH_PASSWORD = /(:\/\/[^\s/?#:]*):[^\s/?#]*@/g;
+
+/** A title or a note may hold a copy of the link, or of the one that the item had before it was corrected. */
+function withoutPasswords(item: Exported): Exported {
   const url = URL.parse(item.url ?? "");
-  if (!url?.password) return item;
-  // A copy may be as it was typed, before its signs were escaped.
-  const [escaped, typed] = [`:${url.password}@`, `:${decodePercents(url.password)}@`];
+  // As it was typed, the item's own may have spaces, at which any other link ends.
+  const typed = url?.password ? `:${decodePercents(url.password)}@` : "@";
   const [title = null, note = null] = [item.title, item.note].map((text) =>
-    text?.replaceAll(escaped, "@").replaceAll(typed, "@"),
+    text?.replaceAll(typed, "@").replace(LINK_WITH_PASSWORD, "$1@"),
   );
-  url.password = "";
-  return { ...item, url: url.href, title, note };
+  return { ...item, title, note, url: url?.password ? Object.assign(url, { password: "" }).href : item.url };
 }
 
 function exported({ tagsAreEdited, ...card }: ExportedCard, { keepsPasswords }: Options): Exported {
   const item = { ...cardView(card, undefined), tagsAreEdited };
-  return keepsPasswords ? item : withoutPassword(item);
+  return keepsPasswords ? item : withoutPasswords(item);
 }
 
 /**

@@ -64,6 +64,17 @@ test.each(FORMATS)("the %s export leaves out a password that a title or a note h
   await product.ok("DELETE", `/api/items/${id}`);
 });
 
+test("an export leaves out the password of a link that only a title or a note still has", async () => {
+  const note = "Moved from https://reader:hunter2@old.example/, see https://c.example:8080?to=me@c.example";
+  const id = await product.save("https://b.example/moved", { title: "http://reader:hunter2@old.example/", note });
+  const { items } = await (await download("json")).json();
+  expect(items.find((item) => item.id === id)).toMatchObject({
+    title: "http://reader@old.example/",
+    note: note.replace(":hunter2", ""),
+  });
+  await product.ok("DELETE", `/api/items/${id}`);
+});
+
 test("the trash is in no export, and importing a link takes its item out of it", async () => {
   const id = await product.save("https://reader:secret@c.example/");
   await product.ok("POST", `/api/items/${id}/trash`);
