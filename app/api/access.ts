@@ -8,11 +8,10 @@ import { readStatus, type Scope } from "../../db/ledger/reads/item.js";
 import { cleanText } from "../../db/text.js";
 import { database } from "../../trigger/index.js";
 import { Refusal } from "../refusal.js";
-import type { Config } from "../server/config.js";
 import type { Caller } from "./caller.js";
 import { hideOperatorsFields } from "./operators-fields.js";
 import { type Env, noSuchImport, noSuchItem, text, validated } from "./routing.js";
-import { sealCursors } from "./sealed-cursors.js";
+import { withSealedCursors } from "./sealed-cursors.js";
 
 /** Opens a route to every token. Its handler must pass `c.var.scope` to all that it reads and changes. */
 export const BY_OWNER = { "x-access": "owner" } as const;
@@ -87,8 +86,7 @@ function scopeOf(caller: Caller, asked: string[] | undefined): Scope {
 }
 
 /** Guards the routes that `app` gets after it. It needs `c.var.caller`, and sets `c.var.scope`. */
-export function enforceAccess(app: OpenAPIHono<Env>, config: Config): Hono<Env> {
-  const withSealedCursors = sealCursors(config);
+export function enforceAccess(app: OpenAPIHono<Env>): Hono<Env> {
   const checkRoute: MiddlewareHandler<Env> = async (c, next) => {
     const route = routeOf(app, c);
     if (!route) return next();

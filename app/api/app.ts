@@ -64,7 +64,7 @@ export function createApp(config: Config, project: Project, watch: DatabaseWatch
 
   app.use(limitBody);
   app.use("/api/*", (_, next) => watch.during(next));
-  app.route("/", enforceAccess(app, config));
+  app.route("/", enforceAccess(app));
   app.route("/", saveRoutes(project));
   app.route("/", readRoutes);
   app.route("/", actionRoutes);

@@ -2,7 +2,6 @@
 import { createCipheriv, createDecipheriv, createHmac } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
 import { Refusal } from "../refusal.js";
-import type { Config } from "../server/config.js";
 import type { Env } from "./routing.js";
 
 const NONCE_BYTES = 12;
@@ -34,19 +33,21 @@ function openCursor(secret: string, sealed: string): string {
   }
 }
 
-/** Opens the `cursor` that an owner's token sends, and seals the `nextCursor` that it gets. */
-export function sealCursors({ token }: Config): MiddlewareHandler<Env> {
-  return async (c, next) => {
-    if (!token || c.var.caller.owner === undefined) return next();
-    const url = new URL(c.req.url);
-    const sealed = url.searchParams.get("cursor");
-    if (sealed) {
-      url.searchParams.set("cursor", openCursor(token, sealed));
-      c.req.raw = new Request(url, { method: c.req.method, headers: c.req.raw.headers, signal: c.req.raw.signal });
-    }
-    await next();
-    if (!c.res.ok) return;
-    const { nextCursor, ...page } = Object(await c.res.json());
-    c.res = new Response(JSON.stringify({ ...page, nextCursor: nextCursor && sealCursor(token, nextCursor) }), c.res);
-  };
-}
+/**
+ * Opens the `cursor` that an owner's token sends, and seals the `nextCursor` that it gets. The secret is the token's id,
+ * which is random and told only to the operator. With `INTAKE_TOKEN`, a cursor would let guesses of that be tested offline.
+ */
+export const withSealedCursors: MiddlewareHandler<Env> = async (c, next) => {
+  const { token, owner } = c.var.caller;
+  if (!token || owner === undefined) return next();
+  const url = new URL(c.req.url);
+  const sealed = url.searchParams.get("cursor");
+  if (sealed) {
+    url.searchParams.set("cursor", openCursor(token.id, sealed));
+    c.req.raw = new Request(url, { method: c.req.method, headers: c.req.raw.headers, signal: c.req.raw.signal });
+  }
+  await next();
+  if (!c.res.ok) return;
+  const { nextCursor, ...page } = Object(await c.res.json());
+  c.res = new Response(JSON.stringify({ ...page, nextCursor: nextCursor && sealCursor(token.id, nextCursor) }), c.res);
+};
