@@ -33,6 +33,7 @@ const mayRunPdfium: MiddlewareHandler = async (c, next) => {
 };
 
 export const dashboardRoutes = new Hono()
-  .on("GET", PAGES, revalidated, serveStatic({ root, path: "index.html" }))
+  // A page that a browser may store is also kept whole for Back, which would show a library after its owner signed out.
+  .on("GET", PAGES, serveStatic({ root, path: "index.html" }))
   .get("/assets/pdf-worker.js", mayRunPdfium)
   .get("/assets/*", revalidated, compress(), etag(), tagged, serveStatic({ root }));

@@ -63,7 +63,8 @@ const missing = (what: string) => new Refusal(404, "not_found", `There is no suc
 
 /** A stranger's bytes must never run as a page of this origin. A drawing in SVG needs its own styles. */
 const INERT = { "content-security-policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'" };
-const FOR_GOOD = { "cache-control": "private, max-age=31536000, immutable" };
+/** For that session alone, or the browser would give it to whoever sits down next, without asking. */
+const FOR_GOOD = { "cache-control": "private, max-age=31536000, immutable", vary: "cookie, authorization" };
 
 function send(c: Context, file: StoredFile, headers: Record<string, string>): Response {
   const bytes = Readable.toWeb(Readable.from(readChunks(database(), file), { objectMode: false })) as ReadableStream;

@@ -1,6 +1,7 @@
 // Where someone was in the library, so that Back and a reload return there. The browser cannot do that by itself: by
 // then the cards may have left memory, and the page is too short to scroll.
 import { useLayoutEffect, useRef } from "react";
+import { callerKey } from "../api/server.js";
 import { cardsOf, type Listing, outlineOf } from "./listing.js";
 
 /** The card that has the keyboard's focus, and its place, for when it is gone. */
@@ -22,9 +23,10 @@ for (const type of ["popstate", "pushState", "replaceState"]) {
   });
 }
 
+/** The storage outlasts a sign-out. Only one caller's places are kept, and no other is led to them. */
 function readPlaces(): [address: string, place: Place][] {
   try {
-    return JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "[]");
+    return JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "{}")[callerKey()] ?? [];
   } catch {
     return [];
   }
@@ -32,8 +34,9 @@ function readPlaces(): [address: string, place: Place][] {
 
 function keepPlace(address: string, place: Place): void {
   const others = readPlaces().filter(([other]) => other !== address);
+  const places = [[address, place], ...others].slice(0, PLACES_KEPT);
   try {
-    sessionStorage.setItem(STORAGE_KEY, JSON.stringify([[address, place], ...others].slice(0, PLACES_KEPT)));
+    sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ [callerKey()]: places }));
   } catch {
     // The storage is full or forbidden, and Back leads to the top.
   }

@@ -148,6 +148,8 @@ test("an owner's cursors lead through every page, and do not show the items' num
   expect(first.nextCursor + Buffer.from(first.nextCursor, "base64url")).not.toContain(plain);
   for (const cursor of [plain, first.nextCursor.slice(1), "x"])
     expect((await a.call("GET", `/api/items?cursor=${cursor}`)).body.error.code).toBe("bad_cursor");
+  // Each token has a key of its own. One made from INTAKE_TOKEN would let its holder test guesses of that unseen.
+  expect((await (await newOwner()).call("GET", `/api/items?cursor=${first.nextCursor}`)).status).toBe(400);
 });
 
 test("only the operator gets what was thrown, the settings and the server's problems", async () => {
@@ -178,6 +180,11 @@ test("the dashboard opens for an owner, and a file's address may carry anything"
   const { coverUrl } = await a.idle(await a.upload("photo.jpg", await photo()));
   for (const path of ["/?utm_source=app", "/failures", "/openapi.json", "/healthz?probe=1", `${coverUrl}&retry=1`])
     expect((await a.call("GET", path)).status, path).toBe(200);
+});
+
+test("a browser keeps no page of the dashboard, which Back would show after signing out", async () => {
+  for (const path of ["/", "/items/any"])
+    expect((await product.call("GET", path)).headers.get("cache-control")).toBe("no-store");
 });
 
 // Last, because the hold stays.

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
+import { photo } from "../../support/files.js";
 import { reply } from "../../support/site.js";
 import { holderOf, OPERATOR_TOKEN } from "../../support/tokens.js";
 import { button, cardOf, expectAccessible, openPage, paste } from "./browser.js";
@@ -15,6 +16,12 @@ const ids = {
 for (const id of Object.values(ids)) await product.idle(id);
 await home.act(ids.trashed, "trash");
 
+async function enter(page, token: string) {
+  await page.getByLabel("token").fill(token);
+  await button(page, "Sign in").click();
+  await button(page, "Sign out").waitFor();
+}
+
 /** The test fails if the page makes a request that is forbidden or invalid. */
 async function signIn(token: string, path = "/") {
   const page = await openPage(browser, product.url);
@@ -22,9 +29,7 @@ async function signIn(token: string, path = "/") {
   page.on("response", (response) => [400, 403].includes(response.status()) && refused.push(response.url()));
   onTestFinished(() => expect(refused).toEqual([]));
   await page.goto(path);
-  await page.getByLabel("token").fill(token);
-  await button(page, "Sign in").click();
-  await button(page, "Sign out").waitFor();
+  await enter(page, token);
   return page;
 }
 
@@ -127,4 +132,37 @@ test("a read-only token is offered no change on any page", async () => {
     "Show what is starred",
     "Tags",
   ]);
+});
+
+test("the next person at a browser gets nothing that it kept for the last", async () => {
+  const first = await holderOf(product, { owner: "first" });
+  const { id, coverUrl } = await first.idle(await first.upload("photo.jpg", await photo()));
+  const page = await signIn(first.env.INTAKE_TOKEN, "/?q=photo");
+  const statusOfCover = () =>
+    page.evaluate(async (path) => {
+      const response = await fetch(path);
+      await response.blob();
+      return response.status;
+    }, coverUrl);
+  await cardOf(page, id).waitFor();
+  expect(await statusOfCover()).toBe(200);
+
+  await button(page, "Sign out").click();
+  await enter(page, office.env.INTAKE_TOKEN);
+  expect.soft(await statusOfCover()).toBe(404);
+  await cardOf(page, ids.others).waitFor();
+  await linkTo(page, "Failures").click();
+  await page.getByText("Nothing is failing").waitFor();
+  expect(await page.evaluate(() => JSON.stringify(sessionStorage))).not.toContain(id);
+});
+
+test("a tab that was hidden while someone else signed in becomes theirs", async () => {
+  const page = await signIn(home.env.INTAKE_TOKEN);
+  await page.getByText("Items of home").waitFor();
+  // A test cannot hide a tab, so its session is exchanged in one go, with no moment at which a poll is refused.
+  const other = await signIn(office.env.INTAKE_TOKEN);
+  await page.context().addCookies(await other.context().cookies());
+  await page.evaluate(() => document.dispatchEvent(new Event("visibilitychange", { bubbles: true })));
+  await page.getByText("Items of office").waitFor();
+  await cardOf(page, ids.others).waitFor();
 });
