@@ -55,10 +55,8 @@ function article(n: number) {
   return { n, text, facts, ...derive({ facts }), ...indexText(text, "en") };
 }
 
-const execute = (statement: string) => database().execute(sql.raw(statement));
-
 export async function writeTexts() {
-  await execute(`create table public.texts (
+  await database().execute(sql`create table public.texts (
     n int primary key, text text, facts jsonb, tags jsonb, "labelTerms" tsvector, "textTerms" tsvector, "textWords" text)`);
   for (let n = 0; n < TEXTS; n += 100) {
     const articles = JSON.stringify(Array.from({ length: 100 }, (_, more) => article(n + more)));
@@ -89,12 +87,15 @@ const CHANGES = {
 
 /** Copies a completed and a failed item with their steps and events, giving each copy a text and a word of its own. */
 export async function grow({ completed, failed }, from: number, to: number) {
+  // Intake's own connections give up on a database that is as busy as this makes it.
+  const patient = postgres({ ...database().$client.options, max: 1, connect_timeout: 600, query_timeout: 0 });
+  const execute = (statement: string) => patient.unsafe(statement);
+  const tables = await listTables(database());
   // Building an index once takes a fraction of the time that keeping it up would.
   const indexes = await execute(
     "select indexname, indexdef from pg_indexes where schemaname = 'intake' and indexdef like '%USING gin%'",
   );
   for (const { indexname } of indexes) await execute(`drop index intake.${indexname}`);
-  const tables = await listTables(database());
   const originalIn = (table: string, id = "item_id") => `
     (select * from intake.${table} where ${id} in ('${failed}', '${completed}') offset 0) original
     where original.${id} = case when copy % ${FAILED_EVERY} = 0 then '${failed}' else '${completed}' end`;
@@ -111,9 +112,7 @@ export async function grow({ completed, failed }, from: number, to: number) {
         from generate_series(${n + 1}, ${n + BATCH}) copy join public.texts on texts.n = copy % ${TEXTS}, ${sources[table]}`);
     }
   }
-  // Intake's own connections give up on a statement after a minute.
-  const patient = postgres({ ...database().$client.options, max: 1, query_timeout: 0 });
-  for (const { indexdef } of indexes) await patient.unsafe(`set local maintenance_work_mem = '256MB'; ${indexdef}`);
-  for (const table of Object.keys(CHANGES)) await patient.unsafe(`vacuum analyze intake.${table}`);
+  for (const { indexdef } of indexes) await execute(`set local maintenance_work_mem = '256MB'; ${indexdef}`);
+  for (const table of Object.keys(CHANGES)) await execute(`vacuum analyze intake.${table}`);
   await patient.end();
 }
