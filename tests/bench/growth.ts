@@ -8,7 +8,7 @@ import { setSettings, sweep } from "../../trigger/index.js";
 import { until } from "../support/product.js";
 import { reply, startSite } from "../support/site.js";
 import { grow, NEEDLES, SHARES, writeTexts } from "./library.js";
-import { DATABASES, report, typicalMs, variablesFor } from "./measuring.js";
+import { DATABASES, median, report, secondsOf, typicalMs, variablesFor } from "./measuring.js";
 
 const OPEN_RUNS = 50;
 const PAGE = 50;
@@ -62,6 +62,16 @@ async function timesAt(server: string, site) {
     await Promise.allSettled(Array.from({ length: 10 }, slow));
     await Promise.all([save(reply.article()), call("healthz"), list("q=needle", NEEDLES)]);
   };
+  // A report on failures is kept until one changes, so this is its other, dearer case.
+  const msAfterChange = async (path: string) => {
+    const { items } = await call("api/items?status=failed&limit=50");
+    const taken = [];
+    for (const { id } of items.filter(({ dismissed }) => !dismissed).slice(0, 7)) {
+      await call("api/dismiss", { itemIds: [id] });
+      taken.push(1000 * (await secondsOf(() => call(path))));
+    }
+    return median(taken);
+  };
   const times = [];
   for (const [from, to] of [
     [0, 10_000],
@@ -75,6 +85,8 @@ async function timesAt(server: string, site) {
       Sweep: await typicalMs(15, () => sweep()),
       Failures: await typicalMs(9, () => call("api/failures")),
       Metrics: await typicalMs(9, () => call("metrics")),
+      "Failures, after a change": await msAfterChange("api/failures"),
+      "Metrics, after a change": await msAfterChange("metrics"),
     };
     for (const [query, least] of SEARCHES) taken[query] = await typicalMs(7, () => list(query, least));
     times.push(taken);
