@@ -14,7 +14,7 @@ Exit codes: 0 done, 1 something failed, 2 wrong usage, 3 no server, or no entry 
 
 export function createProgram(): Command {
   const program = new Command("intake")
-    .description("Turn links, images and PDFs into searchable items.")
+    .description("Turn links, images and documents into searchable items.")
     .version(VERSION, "-v, --version", "print the version")
     .option("--url <address>", "the server (default: INTAKE_URL, or else INTAKE_HOST and PORT)")
     .option("--json", "print the result as JSON")

@@ -58,7 +58,7 @@ export function formerTsqueryOf(word: Word): string {
   return anyOf([tsqueryOf(word), ...(former.length > 0 ? [allOf(former)] : [])]);
 }
 
-function hasPhrase(phrase: Term[]): SQL {
+export function hasPhrase(phrase: Term[]): SQL {
   const inRow = phrase.map((term) => lexeme(inPhrase(term), term.spelling === undefined)).join("<->");
   return sql`(${has(contents.labelTerms, inRow)} or strpos(${contents.textWords}, ${spelledOut(phrase)}) > 0)`;
 }

@@ -4,8 +4,9 @@ import { sql } from "drizzle-orm";
 import { contents } from "./schema/contents.js";
 import type { Search } from "./search.js";
 import { byIndex, lookUp, selectCandidates } from "./search-candidates.js";
-import { allOf, allTerms, anyOf, has, isMatch, lexeme, tsqueryOf, wholeTerms } from "./search-conditions.js";
+import { allOf, allTerms, anyOf, has, hasPhrase, isMatch, lexeme, tsqueryOf, wholeTerms } from "./search-conditions.js";
 import type { Word } from "./search-query.js";
+import { termsOf } from "./terms.js";
 
 /** A shorter word is one slip away from too many others. */
 const CORRECTABLE = /^[\p{L}\p{M}]{4,24}$/u;
@@ -36,17 +37,31 @@ function slipsOf(term: string): string[] {
   return [...new Set(slips)].filter((slip) => slip !== term);
 }
 
+/** The pairs that give the word when a hyphen, a dot or a space is left out, as "wifi" is typed for Wi-Fi. */
+function splitsOf(term: string): string[][] {
+  const letters = [...term];
+  return letters.slice(2, -1).map((_, at) => [letters.slice(0, at + 2).join(""), letters.slice(at + 2).join("")]);
+}
+
 function suspectOf(word: Word) {
   const slips = slipsOf(word.term);
+  const splits = splitsOf(word.term);
+  const asPhrases = splits
+    .map((pair) => `"${pair.join(" ")}"`)
+    .map((phrase) => sql`when ${hasPhrase([...termsOf(phrase)])} then ${phrase}`);
   const length = [...word.term].length;
   const lengths = length >= LONG_WORD ? [length - 1, length, length + 1] : [];
   const starts = [sql`lexeme`, ...lengths.map((count) => sql`left(lexeme, ${count})`)];
   const isSlip = starts.map((start) => sql`${start} = any (${`{${slips.map((slip) => `"${slip}"`)}}`}::text[])`);
   return {
     word,
-    tsquery: anyOf([tsqueryOf(word), ...slips.map((slip) => lexeme(slip, lengths.length > 0))]),
-    /** The word itself if an item has it, and otherwise the item's nearest. */
-    meant: sql`case when ${has(sql`terms`, tsqueryOf(word))} then ${word.term} else (
+    tsquery: anyOf([
+      tsqueryOf(word),
+      ...slips.map((slip) => lexeme(slip, lengths.length > 0)),
+      ...splits.map((pair) => allOf(pair.map((part) => lexeme(part)))),
+    ]),
+    /** The word itself if an item has it, and otherwise the item's nearest. Null if its two halves only stand apart. */
+    meant: sql`case when ${has(sql`terms`, tsqueryOf(word))} then ${word.term} ${sql.join(asPhrases, sql` `)} else (
       select lexeme from unnest(tsvector_to_array(terms)) lexeme where ${sql.join(isSlip, sql` or `)}
       order by lexeme ~ '^[~.@]', abs(length(lexeme) - ${length}), lexeme limit 1) end`,
   };
@@ -70,9 +85,11 @@ export async function findCorrections({ query, scope, plan, inTurn }: Search): P
   const [best] = await inTurn((db) =>
     byIndex(db, (tx) =>
       tx.select({ words: sql<string[]>`words` }).from(sql`(
-        select jsonb_build_array(${sql.join(meant, sql`, `)}) as words
-        from (${candidates} limit ${CANDIDATES}) candidate join ${contents} on ${contents.itemId} = candidate.id, ${wholeTerms}
-        where ${has(sql`terms`, allOf(near))} and ${isMatch(sql`terms`, rest)} limit ${VOTERS}) votes
+        select words from (
+          select jsonb_build_array(${sql.join(meant, sql`, `)}) as words
+          from (${candidates} limit ${CANDIDATES}) candidate join ${contents} on ${contents.itemId} = candidate.id, ${wholeTerms}
+          where ${has(sql`terms`, allOf(near))} and ${isMatch(sql`terms`, rest)} offset 0) readings
+        where not words @> '[null]' limit ${VOTERS}) votes
         group by words order by count(*) desc, words limit 1`),
     ),
   );

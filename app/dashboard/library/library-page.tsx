@@ -134,7 +134,9 @@ function Welcome({ onAdd }: { onAdd: (() => void) | undefined }) {
   }
   return (
     <Empty icon={Inbox} title="Save your first thing">
-      <p>Paste a link, or drop an image or a PDF, anywhere on this page. Intake reads it and makes it searchable.</p>
+      <p>
+        Paste a link, or drop a document or an image, anywhere on this page. Intake reads it and makes it searchable.
+      </p>
       <div className="row">
         <Button look="primary" onPress={onAdd}>
           Add a link or a file

@@ -99,6 +99,17 @@ test.each([
   expect(await pageOf(query, { ids })).toMatchObject({ nearQuery, items: [{ id: ids[0] }] });
 });
 
+test.each([
+  ["wifi", { text: "The Wi-Fi password" }, '"wi fi"'],
+  ["vuejs", { ownTitle: "Learning Vue.js" }, '"vue js"'],
+  ["fresh sourdough", { text: "Fresh sour dough" }, 'fresh "sour dough"'],
+])("%s has a near match where it is written apart", async (query, item, nearQuery) => {
+  const apart = Array.from({ length: 30 }, () => ({ text: "fresh dough is sour, fi and wi, js and vue" }));
+  const ids = await add(...apart, item, ...apart);
+  expect(await pageOf(query, { ids })).toMatchObject({ nearQuery, items: [{ id: ids[30] }] });
+  expect(await pageOf(query, { ids: ids.slice(0, 30) })).toMatchObject({ nearQuery: null, items: [] });
+});
+
 test("there are no near matches beside exact ones, nor for quoted words, short words or numbers", async () => {
   const [, exact] = await add({ text: "gannet cod 12345" }, { text: "garnet" });
   expect(await pageOf("garnet")).toMatchObject({ nearQuery: null, items: [{ id: exact }] });
