@@ -9,7 +9,6 @@ import { findCorrections } from "../../db/content/search-near.js";
 import { planSearch } from "../../db/content/search-plan.js";
 import { parseQuery, respell } from "../../db/content/search-query.js";
 import { snippetOf } from "../../db/content/snippet.js";
-import { readStepsOfItem } from "../../db/ledger/reads/item.js";
 import { database, inSnapshot, type Transaction } from "../../trigger/index.js";
 import { AGE, cursorOf, numbersOf, PLACE, readCursor } from "./cursors.js";
 import type { CardView, ItemView } from "./schemas.js";
@@ -21,22 +20,19 @@ async function readCardViews(snapshot: Transaction, ids: string[]): Promise<Card
   return cards.map((card) => cardView(card, activities.get(card.id)));
 }
 
-/** The whole item from one snapshot, so that its status and its steps agree. */
-export function readItem(id: string): Promise<ItemView | undefined> {
-  return inSnapshot(async (snapshot) => {
-    const [whole, steps] = await Promise.all([readWholeCard(snapshot, id), readStepsOfItem(snapshot, id)]);
-    if (!whole) return undefined;
-    const { text, hasLayout, originalType, concurrencyKey, firstStep, ...card } = whole;
-    return {
-      ...cardView(card, (await activitiesOf(snapshot, steps)).get(id)),
-      text,
-      hasLayout,
-      originalType,
-      concurrencyKey,
-      firstStep: { task: firstStep.task, input: firstStep.input },
-      steps: steps.map(stepView),
-    };
-  });
+export async function readItem(id: string): Promise<ItemView | undefined> {
+  const whole = await readWholeCard(database(), id);
+  if (!whole) return undefined;
+  const { text, hasLayout, originalType, concurrencyKey, firstStep, steps, ...card } = whole;
+  return {
+    ...cardView(card, (await activitiesOf(database(), steps)).get(id)),
+    text,
+    hasLayout,
+    originalType,
+    concurrencyKey,
+    firstStep: { task: firstStep.task, input: firstStep.input },
+    steps: steps.map(stepView),
+  };
 }
 
 export type Listing = Filter & { q?: string; limit: number; cursor?: string };

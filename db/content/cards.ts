@@ -2,7 +2,7 @@
 import { eq, inArray, type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connect.js";
 import { items } from "../ledger/schema/items.js";
-import { isOutstandingFailure, steps } from "../ledger/schema/steps.js";
+import { isOutstandingFailure, type StepJson, stepFromJson, steps } from "../ledger/schema/steps.js";
 import type { Facts } from "./facts.js";
 import { isCurrent } from "./files.js";
 import { contents, drafts, trash } from "./schema/contents.js";
@@ -63,7 +63,7 @@ export async function findCoverId(db: Queryable, itemId: string): Promise<string
   return card?.ownCoverId ?? card?.foundCoverId ?? undefined;
 }
 
-/** A card with the text, and with what else a list leaves out. */
+/** A card with the text, the steps, and what else a list leaves out. It is one statement, so they all agree. */
 export async function readWholeCard(db: Queryable, itemId: string) {
   const [card] = await db
     .select({
@@ -73,6 +73,10 @@ export async function readWholeCard(db: Queryable, itemId: string) {
       originalType: sql<string | null>`(select media_type from ${files} where ${isCurrent(itemId, ["original"])})`,
       concurrencyKey: items.concurrencyKey,
       firstStep: items.firstStep,
+      steps:
+        sql`to_json(array(select step from ${steps} step where step.item_id = ${items.id} order by step.seq))`.mapWith(
+          (rows: StepJson[]) => rows.map(stepFromJson),
+        ),
     })
     .from(items)
     .leftJoin(contents, ownContent)

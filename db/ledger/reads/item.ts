@@ -29,8 +29,6 @@ export function readSteps(db: Queryable, which: SQL | undefined): Promise<Step[]
   return db.select().from(steps).where(which).orderBy(steps.seq);
 }
 
-export const readStepsOfItem = (db: Queryable, itemId: string) => readSteps(db, eq(steps.itemId, itemId));
-
 /** An item and its steps, oldest first. They agree only if `snapshot` is a repeatable-read transaction. */
 export async function readItem(snapshot: Queryable, id: string, scope: Scope): Promise<ItemWithSteps | undefined> {
   const [[item], ownSteps] = await Promise.all([
@@ -38,7 +36,7 @@ export async function readItem(snapshot: Queryable, id: string, scope: Scope): P
       .select()
       .from(items)
       .where(and(eq(items.id, id), inScope(scope))),
-    readStepsOfItem(snapshot, id),
+    readSteps(snapshot, eq(steps.itemId, id)),
   ]);
   return item && { ...item, steps: ownSteps };
 }
