@@ -19,6 +19,7 @@ type PoolOptions = {
   env: NodeJS.ProcessEnv;
   cores: number;
   test: WorkerSettings["test"];
+  onDispatch: WorkerProcess["onDispatch"];
   onProblem(message: string, error?: unknown): void;
 };
 
@@ -42,8 +43,9 @@ export class WorkerPool {
 
   /** Starts a worker and resolves with what it found in the project, or rejects with why it could not load it. */
   async start(file?: string): Promise<Manifest> {
-    const { entry, env, test } = this.#options;
-    const worker = new WorkerProcess(entry, env, { file, test });
+    const { entry, env, test, onDispatch } = this.#options;
+    const worker = new WorkerProcess(entry, env, { file, leavesDispatch: onDispatch !== undefined, test });
+    worker.onDispatch = onDispatch;
     this.#workers.add(worker);
     void worker.death.then((cause) => this.#bury(worker, cause));
     this.#starting++;

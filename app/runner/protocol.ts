@@ -7,6 +7,7 @@ import type {
   TaskRunExecution,
   TaskRunExecutionResult,
 } from "@trigger.dev/core/v3";
+import type { FollowUp } from "../../db/ledger/transition.js";
 
 /** What a project declares. Each task already has the config's defaults. */
 export type Manifest = {
@@ -22,6 +23,8 @@ export type Manifest = {
 export type WorkerSettings = {
   /** The only task file to import. The default is all of them. */
   file?: string;
+  /** Steps are dispatched by the runner's process, and not through the SDK. */
+  leavesDispatch: boolean;
   test?: { skipWaits: boolean };
 };
 
@@ -40,6 +43,8 @@ export type FromWorker =
   | { type: "held" }
   /** `usedMs` is the attempt's time so far, without its waits and whatever else paused the SDK's usage clock. */
   | { type: "heartbeat"; usedMs: number }
+  /** What a commit has left to dispatch. It may come between attempts too. */
+  | { type: "dispatch"; followUps: FollowUp[] }
   /** The attempt stands still until the run, batch or waitpoint with this id is complete. */
   | { type: "wait"; id: string }
   /** `isSpent` means that a wait was left open or an error uncaught, so the worker cannot serve another. */

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { RunStatus, TaskManifest } from "@trigger.dev/core/v3";
+import type { FollowUp } from "../../db/ledger/transition.js";
 import { expectUnix } from "../../db/unix-only.js";
 import type { EngineClient } from "../../trigger/lifecycle/engine.js";
 import { createApi } from "./api/api.js";
@@ -23,6 +24,8 @@ export type RunnerOptions = {
   env: Record<string, string>;
   /** Called for every final status, once `runs.retrieve` shows it. */
   onRunEnded?: (run: { id: string; status: RunStatus }) => void;
+  /** Dispatches what the workers commit. Without it they do so themselves, as on Trigger.dev. */
+  onDispatch?: (followUps: FollowUp[]) => void;
   /** For the operator's log: a refused call, a worker that cannot start. */
   onProblem?: (message: string, error?: unknown) => void;
   /**
@@ -97,6 +100,7 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
       env,
       cores: capacity.cores,
       test: test && { skipWaits },
+      onDispatch: options.onDispatch,
       onProblem,
     });
     stops.push(() => pool.stop().then(bundle.remove));

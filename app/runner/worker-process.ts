@@ -1,6 +1,7 @@
 import { type ChildProcess, fork, spawn } from "node:child_process";
 import type { TaskRunError } from "@trigger.dev/core/v3";
 import { internalErrorFromUnexpectedExit, UnexpectedExitError } from "@trigger.dev/core/v3/errors";
+import type { FollowUp } from "../../db/ledger/transition.js";
 import type { FromWorker, ToWorker, WorkerSettings } from "./protocol.js";
 
 /** Enough for V8's report of an exhausted heap, which is how that death is told from others. */
@@ -17,6 +18,7 @@ export class WorkerProcess {
   rss = 0;
   attempts = 0;
   onMessage?: (message: FromWorker) => void;
+  onDispatch?: (followUps: FollowUp[]) => void;
   onDeath?: (cause: TaskRunError) => void;
 
   readonly #child: ChildProcess;
@@ -44,6 +46,8 @@ export class WorkerProcess {
       this.#stderr = (this.#stderr + chunk).slice(-STDERR_TAIL);
     });
     child.on("message", (message: FromWorker) => {
+      // It is committed, whatever has become of the worker.
+      if (message.type === "dispatch") return this.onDispatch?.(message.followUps);
       if (this.#killedFor) return;
       if (message.type === "uncaught") return this.kill(message.error);
       if (message.type === "ready" || message.type === "ended") this.rss = message.rss;

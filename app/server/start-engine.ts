@@ -1,6 +1,7 @@
 import { holdRunnerLock } from "../../db/runner-lock.js";
 import { log, migrate } from "../../trigger/index.js";
 import { setEngine } from "../../trigger/lifecycle/connection.js";
+import { dispatchAfterCommit } from "../../trigger/lifecycle/dispatch.js";
 import { OBSERVER_TASK_PREFIX } from "../../trigger/lifecycle/observer-tasks.js";
 import { checkRun, takeBackSteps } from "../../trigger/lifecycle/sweep.js";
 import { STEPS } from "../../trigger/steps.js";
@@ -47,6 +48,7 @@ async function startEmbeddedRunner({ config, project, databaseUrl, onStop, onFat
     env: { DATABASE_URL: databaseUrl, INTAKE_WORKER_MEMORY_GB: "10000" },
     // If this fails, the next sweep does it.
     onRunEnded: ({ id, status }) => (status === "COMPLETED" ? undefined : checkRun(id)),
+    onDispatch: dispatchAfterCommit,
     onProblem: (message, err) => log.warn({ err }, message),
   });
   setEngine(runner, runner.client);

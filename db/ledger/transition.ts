@@ -2,7 +2,9 @@
 import { type Client, runInLedger } from "../clients.js";
 import { errorCode, schemaMismatch } from "../errors.js";
 import { SCHEMA_VERSION } from "../migrations/index.js";
+import type { EngineId } from "./engine-id.js";
 import type { ItemEvent } from "./event.js";
+import type { Work } from "./functions/claim-work.js";
 import type { Subscription } from "./schema/control.js";
 import type { Step } from "./schema/steps.js";
 
@@ -10,7 +12,7 @@ import type { Step } from "./schema/steps.js";
  * Raise this with any change in `functions/`. A database takes only a higher version, so code of the last release may
  * call these functions: they must accept what it sends, and return what it reads.
  */
-export const FUNCTIONS_VERSION = 1;
+export const FUNCTIONS_VERSION = 2;
 
 /** A function of `functions/`, with the types of its argument and of its result. */
 export type Transition<Args, Result> = {
@@ -24,13 +26,17 @@ export type Transition<Args, Result> = {
 /** The process behind a call. */
 export type Caller = {
   subscriptions: Subscription[];
+  /** Given by a caller that will dispatch what the call claims for it. */
+  engine?: EngineId;
   /** The transaction is the application's own, so its timeouts are left alone. */
   inOwnersTransaction?: boolean;
 };
 
 /** What the caller must do once the transition has committed. If it dies first, the next sweep does it. */
 export type FollowUp = {
-  /** There may be steps to dispatch or runs to cancel. */
+  /** These new steps are the caller's to dispatch. */
+  claimed?: Work;
+  /** There may be other steps to dispatch or runs to cancel. */
   claimWork?: true;
   /** This step's success bears on a hold, and `noteSuccess` is to say so. */
   succeeded?: string;

@@ -84,6 +84,8 @@ export const requeuing = (failed: Pick<Step, "id" | "itemId">[]) => async (t) =>
   return (await t(requeueSteps, args)).length > 0;
 };
 
+const claimsOf = ({ steps }) => steps.map(({ step, delayMs }) => ({ ...stepFromJson(step), delayMs }));
+
 /** A ledger with no library and no engine around it. Steps are named by task: the newest of that task is meant. */
 export class TestLedger {
   url: string;
@@ -97,17 +99,16 @@ export class TestLedger {
     const followUps = [];
     const result = await this.db.transaction((tx) => {
       async function t(transition, args) {
-        const reply = await call(tx, CALLER, transition, args);
+        const reply = await call(tx, { ...CALLER, engine: ENGINE }, transition, args);
         followUps.push(...reply.followUps);
         return reply.result;
       }
       return body(Object.assign(t, { tx }));
     });
     for (const { succeeded } of followUps) if (succeeded) await this.call(noteSuccess, { stepId: succeeded });
-    return {
-      result,
-      claims: followUps.some((followUp) => followUp.claimWork || followUp.succeeded) ? await this.claim() : [],
-    };
+    const own = followUps.flatMap(({ claimed }) => (claimed ? claimsOf(claimed) : []));
+    const others = followUps.some(({ claimWork, succeeded }) => claimWork || succeeded) ? await this.claim() : [];
+    return { result, claims: [...own, ...others] };
   }
 
   /** The same, and gives the claimed steps a run each. */
@@ -117,11 +118,7 @@ export class TestLedger {
     return result;
   }
 
-  claim = async () =>
-    (await this.call(claimWork, { engine: ENGINE })).steps.map(({ step, delayMs }) => ({
-      ...stepFromJson(step),
-      delayMs,
-    }));
+  claim = async () => claimsOf(await this.call(claimWork, { engine: ENGINE }));
   record = (runs) =>
     this.call(recordRuns, {
       started: runs.map(({ claim: { id, dispatchCount }, runId }) => ({ id, dispatchCount, runId })),
@@ -132,7 +129,7 @@ export class TestLedger {
 
   async #run(claims) {
     if (claims.length > 0) await this.record(claims.map((claim) => ({ claim, runId: `run_${randomUUID()}` })));
-    if (claims.length === CLAIM_SIZE) await this.dispatch();
+    if (claims.length >= CLAIM_SIZE) await this.dispatch();
   }
 
   saveAll(firstSteps: StepSpec[], { bulk = false } = {}): Promise<string[]> {

@@ -2,24 +2,22 @@
 import type { Client } from "../../db/clients.js";
 import type { Transaction } from "../../db/connect.js";
 import { isLockTimeout } from "../../db/errors.js";
-import { noteSuccess } from "../../db/ledger/functions/holds.js";
 import { endFrozenTransitions } from "../../db/ledger/functions/sweep.js";
-import { call, type FollowUp, type Reply, type Transition } from "../../db/ledger/transition.js";
-import { afterCommit, callLedger, database } from "./connection.js";
+import { type Caller, call, type FollowUp, type Reply, type Transition } from "../../db/ledger/transition.js";
+import { callLedger, connection, database } from "./connection.js";
 import { deliverSoon } from "./deliver.js";
-import { dispatchSteps } from "./dispatch.js";
+import { dispatchAfterCommit } from "./dispatch.js";
 import { logWarnings } from "./log.js";
 import { subscriptions } from "./observers.js";
-
-/** Long enough for a slow engine. With no server running, a step that is not handed over now waits for the reaper. */
-const ENGINE_PATIENCE_MS = 12_000;
 
 /** Runs a transition inside the transaction of `commitWith`. */
 export type Within = <Args, Result>(transition: Transition<Args, Result>, args: NoInfer<Args>) => Promise<Result>;
 
+const dispatchingCaller = (): Caller => ({ subscriptions: subscriptions(), engine: connection().engine?.id });
+
 /** Commits one transition, which is one round trip. Once it has committed, it does not throw. */
 export function commit<Args, Result>(transition: Transition<Args, Result>, args: NoInfer<Args>): Promise<Result> {
-  return commitThenTell(() => callLedger(transition, args));
+  return commitThenTell(() => call(database(), dispatchingCaller(), transition, args));
 }
 
 /** Runs a transition in a transaction of the application's, which is then to call `dispatch()`. */
@@ -37,7 +35,7 @@ export function commitWith<Result>(body: (within: Within, tx: Transaction) => Pr
     database().transaction(async (tx) => {
       const followUps: FollowUp[] = [];
       const result = await body(async (transition, args) => {
-        const reply = await call(tx, { subscriptions: subscriptions() }, transition, args);
+        const reply = await call(tx, dispatchingCaller(), transition, args);
         followUps.push(...reply.followUps);
         return reply.result;
       }, tx);
@@ -60,21 +58,12 @@ export function commitAndWrite<Args, Result>(
   });
 }
 
-async function moveWorkOn(followUps: FollowUp[]): Promise<void> {
-  for (const { succeeded } of followUps) if (succeeded) await callLedger(noteSuccess, { stepId: succeeded });
-  await dispatchSteps();
-}
-
 async function commitThenTell<Result>(run: () => Promise<Reply<Result>>): Promise<Result> {
   const { result, followUps } = await run().catch(async (error: unknown) => {
     if (isLockTimeout(error) && (await callLedger(endFrozenTransitions, null)).result) return run();
     throw error;
   });
   logWarnings(followUps);
-  const hasWork = followUps.some(({ claimWork, succeeded }) => claimWork || succeeded);
-  await Promise.all([
-    hasWork && afterCommit("dispatch steps", moveWorkOn(followUps), ENGINE_PATIENCE_MS),
-    deliverSoon(followUps.flatMap(({ observer }) => observer ?? [])),
-  ]);
+  await Promise.all([dispatchAfterCommit(followUps), deliverSoon(followUps.flatMap(({ observer }) => observer ?? []))]);
   return result;
 }

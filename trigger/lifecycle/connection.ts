@@ -6,7 +6,7 @@ import { type EngineClient, type EngineConfig, EngineLink } from "./engine.js";
 import { log } from "./log.js";
 import { subscriptions } from "./observers.js";
 import { trustPrivateAuthorities } from "./private-authority.js";
-import { oneAProcess } from "./process-state.js";
+import { oneAProcess, ownServer } from "./process-state.js";
 
 export type ConnectOptions = {
   /** The default is `DATABASE_URL`. */
@@ -19,7 +19,13 @@ export type ConnectOptions = {
   longLived?: boolean;
 };
 
-type Connection = { db: Database; engine: EngineLink | undefined; longLived: boolean; unfinished: Set<Promise<void>> };
+type Connection = {
+  db: Database;
+  engine: EngineLink | undefined;
+  leaveToServer: typeof ownServer.dispatch;
+  longLived: boolean;
+  unfinished: Set<Promise<void>>;
+};
 
 const state = oneAProcess<{
   current?: Connection;
@@ -46,6 +52,8 @@ function open(options: ConnectOptions): Connection {
   return {
     db: openDatabase(databaseUrl, poolSize),
     engine: engine ? new EngineLink(engine) : undefined,
+    // The server knows only the ledger and the engine that it has put in the environment.
+    leaveToServer: databaseUrl === process.env.DATABASE_URL && !("engine" in options) ? ownServer.dispatch : undefined,
     longLived,
     unfinished: new Set(),
   };

@@ -10,13 +10,17 @@ import {
   type Work,
 } from "../../db/ledger/functions/claim-work.js";
 import { failStep } from "../../db/ledger/functions/fail-step.js";
+import { noteSuccess } from "../../db/ledger/functions/holds.js";
 import { type Step, stepFromJson } from "../../db/ledger/schema/steps.js";
-import { unchanged } from "../../db/ledger/transition.js";
+import { type FollowUp, unchanged } from "../../db/ledger/transition.js";
 import { storableMessage } from "../../db/text.js";
-import { callLedger, connection } from "./connection.js";
+import { afterCommit, callLedger, connection } from "./connection.js";
 import { deliverSoon } from "./deliver.js";
 import { describeProblem, type EngineLink, isMalformed, rateLimitWaitMs } from "./engine.js";
 import { log, logWarnings } from "./log.js";
+
+/** Long enough for a slow engine. With no server running, a step that is not handed over now waits for the reaper. */
+const ENGINE_PATIENCE_MS = 12_000;
 
 let lastMismatch: string | undefined;
 
@@ -47,7 +51,7 @@ async function askEngine(engine: EngineLink, { steps, queuedForMs, runsToCancel 
 }
 
 /** Claims work, unless some is given, and goes on for as long as there may be more and the engine takes any. */
-export async function dispatchSteps(claimed?: Work): Promise<void> {
+async function dispatchSteps(claimed?: Work): Promise<void> {
   const { engine } = connection();
   if (!engine) return;
   const work = claimed ?? (await callLedger(claimWork, { engine: engine.id })).result;
@@ -59,8 +63,24 @@ export async function dispatchSteps(claimed?: Work): Promise<void> {
 
   const answers = await askEngine(engine, work);
   logWarnings((await callLedger(recordRuns, answers)).followUps);
-  const hasMoreSteps = work.steps.length === CLAIM_SIZE && answers.started.length > 0;
+  const hasMoreSteps = work.steps.length >= CLAIM_SIZE && answers.started.length > 0;
   if (hasMoreSteps || answers.cancelled.length === CLAIM_SIZE) await dispatchSteps();
+}
+
+async function moveWorkOn(followUps: FollowUp[]): Promise<void> {
+  const { leaveToServer } = connection();
+  if (leaveToServer) return leaveToServer(followUps);
+
+  const [first, ...others] = followUps.flatMap(({ claimed }) => claimed ?? []);
+  if (first) await dispatchSteps({ ...first, steps: [first, ...others].flatMap(({ steps }) => steps) });
+  for (const { succeeded } of followUps) if (succeeded) await callLedger(noteSuccess, { stepId: succeeded });
+  if (followUps.some(({ claimWork, succeeded }) => claimWork || succeeded)) await dispatchSteps();
+}
+
+/** Dispatches what a commit has claimed, and then whatever else it may have made ready. It does not throw. */
+export async function dispatchAfterCommit(followUps: FollowUp[]): Promise<void> {
+  const hasWork = followUps.some(({ claimed, claimWork, succeeded }) => claimed || claimWork || succeeded);
+  if (hasWork) await afterCommit("dispatch steps", moveWorkOn(followUps), ENGINE_PATIENCE_MS);
 }
 
 /** `dispatch`, for a server that wants to know what else there is to do. With nothing due, it is one round trip. */

@@ -1,3 +1,5 @@
+import type { FollowUp } from "../../db/ledger/transition.js";
+
 /**
  * State of which a process has one, however many copies of this code it loads: the library beside the full package,
  * or one for each route and each edit under Next.js.
@@ -8,3 +10,6 @@ export function oneAProcess<State>(name: string, initial: State): State {
   store[key] ??= initial;
   return store[key] as State;
 }
+
+/** Set in a worker of Intake's server. The engine is in that process, and calling it over HTTP costs far more. */
+export const ownServer = oneAProcess<{ dispatch?: (followUps: FollowUp[]) => void }>("server", {});

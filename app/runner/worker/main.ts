@@ -2,6 +2,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { inspect } from "node:util";
 import { usage } from "@trigger.dev/core/v3";
 import { hideSecrets } from "../../../trigger/lifecycle/log.js";
+import { ownServer } from "../../../trigger/lifecycle/process-state.js";
 import { HEARTBEAT_MS, type ToWorker, type WorkerSettings } from "../protocol.js";
 import { createExecutor } from "./executor.js";
 import { metadata } from "./metadata.js";
@@ -26,7 +27,8 @@ export async function serve(modules: ProjectModules): Promise<void> {
     send({ type: "uncaught", error: { type: "INTERNAL_ERROR", code: "TASK_RUN_UNCAUGHT_EXCEPTION", message } });
   });
 
-  const { file, test }: WorkerSettings = JSON.parse(String(process.argv[2]));
+  const { file, leavesDispatch, test }: WorkerSettings = JSON.parse(String(process.argv[2]));
+  if (leavesDispatch) ownServer.dispatch = (followUps) => send({ type: "dispatch", followUps });
   const moveDate = test && (await import("./test-time.js")).useTestTime(test);
   const project = await loadProject(modules, file).catch((error: Error) => {
     send({ type: "unloadable", message: error.message });

@@ -8,6 +8,8 @@ import type { Transition } from "../transition.js";
 export const CLAIM_SIZE = 25;
 /** Longer than a call to the engine may take. If it does lapse, the idempotency key makes a second call harmless. */
 const LEASE = "interval '15 seconds'";
+const IS_DUE = "state = 'pending' and released and dispatch_at <= intake.now()";
+const NO_WORK = `'{"steps": [], "queuedForMs": 0, "runsToCancel": []}'::jsonb`;
 
 export type Work = {
   /** Given, with nothing claimed, if the ledger belongs to another engine. */
@@ -25,39 +27,61 @@ export const claimWork: Transition<{ engine: EngineId }, Work> = {
   sql: /* sql */ `
   create or replace function intake.claim_work(args jsonb) returns jsonb language plpgsql as $$
   declare
-    work jsonb := '{"steps": [], "queuedForMs": 0, "runsToCancel": []}';
     other_engine jsonb := intake.other_engine(args -> 'engine');
     pauses jsonb := intake.pauses();
+    runs text[];
   begin
-    if other_engine is not null then return work || jsonb_build_object('otherEngine', other_engine); end if;
+    if other_engine is not null then return ${NO_WORK} || jsonb_build_object('otherEngine', other_engine); end if;
     perform intake.skip_flush();
     if exists (select from intake.steps where ${OUTSIDE_WINDOW})
       or exists (select from intake.steps where probe_at is not null and state in ('pending', 'queued', 'retry_wait')) then
       perform intake.fill_window(pauses);
     end if;
 
+    with leased as (
+      update intake.cancellations set due_at = intake.now() + ${LEASE}
+      where run_id = any (array(
+        select run_id from intake.cancellations where due_at <= intake.now() limit ${CLAIM_SIZE} for update skip locked))
+      returning run_id)
+    select array(select run_id from leased) into runs;
+    return intake.lease_steps(pauses, only_own => false) || jsonb_build_object('runsToCancel', runs);
+  end $$;
+
+  -- A transition that has made steps which need no place in the window claims them itself, which saves a round trip.
+  -- Its transaction holds them already. Whatever else is due is left to claim_work, which follows any full claim.
+  create or replace function intake.claim_own_steps(bound jsonb, own jsonb) returns jsonb language plpgsql as $$
+  declare
+    work jsonb;
+  begin
+    if own is null or bound is null or ${isOtherEngine("bound", "own")} then return '[{"claimWork": true}]'; end if;
+    work := intake.lease_steps(intake.pauses(), only_own => true);
+    if jsonb_array_length(work -> 'steps') < ${CLAIM_SIZE} and exists (select from intake.steps where ${IS_DUE}) then
+      return jsonb_build_array(jsonb_build_object('claimed', work, 'claimWork', true));
+    end if;
+    return jsonb_build_array(jsonb_build_object('claimed', work));
+  end $$;
+
+  -- A row's xmin is the transaction that wrote it.
+  create or replace function intake.lease_steps(pauses jsonb, only_own boolean) returns jsonb language plpgsql as $$
+  declare
+    work jsonb;
+  begin
     with claimed as (
       update intake.steps set dispatch_at = intake.now() + ${LEASE}, dispatched_at = coalesce(dispatched_at, intake.now()),
         settings = intake.stamp_for(task)
       where id = any (array(
         select id from intake.steps
-        where state = 'pending' and released and dispatch_at <= intake.now() and not intake.is_paused(pauses, task)
+        where ${IS_DUE} and not intake.is_paused(pauses, task) and (not only_own or xmin = pg_current_xact_id()::xid)
         order by bulk, dispatch_at, seq limit ${CLAIM_SIZE} for no key update skip locked))
-      returning *),
-    leased as (
-      update intake.cancellations set due_at = intake.now() + ${LEASE}
-      where run_id = any (array(
-        select run_id from intake.cancellations where due_at <= intake.now() limit ${CLAIM_SIZE} for update skip locked))
-      returning run_id)
-    select jsonb_build_object(
+      returning *)
+    select ${NO_WORK} || jsonb_build_object(
       'steps', array(
         select jsonb_build_object('step', to_jsonb(claimed) - 'memo' - 'fallback' - case when plain is null then 'input' else '' end,
           'delayMs', greatest(0, extract(epoch from greatest(next_run_at, probe_at) - intake.now()) * 1000))
         from claimed order by seq),
       'queuedForMs', (
         select coalesce(extract(epoch from intake.now() - min(dispatched_at)) * 1000, 0) from intake.steps
-        where state = 'queued' and not bulk and not awaiting_deploy and trigger_options -> 'delay' is null),
-      'runsToCancel', array(select run_id from leased))
+        where state = 'queued' and not bulk and not awaiting_deploy and trigger_options -> 'delay' is null))
     into work;
     return work;
   end $$;
@@ -133,7 +157,7 @@ export const surveyWork: Transition<{ engine?: EngineId }, Survey> = {
   sql: /* sql */ `
   create or replace function intake.survey_work(args jsonb) returns jsonb language plpgsql as $$
   declare
-    work jsonb := '{"steps": [], "queuedForMs": 0, "runsToCancel": []}';
+    work jsonb := ${NO_WORK};
   begin
     if args ? 'engine' then work := intake.claim_work(args); end if;
     return work || jsonb_build_object(

@@ -3,6 +3,7 @@ export const createSteps = /* sql */ `
   create or replace function intake.create_steps(new_steps jsonb) returns intake.steps[] language plpgsql as $$
   declare
     created intake.steps[];
+    are_released boolean;
   begin
     with inserted as (
       insert into intake.steps (id, item_id, task, role, input, memo, info, policy, fallback, host, dependency, bulk,
@@ -15,10 +16,11 @@ export const createSteps = /* sql */ `
       from jsonb_to_recordset(new_steps) as (spec jsonb, item_id text, role text, bulk boolean, info jsonb, memo jsonb,
         parent_id uuid, child_key text, child_policy text, predecessor_id uuid, requeued_from uuid)
       returning steps)
-    select array_agg(steps) into created from inserted;
+    select array_agg(steps), bool_and((steps).released) into created, are_released from inserted;
 
     if created is not null then
-      perform intake.record_events(created, 'enqueued'), intake.follow_up('{"claimWork": true}');
+      perform intake.record_events(created, 'enqueued'),
+        intake.follow_up(case when are_released then '"claim own steps"' else '{"claimWork": true}' end::jsonb);
     end if;
     return created;
   end $$;

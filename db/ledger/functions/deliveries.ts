@@ -12,9 +12,12 @@ export const subscribe = /* sql */ `
     own record;
   begin
     -- In one order, so that two processes that start together cannot deadlock.
-    for own in select * from jsonb_to_recordset(subscriptions) as given (name text, "eventTypes" jsonb, task text) order by name loop
-      continue when exists (
-        select from intake.observers where name = own.name and event_types = own."eventTypes" and task is not distinct from own.task);
+    for own in
+      select * from jsonb_to_recordset(subscriptions) as given (name text, "eventTypes" jsonb, task text)
+      where not exists (
+        select from intake.observers where name = given.name and event_types = "eventTypes" and task is not distinct from given.task)
+      order by name
+    loop
       insert into intake.observers (name, event_types, task) values (own.name, own."eventTypes", own.task) on conflict do nothing;
     end loop;
   end $$;

@@ -9,6 +9,7 @@ export const run = /* sql */ `
   declare
     ledger intake.ledger;
     result jsonb;
+    follow_ups jsonb;
   begin
     select * into ledger from intake.ledger;
     if ledger.schema_version < (request ->> 'schema')::int or ledger.functions_version < (request ->> 'functions')::int then
@@ -26,7 +27,11 @@ export const run = /* sql */ `
     if request -> 'subscriptions' <> '[]' then perform intake.subscribe(request -> 'subscriptions'); end if;
 
     execute format('select to_jsonb(intake.%I($1))', request ->> 'name') into result using request -> 'args';
-    return jsonb_build_object('result', result, 'followUps', current_setting('intake.follow_ups')::jsonb);
+    follow_ups := current_setting('intake.follow_ups');
+    if follow_ups ? 'claim own steps' and not follow_ups @> '[{"claimWork": true}]' then
+      follow_ups := follow_ups || intake.claim_own_steps(ledger.engine, request -> 'engine');
+    end if;
+    return jsonb_build_object('result', result, 'followUps', follow_ups - 'claim own steps');
   end $$;
 
   create or replace function intake.follow_up(entry jsonb) returns void language plpgsql as $$

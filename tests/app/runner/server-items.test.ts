@@ -1,13 +1,14 @@
-// An item whose task waits, on a real server. `Product` checks at every look that the status agrees with the steps.
+// Items of a project's own tasks, on a real server. `Product` checks at every look that the status agrees with the steps.
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { findEmbeddedDatabase } from "../../../db/embedded/start.js";
 import { connect, disconnect, startItem } from "../../../trigger/index.js";
 import { Product, until } from "../../support/product.js";
 import { isAlive } from "./probe-runner.js";
-import { approve } from "./waiting-item/trigger/approve.js";
+import { approve } from "./server-project/trigger/approve.js";
+import { relay } from "./server-project/trigger/relay.js";
 
-const product = await new Product({}, join(import.meta.dirname, "waiting-item")).start();
+const product = await new Product({}, join(import.meta.dirname, "server-project")).start();
 afterAll(() => product.remove());
 
 async function waitOf(id: string) {
@@ -16,9 +17,19 @@ async function waitOf(id: string) {
   return { pid: Number(pid), url };
 }
 
-async function startWaiting(id: string) {
+async function start(id: string, step) {
   connect({ databaseUrl: product.env.DATABASE_URL ?? (await findEmbeddedDatabase(product.env.INTAKE_DATA_DIR)) });
-  await startItem({ id, step: approve.with({}) }).finally(disconnect);
+  await startItem({ id, step }).finally(disconnect);
+}
+
+test("the server dispatches what its workers commit", async () => {
+  await start("relayed", relay.with({ stepsLeft: 2 }));
+  expect(await product.settled("relayed")).toMatchObject({ status: "completed", steps: [{}, {}, {}] });
+  expect(await product.events("relayed", "warning")).toEqual([]);
+});
+
+async function startWaiting(id: string) {
+  await start(id, approve.with({}));
   const wait = await waitOf(id);
   expect((await product.item(id)).status).toBe("processing");
   return wait;
