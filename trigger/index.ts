@@ -18,8 +18,8 @@ export type { Info, StepSpec } from "../db/ledger/step-spec.js";
 export { createItemHooks, type ItemHooks, type ItemHooksOptions, itemFailureHooks } from "./item-failure.js";
 export {
   type ActionOptions,
-  cancelBackgroundSteps,
   cancelItem,
+  cancelReprocess,
   claimFailedRetry,
   deleteItem,
   deleteItems,

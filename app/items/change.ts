@@ -6,7 +6,7 @@ import { changeContent } from "../../db/content/labels.js";
 import { readSources, type Sources } from "../../db/content/sources.js";
 import { listVersions } from "../../db/content/versions.js";
 import {
-  cancelBackgroundSteps,
+  cancelReprocess,
   claimFailedRetry,
   database,
   getItem,
@@ -110,7 +110,7 @@ export async function replaceOriginal(
     await attachFile(tx, file, itemId, roleOfUpload(itemId));
   };
   if (await startAt(itemId, step, write)) return;
-  await cancelBackgroundSteps(itemId);
+  await cancelReprocess(itemId);
   await startOrRefuse(itemId, step, write);
 }
 

@@ -8,8 +8,8 @@ import { changeContent } from "../../db/content/labels.js";
 import { findSources, isSourceTaken } from "../../db/content/sources.js";
 import { asksForPassword } from "../../trigger/content/files/pdf-lock.js";
 import {
-  cancelBackgroundSteps,
   cancelItem,
+  cancelReprocess,
   claimFailedRetry,
   database,
   getItem,
@@ -25,8 +25,7 @@ import { linkKeyOf } from "./link-key.js";
 /** Fails an item that is being processed, or drops the re-run of a completed one. */
 export async function cancel(itemId: string): Promise<boolean> {
   if (await cancelItem(itemId)) return true;
-  const isReprocessed = (await getItem(itemId))?.steps.some(({ role, closedAt }) => role === "reprocess" && !closedAt);
-  return isReprocessed === true && cancelBackgroundSteps(itemId, { write: (tx) => discardDraft(tx, itemId) });
+  return cancelReprocess(itemId, { write: (tx) => discardDraft(tx, itemId) });
 }
 
 /** Gives a failed item another link, and fetches that. Its own title, tags and note stay. */

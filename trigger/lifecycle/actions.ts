@@ -121,9 +121,9 @@ export function cancelItem(itemId: string, options: ActionOptions = {}): Promise
   return act(cancelling.cancelItem, { itemId }, options);
 }
 
-/** Drops an item's open background steps, such as a re-run. Its status stays. */
-export function cancelBackgroundSteps(itemId: string, options: ActionOptions = {}): Promise<boolean> {
-  return act(cancelling.cancelBackground, { itemId }, options);
+/** Drops the re-run that `reprocessItem` started. The item stays completed, and its other background steps go on. */
+export function cancelReprocess(itemId: string, options: ActionOptions = {}): Promise<boolean> {
+  return act(cancelling.cancelReprocess, { itemId }, options);
 }
 
 /** Runs a completed item again in the background, from `step` or else its first, unless such a re-run is open. */

@@ -17,19 +17,19 @@ export const cancelItem: Transition<ItemAction, ActionOutcome> = {
     where item_id = item.id and parent_id is null and role = 'foreground' and closed_at is null for no key update;
     if not found then return 'refused'; end if;
     perform intake.cancel_run(root), intake.fail(root, '${JSON.stringify(CANCELLED)}', 'cancelled');
-    perform intake.cancel_background(args);
+    perform intake.drop_steps(array(select id from intake.steps where item_id = item.id and role <> 'foreground'));
     return 'done';
   end $$;`,
 };
 
-/** Drops the item's open background steps. Its status stays. */
-export const cancelBackground: Transition<ItemAction, ActionOutcome> = {
-  name: "cancel_background",
+/** Drops the item's open re-run. Its status stays, and its other background steps go on. */
+export const cancelReprocess: Transition<ItemAction, ActionOutcome> = {
+  name: "cancel_reprocess",
   sql: /* sql */ `
-  create or replace function intake.cancel_background(args jsonb) returns text language plpgsql as $$
+  create or replace function intake.cancel_reprocess(args jsonb) returns text language plpgsql as $$
   declare
     item intake.items := intake.lock_item(args);
-    dropped integer := intake.drop_steps(array(select id from intake.steps where item_id = item.id and role <> 'foreground'));
+    dropped integer := intake.drop_steps(array(select id from intake.steps where item_id = item.id and role = 'reprocess'));
   begin
     return case when dropped > 0 then 'done' else 'refused' end;
   end $$;`,

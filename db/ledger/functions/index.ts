@@ -1,5 +1,5 @@
 // Every SQL function of the ledger. Migrating replaces them all, so no migration holds a copy.
-import { cancelBackground, cancelItem, deleteItems } from "./cancel-item.js";
+import { cancelItem, cancelReprocess, deleteItems } from "./cancel-item.js";
 import { claimWork, recordRuns, surveyWork } from "./claim-work.js";
 import { createSteps } from "./create-steps.js";
 import { claimDeliveries, forgetObserver, settleDeliveries, subscribe } from "./deliveries.js";
@@ -33,7 +33,7 @@ const PARTS = [createSteps, subscribe, fillWindow, holds, mirrors, recordEvents,
 
 const TRANSITIONS = [
   cancelItem,
-  cancelBackground,
+  cancelReprocess,
   deleteItems,
   claimWork,
   recordRuns,

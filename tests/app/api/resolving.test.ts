@@ -3,7 +3,7 @@ import { gunzipSync } from "node:zlib";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { pdf, scannedPdf } from "../../support/files.js";
 import { lockPdf } from "../../support/locked-pdf.js";
-import { Product, until } from "../../support/product.js";
+import { form, Product, until } from "../../support/product.js";
 import { reply, startSite } from "../../support/site.js";
 import { intakeOf } from "../cli/intake.js";
 
@@ -121,6 +121,22 @@ test("a reprocess that hangs can be cancelled, and the item is as it was", async
   await product.act(id, "reprocess");
   await until("the second request", () => requests.length === 2);
   expect(await post(id, "cancel")).toMatchObject({ status: 202, body: { status: "completed", activity: null, text } });
+});
+
+test.for([
+  ["a cancel", (id) => product.act(id, "cancel")],
+  ["a replacement", (id) => product.ok("PUT", `/api/items/${id}/file`, form("new.pdf", pdf(["A new original"])))],
+])("%s that drops a reprocess lets the item's cover still come", async ([, drop]) => {
+  await product.set("analyze-media-cover", { paused: true });
+  const picture = site.address(reply.status(404));
+  const head = `<meta property="og:image" content="${picture.url}">`;
+  const { url, requests } = site.address(reply.article({ head }), reply.never());
+  const { id } = await product.settled(await product.save(url));
+  await product.act(id, "reprocess");
+  await until("the second request", () => requests.length === 2);
+  await drop(id);
+  await product.set("analyze-media-cover", {});
+  await until("the cover to be fetched", () => picture.requests.length > 0);
 });
 
 test("changes to different keys of one scope all stand, and null removes a key", async () => {

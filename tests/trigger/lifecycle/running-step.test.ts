@@ -1,8 +1,8 @@
 import { sql } from "drizzle-orm";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import {
-  cancelBackgroundSteps,
   cancelItem,
+  cancelReprocess,
   claimFailedRetry,
   deleteItems,
   dismissItem,
@@ -221,7 +221,7 @@ test("a re-run that hangs can be cancelled, and its item stays completed", async
   const hanging = gate();
   await reprocessItem(id, { step: step((run) => Promise.all([hanging.wait(run), run.untilCancelled()])) });
   await hanging.reached;
-  expect([await cancelBackgroundSteps(id), await cancelBackgroundSteps(id)]).toEqual([true, false]);
+  expect([await cancelReprocess(id), await cancelReprocess(id)]).toEqual([true, false]);
   hanging.open();
   expect(await kit.settle(id)).toMatchObject({ status: "completed", steps: [{}, { state: "dropped" }] });
 });
