@@ -30,14 +30,10 @@ export function articleHtml(
   { parts, isLeftOut }: MainText,
   base: URL,
 ): { html: string; pictures: Map<string, Element> } {
-  const holdsBlocks = new Uint8Array(html.elements.length);
-  for (const { tag, index, parent } of html.elements.toReversed()) {
-    if (parent && (holdsBlocks[index] || BLOCKS.has(tag))) holdsBlocks[parent.index] = 1;
-  }
+  const holdsBlocks = blockHolders(html);
   const pictures = new Map<string, Element>();
-  const linkedIds = new Set(
-    html.elements.flatMap(({ attributes: { href } }) => (href?.startsWith("#") ? [href.slice(1)] : [])),
-  );
+  const innerLinks = html.elements.filter(({ attributes }) => attributes.href?.startsWith("#"));
+  const linkedIds = new Set(innerLinks.map(({ attributes }) => attributes.href?.slice(1)));
   const writtenIds = new Set<string>();
 
   const idOf = ({ tag, attributes }: Element) => {
@@ -102,14 +98,14 @@ export function articleHtml(
       else if (/[^\s]/.test(text.replaceAll("<br>", ""))) written += `<p>${text.trim()}</p>`;
       run = "";
     };
-    for (const [index, child] of children.entries()) {
+    children.forEach((child, index) => {
       if (typeof child === "string") run += escapeHtml(child.replace(/\s{2,}|[\t\r\n]/g, " "));
       else if (UNREAD.has(child.tag) || isLeftOut(child)) run += BLOCKS.has(child.tag) ? " " : "";
       else if (BLOCKS.has(child.tag) || TABLE_PARTS.has(child.tag) || holdsBlocks[child.index]) {
         endRun();
         written += block(child, outerLink);
       } else run += inline(child) + (standsApart(child, children[index + 1]) ? " " : "");
-    }
+    });
     endRun();
     return written;
   };
@@ -124,6 +120,15 @@ export function articleHtml(
     html: written.replace(/<a href="#([^"]*)"/g, (link, id) => (writtenIds.has(id) ? link : `<a href="${page}#${id}"`)),
     pictures,
   };
+}
+
+/** For each element, by its index, 1 if there is a block within it. */
+function blockHolders({ elements }: Html): Uint8Array {
+  const holdsBlocks = new Uint8Array(elements.length);
+  for (const { tag, index, parent } of elements.toReversed()) {
+    if (parent && (holdsBlocks[index] || BLOCKS.has(tag))) holdsBlocks[parent.index] = 1;
+  }
+  return holdsBlocks;
 }
 
 /** The tag that a block keeps, or "" for one that only lays out the page. */

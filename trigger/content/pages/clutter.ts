@@ -1,6 +1,6 @@
-import { type Element, firstHeading, HEADINGS, type Html, lineage } from "./html.js";
+import { type Element, firstHeading, HEADINGS, type Html, lineage, withTag } from "./html.js";
 import { headsBox, REPLIES_HEADING } from "./labels.js";
-import type { Paragraph } from "./paragraphs.js";
+import { allParagraphs, type Paragraph } from "./paragraphs.js";
 import { type Suspicion, suspicionsOf } from "./suspects.js";
 import { trappingsOf } from "./threads.js";
 import { by, weigh } from "./weights.js";
@@ -25,29 +25,30 @@ export function mainElement({ elements }: Html): Element | undefined {
  * name of a layout as of a sidebar. Each round weighs what the last one left, so that a long cookie notice cannot
  * make an article look small.
  */
-export function findClutter(
-  html: Html,
-  paragraphs: Paragraph[],
-  genre: Genre,
-  headline: Element | undefined,
-): ReadonlySet<Element> {
+export function findClutter(html: Html, genre: Genre, headline: Element | undefined): ReadonlySet<Element> {
   const { root, elements } = html;
+  const paragraphs = allParagraphs(html);
   const main = mainElement(html);
   const aroundHeading = new Set(lineage(headline));
-  const suspicions = suspicionsOf(html);
+  const suspicions = [...suspicionsOf(html)];
   for (const [box, suspicion] of labelledBoxes(paragraphs, headline)) suspicions[box.index] ??= suspicion;
   for (const { index } of trappingsOf(html, paragraphs, genre === "discussion")) suspicions[index] ??= "furniture";
   for (const { index } of lineage(main)) suspicions[index] = null;
 
+  const suspects = elements.filter(({ index }) => suspicions[index]);
+
   let clutter = new Set<Element>();
   let weight = weigh(html, paragraphs, by.substance, clutter);
   const share = (element: Element) => weight(element) / (weight(root) || 1);
-  const drop = (suspicion: Suspicion, isClutter: (suspect: Element) => boolean, leastRemainder = 0) => {
-    const found = elements.filter((element) => suspicions[element.index] === suspicion && isClutter(element));
+  const dropAll = (found: Element[], leastRemainder = 0) => {
     if (found.length === 0) return;
     const widened = new Set([...clutter, ...found]);
     const remainder = weigh(html, paragraphs, by.substance, widened);
     if (remainder(root) >= leastRemainder * weight(root)) [clutter, weight] = [widened, remainder];
+  };
+  const drop = (suspicion: Suspicion, isClutter: (suspect: Element) => boolean, leastRemainder = 0) => {
+    const found = suspects.filter((suspect) => suspicions[suspect.index] === suspicion && isClutter(suspect));
+    dropAll(found, leastRemainder);
   };
 
   drop("overlay", (suspect) => !aroundHeading.has(suspect) && share(suspect) < 0.95);
@@ -59,12 +60,12 @@ export function findClutter(
   const story = lineage(headline).find(({ tag }) => tag === "article");
   if (genre === "article" && story && weight(story) > STORY_SIZE) {
     // One other article may be this one's body. Several are other stories.
-    const others = elements.filter(
-      (element) => element.tag === "article" && !aroundHeading.has(element) && !lineage(element).includes(story),
+    const others = withTag(html, "article").filter(
+      (element) => !aroundHeading.has(element) && !lineage(element).includes(story),
     );
     if (others.length > 1) {
       for (const { index } of others) suspicions[index] = "story";
-      drop("story", () => true);
+      dropAll(others);
     }
   }
   const isMinor = (suspect: Element) => share(suspect) <= (aroundHeading.has(suspect) ? 0.2 : 0.5);
@@ -81,15 +82,17 @@ export function findClutter(
 }
 
 /** Boxes that only their headings give away, such as "12 responses" or "Related stories". */
-function* labelledBoxes(paragraphs: Paragraph[], headline: Element | undefined): Generator<[Element, Suspicion]> {
+function labelledBoxes(paragraphs: readonly Paragraph[], headline: Element | undefined): [Element, Suspicion][] {
   const aroundHeadline = new Set(lineage(headline));
   // A count of replies may stand above the article too, and then it heads nothing.
   const firstPassage = paragraphs.findIndex(
     (paragraph) => paragraph.element.index > (headline?.index ?? 0) && by.passages(paragraph),
   );
-  for (const [at, { element, text }] of paragraphs.entries()) {
-    if (at < firstPassage || !HEADINGS.has(element.tag) || !headsBox(text, paragraphs[at + 1]?.text)) continue;
+  const boxes: [Element, Suspicion][] = [];
+  paragraphs.forEach(({ element, text }, at) => {
+    if (at < firstPassage || !HEADINGS.has(element.tag) || !headsBox(text, paragraphs[at + 1]?.text)) return;
     const box = lineage(element).findLast((above) => !aroundHeadline.has(above) && firstHeading(above) === element);
-    if (box) yield [box, REPLIES_HEADING.test(text) ? "comments" : "furniture"];
-  }
+    if (box) boxes.push([box, REPLIES_HEADING.test(text) ? "comments" : "furniture"]);
+  });
+  return boxes;
 }

@@ -1,4 +1,6 @@
 import { readMarkup } from "./markup.js";
+import type { Paragraph } from "./paragraphs.js";
+import type { Suspicion } from "./suspects.js";
 
 export type Element = {
   tag: string;
@@ -8,11 +10,18 @@ export type Element = {
   parent: Element | null;
   children: (Element | string)[];
   /** The code of a script. */
-  source?: string;
+  source: string;
 };
 
 /** A parsed page. `elements` is in document order, so a parent comes before its children. */
-export type Html = { root: Element; elements: Element[]; title: string };
+export type Html = {
+  root: Element;
+  elements: Element[];
+  byTag: ReadonlyMap<string, readonly Element[]>;
+  title: string;
+  /** Reading a page and judging it both need these, so `allParagraphs` and `suspicionsOf` keep them here. */
+  known: { paragraphs?: readonly Paragraph[]; suspicions?: readonly (Suspicion | null)[] };
+};
 
 // This bounds the memory that a page can cost. Past it, a page keeps its words and loses its structure.
 const MAX_ELEMENTS = 200_000;
@@ -32,13 +41,15 @@ const separatesWords = (tag: string) => BLOCKS.has(tag) || tag === "br" || tag =
 
 /** Parses a page into a tree of plain objects, which is many times cheaper to build and walk than a DOM. */
 export function parseHtml(markup: string): Html {
-  const root: Element = { tag: "body", index: 0, attributes: {}, parent: null, children: [] };
+  const root: Element = { tag: "body", index: 0, attributes: {}, parent: null, children: [], source: "" };
   const elements = [root];
+  const byTag = new Map([[root.tag, [root]]]);
   let open = root;
   const enter = (tag: string, attributes = {}) => {
-    const element: Element = { tag, index: elements.length, attributes, parent: open, children: [] };
+    const element: Element = { tag, index: elements.length, attributes, parent: open, children: [], source: "" };
     open.children.push(element);
     elements.push(element);
+    if (!byTag.get(tag)?.push(element)) byTag.set(tag, [element]);
     open = element;
   };
   const rest = readMarkup(markup, {
@@ -47,10 +58,10 @@ export function parseHtml(markup: string): Html {
       open = open.parent ?? root;
     },
     text(text) {
-      const last = open.children.length - 1;
-      if (open.tag === "script") open.source = (open.source ?? "") + text;
-      else if (typeof open.children[last] === "string") open.children[last] += text;
-      else open.children.push(text);
+      const { children } = open;
+      if (open.tag === "script") open.source += text;
+      else if (typeof children.at(-1) === "string") children[children.length - 1] += text;
+      else children.push(text);
     },
     hasEnough: () => elements.length >= MAX_ELEMENTS && open.tag !== "script" && open.tag !== "style",
   });
@@ -59,8 +70,13 @@ export function parseHtml(markup: string): Html {
     open.children.push(bareText(rest));
   }
 
-  const title = elements.find((element) => element.tag === "title" && !isInside(element, "svg"));
-  return { root, elements, title: title ? textOf(title) : "" };
+  const title = byTag.get("title")?.find((element) => !isInside(element, "svg"));
+  return { root, elements, byTag, title: title ? textOf(title) : "", known: {} };
+}
+
+/** A page's elements with any of these tags, in document order. */
+export function withTag({ byTag }: Html, ...names: string[]): Element[] {
+  return names.flatMap((name) => byTag.get(name) ?? []).sort((one, other) => one.index - other.index);
 }
 
 function bareText(markup: string): string {
@@ -87,6 +103,15 @@ export function isInside(element: Element, ...names: string[]): boolean {
   let above = element.parent;
   while (above && !names.includes(above.tag)) above = above.parent;
   return above !== null;
+}
+
+/** Finds in one pass which elements match, or stand inside one that does. */
+export function within({ elements }: Html, matches: (element: Element) => boolean): (element: Element) => boolean {
+  const found = new Uint8Array(elements.length);
+  for (const element of elements) {
+    if (found[element.parent?.index ?? 0] || matches(element)) found[element.index] = 1;
+  }
+  return ({ index }) => found[index] === 1;
 }
 
 /** An element and all that contain it. */
@@ -132,8 +157,8 @@ export function escapeHtml(text: string): string {
 }
 
 /** What a page's relative addresses are relative to. */
-export function baseOf({ elements }: Html, url: URL): URL {
-  return URL.parse(elements.find(({ tag }) => tag === "base")?.attributes.href ?? "", url.href) ?? url;
+export function baseOf(html: Html, url: URL): URL {
+  return URL.parse(withTag(html, "base")[0]?.attributes.href ?? "", url.href) ?? url;
 }
 
 export const childrenOf = ({ children }: Element): Element[] => children.filter((child) => typeof child !== "string");

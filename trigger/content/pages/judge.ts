@@ -1,10 +1,10 @@
 import { isChallenge } from "../fetch/challenge.js";
 import { emptiness } from "./emptiness.js";
-import { type Element, HEADINGS, type Html, labelOf } from "./html.js";
+import { type Element, HEADINGS, type Html, labelOf, withTag } from "./html.js";
 import { CONSENT, ERROR, NOT_FOUND, PARKED, SIGN_IN } from "./notices.js";
 import { type OwnText, ownText } from "./own-text.js";
 import type { Original, Page } from "./page.js";
-import { paragraphsOf, sizeOf } from "./paragraphs.js";
+import { allParagraphs, sizeOf } from "./paragraphs.js";
 import type { StandIn } from "./refusal.js";
 import { TITLE_SEPARATOR } from "./title.js";
 import { PASSAGE_SIZE } from "./weights.js";
@@ -44,10 +44,7 @@ export function judge(page: Page, html: Html | null, { url, requestedUrl }: Orig
   const own = ownText(page, html);
   const firstHeading = own.paragraphs.find(({ element }) => HEADINGS.has(element.tag));
   const [asked, reached] = [new URL(requestedUrl), new URL(url)];
-  const headings = html.elements
-    .filter(({ tag }) => tag === "h1")
-    .slice(0, 3)
-    .map(labelOf);
+  const headings = withTag(html, "h1").slice(0, 3).map(labelOf);
   const names = [html.title, ...html.title.slice(0, 500).split(TITLE_SEPARATOR), ...headings, own.lines[0] ?? ""];
   if (headings.length === 0 && firstHeading) names.push(firstHeading.text);
   const evidence: Evidence = {
@@ -84,9 +81,9 @@ function wasLedTo(kind: RegExp, { asked, reached }: Evidence): boolean {
 
 /** Whether a page describes one product, book or recording, which is worth keeping with no text. */
 function describesOneThing({ page, html }: Evidence): boolean {
-  const isPlayer = ({ tag, attributes: { property, name, content } }: Element) =>
-    tag === "meta" && /^(og:(video|audio|type music)|twitter:player)/.test(`${property ?? name} ${content}`);
-  const isThing = (page.kind !== "article" && page.kind !== "webpage") || html.elements.some(isPlayer);
+  const isPlayer = ({ attributes: { property, name, content } }: Element) =>
+    /^(og:(video|audio|type music)|twitter:player)/.test(`${property ?? name} ${content}`);
+  const isThing = (page.kind !== "article" && page.kind !== "webpage") || withTag(html, "meta").some(isPlayer);
   return isThing && Boolean(page.title && (page.description ?? page.imageUrl ?? page.price ?? page.author));
 }
 
@@ -102,7 +99,7 @@ function isParked(evidence: Evidence): boolean {
   if (any(names, PARKED)) return prose < 2 * NOTICE_PROSE;
   if (prose > NOTICE_PROSE) return false;
   // The offer is often a banner, which the main text leaves out.
-  const top = paragraphsOf(html.root, () => false)
+  const top = allParagraphs(html)
     .slice(0, 8)
     .map(({ text }) => text.slice(0, 300));
   return any(
@@ -113,7 +110,7 @@ function isParked(evidence: Evidence): boolean {
 
 function isSignIn(evidence: Evidence): boolean {
   const { page, html, own, names, opening, prose, asked, reached, wasLedAway } = evidence;
-  const inputs = html.elements.filter(({ tag }) => tag === "input");
+  const inputs = withTag(html, "input");
   const passwords = inputs.filter(({ attributes }) => attributes.type?.toLowerCase() === "password");
   const isNamed = any(names, SIGN_IN.heading);
   const wasLed = wasLedTo(SIGN_IN.address, evidence);
@@ -187,7 +184,7 @@ function isNotFound(evidence: Evidence): boolean {
 function isError(evidence: Evidence): boolean {
   const { html, prose, asked } = evidence;
   // Such a page is the server's own, so its title has no site's name, and it has no menu.
-  const isBare = prose < BARE_PROSE && !html.elements.some(({ tag }) => tag === "nav" || tag === "article");
+  const isBare = prose < BARE_PROSE && withTag(html, "nav", "article").length === 0;
   return ERROR.test(html.title) && isBare && !/\b[45]\d\d\b/.test(asked.pathname) && !isPublished(evidence);
 }
 

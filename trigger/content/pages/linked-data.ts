@@ -1,4 +1,4 @@
-import { type Html, parseHtml, textOf } from "./html.js";
+import { type Html, parseHtml, textOf, withTag } from "./html.js";
 import { line } from "./values.js";
 
 export type Thing = Record<string, unknown>;
@@ -16,10 +16,10 @@ export function isA(thing: Thing, type: RegExp): boolean {
 }
 
 /** The things that a page's JSON-LD is about, without those that it only mentions, such as the entries of a list. */
-export function linkedThings({ elements }: Html): Thing[] {
-  return elements
-    .filter(({ tag, attributes }) => tag === "script" && /ld\+json/i.test(attributes.type ?? ""))
-    .flatMap(({ source = "" }) => thingsIn(parse(source)))
+export function linkedThings(html: Html): Thing[] {
+  return withTag(html, "script")
+    .filter(({ attributes }) => /ld\+json/i.test(attributes.type ?? ""))
+    .flatMap(({ source }) => thingsIn(parse(source)))
     .flatMap((thing) => [thing, ...thingsIn(thing["@graph"])])
     .flatMap((thing) => [thing, ...thingsIn(thing.mainEntity)])
     .slice(0, 500);

@@ -1,7 +1,7 @@
 import { descend, isNamedBody, leadPictures, namedBody, type Weighed, withCompanions } from "./body.js";
 import { findClutter, type Genre, mainElement } from "./clutter.js";
-import { type Element, type Html, lineage } from "./html.js";
-import { type Paragraph, paragraphsOf } from "./paragraphs.js";
+import { type Element, type Html, lineage, within } from "./html.js";
+import { allParagraphs, type Paragraph, paragraphsOf } from "./paragraphs.js";
 import { illustrates } from "./suspects.js";
 import { trimArticle, trimPage } from "./trimming.js";
 import { by, weigh } from "./weights.js";
@@ -25,11 +25,10 @@ export type Hints = { genre: Genre; title: string | null; headline: Element | un
  * tests/bench/extraction.ts.
  */
 export function mainText(html: Html, { genre, title, headline }: Hints): MainText {
-  const everything = paragraphsOf(html.root, () => false);
   // Many small blogs do not call a post an article, but do name its body.
   const isPost = genre === "unknown" && html.elements.filter(isNamedBody).length === 1;
-  const clutter = findClutter(html, everything, isPost ? "article" : genre, headline);
-  const page: Weighed = { html, genre, headline, ...weighWithout(clutter, html, everything) };
+  const clutter = findClutter(html, isPost ? "article" : genre, headline);
+  const page: Weighed = { html, genre, headline, ...weighWithout(clutter, html) };
   const { body, isArticle } = findBody(page, isPost);
 
   const parts = withCompanions(page, body);
@@ -51,12 +50,9 @@ export function mainText(html: Html, { genre, title, headline }: Hints): MainTex
   };
 }
 
-function weighWithout(clutter: ReadonlySet<Element>, html: Html, everything: Paragraph[]) {
-  const isGone = new Uint8Array(html.elements.length);
-  for (const element of html.elements) {
-    if (isGone[element.parent?.index ?? 0] || clutter.has(element)) isGone[element.index] = 1;
-  }
-  const paragraphs = everything.filter(({ element }) => !isGone[element.index]);
+function weighWithout(clutter: ReadonlySet<Element>, html: Html) {
+  const isGone = within(html, (element) => clutter.has(element));
+  const paragraphs = allParagraphs(html).filter(({ element }) => !isGone(element));
   const weights = (measure: (paragraph: Paragraph) => number) => weigh(html, paragraphs, measure, clutter);
   return {
     paragraphs,

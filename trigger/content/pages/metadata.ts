@@ -1,5 +1,5 @@
 import { bylineOf } from "./byline.js";
-import { baseOf, type Element, type Html, isInside, labelOf } from "./html.js";
+import { baseOf, type Element, type Html, isInside, labelOf, withTag } from "./html.js";
 import { bodyOf, isA, linkedThings, propertyOfEach, type Thing, textValue, thingsIn } from "./linked-data.js";
 import type { Page, PageKind, Price } from "./page.js";
 import { headlineOf, shownName, withoutSiteName } from "./title.js";
@@ -28,14 +28,15 @@ export function readMetadata(html: Html, url: URL, forcedKind?: PageKind): Metad
   const things = linkedThings(html);
   const tagged = metaTags(html);
   const meta = (...names: string[]) => names.flatMap((name) => tagged.get(name) ?? []);
-  const find = (matches: (element: Element) => unknown) => html.elements.find(matches);
+  const described = html.elements.filter(({ attributes }) => attributes.itemprop || attributes.itemtype);
+  const itemTypes = microdataThings(described);
 
-  const kind = forcedKind ?? kindOf(html, things, meta("og:type")[0]?.toLowerCase() ?? "");
+  const kind = forcedKind ?? kindOf(things, itemTypes, meta("og:type")[0]?.toLowerCase() ?? "");
   const ofKind = (wanted: PageKind) => things.find((thing) => isA(thing, SCHEMA_TYPES[wanted]));
   const subject = ofKind(kind) ?? ofKind("article") ?? ofKind("webpage") ?? {};
   const namesIn = (value: unknown) => propertyOfEach(value, "name", things).map((name) => textValue(name));
   const microdata = (property: string) =>
-    html.elements.filter(({ attributes }) => attributes.itemprop === property).slice(0, 5);
+    described.filter(({ attributes }) => attributes.itemprop === property).slice(0, 5);
 
   const host = url.hostname.replace(/^www\./, "");
   const website = things.find((thing) => isA(thing, /^WebSite$/));
@@ -44,7 +45,7 @@ export function readMetadata(html: Html, url: URL, forcedKind?: PageKind): Metad
     [...meta("og:site_name"), textValue(website?.name), ...publishers, ...meta("application-name")],
     line,
   );
-  const h1 = find(({ tag }) => tag === "h1");
+  const [h1] = withTag(html, "h1");
   const heading = h1 ? line(labelOf(h1)) : null;
   const name =
     kind === "webpage"
@@ -56,9 +57,7 @@ export function readMetadata(html: Html, url: URL, forcedKind?: PageKind): Metad
   const title =
     fullTitle && withoutSiteName(fullTitle, heading, [site ?? host, host, host.replace(/^[a-z]{2}\.(?=.*\.)/, "")]);
   const headline = headlineOf(html, [title, html.title]);
-  const isDiscussion = [...things, ...microdataThings(html)].some((thing) =>
-    isA(thing, /^(DiscussionForumPosting|QAPage)$/),
-  );
+  const isDiscussion = [...things, ...itemTypes].some((thing) => isA(thing, /^(DiscussionForumPosting|QAPage)$/));
   const discussion = isDiscussion
     ? things.find((thing) => isA(thing, /^(DiscussionForumPosting|Question)$/))
     : undefined;
@@ -67,7 +66,7 @@ export function readMetadata(html: Html, url: URL, forcedKind?: PageKind): Metad
   const images = [
     ...meta("og:image", "og:image:secure_url", "og:image:url", "twitter:image", "twitter:image:src"),
     ...propertyOfEach(subject.image ?? subject.thumbnailUrl, "url", things),
-    find(({ attributes }) => attributes.rel === "image_src")?.attributes.href,
+    html.elements.find(({ attributes }) => attributes.rel === "image_src")?.attributes.href,
     ...microdata("image").map(({ attributes }) => attributes.content ?? attributes.src),
   ];
   const authors = [
@@ -75,17 +74,17 @@ export function readMetadata(html: Html, url: URL, forcedKind?: PageKind): Metad
     meta("book:author", "books:author", "citation_author"),
     ...meta("author", "article:author", "dc.creator", "parsely-author").map((author) => [author]),
     microdata("author").slice(0, 1).map(itemValue),
-    [itemValue(find(({ tag, attributes }) => tag === "a" && attributes.rel === "author"))],
+    [itemValue(withTag(html, "a").find(({ attributes }) => attributes.rel === "author"))],
   ];
   const dates = [
     subject.datePublished ?? subject.uploadDate,
     ...meta("article:published_time", "book:release_date", "citation_publication_date", "citation_date"),
     ...microdata("datePublished").map(itemValue),
     ...meta("date", "pubdate", "dc.date", "dc.date.issued", "dcterms.created", "parsely-pub-date"),
-    find((element) => element.tag === "time" && isInside(element, "article"))?.attributes.datetime,
+    withTag(html, "time").find((element) => isInside(element, "article"))?.attributes.datetime,
   ];
   const descriptions = [...meta("og:description", "description", "twitter:description"), subject.description];
-  const languages = [find(({ tag }) => tag === "html")?.attributes.lang, ...meta("content-language", "og:locale")];
+  const languages = [withTag(html, "html")[0]?.attributes.lang, ...meta("content-language", "og:locale")];
   const prices = [
     ...offeredPrices([subject, ofKind("product") ?? {}]),
     ...["product", "og"].map((prefix) => price(meta(`${prefix}:price:amount`)[0], meta(`${prefix}:price:currency`)[0])),
@@ -117,10 +116,10 @@ function first<From>(candidates: From[], clean: (candidate: From) => string | nu
   return null;
 }
 
-function metaTags({ elements }: Html): Map<string, string[]> {
+function metaTags(html: Html): Map<string, string[]> {
   const values = new Map<string, string[]>();
-  for (const { tag, attributes } of elements) {
-    const content = tag === "meta" && attributes.content?.trim();
+  for (const { attributes } of withTag(html, "meta")) {
+    const content = attributes.content?.trim();
     if (!content) continue;
     for (const name of [attributes.property, attributes.name, attributes["http-equiv"]]) {
       const key = name?.toLowerCase();
@@ -137,15 +136,14 @@ function itemValue(element: Element | undefined): string | null {
   return element.attributes.content ?? element.attributes.datetime ?? labelOf(element);
 }
 
-function microdataThings({ elements }: Html): Thing[] {
+function microdataThings(elements: Element[]): Thing[] {
   return elements
     .filter(({ attributes }) => attributes.itemtype && (!attributes.itemprop || attributes.itemprop === "mainEntity"))
     .map(({ attributes }) => ({ "@type": attributes.itemtype }));
 }
 
 /** A review mentions a product and a news story embeds a video, so being an article comes before both. */
-function kindOf(html: Html, things: Thing[], openGraphType: string): PageKind {
-  const itemTypes = microdataThings(html);
+function kindOf(things: Thing[], itemTypes: Thing[], openGraphType: string): PageKind {
   const declares = (kind: PageKind, most = 2) => {
     const count = (list: Thing[]) => list.filter((thing) => isA(thing, SCHEMA_TYPES[kind])).length;
     // A page with many of a kind is a list of them.

@@ -1,4 +1,4 @@
-import { baseOf, type Element, type Html, labelOf } from "./html.js";
+import { baseOf, type Element, type Html, labelOf, withTag } from "./html.js";
 
 const PAGE_WORD = "page|paged|pagenum|pageno|pg|seite|pagina|sayfa|strona|sida|halaman|trang";
 const PAGE_PARAMETER = new RegExp(`^(?:${PAGE_WORD})$`, "i");
@@ -15,11 +15,13 @@ export function nextPage(html: Html, url: URL, first: URL, count: number): URL |
   const wanted = (start.number ?? 1) + count;
   const base = baseOf(html, url);
   const isNext = ({ attributes: { rel = "" } }: Element) => /\bnext\b/i.test(rel);
+  const links = withTag(html, "a", "link").filter(
+    (link) => link.attributes.href?.includes(String(wanted)) && (link.tag === "a" || isNext(link)),
+  );
 
-  for (const link of html.elements) {
-    const { href } = link.attributes;
-    if (!href?.includes(String(wanted)) || !(link.tag === "a" || (link.tag === "link" && isNext(link)))) continue;
-    const target = URL.parse(href, base.href);
+  for (const link of links) {
+    if (!isNext(link) && !isLabelledAsNext(link, wanted)) continue;
+    const target = URL.parse(link.attributes.href ?? "", base.href);
     if (target?.origin !== first.origin || /comment/i.test(target.hash)) continue;
     const { stem, number } = numbered(target);
     const follows =
@@ -28,7 +30,7 @@ export function nextPage(html: Html, url: URL, first: URL, count: number): URL |
             stem.startsWith(start.stem) ? stem.slice(start.stem.length) : "",
           )
         : number === wanted && (stem === start.stem || (isNext(link) && link.tag === "a"));
-    if (follows && (isNext(link) || isLabelledAsNext(link, wanted))) return Object.assign(target, { hash: "" });
+    if (follows) return Object.assign(target, { hash: "" });
   }
   return null;
 }

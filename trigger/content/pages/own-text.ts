@@ -1,9 +1,9 @@
 // The main text is a best guess, and on a page with nothing to say it is the menus and the footer. A page is judged by
 // what remains without those.
 import { mainElement } from "./clutter.js";
-import { type Element, HEADINGS, type Html, labelOf, lineage } from "./html.js";
+import { type Element, HEADINGS, type Html, labelOf, lineage, within, withTag } from "./html.js";
 import type { Page } from "./page.js";
-import { type Paragraph, paragraphsOf } from "./paragraphs.js";
+import { allParagraphs, type Paragraph } from "./paragraphs.js";
 import { isSiteFrame, suspicionsOf } from "./suspects.js";
 
 export type OwnText = {
@@ -25,31 +25,33 @@ export function isHeadline(element: Element, { title }: Html): boolean {
 
 export function ownText(page: Page, html: Html): OwnText {
   const suspicions = suspicionsOf(html);
-  const headlines = html.elements.filter((element) => isHeadline(element, html)).slice(0, 3);
+  const headlines = withTag(html, ...HEADINGS)
+    .filter((element) => isHeadline(element, html))
+    .slice(0, 3);
   // A header may hold the site's name as a headline. Anything else that holds one only has a misleading name.
   const wrappers = new Set([
     ...lineage(mainElement(html)),
     ...headlines.flatMap(lineage).filter(({ tag }) => tag !== "header" && tag !== "nav"),
   ]);
-  const [inFrame, inSuspect] = [new Set<Element | null>(), new Set<Element | null>()];
-  for (const element of html.elements) {
-    const suspicion = wrappers.has(element) ? null : suspicions[element.index];
-    if (inFrame.has(element.parent) || suspicion === "overlay" || (suspicion && isSiteFrame(element)))
-      inFrame.add(element);
-    if (inSuspect.has(element.parent) || (suspicion && suspicion !== "form")) inSuspect.add(element);
-  }
+  const suspicionOf = (element: Element) => (wrappers.has(element) ? null : suspicions[element.index]);
+  const inFrame = within(html, (element) => {
+    const suspicion = suspicionOf(element);
+    return suspicion === "overlay" || (Boolean(suspicion) && isSiteFrame(element));
+  });
+  const inSuspect = within(html, (element) => {
+    const suspicion = suspicionOf(element);
+    return Boolean(suspicion) && suspicion !== "form";
+  });
 
-  const all = paragraphsOf(html.root, () => false);
+  const all = allParagraphs(html);
   const lines = page.text.slice(0, LONGEST_JUDGED).split("\n\n");
   const chosen = new Set(lines);
-  const paragraphs = all.filter(
-    ({ element, text }) => !inFrame.has(element) && (!inSuspect.has(element) || chosen.has(text)),
-  );
-  const ofFrame = new Set(all.flatMap(({ element, text }) => (inFrame.has(element) ? text : [])));
+  const paragraphs = all.filter(({ element, text }) => !inFrame(element) && (!inSuspect(element) || chosen.has(text)));
+  const ofFrame = new Set(all.filter(({ element }) => inFrame(element)).map(({ text }) => text));
   for (const { text } of paragraphs) ofFrame.delete(text);
   return {
     paragraphs,
     lines: lines.filter((line) => !ofFrame.has(line)),
-    holds: (element) => !inSuspect.has(element),
+    holds: (element) => !inSuspect(element),
   };
 }

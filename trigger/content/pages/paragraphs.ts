@@ -1,4 +1,4 @@
-import { BLOCKS, childrenOf, type Element, labelOf, oneLine, UNREAD } from "./html.js";
+import { BLOCKS, childrenOf, type Element, type Html, labelOf, oneLine, UNREAD } from "./html.js";
 
 export type Paragraph = {
   text: string;
@@ -16,61 +16,66 @@ export function sizeOf(text: string): number {
   return text.length + 2 * (text.length - text.replace(DENSE_SCRIPT, "").length);
 }
 
+export function allParagraphs({ root, known }: Html): readonly Paragraph[] {
+  known.paragraphs ??= paragraphsOf(root, () => false);
+  return known.paragraphs;
+}
+
 /** The text below an element, cut where a browser would start a new block. */
 export function paragraphsOf(root: Element, skip: (element: Element) => boolean): Paragraph[] {
   const paragraphs: Paragraph[] = [];
-  let lines = [""];
+  let lines: string[] = [];
+  let line = "";
   let linkText = "";
+
+  const endLine = () => {
+    lines.push(line);
+    line = "";
+  };
 
   const finish = (element: Element) => {
     // Most blocks are separated only by indentation.
-    if (lines.length === 1 && !lines[0]?.trim()) {
-      lines[0] = "";
-      linkText = "";
-      return;
+    if (lines.length > 0 || line.trim()) {
+      endLine();
+      const text = element.tag === "pre" ? preformatted(lines) : joined(lines);
+      const linked = Math.min(1, oneLine(linkText).length / text.length);
+      if (text) paragraphs.push({ text, element, size: sizeOf(text), linked });
+      lines = [];
     }
-    const text =
-      element.tag === "pre" ? lines.join("\n").replace(/\r\n?/g, "\n").replace(/^\n+/, "").trimEnd() : joined(lines);
-    if (text) {
-      paragraphs.push({
-        text,
-        element,
-        size: sizeOf(text),
-        linked: Math.min(1, oneLine(linkText).length / text.length),
-      });
-    }
-    lines = [""];
+    line = "";
     linkText = "";
   };
 
-  const walk = (element: Element, block: Element, inLink: boolean) => {
-    for (const [index, child] of element.children.entries()) {
+  const walk = ({ children }: Element, block: Element, inLink: boolean) => {
+    const isFlowing = block.tag !== "pre";
+    children.forEach((child, index) => {
       if (typeof child === "string") {
-        lines[lines.length - 1] += child;
+        line += child;
         if (inLink) linkText += child;
       } else if (child.tag === "br") {
-        lines.push("");
-      } else if (UNREAD.has(child.tag) || (block.tag !== "pre" && skip(child))) {
+        endLine();
+      } else if (UNREAD.has(child.tag) || (isFlowing && skip(child))) {
         if (BLOCKS.has(child.tag)) finish(block);
-      } else if (block.tag !== "pre" && isMark(child)) {
-        lines[lines.length - 1] += markText(child, element.children[index - 1]);
-      } else if (startsBlock(child) && block.tag !== "pre") {
+      } else if (isFlowing && isMark(child)) {
+        line += markText(child, children[index - 1]);
+      } else if (isFlowing && startsBlock(child)) {
         finish(block);
         walk(child, child, inLink);
         finish(child);
       } else {
         walk(child, block, inLink || isLink(child));
-        const next = element.children[index + 1];
-        if (isCell(child) || (block.tag !== "pre" && standsApart(child, next))) lines[lines.length - 1] += " ";
-        else if (BLOCKS.has(child.tag)) lines.push("");
+        if (isCell(child) || (isFlowing && standsApart(child, children[index + 1]))) line += " ";
+        else if (BLOCKS.has(child.tag)) endLine();
       }
-    }
+    });
   };
 
   walk(root, root, false);
   finish(root);
   return paragraphs;
 }
+
+const preformatted = (lines: string[]) => lines.join("\n").replace(/\r\n?/g, "\n").replace(/^\n+/, "").trimEnd();
 
 function joined(lines: string[]): string {
   if (lines.length === 1) return oneLine(lines[0] ?? "");
@@ -98,16 +103,19 @@ function startsBlock(element: Element): boolean {
 }
 
 /** A heading's link to itself, or an address that is spelled out, is content and not navigation. */
-function isLink({ tag, attributes: { href }, children: [label], parent }: Element): boolean {
-  if (tag !== "a" || href === undefined) return false;
+function isLink({ tag, attributes, children, parent }: Element): boolean {
+  const href = tag === "a" ? attributes.href : undefined;
+  if (href === undefined) return false;
+  const label = children[0];
   if (href.includes("#") && /^h\d$/.test(parent?.tag ?? "")) return false;
   return !(typeof label === "string" && /^(https?:|www\.)/.test(label));
 }
 
 /** A raised figure, or a link to or from a footnote. */
-function isMark({ tag, attributes: { href, role, class: classes = "" }, children }: Element): boolean {
+function isMark({ tag, attributes, children }: Element): boolean {
   if (tag === "sup") return children.length < 6;
-  if (tag !== "a" || !href?.includes("#")) return false;
+  if (tag !== "a" || !attributes.href?.includes("#")) return false;
+  const { role, class: classes = "" } = attributes;
   const [label] = children;
   return (
     /^doc-(noteref|backlink)$/.test(role ?? "") ||

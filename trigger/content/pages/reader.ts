@@ -1,6 +1,6 @@
 import type { ElementContent, Nodes, Properties } from "hast";
 import { type Schema, sanitize } from "hast-util-sanitize";
-import { type Element, parseHtml } from "./html.js";
+import { type Element, parseHtml, withTag } from "./html.js";
 
 /** Keeps an article's ids apart from those of the page that shows it. */
 const ID_PREFIX = "reader-";
@@ -27,7 +27,8 @@ const ALLOWED: Schema = {
 
 /** The addresses of the pictures in a page's `html`, in order, each once. */
 export function picturesOf(html: string): string[] {
-  const sources = parseHtml(html).elements.map(({ tag, attributes }) => (tag === "img" && attributes.src) || "");
+  if (!/<im(g|age)/i.test(html)) return [];
+  const sources = withTag(parseHtml(html), "img").map(({ attributes }) => attributes.src ?? "");
   return [...new Set(sources.filter((source) => /^https?:/.test(source)))];
 }
 

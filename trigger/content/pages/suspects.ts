@@ -54,7 +54,12 @@ const DESCRIPTIVE_CLASS = /(?:^| )(?:(?:has|with|no|is|tag|category|show|hide)-|
 type Meaning = "overlay" | "comments" | "furniture" | "panel" | "notes" | null;
 
 /** The suspicion of each element, by its index. */
-export function suspicionsOf({ elements }: Html): (Suspicion | null)[] {
+export function suspicionsOf({ elements, known }: Html): readonly (Suspicion | null)[] {
+  known.suspicions ??= findSuspicions(elements);
+  return known.suspicions;
+}
+
+function findSuspicions(elements: Element[]): (Suspicion | null)[] {
   // A page repeats a few hundred class lists thousands of times.
   const known = new Map<string, Meaning>();
   const meaning = (names: string | undefined) => {

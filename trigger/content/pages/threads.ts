@@ -14,7 +14,11 @@ const TRAPPING_LINE = phrases(`
   (?:from|posts|messages|joined|registered|reputation|beiträge|registriert|inscription|mensajes): .{1,40}, [\\d\\W]+ posts\\W+joined .{1,20}`);
 
 /** The ranks, counts, signatures and buttons of a thread. A page that is no thread has none. */
-export function* trappingsOf({ elements }: Html, paragraphs: Paragraph[], isDiscussion: boolean): Generator<Element> {
+export function* trappingsOf(
+  { elements }: Html,
+  paragraphs: readonly Paragraph[],
+  isDiscussion: boolean,
+): Generator<Element> {
   const posts = new Set(elements.filter(({ attributes: { class: classes = "" } }) => POST_NAME.test(classes)));
   if (!isDiscussion && posts.size < 3) return;
   const postOf = (element: Element) => lineage(element).find((above) => posts.has(above));

@@ -1,4 +1,4 @@
-import { type Element, type Html, labelOf } from "./html.js";
+import { type Element, type Html, labelOf, withTag } from "./html.js";
 
 export const TITLE_SEPARATOR = / (?:[|–—·•»-]|::) /g;
 
@@ -31,9 +31,9 @@ export function withoutSiteName(title: string, heading: string | null, siteNames
 }
 
 /** The first `<h1>` is often the site's name, so a heading that repeats most of a title comes before it. */
-export function headlineOf({ elements }: Html, titles: (string | null)[]): Element | undefined {
+export function headlineOf(html: Html, titles: (string | null)[]): Element | undefined {
   const wanted = titles.map(lettersOf);
-  const headings = elements.filter(({ tag }) => tag === "h1" || tag === "h2" || tag === "h3").slice(0, 100);
+  const headings = withTag(html, "h1", "h2", "h3").slice(0, 100);
   const showsTitle = (heading: Element) => {
     const shown = lettersOf(labelOf(heading));
     return wanted.some((title) => shown.length > 0.5 * title.length && title.includes(shown));

@@ -21,7 +21,7 @@ export const by = {
 /** Weighs every element of a page in one pass, as if those in `without` were not there. */
 export function weigh(
   { elements }: Html,
-  paragraphs: Paragraph[],
+  paragraphs: readonly Paragraph[],
   measure: (paragraph: Paragraph) => number,
   without: ReadonlySet<Element>,
 ): Weights {
