@@ -6,7 +6,7 @@ import { readModelSettings } from "./model-settings.js";
 import { splitSentences } from "./sentences.js";
 import { summarize } from "./summary.js";
 import { type Candidate, candidatesAmong, candidatesNamed } from "./tags.js";
-import { findTerms } from "./terms.js";
+import { termFinder } from "./terms.js";
 
 export type Content = { title: string | null; text: string; declaredLanguage?: string | null };
 
@@ -49,9 +49,10 @@ export async function enrich(content: Content, options: Options): Promise<Enrich
     await onFiltered?.();
   }
 
-  const sentences = splitSentences(text).map((sentence) => ({ text: sentence, terms: findTerms(sentence, language) }));
+  const findTerms = termFinder(language);
+  const sentences = splitSentences(text).map((sentence) => ({ text: sentence, terms: findTerms(sentence) }));
   const keywords = rankKeywords(
-    findTerms(title, language),
+    findTerms(title),
     sentences.flatMap(({ terms }) => terms),
   );
   return { language, candidates: candidatesAmong(keywords, language), summary: summarize(sentences, keywords) };

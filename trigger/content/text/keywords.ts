@@ -12,21 +12,19 @@ export function rankKeywords(titleTerms: Term[], textTerms: Term[]): Keyword[] {
   const inTitle = new Set(titleTerms.map((term) => term.key));
   const mentions = new Map<string, { term: Term; count: number }>();
   for (const term of [...titleTerms, ...textTerms]) {
-    const entry = mentions.get(term.key) ?? { term, count: 0 };
-    entry.count++;
-    mentions.set(term.key, entry);
+    const entry = mentions.get(term.key);
+    if (entry) entry.count++;
+    else mentions.set(term.key, { term, count: 1 });
   }
 
   return [...mentions.values()]
     .filter(({ term, count }) => term.wordKeys.length === 1 || count > 1)
-    .map(({ term, count }) => {
-      const weight = term.wordKeys.length > 1 ? PAIR_WEIGHT : 1;
+    .map(({ term: { key, spelling, wordKeys }, count }) => {
+      const weight = wordKeys.length > 1 ? PAIR_WEIGHT : 1;
       // With no corpus to count in, length is the best sign that a word is rare.
-      const rarity = 1 + Math.min(term.spelling.length, 10) / 20;
-      return {
-        ...term,
-        score: (count + (inTitle.has(term.key) && count > 1 ? TITLE_WEIGHT - 1 : 0)) * weight * rarity,
-      };
+      const rarity = 1 + Math.min(spelling.length, 10) / 20;
+      const score = (count + (count > 1 && inTitle.has(key) ? TITLE_WEIGHT - 1 : 0)) * weight * rarity;
+      return { key, spelling, wordKeys, score };
     })
     .sort((a, b) => b.score - a.score);
 }

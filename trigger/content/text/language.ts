@@ -27,13 +27,18 @@ export async function detectLanguage(text: string, declaredLanguage?: string | n
   const declared = toIsoCode(declaredLanguage ?? "");
   const votes = new Map<string, number>();
   // The detector reads only the first few lines that it is given, which may be an abstract or a quotation.
-  for (const excerpt of excerpts(text, 5, 400)) {
-    const letters = excerpt.replace(/https?:\S+|[^\p{L}\p{M}'’]+/gu, " ").trim();
+  const samples = excerpts(text, 5, 400).map((excerpt) => excerpt.replace(/https?:\S+|[^\p{L}\p{M}'’]+/gu, " ").trim());
+  const majority = samples.reduce((sum, { length }) => sum + length, 0) / 2;
+  for (const letters of samples) {
     if (Buffer.byteLength(letters) < MIN_BYTES) continue;
     const result = eld.detect(letters);
     // A list of names or figures gives only a doubtful guess. For a long one, that is better than no language at all.
     const weight = result.isReliable() ? letters.length : Number(!declared && letters.length > 200);
-    if (weight) votes.set(result.language, (votes.get(result.language) ?? 0) + weight);
+    if (!weight) continue;
+    const total = (votes.get(result.language) ?? 0) + weight;
+    votes.set(result.language, total);
+    // The remaining samples cannot outvote it.
+    if (total > majority) break;
   }
   const [detected] = [...votes].sort(([, a], [, b]) => b - a)[0] ?? [];
   return !detected || (declared && MISTAKEN_FOR[declared] === detected) ? declared : detected;

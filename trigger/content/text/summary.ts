@@ -15,7 +15,7 @@ export function summarize(sentences: Sentence[], keywords: Keyword[]): string | 
   const ranked = sentences
     .filter(({ text }) => isProse(text))
     .map(({ text, terms }, position) => {
-      const keys = new Set(terms.map((term) => term.key));
+      const keys = new Set(terms.map(({ key }) => key).filter((key) => scores.has(key)));
       const coverage = [...keys].reduce((sum, key) => sum + (scores.get(key) ?? 0), 0);
       // Writers say early what a text is about, and a long sentence should not win by length alone.
       return { text, position, score: coverage / Math.sqrt(Math.max(text.length, 100)) / (1 + position / 5) };

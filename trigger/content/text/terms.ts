@@ -8,10 +8,8 @@ const UNSPACED = "\\p{sc=Han}\\p{sc=Hira}\\p{sc=Kana}ー\\p{sc=Thai}\\p{sc=Lao}\
 const LETTERS = `[[\\p{L}\\p{M}\\p{N}\\u200C]--[${UNSPACED}]]+`;
 // "New" is a stop word, and York is another place.
 const NEW_PLACE = "new (?:york|zealand|jersey|mexico|orleans|delhi|england|hampshire)(?:['’]s)?\\b";
-const TOKEN = new RegExp(
-  `([${UNSPACED}]{1,200})|${NEW_PLACE}|${LETTERS}(?:[\\-.'’]${LETTERS})*(?:\\+\\+|#)?|\\S`,
-  "gv",
-);
+const TOKEN = new RegExp(`[${UNSPACED}]{1,200}|${NEW_PLACE}|${LETTERS}(?:[\\-.'’]${LETTERS})*(?:\\+\\+|#)?|\\S`, "gv");
+const UNSPACED_RUN = new RegExp(`^[${UNSPACED}]`, "v");
 const ADDRESS = /https?:\/\/\S+|www\.\S+|@[\w.-]+/g;
 
 const ELISION = /^(?:[cdjlmnst]|qu|un|all|dell|nell|sull|dall)'|'s$/;
@@ -27,53 +25,61 @@ const FILE_NAME_PARTS = ["img", "dsc", "pxl", "jpg", "jpeg", "png", "heic", "pdf
 const segmenter = new Intl.Segmenter("und", { granularity: "word" });
 const stopwordsByLanguage = new Map<string, Set<string>>();
 
-/** The terms in a sentence, in order, repeats included. */
-export function findTerms(sentence: string, language: string | null): Term[] {
-  const stopwords = stopwordsOf(language ?? "en");
-  const terms: Term[] = [];
-  let previous: { key: string; word: string; unspaced: boolean } | undefined;
+/** A word that can be part of a term. Its own `term` is null if it is too short to stand alone. */
+type Word = { key: string; spelling: string; unspaced: boolean; term: Term | null };
 
-  for (const { word, unspaced } of splitWords(sentence, language)) {
-    if (stopwords.has(word) || GRAMMAR.test(word) || !/\p{L}/u.test(word) || /^\d|^.\.|.{31}/.test(word)) {
-      previous = undefined;
-      continue;
+/** Gives a function that finds the terms in each sentence of one text, in order, repeats included. */
+export function termFinder(language: string | null): (sentence: string) => Term[] {
+  // Most of a text's tokens are repeats.
+  const known = new Map<string, (Word | null)[]>();
+  return (sentence) => {
+    const lowered = language === "tr" ? sentence.toLocaleLowerCase("tr") : sentence.toLowerCase();
+    const terms: Term[] = [];
+    let previous: Word | null = null;
+    for (const token of lowered.replace(ADDRESS, ",").match(TOKEN) ?? []) {
+      let words = known.get(token);
+      if (!words) {
+        words = wordsIn(token, language);
+        known.set(token, words);
+      }
+      for (const word of words) {
+        if (word?.term) terms.push(word.term);
+        if (word && previous && previous.key !== word.key) terms.push(pairOf(previous, word));
+        previous = word;
+      }
     }
-    const key = language === "en" ? singular(word) : word;
-    if (word.length >= (unspaced || /[가-힣]|^(?:ai|c#)$/.test(word) ? 2 : 3)) {
-      terms.push({ key, spelling: word, wordKeys: [key] });
-    } else if (!unspaced) {
-      previous = undefined;
-      continue;
-    }
-    if (previous && previous.key !== key) {
-      const gap = unspaced && previous.unspaced ? "" : " ";
-      terms.push({
-        key: previous.key + gap + key,
-        spelling: previous.word + gap + word,
-        wordKeys: [previous.key, key],
-      });
-    }
-    previous = { key, word, unspaced };
-  }
-  return terms;
+    return terms;
+  };
 }
 
-function splitWords(sentence: string, language: string | null): { word: string; unspaced: boolean }[] {
-  const lowered = language === "tr" ? sentence.toLocaleLowerCase("tr") : sentence.toLowerCase();
-  const words = [];
-  for (const [token, run] of lowered.replace(ADDRESS, ",").matchAll(TOKEN)) {
-    // The segmenter is slow, and quadratic in its input, so it gets only the short runs that need its dictionary.
-    if (run) for (const { segment } of segmenter.segment(run)) words.push({ word: segment, unspaced: true });
-    else
-      words.push({
-        word: token.replaceAll("’", "'").replace(ELISION, "").replace(KOREAN_PARTICLE, ""),
-        unspaced: false,
-      });
-  }
-  return words;
+function pairOf(first: Word, second: Word): Term {
+  const gap = first.unspaced && second.unspaced ? "" : " ";
+  return {
+    key: first.key + gap + second.key,
+    spelling: first.spelling + gap + second.spelling,
+    wordKeys: [first.key, second.key],
+  };
+}
+
+/** Null stands for what ends a phrase, such as a mark, a figure or a stop word. */
+function wordsIn(token: string, language: string | null): (Word | null)[] {
+  // The segmenter is slow, and quadratic in its input, so it gets only the short runs that need its dictionary.
+  if (UNSPACED_RUN.test(token))
+    return Array.from(segmenter.segment(token), ({ segment }) => wordOf(segment, true, language));
+  return [wordOf(token.replaceAll("’", "'").replace(ELISION, "").replace(KOREAN_PARTICLE, ""), false, language)];
+}
+
+function wordOf(spelling: string, unspaced: boolean, language: string | null): Word | null {
+  if (stopwordsOf(language ?? "en").has(spelling) || GRAMMAR.test(spelling)) return null;
+  if (!/\p{L}/u.test(spelling) || /^\d|^.\.|.{31}/.test(spelling)) return null;
+  const standsAlone = spelling.length >= (unspaced || /[가-힣]|^(?:ai|c#)$/.test(spelling) ? 2 : 3);
+  if (!standsAlone && !unspaced) return null;
+  const key = language === "en" ? singular(spelling) : spelling;
+  return { key, spelling, unspaced, term: standsAlone ? { key, spelling, wordKeys: [key] } : null };
 }
 
 export function singular(word: string): string {
+  if (!word.endsWith("s")) return word;
   return word.replace(/(?<=..)ies$/, "y").replace(/(?<=ss|x|ch|sh)es$|(?<=..[^su])s$/, "");
 }
 
