@@ -63,10 +63,7 @@ export function findClutter(html: Html, genre: Genre, headline: Element | undefi
     const others = withTag(html, "article").filter(
       (element) => !aroundHeading.has(element) && !lineage(element).includes(story),
     );
-    if (others.length > 1) {
-      for (const { index } of others) suspicions[index] = "story";
-      dropAll(others);
-    }
+    if (others.length > 1) dropAll(others);
   }
   const isMinor = (suspect: Element) => share(suspect) <= (aroundHeading.has(suspect) ? 0.2 : 0.5);
   // Where the main element holds the headline, a long footer beside it is still a footer.

@@ -76,7 +76,8 @@ export function parseHtml(markup: string): Html {
 
 /** A page's elements with any of these tags, in document order. */
 export function withTag({ byTag }: Html, ...names: string[]): Element[] {
-  return names.flatMap((name) => byTag.get(name) ?? []).sort((one, other) => one.index - other.index);
+  const found = names.reduce<Element[]>((all, name) => all.concat(byTag.get(name) ?? []), []);
+  return names.length > 1 ? found.sort((one, other) => one.index - other.index) : found;
 }
 
 function bareText(markup: string): string {

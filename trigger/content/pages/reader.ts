@@ -27,7 +27,6 @@ const ALLOWED: Schema = {
 
 /** The addresses of the pictures in a page's `html`, in order, each once. */
 export function picturesOf(html: string): string[] {
-  if (!/<im(g|age)/i.test(html)) return [];
   const sources = withTag(parseHtml(html), "img").map(({ attributes }) => attributes.src ?? "");
   return [...new Set(sources.filter((source) => /^https?:/.test(source)))];
 }

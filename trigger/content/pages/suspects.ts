@@ -12,7 +12,7 @@ import {
 } from "./html.js";
 
 /** Why an element seems not to be content. Markup can mislead, so each is only a suspicion. */
-export type Suspicion = "overlay" | "comments" | "story" | "landmark" | "furniture" | "form" | "hidden";
+export type Suspicion = "overlay" | "comments" | "landmark" | "furniture" | "form" | "hidden";
 
 /** Matches whole words within the names that `asWords` returns. */
 export const words = (list: string) => new RegExp(`(?:^|[ -])(?:${list.trim().replace(/\s+/g, "|")})(?![^ -])`);
