@@ -74,6 +74,21 @@ export function stemmedAs(language: string | null | undefined): Language | undef
 /** Short words, numbers and codes are their own stems. */
 const INFLECTED = /^[\p{L}\p{M}]{3,40}$/u;
 
+const stem = (word: string, language: Language) => (INFLECTED.test(word) ? fold(STEMMERS[language](word)) : "");
+
+// Texts have most of their words in common. A longer word is rare, and V8 keeps it as a view of its whole text, which
+// would then stay in memory.
+const REMEMBERED = { words: 30_000, length: 12 };
+const remembered = new Map<string, string>();
+
 export function stemOf({ term, spelling = "" }: Pick<Term, "term" | "spelling">, language: Language): string {
-  return (INFLECTED.test(spelling) && fold(STEMMERS[language](spelling))) || term;
+  if (spelling.length > REMEMBERED.length) return stem(spelling, language) || term;
+  const key = language + spelling;
+  let found = remembered.get(key);
+  if (found === undefined) {
+    if (remembered.size === REMEMBERED.words) remembered.clear();
+    found = stem(spelling, language);
+    remembered.set(key, found);
+  }
+  return found || term;
 }
