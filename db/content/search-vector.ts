@@ -10,24 +10,29 @@ export const languageLexeme = (language: Language) => `@${language}`;
 /** A tsvector holds 1 MB, and a search joins these two. */
 const MAX_TEXT_BYTES = 900_000;
 const MAX_LABEL_BYTES = 140_000;
-/** Postgres's rank gains next to nothing from later occurrences. */
-const MAX_OCCURRENCES = 4;
+/** The positions of a term, by how often it occurs. Postgres's rank gains next to nothing from later occurrences. */
+const POSITIONS = [[], ["1"], ["1", "2"], ["1", "2", "3"], ["1", "2", "3", "4"]];
 /** More than can fit, which bounds the memory spent on a text that is all noise. */
 const MAX_TERMS = 250_000;
 
 /** Lexemes with their positions. */
 type Vector = Map<string, string[]>;
 
-const lexemesOf = ({ term, parts = [], isDotted }: Term) => [term, ...parts, ...(isDotted ? [dottedLexeme(term)] : [])];
+function lexemesOf({ term, parts, isDotted }: Term): string[] {
+  const lexemes = parts ? [term, ...parts] : [term];
+  if (isDotted) lexemes.push(dottedLexeme(term));
+  return lexemes;
+}
 
 /** A tsvector literal. A huge vocabulary gives up its positions, and only then its last lexemes. */
 function literalOf(vector: Vector, maxBytes: number): string {
   let bytes = 0;
   let literal = "";
-  for (const [lexeme, positions] of vector) {
-    bytes += Buffer.byteLength(lexeme) + 3 + 2 * positions.length;
-    literal += positions.length > 0 ? `'${lexeme}':${positions} ` : `'${lexeme}' `;
-  }
+  vector.forEach((positions, lexeme) => {
+    bytes += 3 + 2 * positions.length;
+    literal += positions.length > 0 ? `'${lexeme}':${positions.join()} ` : `'${lexeme}' `;
+  });
+  bytes += Buffer.byteLength([...vector.keys()].join(""));
   if (bytes <= maxBytes) return literal;
 
   bytes = 0;
@@ -42,24 +47,24 @@ function literalOf(vector: Vector, maxBytes: number): string {
 export function indexText(text: string | null, itemLanguage?: string | null): { textTerms: string; textWords: string } {
   const language = stemmedAs(itemLanguage);
   const vector: Vector = new Map();
-  const stems: Vector = new Map();
+  const stems: string[] = [];
   const stemmed = new Set<string | undefined>();
   const words: string[] = [];
   for (const found of termsOf(text ?? "")) {
     words.push(inPhrase(found));
     if (vector.size >= MAX_TERMS) continue;
     for (const lexeme of lexemesOf(found)) {
-      const seen = vector.get(lexeme);
-      if (!seen) vector.set(lexeme, ["1"]);
-      else if (seen.length < MAX_OCCURRENCES) seen.push(String(seen.length + 1));
+      const positions = POSITIONS[(vector.get(lexeme)?.length ?? 0) + 1];
+      if (positions) vector.set(lexeme, positions);
     }
     if (!language || stemmed.has(found.spelling)) continue;
     stemmed.add(found.spelling);
     // Each lexeme costs a write to the index, so a word that is its own stem is found as itself.
     const stem = stemOf(found, language);
-    if (stem !== found.term) stems.set(stemLexeme(stem, language), []);
+    if (stem !== found.term) stems.push(stemLexeme(stem, language));
   }
-  return { textTerms: literalOf(new Map([...vector, ...stems]), MAX_TEXT_BYTES), textWords: ` ${words.join(" ")} ` };
+  for (const stem of stems) vector.set(stem, []);
+  return { textTerms: literalOf(vector, MAX_TEXT_BYTES), textWords: ` ${words.join(" ")} ` };
 }
 
 /** A tsvector literal of the labels, each under its weight. Its positions are true, and no phrase spans two labels. */

@@ -12,10 +12,12 @@ const LETTER = `[[\\p{L}\\p{N}\\p{M}]--${INVISIBLE}]`;
 const runOf = (letter: string) => `${letter}(?:${INVISIBLE}{0,8}${letter}){0,999}`;
 
 const WORD = runOf(`[${LETTER}--${UNSPACED_SCRIPT}]`);
+/** Matches nothing that `WORD` would not, but spares most words the search through its hundreds of ranges. */
+const ASCII_WORD = "[a-zA-Z0-9]{1,40}(?![a-zA-Z0-9\\P{ASCII}])";
 /** The end of C++, and that of C# or A+, which follows a single letter. */
 const SIGNS = `(?<=[a-zA-Z])\\+\\+(?![a-zA-Z])|(?<=(?<!${LETTER})[a-zA-Z])(?:[#♯](?![a-zA-Z])|\\+(?![a-zA-Z0-9]))`;
-/** A run of an unspaced script, or else a word. */
-const RUN = new RegExp(`(${runOf(`[${LETTER}&&${UNSPACED_SCRIPT}]`)})|(${WORD})(${SIGNS})?`, "gv");
+/** A word with its signs, or else a run of an unspaced script. */
+const RUN = new RegExp(`(?! )(?:(${ASCII_WORD}|${WORD})(${SIGNS})?|${runOf(`[${LETTER}&&${UNSPACED_SCRIPT}]`)})`, "gv");
 
 const INVISIBLES = new RegExp(INVISIBLE, "gv");
 /** What may stand between the parts of a compound, where others would write a space or nothing. */
@@ -91,11 +93,9 @@ export type Term = {
 
 /** The words of a text. Unspaced scripts give each character with the next, so any part of them can be found. */
 export function* termsOf(text: string): Generator<Term> {
-  for (const { 0: run, 1: unspaced, 2: word = "", 3: signs = "", index: start } of withAffixesJoined(text).matchAll(
-    RUN,
-  )) {
-    if (unspaced) {
-      yield* piecesOf(unspaced, start);
+  for (const { 0: run, 1: word, 2: signs, index: start } of withAffixesJoined(text).matchAll(RUN)) {
+    if (!word) {
+      yield* piecesOf(run, start);
       continue;
     }
     const folded = fold(word);
