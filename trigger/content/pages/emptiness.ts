@@ -62,7 +62,10 @@ export function emptiness(page: Page, html: Html, { paragraphs, holds }: OwnText
   // Whatever stands around the place that waits is the site's frame, unless it has a headline.
   const hasHeadline = own.some(({ element }) => isHeadline(element, html));
   if (main && awaitsScripts(main) && !hasHeadline && size < LONGEST_FRAME) return "shell";
-  if (hasNotice && hasEmptyMount && !hasHeadline && size < LONGEST_BANNERS && !own.some(by.passages)) return "shell";
+  const hasOnlyBanners = !hasHeadline && size < LONGEST_BANNERS && !own.some(by.passages);
+  // Without a notice, the empty place may be only a widget's, beside a short page with a heading or a picture.
+  const seemsShortPage = !hasNotice && (media.length > 0 || own.some(({ element }) => HEADINGS.has(element.tag)));
+  if (hasEmptyMount && hasOnlyBanners && !seemsShortPage) return "shell";
   if (main && hasScripts && !aroundMedia.has(main) && isLoading(main) && size < LONGEST_FRAME) return "shell";
 
   const hasSentence = own.some(({ text, element }) => !HEADINGS.has(element.tag) && /[.!?。]$/.test(text));

@@ -163,6 +163,7 @@ test.each([
   heavilyFramed("<main><h1>Orders</h1><p>Loading your orders, which may take a moment…</p></main>"),
   `<div id="app"></div><p>© 2024 Valley Post. All rights reserved.</p><p>Please update your browser.</p>${SCRIPT}`,
   `<p>Join us at the fair!</p><noscript>Please enable JavaScript.</noscript><div id="root"></div>${SCRIPT}`,
+  `<title>Shop</title><div>Free delivery on all orders until Sunday, to any address in the valley!</div><div id="app"></div>${SCRIPT}`,
   "<script>location.href = '/elsewhere'</script>",
 ])("a shell for scripts is refused (%#)", (markup) => {
   expect(verdict(markup)).toMatch(/^needs_browser/);
@@ -196,6 +197,10 @@ test.each([
     `<title>Tides</title><div class="sticky-footer"><h2>Tides</h2><p>At six.</p></div><div id="app"></div>${SCRIPT}`,
   ],
   ["a picture", `<title>Strip 12</title><img src="/strip-12.png">${SCRIPT}`],
+  [
+    "a picture with a caption, beside a widget",
+    `<title>Strip 12</title><img src="/strip-12.png"><p>The bees go on strike.</p><div id="app"></div>${SCRIPT}`,
+  ],
   ["a frame", '<title>Map</title><iframe src="/map"></iframe>'],
   ["a list of links in a menu", `<nav><a href="/a">My lamps</a><a href="/b">My stools</a></nav>${SCRIPT}`],
   [
