@@ -21,10 +21,11 @@ export const analyzeDocumentTask = schemaTask({
     const { fileId, wrongPassword } = step.input;
     if (wrongPassword) throw unreadablePdf(lockedMessage(true));
     const file = await loadPdf(step, fileId);
-    const { pageCount, title, author, cover, ...pdf } = await readPdf(file.bytes);
+    const { pageCount, title, author, cover, warning, ...pdf } = await readPdf(file.bytes);
     const pages = pdf.pages.map((text, index) => ({ number: index + 1, text }));
 
-    const facts = { kind: "document", title: title ?? file.name, author, pageCount } as const;
+    const facts = { kind: "document", title: title ?? file.name, author, pageCount, warning } as const;
+    if (warning) await step.warn("page_missing", warning);
     const scanned = pages.filter(({ text }) => text === null).map(({ number }) => number);
     if (scanned.length > 0) await step.addChildren(await ocrChildren(step, file, scanned, signal));
     await step.finish({

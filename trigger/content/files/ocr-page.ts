@@ -15,7 +15,7 @@ const MIN_LETTERS_TO_TURN = 12;
 /** The text on one page of grey pixels, however it lies and is lit. */
 export async function transcribe(scanned: Pixels, signal: AbortSignal): Promise<Reading> {
   let best = await readStraightened(scanned, signal);
-  // Evening out the light wipes out pale print on a dark ground, so it is never the only reading.
+  // Evening out the light wipes out a pale heading on a dark band, so it is never the only reading.
   const lit = await withoutShadows(scanned);
   if (lit) best = surer(best, await readStraightened(lit, signal));
 

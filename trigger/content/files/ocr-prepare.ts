@@ -5,20 +5,22 @@ import { openPixels, type Pixels, scaled, toGrey } from "./pixels.js";
 const GRID_SIDE = 400;
 /** In cells. A stroke of print is narrower than twice this, and a shadow is wider. */
 const STROKE_RADIUS = 4;
-/** Shares of the brightness of the paper around them: ink is darker than the first, and bare paper lighter than the second. */
+/** Added to every brightness, so that the grain of a black ground does not count as print. */
+const GRAIN = 4;
+/** How near a pixel's brightness is to the paper's, as a ratio: ink is below the first, and bare paper above the second. */
 const [INK, BARE] = [0.7, 0.85];
 /** Paper is in shadow below this share of the brightest paper on the page. */
 const SHADOW = 0.75;
 
-/** The page as if it were evenly lit, if it looks like print of which some lies in shadow. */
+/** The page as dark print on evenly lit paper, if it looks like print of which some lies in shadow. */
 export async function withoutShadows(page: Pixels): Promise<Pixels | undefined> {
-  const paper = await paperOf(page);
+  const { paper, isDark } = await paperOf(page);
   const brightest = paper.reduce((most, value) => Math.max(most, value), 0);
   const data = new Uint8Array(page.data.length);
   let [bare, ink, inkInShadow] = [0, 0, 0];
   for (let at = 0; at < data.length; at++) {
-    const ground = paper[at] || 1;
-    const share = Math.min(1, (page.data[at] ?? 0) / ground);
+    const [value, ground] = [(page.data[at] ?? 0) + GRAIN, (paper[at] ?? 0) + GRAIN];
+    const share = Math.min(1, isDark ? ground / value : value / ground);
     data[at] = share * 255;
     if (share > BARE) bare++;
     if (share < INK) ink++;
@@ -27,14 +29,21 @@ export async function withoutShadows(page: Pixels): Promise<Pixels | undefined> 
   return bare > data.length * 0.6 && inkInShadow > ink * 0.03 ? { ...page, data } : undefined;
 }
 
-/** The brightness that each pixel would have with no print on the page. */
-async function paperOf(page: Pixels): Promise<Uint8Array> {
+/** The brightness that each pixel would have with no print on the page, and whether that is darker than the print. */
+async function paperOf(page: Pixels): Promise<{ paper: Uint8Array; isDark: boolean }> {
   const grid = await shrink(page, GRID_SIDE);
-  // Light spreads over the strokes, which closes them, and then draws back, which puts a shadow's edge where it was.
-  const closed = spread(spread(grid, Math.max), Math.min);
+  // Paper spreads over the strokes, which closes them, and then draws back, which puts a shadow's edge where it was.
+  const light = spread(spread(grid, Math.max), Math.min);
+  const mean = meanOf(grid);
+  const dark = mean < 128 ? spread(spread(grid, Math.min), Math.max) : undefined;
+  // Print covers less than the paper between it, so taking out the print is the smaller change.
+  const isDark = dark !== undefined && mean - meanOf(dark) < meanOf(light) - mean;
   const { width, height } = page;
-  return (await toGrey((await openPixels(closed)).resize({ width, height, fit: "fill" }))).data;
+  const paper = await toGrey((await openPixels(isDark ? dark : light)).resize({ width, height, fit: "fill" }));
+  return { paper: paper.data, isDark };
 }
+
+const meanOf = ({ data }: Pixels) => data.reduce((sum, value) => sum + value, 0) / data.length;
 
 /** Gives each pixel the value that `pick` chooses from the square around it. */
 function spread(grid: Pixels, pick: (a: number, b: number) => number): Pixels {
@@ -73,7 +82,7 @@ export async function straighten(page: Pixels): Promise<Pixels> {
   if (best <= 3 * usual || Math.abs(slant) < LEAST_DEGREES) return page;
 
   const image = await openPixels(page);
-  const level = Math.round(page.data.reduce((sum, value) => sum + value, 0) / page.data.length);
+  const level = Math.round(meanOf(page));
   return toGrey(image.rotate(-slant, { background: { r: level, g: level, b: level } }));
 }
 

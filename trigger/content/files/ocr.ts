@@ -3,7 +3,7 @@ import { type Reading, transcribe } from "./ocr-page.js";
 import { hideText } from "./pdf-drawings.js";
 import { withLayer } from "./pdf-layer.js";
 import { renderPage, withPage } from "./pdf-page.js";
-import { readTypedText, STAMP_LENGTH, type TypedText } from "./pdf-text.js";
+import { readTypedText, type TypedText } from "./pdf-text.js";
 import { openPdf } from "./pdfium.js";
 import { openPixels, type Size, scaled, toGrey } from "./pixels.js";
 
@@ -51,8 +51,8 @@ export async function readTextInPages(
     if (!(number >= 1 && number <= document.pageCount)) throw new RangeError(`This PDF has no page ${number}.`);
     const page = withPage(document, number, (page) => {
       const typed = withLayer(page, (layer) => readTypedText(page, layer));
-      // OCR would give a second copy of a long passage, with mistakes.
-      if (typed.text.length >= STAMP_LENGTH && !typed.isDoubtful) hideText(page);
+      // A watermark would garble the print under it, and other text would come a second time, with mistakes.
+      if (typed.text && !typed.doubt) hideText(page);
       return { typed, pixels: renderPage(page, boundScale(page, PDF_DPI / 72)) };
     });
     const text = page && merge(await transcribe(await toGrey(await openPixels(page.pixels)), signal), page.typed);
@@ -66,22 +66,28 @@ function boundScale({ width, height }: Size, wanted: number): number {
 }
 
 /**
- * What a page has as text may be a title over a photo, or in a script that OCR was not set up for. So it is dropped
- * only if it was in doubt, and OCR is sure of other words.
+ * What a page has as text may be a title over a photo, or in a script that OCR was not set up for. So only the fonts
+ * in doubt are dropped, and only if OCR is sure of other words.
  */
-function merge({ text: recognized, letters, sureLetters }: Reading, { text, isDoubtful, notes }: TypedText): string {
-  if (!isDoubtful || sureLetters <= letters * 0.75) return withMissedLines(recognized, `${text}\n${notes}`);
+function merge({ text: recognized, letters, sureLetters }: Reading, { text, doubt, notes }: TypedText): string {
+  if (!doubt || sureLetters <= letters * 0.75) return withMissedLines(recognized, `${text}\n${notes}`);
   // An ornate font can look wrong and be right, and then the layer is the better copy.
-  const typedWords = new Set(wordsOf(text));
-  const seen = wordsOf(recognized);
-  const isBorneOut = seen.filter((word) => typedWords.has(word)).length >= seen.length * 0.8;
-  return withMissedLines(isBorneOut ? text : recognized, notes);
+  const isBorneOut = shareFound(doubt.doubted, recognized) > 0.5;
+  if (isBorneOut && shareFound(recognized, text) >= 0.8) return withMissedLines(text, notes);
+  return withMissedLines(recognized, `${isBorneOut ? text : doubt.trusted}\n${notes}`);
 }
 
 const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 
+/** The share of the words of `text` that are also in `other`. */
+function shareFound(text: string, other: string): number {
+  const [words, known] = [wordsOf(text), new Set(wordsOf(other))];
+  return words.filter((word) => known.has(word)).length / (words.length || 1);
+}
+
 function withMissedLines(text: string, lines: string): string {
-  const found = wordsOf(text).join("");
-  const missed = lines.split("\n").filter((line) => !found.includes(wordsOf(line).join("")));
+  const spaced = (passage: string) => ` ${wordsOf(passage).join(" ")} `;
+  const found = spaced(text);
+  const missed = lines.split("\n").filter((line) => wordsOf(line).length > 0 && !found.includes(spaced(line)));
   return [text, ...missed].join("\n").trim();
 }

@@ -7,39 +7,45 @@ const FPDF_PAGEOBJ_PATH = 2;
 const FPDF_PAGEOBJ_IMAGE = 3;
 const FPDF_PAGEOBJ_FORM = 5;
 
-function outermostObjects({ pdfium, handle }: PdfPage): number[] {
-  const length = pdfium.FPDFPage_CountObjects(handle);
-  return Array.from({ length }, (_, index) => pdfium.FPDFPage_GetObject(handle, index));
-}
+/** An object that is no group. `groups` are those that it lies in. */
+type Part = { object: number; type: number; groups: number[] };
 
 /** The object, or if it is a group, all that it holds. */
-function partsOf(pdfium: Pdfium, object: number): { object: number; type: number }[] {
+function partsOf(pdfium: Pdfium, object: number, groups: number[] = []): Part[] {
   const type = pdfium.FPDFPageObj_GetType(object);
-  if (type !== FPDF_PAGEOBJ_FORM) return [{ object, type }];
+  if (type !== FPDF_PAGEOBJ_FORM) return [{ object, type, groups }];
   const length = pdfium.FPDFFormObj_CountObjects(object);
-  return Array.from({ length }, (_, index) => partsOf(pdfium, pdfium.FPDFFormObj_GetObject(object, index))).flat();
+  const held = Array.from({ length }, (_, index) => pdfium.FPDFFormObj_GetObject(object, index));
+  return held.flatMap((inner) => partsOf(pdfium, inner, [...groups, object]));
+}
+
+function allParts({ pdfium, handle }: PdfPage): Part[] {
+  const length = pdfium.FPDFPage_CountObjects(handle);
+  return Array.from({ length }, (_, index) => partsOf(pdfium, pdfium.FPDFPage_GetObject(handle, index))).flat();
+}
+
+/** How many times larger in area an object's matrix makes it. */
+function enlargementOf(pdfium: Pdfium, object: number): number {
+  const matrix = readOutput(pdfium, 24, (at) => pdfium.FPDFPageObj_GetMatrix(object, at));
+  return Math.abs(matrix.readFloatLE(0) * matrix.readFloatLE(12) - matrix.readFloatLE(4) * matrix.readFloatLE(8));
 }
 
 /** `pictureArea` is in square points, and at most the page's. */
 export function surveyDrawings(page: PdfPage): { pictureArea: number; paths: number } {
-  const { pdfium } = page;
   let [area, paths] = [0, 0];
-  // Only the outermost objects have bounds in the page's coordinates.
-  for (const object of outermostObjects(page)) {
-    const parts = partsOf(pdfium, object);
-    paths += parts.filter(({ type }) => type === FPDF_PAGEOBJ_PATH).length;
-    if (!parts.some(({ type }) => type === FPDF_PAGEOBJ_IMAGE)) continue;
-    const box = readOutput(pdfium, 16, (at) => pdfium.FPDFPageObj_GetBounds(object, at, at + 4, at + 8, at + 12));
-    area += (box.readFloatLE(8) - box.readFloatLE(0)) * (box.readFloatLE(12) - box.readFloatLE(4));
+  for (const { object, type, groups } of allParts(page)) {
+    if (type === FPDF_PAGEOBJ_PATH) paths++;
+    if (type !== FPDF_PAGEOBJ_IMAGE) continue;
+    // A picture is one point square until its own matrix and those of its groups stretch it.
+    area += [object, ...groups].reduce((product, each) => product * enlargementOf(page.pdfium, each), 1);
   }
   return { pictureArea: Math.min(area, page.width * page.height), paths };
 }
 
 /** Until the page is closed, it is rendered without its text. */
 export function hideText(page: PdfPage): void {
-  const { pdfium } = page;
-  for (const { object, type } of outermostObjects(page).flatMap((object) => partsOf(pdfium, object))) {
-    if (type === FPDF_PAGEOBJ_TEXT) pdfium.FPDFPageObj_SetIsActive(object, false);
+  for (const { object, type } of allParts(page)) {
+    if (type === FPDF_PAGEOBJ_TEXT) page.pdfium.FPDFPageObj_SetIsActive(object, false);
   }
 }
 

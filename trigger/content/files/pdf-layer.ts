@@ -2,29 +2,21 @@
 import type { PdfPage } from "./pdf-page.js";
 import { type Pdfium, readOutput } from "./pdfium.js";
 
-export type Layer = { pdfium: Pdfium; handle: number; count: number };
+export type Layer = { pdfium: Pdfium; handle: number; characters: readonly string[] };
+
+/** What stands in a layer for a glyph whose meaning is unknown: control codes and private characters. */
+export const NOT_TEXT = /[^\P{Cc}\t\n\r]|[\p{Co}\uFFFD]/gu;
 
 export function withLayer<T>({ pdfium, handle: page }: PdfPage, read: (layer: Layer) => T): T {
   const handle = pdfium.FPDFText_LoadPage(page);
   try {
-    return read({ pdfium, handle, count: Math.max(0, pdfium.FPDFText_CountChars(handle)) });
+    const characters = Array.from({ length: pdfium.FPDFText_CountChars(handle) }, (_, index) =>
+      String.fromCodePoint(Math.min(pdfium.FPDFText_GetUnicode(handle, index) >>> 0, 0x10ffff)),
+    );
+    return read({ pdfium, handle, characters });
   } finally {
     pdfium.FPDFText_ClosePage(handle);
   }
-}
-
-/** The whole text in one call, which is far quicker than asking for each character. */
-export function rawText({ pdfium, handle, count }: Layer): string {
-  let written = 0;
-  // A character takes up to two UTF-16 units, and a NUL follows the last.
-  const output = readOutput(pdfium, count * 4 + 2, (address) => {
-    written = pdfium.FPDFText_GetText(handle, 0, count, address);
-  });
-  return output.toString("utf16le", 0, (written - 1) * 2);
-}
-
-export function characterAt({ pdfium, handle }: Layer, index: number): string {
-  return String.fromCodePoint(Math.min(pdfium.FPDFText_GetUnicode(handle, index) >>> 0, 0x10ffff));
 }
 
 /** Whether this is a space or a line break that PDFium inferred from a gap. */
@@ -32,11 +24,19 @@ export function isInferred({ pdfium, handle }: Layer, index: number): boolean {
   return pdfium.FPDFText_IsGenerated(handle, index) === 1;
 }
 
-/** The indexes of up to `most` drawn characters, spread evenly over the page. */
-export function sample(layer: Layer, most: number): number[] {
-  const length = Math.min(most, layer.count);
-  const indexes = Array.from({ length }, (_, place) => Math.floor((place * layer.count) / length));
-  return indexes.filter((index) => !isInferred(layer, index));
+/** Whether the font names no character for this glyph, so that PDFium gives the glyph's number instead. */
+export function isUnmapped({ pdfium, handle }: Layer, index: number): boolean {
+  return pdfium.FPDFText_HasUnicodeMapError(handle, index) === 1;
+}
+
+export function fontAt({ pdfium, handle }: Layer, index: number): number {
+  return pdfium.FPDFTextObj_GetFont(pdfium.FPDFText_GetTextObject(handle, index));
+}
+
+/** Up to `most` of these indexes, spread evenly. */
+export function sample(indexes: number[], most: number): number[] {
+  const every = Math.ceil(indexes.length / most);
+  return indexes.filter((_, place) => place % every === 0);
 }
 
 /** A glyph's ink and its baseline, in points, on a page turned so that the glyph stands upright. */

@@ -6,6 +6,7 @@ const FPDF_ANNOT_LINK = 2;
 const FPDF_ANNOT_POPUP = 16;
 const FPDF_ANNOT_WIDGET = 20;
 const FPDF_ANNOT_FLAG_HIDDEN = 1 << 1;
+const FPDF_ANNOT_FLAG_NOVIEW = 1 << 5;
 const FPDF_FORMFLAG_TEXT_PASSWORD = 1 << 13;
 const FIELD = { checkbox: 2, radioButton: 3, comboBox: 4, listBox: 5, text: 6 };
 
@@ -26,7 +27,7 @@ function readNote(page: PdfPage, annotation: number): string {
   const type = pdfium.FPDFAnnot_GetSubtype(annotation);
   // A link's contents only describe it, and a pop-up repeats those of its comment.
   if (type === FPDF_ANNOT_LINK || type === FPDF_ANNOT_POPUP) return "";
-  if (pdfium.FPDFAnnot_GetFlags(annotation) & FPDF_ANNOT_FLAG_HIDDEN) return "";
+  if (pdfium.FPDFAnnot_GetFlags(annotation) & (FPDF_ANNOT_FLAG_HIDDEN | FPDF_ANNOT_FLAG_NOVIEW)) return "";
   if (type === FPDF_ANNOT_WIDGET) return readField(page, annotation);
   return entryOf(pdfium, annotation, "Contents");
 }
@@ -58,10 +59,13 @@ function readField({ pdfium, form }: PdfPage, widget: number): string {
     }
     case FIELD.checkbox:
     case FIELD.radioButton: {
-      const state = entryOf(pdfium, widget, "AS");
+      // A program that fills a form may set the value and not the state that is shown.
+      const state = entryOf(pdfium, widget, "AS") || entryOf(pdfium, widget, "V");
       if (!state || state === "Off") return "";
+      // PDFium gives "Off" for a box that has no drawing of its tick.
+      const value = read(pdfium.FPDFAnnot_GetFormFieldValue);
       // "Yes" alone says nothing, so the field's name stands in for a missing caption.
-      return captioned(read(pdfium.FPDFAnnot_GetFormFieldValue), caption || read(pdfium.FPDFAnnot_GetFormFieldName));
+      return captioned(value === "Off" ? state : value, caption || read(pdfium.FPDFAnnot_GetFormFieldName));
     }
     default: {
       // Merging PDFs often loses the list of fields, and leaves each value on its page.

@@ -1,6 +1,6 @@
 // Mends words that a PDF draws in other pieces than they are spelt in. Each step takes the layer's characters, and
 // changes them in place, so that their indexes stay those of the layer.
-import { characterAt, type Ink, inkAt, isInferred, type Layer, rawText } from "./pdf-layer.js";
+import { type Ink, inkAt, isInferred, isUnmapped, type Layer } from "./pdf-layer.js";
 import { readOutput } from "./pdfium.js";
 
 const ARABIC = /\p{scx=Arabic}/u;
@@ -26,22 +26,21 @@ const ACCENTS = {
 const MARK_OF = new Map(Object.entries(ACCENTS).flatMap(([mark, forms]) => [...forms].map((form) => [form, mark])));
 /** An accent takes the place of the dot, so TeX draws these letters without one. */
 const DOTTED = new Map(Object.entries({ ı: "i", ȷ: "j", "\x10": "i" }));
+const DOT_BELOW = "\u0323";
+/** TeX draws the stroke of these letters first, as a glyph that has the number of a space. */
+const STROKED = new Map(Object.entries({ l: "ł", L: "Ł" }));
 const LETTER = /^[^\P{L}\p{Lm}]/u;
 /** Where to look for an accent's letter. PDFium may put a raised accent as far away as the end of its line. */
 const NEAREST_FIRST = Array.from({ length: 150 }, (_, distance) => [distance + 1, -distance - 1]).flat();
 /** In heights of a letter. The letters of a word stand closer than this, and words further apart. */
 const WORD_GAP = 0.38;
 
-/** The layer's text, with its words spelt as people would type them. */
-export function spell(layer: Layer): string {
-  const text = rawText(layer);
-  const hasArabic = /\p{sc=Arabic}/u.test(text);
-  if (!hasArabic && ![...MARK_OF.keys()].some((accent) => text.includes(accent))) return text;
-
-  const characters = Array.from({ length: layer.count }, (_, index) => characterAt(layer, index));
-  if (hasArabic) orderLigatures(layer, characters);
+/** What stands at each of the layer's indexes, once its words are spelt as people would type them. */
+export function spell(layer: Layer): string[] {
+  const characters = [...layer.characters];
+  if (/\p{sc=Arabic}/u.test(characters.join(""))) orderLigatures(layer, characters);
   joinAccents(layer, characters);
-  return characters.join("");
+  return characters;
 }
 
 /**
@@ -49,11 +48,12 @@ export function spell(layer: Layer): string {
  * ligature, and so misspells every word with a lam-alef. Letters that share an origin came from one glyph, and are
  * turned back.
  */
-function orderLigatures({ pdfium, handle }: Layer, characters: string[]): void {
+function orderLigatures(layer: Layer, characters: string[]): void {
+  const { pdfium, handle } = layer;
   const glyphs: { index: number; letters: string[]; origin: Buffer }[] = [];
   for (const [index, letter] of characters.entries()) {
     // A glyph that its font maps to no letter comes out as its number, which reads as a letter of some other script.
-    if (letter > "\x7f" && pdfium.FPDFText_HasUnicodeMapError(handle, index) === 1) characters[index] = "";
+    if (letter > "\x7f" && isUnmapped(layer, index)) characters[index] = "";
     if (!characters[index] || !ARABIC.test(letter)) continue;
     const origin = readOutput(pdfium, 16, (at) => pdfium.FPDFText_GetCharOrigin(handle, index, at, at + 8));
     const last = glyphs.at(-1);
@@ -73,18 +73,26 @@ function joinAccents(layer: Layer, characters: string[]): void {
     if (!inks.has(index)) inks.set(index, inkAt(layer, index));
     return inks.get(index);
   }
+  const joined = new Set<number>();
   const letterAt = (index: number) => DOTTED.get(characters[index] ?? "") ?? characters[index] ?? "";
 
-  const joined = new Set<number>();
-  for (const [index, accent] of characters.entries()) {
-    const mark = MARK_OF.get(accent);
-    if (!mark) continue;
-    const offset = NEAREST_FIRST.find(
-      (by) => LETTER.test(letterAt(index + by)) && sitsOn(inkOf(index), inkOf(index + by)),
-    );
-    if (offset === undefined) continue;
-    characters[index + offset] = letterAt(index + offset) + mark;
+  /** Puts the character at `index` on the first letter at these offsets that it is drawn over or under. */
+  function join(index: number, offsets: number[], accented: (letter: string) => string): void {
+    const offset = offsets.find((by) => LETTER.test(letterAt(index + by)) && sitsOn(inkOf(index), inkOf(index + by)));
+    if (offset === undefined) return;
+    characters[index + offset] = accented(letterAt(index + offset));
     joined.add(index);
+  }
+  const isLowered = (index: number) => (inkOf(index)?.top ?? 0) < (inkOf(index - 1)?.baseline ?? 0);
+
+  for (const [index, character] of characters.entries()) {
+    const mark = MARK_OF.get(character);
+    const stroked = character === " " && STROKED.get(letterAt(index + 1));
+    if (mark) join(index, NEAREST_FIRST, (letter) => letter + mark);
+    else if (stroked && isUnmapped(layer, index)) join(index, [1], () => stroked);
+    else if (character === "." && LETTER.test(letterAt(index - 1)) && isLowered(index)) {
+      join(index, [-1], (letter) => letter + DOT_BELOW);
+    }
   }
 
   // The jumps to an accent and back look like gaps to PDFium, which fills them with spaces and line breaks.
@@ -93,9 +101,9 @@ function joinAccents(layer: Layer, characters: string[]): void {
     while (joined.has(before) || isInferred(layer, before)) joined.delete(before--);
     do after++;
     while (joined.delete(after) || isInferred(layer, after));
-    const filling = characters.slice(before + 1, after).join("");
+    const hasGap = characters.slice(before + 1, after).some((_, by) => isInferred(layer, before + 1 + by));
     characters.fill("", before + 1, after);
-    if (/\s/.test(filling)) characters[index] = gapBetween(inkOf(before), inkOf(after));
+    if (hasGap) characters[index] = gapBetween(inkOf(before), inkOf(after));
   }
 }
 

@@ -9,6 +9,8 @@ import { openPixels } from "./pixels.js";
 
 export const MAX_PDF_PAGES = 2000;
 
+const FORMTYPE_XFA_FULL = 2;
+
 export type Pdf = {
   pageCount: number;
   title: string | null;
@@ -16,6 +18,8 @@ export type Pdf = {
   /** Each page's text: "" for a blank or damaged page, and null for one that needs OCR. */
   pages: (string | null)[];
   cover: Cover | null;
+  /** Tells users how many pages a damaged file has lost. */
+  warning: string | null;
 };
 
 /**
@@ -35,19 +39,33 @@ export async function readPdf(bytes: Uint8Array): Promise<Pdf> {
     });
   }
 
+  // Such a form draws itself by script. Its one page only asks for another viewer.
+  if (pageCount === 1 && document.pdfium.FPDF_GetFormType(document.handle) === FORMTYPE_XFA_FULL) {
+    const message = "This PDF is a form that only Adobe's viewer shows. Print it to a PDF there, and add that.";
+    throw new StepError("unsupported_content", message, { permanent: true });
+  }
+
   const pages = [];
   for (let number = 1; number <= pageCount; number++) {
     pages.push(withPage(document, number, readPageText));
     // A long document takes seconds, and the worker must go on answering its engine.
     await setImmediate();
   }
-  if (pages.every((text) => text === undefined)) throw unreadablePdf();
+  // A page whose drawing is lost opens as a blank one.
+  const empty = pages.filter((text) => text === undefined || text === "").length;
+  if (empty === pageCount) throw unreadablePdf("This PDF is blank, damaged or incomplete.");
+  const isDamaged =
+    pages.includes(undefined) || !document.pdfium.FPDF_DocumentHasValidCrossReferenceTable(document.handle);
 
   return {
     pageCount,
     title: readMetadata(document, "Title"),
     author: readMetadata(document, "Author"),
     pages: pages.map((text) => (text === undefined ? "" : text)),
+    warning:
+      isDamaged && empty > 0
+        ? `This PDF is damaged. Nothing could be read on ${empty} of its ${pageCount} pages.`
+        : null,
     // Last, because a failed rendering leaves this PDFium unusable.
     cover: await renderCover(document),
   };

@@ -30,6 +30,17 @@ test.each([
   expect(await readTextInImage(image, options)).toBe(NOTE);
 });
 
+test("pale print on a dark ground is read where it lies in shadow", async () => {
+  const { data, info } = await sharp(await imageWithText(NOTE))
+    .toColourspace("b-w")
+    .raw()
+    .toBuffer({ resolveWithObject: true });
+  const shaded = data.map(
+    (value, at) => (255 - value * 0.7) * (0.3 + 0.7 / (1 + Math.exp(((at % info.width) - 500) / 40))),
+  );
+  expect(await readTextInImage(await sharp(shaded, { raw: info }).png().toBuffer(), options)).toBe(NOTE);
+});
+
 test("level text is read beside lines that slant", async () => {
   const drawing = Array.from({ length: 30 }, (_, line) => `30 ${line * 12} m 400 ${200 + line * 12} l S`).join(" ");
   // The layer has no letters, so the words can only come from OCR.
@@ -85,6 +96,26 @@ test("a scan gives its print, and once each its typed notice and its comment", a
   const bytes = pdf([{ ...(await scannedPage(NOTE)), drawing, annotations: ["/Subtype/Text/Contents(Ask Ada)"] }]);
   expect((await readPdf(bytes)).pages).toEqual([null]);
   expect(await readTextInPages(bytes, [1], options)).toEqual([{ number: 1, text: `${NOTE}\n${notice}\nAsk Ada` }]);
+});
+
+test("a watermark does not garble the scan under it, and a note that is part of a word is kept", async () => {
+  const drawing = "BT /F 50 Tf .97 .2 -.2 .97 30 30 Tm (CONFIDENTIAL) Tj ET";
+  const bytes = pdf([{ ...(await scannedPage(NOTE)), drawing, annotations: ["/Subtype/Text/Contents(Tow)"] }]);
+  expect(await readTextInPages(bytes, [1], options)).toEqual([{ number: 1, text: `${NOTE}\nCONFIDENTIAL\nTow` }]);
+});
+
+test.each([
+  ["wrong letters", (code) => code + 1],
+  ["no letters", (code) => 0xe000 + code],
+])("one font with %s is read by OCR, and the text in the other is kept", async (_, misname) => {
+  const sound = "Please tell the harbour office if your boat has changed its name or its length this year.";
+  const drawing = `BT /G 10 Tf 30 50 Td (${sound}) Tj 0 -20 Td /G 0.5 Tf (${"Too small for OCR. ".repeat(60).trim()}) Tj ET`;
+  const glyphs = Object.fromEntries([...NOTE].map((one) => [one, String.fromCharCode(misname(one.charCodeAt(0)))]));
+  const file = pdf([{ text: NOTE, drawing, size: [420, 180] }], { glyphs }).toString("latin1");
+  const bytes = Buffer.from(file.replace("/Font<<", "/Font<</G<</Subtype/Type1/BaseFont/Times-Roman>>"), "latin1");
+  expect((await readPdf(bytes)).pages).toEqual([null]);
+  const [{ text }] = await readTextInPages(bytes, [1], options);
+  expect(text).toBe(`${NOTE}\n\n${sound}\n${"Too small for OCR. ".repeat(60).trim()}`);
 });
 
 test("a layer of wrong letters gives way to what the page shows", async () => {

@@ -9,6 +9,7 @@ const pagesOf = async (...args: Parameters<typeof pdf>) => (await readPdf(pdf(..
 const PASSAGE = `Thank you for renewing your mooring in the outer harbour for the coming year.
 The fee covers water, lighting and the use of the slipway at any state of the tide.
 Please tell the harbour office before the end of March if your boat has changed.`;
+const edited = (file, from, to) => Buffer.from(file.toString("latin1").replace(from, to), "latin1");
 /** PDFs draw right-to-left text from its left end. */
 const drawn = (text) => [...text].reverse().join("");
 
@@ -21,6 +22,7 @@ test("a PDF gives its pages, metadata and a cover", async () => {
     pages: ["One\nand more", "Two"],
     title: "Grüße 灯台",
     author: "The harbour office",
+    warning: null,
   });
   expect(await sharp(cover?.bytes).metadata()).toMatchObject({ width: 565, height: 800 });
 });
@@ -65,6 +67,7 @@ test.each([
   ["after its letter", "[(Franc) 416 (\\313) -83 (ois)] TJ", "François"],
   ["over an i with no dot", "[(na) 28 (\\310) 305 (\\365ve)] TJ", "naïve"],
   ["raised over a capital", "(in ) Tj 20 3 Td (\\310) Tj -3 -3 Td (Osterreich at last) Tj", "in Österreich at last"],
+  ["as a dot under its letter", "(Kris) Tj -3 Ts [416 (.) -138] TJ 0 Ts (na. Next) Tj", "Kriṣna. Next"],
   ["beside a letter", "(it\\302s a^b) Tj", "it´s a^b"],
 ])("an accent drawn %s is read as it looks", async (_, operators, wanted) => {
   const glyphs = { "\xc2": "´", "\xc8": "¨", "\xcb": "¸", "\xf5": "ı" };
@@ -76,6 +79,7 @@ test.each([
   ["a scrambled alphabet", (code) => (code > 96 && code < 123 ? 97 + (((code - 97) * 7 + 3) % 26) : code)],
   ["accented letters", (code) => (code > 96 ? code + 127 : code)],
   ["Cyrillic", (code) => (code > 64 ? code + 0x3cf : code)],
+  ["question marks", () => 63],
   ["ideographs", (code) => code + 0x5000],
 ])("a page whose font names %s for what it draws is left to OCR", async (_, misname) => {
   const glyphs = Object.fromEntries([...PASSAGE].map((one) => [one, String.fromCharCode(misname(one.charCodeAt(0)))]));
@@ -96,22 +100,22 @@ test("what was typed into a form or onto the page follows its text", async () =>
     "/Subtype/Widget/FT/Ch/T(berth)/Ff 131072/Opt[[(n)(North quay)][(s)(South quay)]]/V(s)",
     `${box}/T(Insured)/V/Yes/AS/Yes`,
     `${box}/T(For hire)/V/Off/AS/Off`,
+    "/Subtype/Widget/FT/Btn/T(Has a radio)/V/Yes",
+    "/Subtype/Widget/FT/Tx/T(token)/F 32/V(Never shown)",
     "/Subtype/FreeText/Contents(Paid in cash\\rby the skipper)",
     "/Subtype/Text/Contents<feff706f53f0>",
     "/Subtype/Text/F 2/Contents(Hidden)",
     "/Subtype/Link/Contents(A link)",
   ];
   expect(await pagesOf([{ text: "Mooring", annotations }])).toEqual([
-    "Mooring\n\nName of the vessel: Morning Petrel\nSouth quay\nInsured: Yes\nPaid in cash\nby the skipper\n灯台",
+    "Mooring\n\nName of the vessel: Morning Petrel\nSouth quay\nInsured: Yes\nHas a radio: Yes\nPaid in cash\nby the skipper\n灯台",
   ]);
 });
 
 test("a field's value is read though the form no longer lists it", async () => {
   const annotations = ["/Subtype/Widget/FT/Tx/T(a)/V(Petrel)", "/Subtype/Widget/FT/Tx/T(b)/Ff 8192/V(1234)"];
-  const merged = pdf([{ text: "Mooring", annotations }])
-    .toString("latin1")
-    .replace("AcroForm", "Whatever");
-  expect((await readPdf(Buffer.from(merged, "latin1"))).pages).toEqual(["Mooring\n\nPetrel"]);
+  const merged = edited(pdf([{ text: "Mooring", annotations }]), "AcroForm", "Whatever");
+  expect((await readPdf(merged)).pages).toEqual(["Mooring\n\nPetrel"]);
 });
 
 test("pages that only OCR can read are told from text and blank ones", async () => {
@@ -120,6 +124,7 @@ test("pages that only OCR can read are told from text and blank ones", async () 
     scan: [scan, null],
     stampedScan: [{ ...scan, text: "Page 7" }, null],
     scanWithNotice: [{ ...scan, text: PASSAGE, size: [595, 842] }, null],
+    scanWithLongNotice: [{ ...scan, text: `${PASSAGE}\n`.repeat(4), size: [595, 842] }, null],
     searchableScan: [{ ...scan, text: PASSAGE, size: [595, 842], drawing: "3 Tr" }, PASSAGE],
     textOnLetterhead: [{ ...scan, text: `${PASSAGE}\n`.repeat(6), size: [595, 842] }, `${PASSAGE}\n`.repeat(6).trim()],
     outlines: [{ drawing: "50 50 40 40 re f" }, null],
@@ -133,17 +138,35 @@ test("pages that only OCR can read are told from text and blank ones", async () 
   );
 });
 
+test.each([
+  ["a receipt", "150 0 0 400", null],
+  ["a logo", "150 0 0 60", "Exhibit 4"],
+])("%s beside a few typed words is told by its size", async (_, matrix, wanted) => {
+  const page = pdf([{ ...(await scannedPage("Scanned")), text: "Exhibit 4", size: [595, 842] }]);
+  expect((await readPdf(edited(page, "595 0 0 842", matrix.padEnd(11)))).pages).toEqual([wanted]);
+});
+
 test("an enormous page keeps its text and gets a scaled cover", async () => {
   const { pages, cover } = await readPdf(pdf([{ text: "Site plan", size: [200_000, 100_000] }]));
   expect(pages).toEqual(["Site plan"]);
   expect(await sharp(cover?.bytes).metadata()).toMatchObject({ width: 800, height: 400 });
 });
 
-test("a damaged first page costs the cover, and not the document", async () => {
-  const damaged = pdf(["One", "Two"])
-    .toString("latin1")
-    .replace(/Kids\[\d/, "Kids[0");
-  expect(await readPdf(Buffer.from(damaged, "latin1"))).toMatchObject({ pages: ["", "Two"], cover: null });
+test("a damaged first page costs the cover, and not the document, and users are told", async () => {
+  expect(await readPdf(edited(pdf(["One", "Two"]), /Kids\[\d/, "Kids[0"))).toMatchObject({
+    pages: ["", "Two"],
+    cover: null,
+    warning: "This PDF is damaged. Nothing could be read on 1 of its 2 pages.",
+  });
+});
+
+test("a blank page in a sound file is no cause for a warning", async () => {
+  expect(await readPdf(pdf(["One", ""]))).toMatchObject({ pages: ["One", ""], warning: null });
+});
+
+test("a form that only a script would draw is refused", async () => {
+  const form = edited(pdf(["Please wait..."]), "/Catalog", "/Catalog/NeedsRendering true/AcroForm<</XFA[]>>");
+  expect(await failureOf(form)).toMatchObject({ reason: "unsupported_content", permanent: true });
 });
 
 test("2,000 pages are read, and one more is refused", async () => {
@@ -158,6 +181,7 @@ test("2,000 pages are read, and one more is refused", async () => {
 test.each([
   ["locked", pdf(["Secret"], { locked: true }), /password/],
   ["rubbish", Buffer.from(`%PDF-1.7\n${"rubbish ".repeat(99)}`), /damaged/],
+  ["left with nothing to draw", edited(pdf(["Lost"]), /Contents \d/, "Contents 0"), /damaged/],
   ["without pages", pdf([]), /damaged/],
 ])("a PDF that is %s is unreadable", async (_, bytes, message) => {
   expect(await failureOf(bytes)).toEqual({
