@@ -74,6 +74,17 @@ test.each([
   expect(await pagesOf([{ drawing: `BT /F 14 Tf 30 700 Td ${operators} ET` }], { glyphs })).toEqual([wanted]);
 });
 
+test("the stroke that TeX draws before an l is joined to it", async () => {
+  // As in TeX's fonts, the stroke has the number of a space, and the font names no character for it.
+  const font = `/G<</Subtype/Type3/FontMatrix[.001 0 0 .001 0 0]/FirstChar 32/Widths[222]
+    /Encoding<</Differences[32/suppress]>>/CharProcs<</suppress 99 0 R>>>>`;
+  const glyph = "222 0 0 300 222 400 d1 0 300 222 100 re f";
+  const file = pdf([{ drawing: "BT /F 14 Tf 30 700 Td (Ma) Tj /G 14 Tf [( ) 222] TJ /F 14 Tf (lopolska) Tj ET" }]);
+  const withGlyph = edited(file, "xref", `99 0 obj<</Length ${glyph.length}>>stream\n${glyph}\nendstream endobj\nxref`);
+  const stroked = edited(withGlyph, "/Font<<", `/Font<<${font}`);
+  expect((await readPdf(stroked)).pages).toEqual(["Małopolska"]);
+});
+
 test.each([
   ["the next letter", (code) => code + 1],
   ["a scrambled alphabet", (code) => (code > 96 && code < 123 ? 97 + (((code - 97) * 7 + 3) % 26) : code)],
