@@ -18,7 +18,7 @@ export type Pdf = {
   /** Each page's text: "" for a blank or damaged page, and null for one that needs OCR. */
   pages: (string | null)[];
   cover: Cover | null;
-  /** Tells users how many pages a damaged file has lost. */
+  /** Tells users that it is all blank, or how many pages a damaged file has lost. */
   warning: string | null;
 };
 
@@ -51,24 +51,26 @@ export async function readPdf(bytes: Uint8Array): Promise<Pdf> {
     // A long document takes seconds, and the worker must go on answering its engine.
     await setImmediate();
   }
-  // A page whose drawing is lost opens as a blank one.
-  const empty = pages.filter((text) => text === undefined || text === "").length;
-  if (empty === pageCount) throw unreadablePdf("This PDF is blank, damaged or incomplete.");
-  const isDamaged =
-    pages.includes(undefined) || !document.pdfium.FPDF_DocumentHasValidCrossReferenceTable(document.handle);
-
   return {
     pageCount,
     title: readMetadata(document, "Title"),
     author: readMetadata(document, "Author"),
     pages: pages.map((text) => (text === undefined ? "" : text)),
-    warning:
-      isDamaged && empty > 0
-        ? `This PDF is damaged. Nothing could be read on ${empty} of its ${pageCount} pages.`
-        : null,
+    warning: checkForLoss(document, pages),
     // Last, because a failed rendering leaves this PDFium unusable.
     cover: await renderCover(document),
   };
+}
+
+/** Returns the warning about pages that gave nothing, and throws if a damaged file has no others. */
+function checkForLoss({ pdfium, handle }: PdfDocument, pages: (string | null | undefined)[]): string | null {
+  // A page whose drawing is lost opens as a blank one.
+  const empty = pages.filter((text) => text === undefined || text === "").length;
+  const isSound =
+    pages.length > 0 && !pages.includes(undefined) && pdfium.FPDF_DocumentHasValidCrossReferenceTable(handle);
+  if (isSound) return empty === pages.length ? "Every page of this PDF is blank." : null;
+  if (empty === pages.length) throw unreadablePdf("This PDF is damaged or incomplete.");
+  return empty > 0 ? `This PDF is damaged. Nothing could be read on ${empty} of its ${pages.length} pages.` : null;
 }
 
 function readMetadata({ pdfium, handle }: PdfDocument, field: string): string | null {

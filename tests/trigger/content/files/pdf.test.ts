@@ -175,6 +175,10 @@ test("a blank page in a sound file is no cause for a warning", async () => {
   expect(await readPdf(pdf(["One", ""]))).toMatchObject({ pages: ["One", ""], warning: null });
 });
 
+test("a sound file that is all blank is kept, and users are told", async () => {
+  expect(await readPdf(pdf(["", ""]))).toMatchObject({ pages: ["", ""], warning: "Every page of this PDF is blank." });
+});
+
 test("a form that only a script would draw is refused", async () => {
   const form = edited(pdf(["Please wait..."]), "/Catalog", "/Catalog/NeedsRendering true/AcroForm<</XFA[]>>");
   expect(await failureOf(form)).toMatchObject({ reason: "unsupported_content", permanent: true });
@@ -192,7 +196,11 @@ test("2,000 pages are read, and one more is refused", async () => {
 test.each([
   ["locked", pdf(["Secret"], { locked: true }), /password/],
   ["rubbish", Buffer.from(`%PDF-1.7\n${"rubbish ".repeat(99)}`), /damaged/],
-  ["left with nothing to draw", edited(pdf(["Lost"]), /Contents \d/, "Contents 0"), /damaged/],
+  [
+    "damaged, and left with nothing to draw",
+    edited(edited(pdf(["Lost"]), /Contents \d/, "Contents 0"), "startxref", "startxxxx"),
+    /damaged/,
+  ],
   ["without pages", pdf([]), /damaged/],
 ])("a PDF that is %s is unreadable", async (_, bytes, message) => {
   expect(await failureOf(bytes)).toEqual({
