@@ -2,7 +2,7 @@
 // every query as if the tables were empty.
 import type { Session } from "./session.js";
 import { INSTALL } from "./triggers.js";
-import { compactFiles, type Query, vacuum } from "./vacuum.js";
+import { compactFiles, type Query, type Turns, vacuum } from "./vacuum.js";
 
 /** How soon after a client's transaction the next round begins. With no transactions there are no rounds. */
 const ROUND_DELAY_MS = 1_000;
@@ -49,19 +49,22 @@ export function maintain(session: Session, onProblem: (message: string) => void)
   let checkpointIsScheduled = false;
   let stopped = false;
 
-  // Each statement goes to the back of the line, so clients get a turn between any two.
-  const query: Query = async <Row>(text: string) => {
+  const alone: Turns["alone"] = async (work) => {
     // Sockets are read only when the event loop turns.
     await new Promise(setImmediate);
-    return session.borrow(async (pglite) => {
-      if (stopped) return [];
-      const start = performance.now();
-      const { rows } = await pglite.query<Row>(text);
-      await pglite.query("select embedded.bound_wal()");
-      busyMs += performance.now() - start;
-      return rows;
-    });
+    return session.borrow((pglite) =>
+      work(async <Row>(text: string) => {
+        if (stopped) return [];
+        const start = performance.now();
+        const { rows } = await pglite.query<Row>(text);
+        await pglite.query("select embedded.bound_wal()");
+        busyMs += performance.now() - start;
+        return rows;
+      }),
+    );
   };
+  // Each statement goes to the back of the line, so clients get a turn between any two.
+  const query: Query = (text) => alone((query) => query(text));
 
   /** False if that chore must still rest. */
   async function unlessResting(name: string, chore: () => Promise<unknown>) {
@@ -78,13 +81,13 @@ export function maintain(session: Session, onProblem: (message: string) => void)
     const done: boolean[] = [];
     const [files] = await query<{ deleted: number | null }>(DELETED_CHUNKS);
     if (files && files.deleted !== compactedAt) {
-      done.push(await unlessResting("compact", () => compactFiles(query)));
+      done.push(await unlessResting("compact", () => compactFiles({ query, alone })));
       if (done[0]) compactedAt = files.deleted;
     }
     for (const { command, name } of await query<{ command: string; name: string }>(
       dueCommands(settledAt === undefined),
     )) {
-      const chore = () => (command === "vacuum" ? vacuum(query, name) : query(`analyze ${name}`));
+      const chore = () => (command === "vacuum" ? vacuum({ query, alone }, name) : query(`analyze ${name}`));
       done.push(await unlessResting(`${command} ${name}`, chore));
     }
     return done.every(Boolean);

@@ -1,7 +1,10 @@
 // Gives space back to the disk, in steps so small that they need next to none.
 
-/** Runs one statement, and then bounds the WAL. Clients get a turn between any two. */
+/** Runs one statement, and then bounds the WAL. */
 export type Query = <Row>(text: string) => Promise<Row[]>;
+
+/** Clients get a turn between any two calls of `query`, but not while `alone` is at work. */
+export type Turns = { query: Query; alone<Result>(work: (query: Query) => Promise<Result>): Promise<Result> };
 
 /** 8 MB. It is also about the least that VACUUM cuts off the end of a large table. */
 const PAGES_A_STEP = 1024;
@@ -12,12 +15,20 @@ const inStepFrom = (page: number) => `ctid >= '(${page},0)' and ctid < '(${page 
  * VACUUM copies each page that it tidies to the WAL, and cannot stop for a checkpoint. Reading a page tidies it too,
  * so those that have changed are read first, which leaves VACUUM little to write.
  */
-export async function vacuum(query: Query, table: string): Promise<void> {
+export async function vacuum({ query, alone }: Turns, table: string): Promise<void> {
+  await readChangedPages(query, table);
+  await alone(async (query) => {
+    // Clients may have deleted much more meanwhile.
+    await readChangedPages(query, table);
+    await query(`vacuum (process_toast false, index_cleanup on) ${table}`);
+  });
+}
+
+async function readChangedPages(query: Query, table: string): Promise<void> {
   const steps = await query<{ page: number }>(`
     select distinct (blkno - blkno % ${PAGES_A_STEP})::int as page
     from embedded.pg_visibility_map('${table}') where not all_visible order by page`);
   for (const { page } of steps) await query(`select count(*) from ${table} where ${inStepFrom(page)}`);
-  await query(`vacuum (process_toast false, index_cleanup on) ${table}`);
 }
 
 /** Files' bytes are in a TOAST table, which has four pieces of 1,996 bytes on a page. */
@@ -28,11 +39,12 @@ const FILE_PAGES = `
   from pg_class where oid = 'intake.file_chunks'::regclass`;
 
 /** VACUUM shortens a table only at its end, so the files that lie there are moved into the gaps that others have left. */
-export async function compactFiles(query: Query): Promise<void> {
+export async function compactFiles(turns: Turns): Promise<void> {
+  const { query } = turns;
   const [size] = await query<{ toast: string; pages: number; needed: number }>(FILE_PAGES);
   if (!size || size.pages - size.needed < PAGES_A_STEP) return;
   const { toast, pages, needed } = size;
-  await vacuum(query, toast);
+  await vacuum(turns, toast);
   for (let page = needed; page < pages; page += PAGES_A_STEP) {
     // Only a value that has been computed is stored anew. If the table grows, there are no gaps left.
     await query(`
@@ -40,5 +52,5 @@ export async function compactFiles(query: Query): Promise<void> {
       where pg_relation_size('${toast}') / 8192 <= ${pages}
         and pg_column_toast_chunk_id(bytes) = any (array(select distinct chunk_id from ${toast} where ${inStepFrom(page)}))`);
   }
-  await vacuum(query, toast);
+  await vacuum(turns, toast);
 }

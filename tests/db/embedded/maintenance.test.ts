@@ -3,6 +3,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { maintain } from "../../../db/embedded/maintenance.js";
 import { openPGlite } from "../../../db/embedded/open.js";
 import { Session } from "../../../db/embedded/session.js";
+import { INSTALL } from "../../../db/embedded/triggers.js";
 import { connect, start, temporaryFolder } from "./fixtures.js";
 
 const statsOf = async (sql, table) =>
@@ -52,6 +53,31 @@ test("deleting files keeps the WAL small, and shortens their table although late
   await expect.poll(size).toBeLessThan(15_000_000);
   expect(await sql`select from intake.file_chunks where bytes = ${bytes}`).toHaveLength(10);
   expect(database.problems).toEqual([]);
+});
+
+test("files that are deleted just before a VACUUM do not make the WAL grow either", async () => {
+  const pglite = await openPGlite(undefined, expect.unreachable);
+  const session = new Session(pglite);
+  await pglite.exec(`${INSTALL} create schema intake; create table intake.file_chunks (number int, bytes bytea)`);
+  await pglite.exec("select embedded.add_triggers()");
+  await pglite.query("insert into intake.file_chunks select generate_series(1, 120), $1", [randomBytes(1_000_000)]);
+  await pglite.exec("delete from intake.file_chunks where number <= 20");
+
+  const query = pglite.query.bind(pglite);
+  let deleting: Promise<unknown> | undefined;
+  const walAfterVacuum = await new Promise((resolve) => {
+    vi.spyOn(pglite, "query").mockImplementation(async (text) => {
+      const result = await query(text);
+      // The last of the 15 steps in which the table is read ahead of its VACUUM.
+      if (/^select count.*\(14336,0\)' and/.test(text))
+        deleting ??= session.borrow(() => query("delete from intake.file_chunks"));
+      if (text.startsWith("vacuum")) resolve((await query("select sum(size)::int from pg_ls_waldir()")).rows[0].sum);
+      return result;
+    });
+    onTestFinished(maintain(session, expect.unreachable));
+  });
+  expect(deleting).toBeDefined();
+  expect(walAfterVacuum).toBeLessThan(70_000_000);
 });
 
 test("a table that grew just before a crash is analyzed after it", async () => {
