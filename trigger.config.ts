@@ -2,9 +2,9 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { BuildExtension } from "@trigger.dev/core/v3/build";
 import { defineConfig } from "@trigger.dev/sdk";
-import { EXTERNAL_PACKAGES } from "./trigger/content/external-packages.js";
-import { readOcrLanguages } from "./trigger/content/files/ocr-languages.js";
-import { readPrivateAuthorities } from "./trigger/lifecycle/private-authority.js";
+import { EXTERNAL_PACKAGES } from "./trigger/extract/external-packages.js";
+import { readOcrLanguages } from "./trigger/extract/files/ocr-languages.js";
+import { readPrivateAuthorities } from "./trigger/library/engine/private-authority.js";
 
 /** Installs the languages of INTAKE_OCR_LANGUAGES in the image, and sets the deployed variable to match. */
 const ocrLanguages: BuildExtension = {
@@ -42,9 +42,7 @@ export default defineConfig({
   // The embedded runner needs no project. `npm run deploy` and `npm run dev:trigger` insist on one.
   project: process.env.TRIGGER_PROJECT_REF ?? "",
   runtime: "node-24",
-  dirs: ["trigger"],
-  // Only the files directly in trigger/ can hold tasks.
-  ignorePatterns: ["**/trigger/content/**", "**/trigger/lifecycle/**", "**/trigger/pipeline/**"],
+  dirs: ["trigger/tasks"],
   // Each task states its own limit, which the settings may override.
   maxDuration: 300,
   // The cloud's longest. Dev's 10 minutes would expire the pages of a long scan while they wait their turn.

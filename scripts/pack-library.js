@@ -9,7 +9,7 @@ import { build } from "esbuild";
 const root = join(import.meta.dirname, "..");
 const require = createRequire(import.meta.url);
 const full = require("../package.json");
-const ENTRIES = { ".": "library", "./safe-fetch": "safe-fetch" };
+const ENTRIES = { ".": "library-entry", "./safe-fetch": "safe-fetch" };
 
 // The SDK already asks for zod, and those of its versions all have `zod/v4`.
 const peerDependencies = { ...full.peerDependencies, zod: "^3.25.56 || ^4.0.0" };

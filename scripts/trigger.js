@@ -9,7 +9,7 @@ import { fileURLToPath } from "node:url";
 // The server's own readers, from their source, so that both see the same variables.
 register("./run.js", import.meta.url);
 const { loadEnvFile } = await import("../app/cli/env-file.js");
-const { readPrivateAuthorities } = await import("../trigger/lifecycle/private-authority.js");
+const { readPrivateAuthorities } = await import("../trigger/library/engine/private-authority.js");
 
 /** The CLI is a process of its own, which takes authorities only from a file. */
 function passOnAuthorities() {

@@ -1,7 +1,7 @@
 // The package's entry. It loads no task, and so no PDF, image or OCR code.
-export type { Client } from "../db/clients.js";
-export type { Database, Queryable, Transaction } from "../db/connect.js";
-export { isDatabaseOutage, LedgerMismatchError } from "../db/errors.js";
+export type { Client } from "../db/connection/clients.js";
+export type { Database, Queryable, Transaction } from "../db/connection/connect.js";
+export { isDatabaseOutage, LedgerMismatchError } from "../db/connection/errors.js";
 export { type AttemptError, type Disposition, eventSchema, type ItemEvent } from "../db/ledger/event.js";
 export type { Child } from "../db/ledger/functions/record-progress.js";
 export type { NewItem } from "../db/ledger/functions/start-items.js";
@@ -16,6 +16,18 @@ export { type Step, type StepState, steps } from "../db/ledger/schema/steps.js";
 export { type Settings, settingsSchema } from "../db/ledger/settings.js";
 export type { Info, StepSpec } from "../db/ledger/step-spec.js";
 export { createItemHooks, type ItemHooks, type ItemHooksOptions, itemFailureHooks } from "./item-failure.js";
+export { type ConnectOptions, connect, database, disconnect } from "./library/connection.js";
+export { dispatch } from "./library/engine/dispatch.js";
+export { createReaperTask, prune, type ReaperOptions } from "./library/engine/reaper.js";
+export { type SweepReport, sweep } from "./library/engine/sweep.js";
+export {
+  classifyFailure,
+  type Failure,
+  isPermanentFailure,
+  REASONS,
+  type Reason,
+  StepError,
+} from "./library/failures.js";
 export {
   type ActionOptions,
   cancelItem,
@@ -31,30 +43,25 @@ export {
   startBackgroundStep,
   startItem,
   startItems,
-} from "./lifecycle/actions.js";
-export { type ConnectOptions, connect, database, disconnect } from "./lifecycle/connection.js";
-export { defineStep, type InputSchema, type StepDefinition } from "./lifecycle/define-step.js";
-export { dispatch } from "./lifecycle/dispatch.js";
-export type { EnqueueOptions } from "./lifecycle/enqueue-options.js";
+} from "./library/items/actions.js";
+export { followItem } from "./library/items/follow.js";
+export { getHealth, giveUpHold, type Health, healthSchema, tryHeldNow } from "./library/items/health.js";
+export { countChildren, getItem, inSnapshot, listChildren, listEvents, listItems } from "./library/items/reads.js";
 export {
-  classifyFailure,
-  type Failure,
-  isPermanentFailure,
-  REASONS,
-  type Reason,
-  StepError,
-} from "./lifecycle/failures.js";
-export { followItem } from "./lifecycle/follow.js";
-export { getHealth, giveUpHold, type Health, healthSchema, tryHeldNow } from "./lifecycle/health.js";
-export { log } from "./lifecycle/log.js";
-export { registerObservers } from "./lifecycle/observer-tasks.js";
-export { logObserver, type Observer } from "./lifecycle/observers.js";
-export type { ItemTriggerOptions, PlainOptions } from "./lifecycle/plain-task.js";
-export { countChildren, getItem, inSnapshot, listChildren, listEvents, listItems } from "./lifecycle/reads.js";
-export { createReaperTask, prune, type ReaperOptions } from "./lifecycle/reaper.js";
-export { type BulkOptions, dismiss, type FirstSteps, reprocess, requeue, type Skipped } from "./lifecycle/requeue.js";
-export { currentStep, type Outcome, type RunningStep, type Write } from "./lifecycle/running-step.js";
-export { getSettings, InvalidSettingsError, setSettings } from "./lifecycle/settings.js";
-export { forgetObserver, migrate, mirrorStatus } from "./lifecycle/setup.js";
-export { type SweepReport, sweep } from "./lifecycle/sweep.js";
-export { webhookObserver } from "./lifecycle/webhook-observer.js";
+  type BulkOptions,
+  dismiss,
+  type FirstSteps,
+  reprocess,
+  requeue,
+  type Skipped,
+} from "./library/items/requeue.js";
+export { getSettings, InvalidSettingsError, setSettings } from "./library/items/settings.js";
+export { forgetObserver, migrate, mirrorStatus } from "./library/items/setup.js";
+export { log } from "./library/log.js";
+export { registerObservers } from "./library/observers/observer-tasks.js";
+export { logObserver, type Observer } from "./library/observers/observers.js";
+export { webhookObserver } from "./library/observers/webhook-observer.js";
+export { defineStep, type InputSchema, type StepDefinition } from "./library/run/define-step.js";
+export type { EnqueueOptions } from "./library/run/enqueue-options.js";
+export type { ItemTriggerOptions, PlainOptions } from "./library/run/plain-task.js";
+export { currentStep, type Outcome, type RunningStep, type Write } from "./library/run/running-step.js";

@@ -1,11 +1,11 @@
 import { AbortTaskRunError, type AnyTask, locals, type TaskIdentifier, type TaskPayload } from "@trigger.dev/sdk";
 import type { StepSpec } from "../db/ledger/step-spec.js";
-import { ATTEMPT, type Attempt, takeStep } from "./lifecycle/attempt.js";
-import { isDefinedStep, payloadSchema } from "./lifecycle/define-step.js";
-import { failForGood, retryOrHold, succeed } from "./lifecycle/endings.js";
-import { type Classify, classifyFailure, explain } from "./lifecycle/failures.js";
-import { log } from "./lifecycle/log.js";
-import { askOwnCatchError, type Hook, type Hooks, IS_DISPATCHED, keepBesideOwnHooks } from "./lifecycle/own-hooks.js";
+import { type Classify, classifyFailure, explain } from "./library/failures.js";
+import { log } from "./library/log.js";
+import { ATTEMPT, type Attempt, takeStep } from "./library/run/attempt.js";
+import { isDefinedStep, payloadSchema } from "./library/run/define-step.js";
+import { failForGood, retryOrHold, succeed } from "./library/run/endings.js";
+import { askOwnCatchError, type Hook, type Hooks, IS_DISPATCHED, keepBesideOwnHooks } from "./library/run/own-hooks.js";
 import {
   describePlainRun,
   type ItemOfPayload,
@@ -13,8 +13,8 @@ import {
   type PlainOptions,
   plainStep,
   triggerPlainTask,
-} from "./lifecycle/plain-task.js";
-import { causeOf } from "./lifecycle/verdict.js";
+} from "./library/run/plain-task.js";
+import { causeOf } from "./library/run/verdict.js";
 
 export type ItemHooksOptions<Payload> = {
   /** Which item a plain task's payload is about. The default takes its `itemId`. */

@@ -1,3 +1,3 @@
 // The entry `intake/safe-fetch`. It loads neither the database nor the SDK.
-export { type Fetched, SafeFetchError, type SafeFetchOptions, safeFetch } from "./content/fetch/safe-fetch.js";
-export { StepError } from "./lifecycle/failures.js";
+export { type Fetched, SafeFetchError, type SafeFetchOptions, safeFetch } from "./extract/fetch/safe-fetch.js";
+export { StepError } from "./library/failures.js";

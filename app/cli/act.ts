@@ -1,4 +1,4 @@
-import type { ItemView } from "../items/schemas.js";
+import type { ItemView } from "../contract/items.js";
 import { Client, type Globals, itemPath } from "./client.js";
 import { forEach } from "./each.js";
 import { styled } from "./terminal.js";

@@ -1,5 +1,5 @@
-import { isListOfLinks } from "../items/link-list.js";
-import type { ItemView } from "../items/schemas.js";
+import type { ItemView } from "../contract/items.js";
+import { isListOfLinks } from "../contract/link-list.js";
 import { Client, type Globals } from "./client.js";
 import { forEach } from "./each.js";
 import { EXIT, ExitError } from "./exit.js";

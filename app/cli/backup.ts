@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
-import { readBackup, type Summary } from "../backup/format.js";
+import { readBackup, type Summary } from "../server/backup/format.js";
 import { Client, type Globals, NotRunning } from "./client.js";
 import { EXIT, ExitError } from "./exit.js";
 import { report, showProgress } from "./terminal.js";
@@ -46,7 +46,7 @@ export async function backUp(given: string | undefined, options: Globals & { for
     const [{ readConfig }, { describeDatabase, withDatabase }, { streamBackup }] = await Promise.all([
       import("../server/config.js"),
       import("./local-database.js"),
-      import("../backup/stream-backup.js"),
+      import("../server/backup/stream-backup.js"),
     ]);
     const config = readConfig();
     await withDatabase(config, {}, () => save(describeDatabase(config), async () => streamBackup(config)));

@@ -1,7 +1,7 @@
 // Commands that change what one item holds.
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ItemView, VersionView } from "../items/schemas.js";
+import type { ItemView, VersionView } from "../contract/items.js";
 import { Client, type Globals, itemPath } from "./client.js";
 import { EXIT, ExitError, noteFailure } from "./exit.js";
 import { openFile } from "./sources.js";

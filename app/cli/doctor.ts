@@ -1,8 +1,8 @@
 import type { z } from "zod";
-import type { serverSchema, statsSchema } from "../api/operating-routes.js";
+import type { serverSchema, statsSchema } from "../server/api/operating-routes.js";
 import { type Config, readConfig } from "../server/config.js";
 import { databaseIdOf } from "../server/database-id.js";
-import type { Overview } from "../settings/overview.js";
+import type { Overview } from "../server/settings-overview.js";
 import { Client, type Globals, NotRunning } from "./client.js";
 import { EXIT, noteFailure } from "./exit.js";
 import {

@@ -1,4 +1,4 @@
-import type { CardView } from "../items/schemas.js";
+import type { CardView } from "../contract/items.js";
 import type { Client, Globals } from "./client.js";
 import { ExitError, noteFailure } from "./exit.js";
 import { type Line, print, report, warn } from "./terminal.js";

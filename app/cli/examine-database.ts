@@ -1,10 +1,10 @@
 // The part of `intake doctor` that needs no server.
 
-import { schemaMismatch } from "../../db/errors.js";
+import { schemaMismatch } from "../../db/connection/errors.js";
 import { describeEngine, engineMismatch } from "../../db/ledger/engine-id.js";
-import type { LedgerFacts } from "../../db/migrate.js";
+import type { LedgerFacts } from "../../db/migrations/migrate.js";
 import { getHealth, getSettings, type Health } from "../../trigger/index.js";
-import { EngineLink } from "../../trigger/lifecycle/engine.js";
+import { EngineLink } from "../../trigger/library/engine/engine.js";
 import type { Config } from "../server/config.js";
 import { engineOf } from "../server/open-ledger.js";
 import {

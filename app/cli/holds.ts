@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { statsSchema } from "../api/operating-routes.js";
+import type { statsSchema } from "../server/api/operating-routes.js";
 import { Client, type Globals } from "./client.js";
 import { report, warn } from "./terminal.js";
 import { describeHold } from "./wording.js";

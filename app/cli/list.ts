@@ -1,5 +1,5 @@
-import type { Page } from "../items/read.js";
-import type { CardView } from "../items/schemas.js";
+import type { CardView } from "../contract/items.js";
+import type { Page } from "../server/items/read.js";
 import { Client, type Globals } from "./client.js";
 import { type Line, print, report, styled, warn } from "./terminal.js";
 import { itemLine } from "./wording.js";

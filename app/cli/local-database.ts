@@ -1,12 +1,12 @@
 // For the commands that work on the database itself, with or without a server.
 import { Console } from "node:console";
 import { resolve } from "node:path";
+import { holdRunnerLock } from "../../db/connection/runner-lock.js";
 import { hasCluster } from "../../db/embedded/data-dir.js";
 import { findEmbeddedDatabase, startEmbeddedDatabase } from "../../db/embedded/start.js";
-import { inspectLedger, type LedgerFacts } from "../../db/migrate.js";
-import { holdRunnerLock } from "../../db/runner-lock.js";
+import { inspectLedger, type LedgerFacts } from "../../db/migrations/migrate.js";
 import { connect, database, disconnect } from "../../trigger/index.js";
-import { hideSecrets } from "../../trigger/lifecycle/log.js";
+import { hideSecrets } from "../../trigger/library/log.js";
 import type { Config } from "../server/config.js";
 import { engineOf } from "../server/open-ledger.js";
 

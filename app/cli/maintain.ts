@@ -1,9 +1,9 @@
 // `intake migrate`, `intake switch-engine` and `intake forget-observer`.
 import { describeEngine } from "../../db/ledger/engine-id.js";
-import { migrationScript, runMigrations } from "../../db/migrate.js";
 import { SCHEMA_VERSION } from "../../db/migrations/index.js";
+import { migrationScript, runMigrations } from "../../db/migrations/migrate.js";
 import { database, forgetObserver, getSettings } from "../../trigger/index.js";
-import { switchEngine } from "../../trigger/lifecycle/sweep.js";
+import { switchEngine } from "../../trigger/library/engine/sweep.js";
 import { readConfig } from "../server/config.js";
 import { engineOf } from "../server/open-ledger.js";
 import type { Globals } from "./client.js";

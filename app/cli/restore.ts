@@ -1,10 +1,10 @@
 import { createReadStream } from "node:fs";
 import { fillTagKeys } from "../../db/content/taggings.js";
 import { database } from "../../trigger/index.js";
-import { takeBackSteps } from "../../trigger/lifecycle/sweep.js";
-import { readBackup } from "../backup/format.js";
-import { expectKnownVersion, restoreBackup } from "../backup/restore.js";
-import { rekeyLinks } from "../items/link-key.js";
+import { takeBackSteps } from "../../trigger/library/engine/sweep.js";
+import { rekeyLinks } from "../contract/link-key.js";
+import { readBackup } from "../server/backup/format.js";
+import { expectKnownVersion, restoreBackup } from "../server/backup/restore.js";
 import { readConfig } from "../server/config.js";
 import { contentsOf } from "./backup.js";
 import type { Globals } from "./client.js";

@@ -1,5 +1,5 @@
 import { settingsSchema } from "../../db/ledger/settings.js";
-import type { Overview } from "../settings/overview.js";
+import type { Overview } from "../server/settings-overview.js";
 import { commaList } from "./arguments.js";
 import { Client, type Globals } from "./client.js";
 import { EXIT, ExitError } from "./exit.js";

@@ -1,7 +1,7 @@
 import type { ItemEvent } from "../../trigger/index.js";
-import { isDayOnly } from "../imports/files/dates.js";
-import type { ItemView } from "../items/schemas.js";
-import { linesOf, underlyingErrors } from "../items/thrown.js";
+import { isDayOnly } from "../contract/dates.js";
+import type { ItemView } from "../contract/items.js";
+import { linesOf, underlyingErrors } from "../contract/thrown.js";
 import { Client, type Globals, itemPath } from "./client.js";
 import { type Line, report, type Style, styled } from "./terminal.js";
 import { activityOf, fields, localTime, nameOf, statusOf } from "./wording.js";

@@ -5,7 +5,7 @@ import { basename, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { parseLink } from "../../trigger/content/link.js";
+import { parseLink } from "../../trigger/extract/link.js";
 import { warn } from "./terminal.js";
 import { counted } from "./wording.js";
 
@@ -60,7 +60,7 @@ async function named(given: string, onFolder: (folder: string) => Promise<Source
 async function fromStandardInput(): Promise<Source[]> {
   const given = "standard input";
   const bytes = await buffer(process.stdin);
-  const { identifyFile } = await import("../../trigger/content/files/file-type.js");
+  const { identifyFile } = await import("../../trigger/extract/files/file-type.js");
   const { kind, mediaType, extension } = await identifyFile(bytes);
   if (kind && !mediaType.startsWith("text/"))
     return [{ given, open: async () => new File([bytes], `input.${extension}`) }];

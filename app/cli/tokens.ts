@@ -1,4 +1,4 @@
-import type { NewTokenView, TokenView } from "../access/schemas.js";
+import type { NewTokenView, TokenView } from "../contract/access.js";
 import { Client, type Globals } from "./client.js";
 import { type Line, report, styled, warn } from "./terminal.js";
 import { localTime, rightsOf } from "./wording.js";

@@ -3,7 +3,7 @@ import { stat } from "node:fs/promises";
 import { extname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type ImportSummary, type ImportView, PASSWORDS_HEADER, type Remark } from "../imports/schemas.js";
+import { type ImportSummary, type ImportView, PASSWORDS_HEADER, type Remark } from "../contract/imports.js";
 import { bytesOf, Client, type Globals } from "./client.js";
 import { EXIT, ExitError, noteFailure } from "./exit.js";
 import { openFile } from "./sources.js";

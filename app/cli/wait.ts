@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Page } from "../items/read.js";
-import type { CardView } from "../items/schemas.js";
+import type { CardView } from "../contract/items.js";
+import type { Page } from "../server/items/read.js";
 import type { Client, Globals } from "./client.js";
 import { noteFailure } from "./exit.js";
 import { print, showProgress, warn } from "./terminal.js";

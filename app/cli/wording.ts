@@ -1,6 +1,6 @@
 import type { Health } from "../../trigger/index.js";
-import type { TokenView } from "../access/schemas.js";
-import type { CardView } from "../items/schemas.js";
+import type { TokenView } from "../contract/access.js";
+import type { CardView } from "../contract/items.js";
 import { type Part, type Style, styled } from "./terminal.js";
 
 const STATUS_STYLES: Record<CardView["status"], Style> = { processing: "yellow", completed: "green", failed: "red" };

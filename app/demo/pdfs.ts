@@ -1,6 +1,6 @@
-import { renderPage, withPage } from "../../trigger/content/files/pdf-page.js";
-import { openPdf } from "../../trigger/content/files/pdfium.js";
-import { openPixels } from "../../trigger/content/files/pixels.js";
+import { renderPage, withPage } from "../../trigger/extract/files/pdf-page.js";
+import { openPdf } from "../../trigger/extract/files/pdfium.js";
+import { openPixels } from "../../trigger/extract/files/pixels.js";
 import type { Article } from "./articles.js";
 
 /** A5, in points. */

@@ -1,12 +1,12 @@
 import { availableParallelism } from "node:os";
 import { Cron } from "croner";
 import { z } from "zod";
-import { parseAllowedRanges } from "../../trigger/content/fetch/addresses.js";
-import { readOcrLanguages } from "../../trigger/content/files/ocr-languages.js";
-import { readModelSettings } from "../../trigger/content/text/model-settings.js";
-import { readPrivateAuthorities } from "../../trigger/lifecycle/private-authority.js";
-import { signerFor } from "../../trigger/lifecycle/webhook-secret.js";
-import { isStrongEnough, TOO_WEAK } from "../access/strength.js";
+import { parseAllowedRanges } from "../../trigger/extract/fetch/addresses.js";
+import { readOcrLanguages } from "../../trigger/extract/files/ocr-languages.js";
+import { readModelSettings } from "../../trigger/extract/text/model-settings.js";
+import { readPrivateAuthorities } from "../../trigger/library/engine/private-authority.js";
+import { signerFor } from "../../trigger/library/observers/webhook-secret.js";
+import { isStrongEnough, TOO_WEAK } from "./access/strength.js";
 import { isLoopback } from "./loopback.js";
 
 const wholeNumber = (least: number, most: number) => {

@@ -1,8 +1,8 @@
 // Tells a frozen database from a slow request. To the request itself they look the same, so the database is asked.
 import postgres from "postgres";
-import { withoutForeignOptions } from "../../db/connect.js";
-import { afterAwake } from "../../trigger/content/awake-timer.js";
-import { Refusal } from "../refusal.js";
+import { withoutForeignOptions } from "../../db/connection/connect.js";
+import { afterAwake } from "../../trigger/extract/awake-timer.js";
+import { Refusal } from "./refusal.js";
 
 /** Most requests are over sooner, and so cost no ping. */
 const PING_EVERY_MS = 1000;

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
-import { errorCode } from "../../db/errors.js";
+import { errorCode } from "../../db/connection/errors.js";
 
 export type Listener = { url: string; answerWith(listener: RequestListener): void; close(): Promise<void> };
 

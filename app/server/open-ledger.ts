@@ -1,9 +1,9 @@
 import { startEmbeddedDatabase } from "../../db/embedded/start.js";
 import { type EngineId, engineMismatch } from "../../db/ledger/engine-id.js";
-import { inspectLedger } from "../../db/migrate.js";
+import { inspectLedger } from "../../db/migrations/migrate.js";
 import { connect, database, disconnect, LedgerMismatchError, log } from "../../trigger/index.js";
-import { identifyEngine } from "../../trigger/lifecycle/engine.js";
-import { hideSecrets } from "../../trigger/lifecycle/log.js";
+import { identifyEngine } from "../../trigger/library/engine/engine.js";
+import { hideSecrets } from "../../trigger/library/log.js";
 import type { Config } from "./config.js";
 import { DatabaseWatch, type Ping, pingPostgres } from "./database-watch.js";
 

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { Refusal } from "../refusal.js";
+import { Refusal } from "./refusal.js";
 
 const require = createRequire(import.meta.url);
 

@@ -1,8 +1,8 @@
 import { getRequestListener } from "@hono/node-server";
 import { fillTagKeys } from "../../db/content/taggings.js";
 import { database, log } from "../../trigger/index.js";
-import { createApp } from "../api/app.js";
-import { rekeyLinks } from "../items/link-key.js";
+import { rekeyLinks } from "../contract/link-key.js";
+import { createApp } from "./api/app.js";
 import type { Config } from "./config.js";
 import { listen } from "./listen.js";
 import { type OnStop, openLedger } from "./open-ledger.js";

@@ -1,11 +1,11 @@
-import { holdRunnerLock } from "../../db/runner-lock.js";
+import { holdRunnerLock } from "../../db/connection/runner-lock.js";
 import { log, migrate } from "../../trigger/index.js";
-import { setEngine } from "../../trigger/lifecycle/connection.js";
-import { dispatchAfterCommit } from "../../trigger/lifecycle/dispatch.js";
-import { OBSERVER_TASK_PREFIX } from "../../trigger/lifecycle/observer-tasks.js";
-import { checkRun, takeBackSteps } from "../../trigger/lifecycle/sweep.js";
-import { STEPS } from "../../trigger/steps.js";
-import { startRunner } from "../runner/runner.js";
+import { setEngine } from "../../trigger/library/connection.js";
+import { dispatchAfterCommit } from "../../trigger/library/engine/dispatch.js";
+import { checkRun, takeBackSteps } from "../../trigger/library/engine/sweep.js";
+import { OBSERVER_TASK_PREFIX } from "../../trigger/library/observers/observer-tasks.js";
+import { startRunner } from "../../trigger/runner/runner.js";
+import { STEPS } from "../../trigger/tasks/steps.js";
 import type { Config } from "./config.js";
 import type { OnStop } from "./open-ledger.js";
 import type { Project } from "./project.js";

@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { deleteExpiredSessions } from "../../db/access/sessions.js";
-import { analyzeGrownTables } from "../../db/analyze.js";
+import { analyzeGrownTables } from "../../db/connection/analyze.js";
 import { deleteAbandonedFiles } from "../../db/content/files.js";
 import { reindexBatch } from "../../db/content/reindex.js";
 import { foldTallies } from "../../db/content/reports/tallies.js";
 import { database, log, prune, sweep } from "../../trigger/index.js";
-import { dispatchAndSurvey } from "../../trigger/lifecycle/dispatch.js";
-import { checkRunningSteps, sweepWaitingRuns } from "../../trigger/lifecycle/sweep.js";
-import { resumeImports } from "../imports/advance.js";
-import { deleteExpired } from "../items/trash.js";
+import { dispatchAndSurvey } from "../../trigger/library/engine/dispatch.js";
+import { checkRunningSteps, sweepWaitingRuns } from "../../trigger/library/engine/sweep.js";
 import type { Config } from "./config.js";
+import { resumeImports } from "./imports/advance.js";
+import { deleteExpired } from "./items/trash.js";
 import { wakeReaperForObservers } from "./wake-reaper.js";
 
 const HOUR_MS = 3_600_000;

@@ -1,7 +1,7 @@
 import { findNeglectedDeliveries } from "../../db/ledger/reads/health.js";
-import { connection } from "../../trigger/lifecycle/connection.js";
-import { ownObservers } from "../../trigger/lifecycle/observers.js";
-import { REAPER_ID } from "../../trigger/lifecycle/reaper.js";
+import { connection } from "../../trigger/library/connection.js";
+import { REAPER_ID } from "../../trigger/library/engine/reaper.js";
+import { ownObservers } from "../../trigger/library/observers/observers.js";
 
 let lastOccasion: string | undefined;
 

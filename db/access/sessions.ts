@@ -1,5 +1,5 @@
 import { and, eq, gt, lte, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { sessions, tokens } from "./schema/tokens.js";
 import { type TokenInUse, tokenInUse } from "./tokens.js";
 

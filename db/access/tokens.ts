@@ -1,5 +1,5 @@
 import { eq, getTableColumns, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { type Token, tokens } from "./schema/tokens.js";
 
 const { hash: _, ...shown } = getTableColumns(tokens);

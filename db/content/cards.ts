@@ -1,6 +1,6 @@
 // A card is an item as a list shows it: its status with its labels and facts, and without its text.
 import { eq, inArray, type SQL, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
 import { isOutstandingFailure, type StepJson, stepFromJson, steps } from "../ledger/schema/steps.js";
 import type { Facts } from "./facts.js";

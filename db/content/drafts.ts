@@ -1,6 +1,6 @@
 // A draft is what an item's steps have found so far. Nothing that the user has changes until it is published.
 import { eq, type SQL, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { cleanJson, cleanText } from "../text.js";
 import type { Facts } from "./facts.js";
 import { attaching, isCurrent, type NewFile } from "./files.js";

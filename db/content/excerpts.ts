@@ -1,7 +1,7 @@
 // A few pages of a scan as a PDF of their own, so that the child that reads them need not load the whole. An excerpt is
 // a file that stays staged.
 import { and, eq, isNotNull, isNull } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { readBytes, stageFile } from "./files.js";
 import { files } from "./schema/files.js";
 

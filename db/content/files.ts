@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { and, eq, inArray, isNull, lt, not, type SQL, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { cleanJson } from "../text.js";
 import { type FileRole, fileChunks, filePages, files } from "./schema/files.js";
 

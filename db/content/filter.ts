@@ -1,5 +1,5 @@
 import { and, eq, inArray, not, or, type SQL, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { inScope, type Scope } from "../ledger/reads/item.js";
 import { type Selection, selectFailures } from "../ledger/reads/selection.js";
 import { type ItemStatus, items } from "../ledger/schema/items.js";

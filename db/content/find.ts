@@ -1,5 +1,5 @@
 import { and, desc, eq, type SQL, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
 import { contents } from "./schema/contents.js";
 

@@ -1,6 +1,6 @@
 // The tags that a library already has. Each owner has a library of their own.
 import { eq, type SQL, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
 import { rowsOf } from "./rows.js";
 import { contents, taggings } from "./schema/contents.js";

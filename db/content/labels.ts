@@ -1,5 +1,5 @@
 import { and, eq, getTableColumns, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { cleanJson, cleanText } from "../text.js";
 import { rowsOf } from "./rows.js";
 import { type Content, contents } from "./schema/contents.js";

@@ -1,5 +1,5 @@
 import { eq, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { cleanText } from "../text.js";
 import { insertMany } from "./insert-many.js";
 import { contents, type Layout } from "./schema/contents.js";

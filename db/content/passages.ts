@@ -1,6 +1,6 @@
 // The parts of a text that a snippet may come from. A whole book is never sent for one.
 import { inArray, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { contents } from "./schema/contents.js";
 import type { SearchQuery } from "./search-query.js";
 import { stemmedAs, stemOf } from "./stems.js";

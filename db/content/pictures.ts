@@ -1,6 +1,6 @@
 // What the reader shows: an item's layout, and the pictures that are stored for it.
 import { eq, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { isCurrent } from "./files.js";
 import { contents, versions } from "./schema/contents.js";
 import { files } from "./schema/files.js";

@@ -1,5 +1,5 @@
 import { eq, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { derive, labelColumns, revision } from "./labels.js";
 import { contents, isOutdated, TERMS_VERSION } from "./schema/contents.js";
 import { indexText } from "./search-vector.js";

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { inArray, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { derive, type Labels, labelColumns } from "./labels.js";
 import { contents } from "./schema/contents.js";
 import { withTaggings } from "./taggings.js";

@@ -1,6 +1,6 @@
 // The items that a search goes on to test, as rows of `id`, `created_at`, `seq` and `label_rank`. No text is read for them.
 import { and, type SQL, sql } from "drizzle-orm";
-import type { Database, Queryable } from "../connect.js";
+import type { Database, Queryable } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
 import { contents } from "./schema/contents.js";
 

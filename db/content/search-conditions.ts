@@ -1,6 +1,6 @@
 // A query as SQL, on a query of `items` joined with `contents`. `matchesIn` is the same matching, for a text in hand.
 import { and, gte, lt, not, or, type SQL, type SQLWrapper, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
 import { type Filter, matching } from "./filter.js";
 import { contents, isOutdated } from "./schema/contents.js";

@@ -1,7 +1,7 @@
 // The index gives all of a word's matches at once, and in no order. For a common word that grows with the library,
 // while reading the newest items until a page is full does not. A sample tells which words are common.
 import { eq, type SQL, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
 import { contents, isOutdated } from "./schema/contents.js";
 import { allOf, has, titleTerms, tsqueryOf, wholeTerms } from "./search-conditions.js";

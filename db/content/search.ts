@@ -1,7 +1,7 @@
 // A search goes through its candidates in slices, each tested and ranked by one statement. So no statement grows with
 // the library, others get the database between two, and a search that nobody waits for can stop.
 import { and, not, type SQL, sql } from "drizzle-orm";
-import type { Database, Queryable } from "../connect.js";
+import type { Database, Queryable } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
 import type { Found } from "./find.js";
 import { contents } from "./schema/contents.js";

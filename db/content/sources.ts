@@ -1,6 +1,6 @@
 // An item's source is its link or its file. A second save by the same owner finds the item by the source's key.
 import { and, eq, gt, inArray, isNotNull, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { insertMany } from "./insert-many.js";
 import { derive, type Labels, labelColumns } from "./labels.js";
 import { contents, trash } from "./schema/contents.js";

@@ -1,6 +1,6 @@
 // A tagging is one tag on one item. They follow from `contents.tags`, and are what tags are filtered and counted by.
 import { isNull, type SQL, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
 import { type Content, taggings } from "./schema/contents.js";
 import { isAmong, tagKey } from "./tags.js";

@@ -1,7 +1,7 @@
 // Each original that has been read is a version. The current one is the item's content, and the others are on the shelf:
 // in `versions`, with their files. Only the holder of an item's root step moves them, so no two moves can meet.
 import { and, desc, eq, isNull, max, sql } from "drizzle-orm";
-import type { Queryable } from "../connect.js";
+import type { Queryable } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
 import type { Facts } from "./facts.js";
 import { deleteFiles, findFile, isCurrent, type StoredFile } from "./files.js";

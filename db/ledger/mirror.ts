@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { sql } from "drizzle-orm";
 import { getTableConfig, type PgColumn } from "drizzle-orm/pg-core";
-import type { Database, Transaction } from "../connect.js";
-import { lockSchema } from "../migrate.js";
+import type { Database, Transaction } from "../connection/connect.js";
+import { lockSchema } from "../migrations/migrate.js";
 import { DEFAULT_POLICY, type Policy } from "./policy.js";
 import type { ItemStatus } from "./schema/items.js";
 

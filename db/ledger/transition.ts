@@ -1,6 +1,6 @@
 // How TypeScript calls the ledger's SQL functions: one statement, with JSON in and JSON out.
-import { type Client, runInLedger } from "../clients.js";
-import { errorCode, schemaMismatch } from "../errors.js";
+import { type Client, runInLedger } from "../connection/clients.js";
+import { errorCode, schemaMismatch } from "../connection/errors.js";
 import { SCHEMA_VERSION } from "../migrations/index.js";
 import type { EngineId } from "./engine-id.js";
 import type { ItemEvent } from "./event.js";

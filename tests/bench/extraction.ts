@@ -13,9 +13,9 @@ import { setImmediate } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 import { Readability } from "@mozilla/readability";
 import { JSDOM, VirtualConsole } from "jsdom";
-import { parseHtml, textOf } from "../../trigger/content/pages/html.js";
-import { readOriginals } from "../../trigger/content/pages/read-originals.js";
-import { RefusedPage } from "../../trigger/content/pages/refusal.js";
+import { parseHtml, textOf } from "../../trigger/extract/pages/html.js";
+import { readOriginals } from "../../trigger/extract/pages/read-originals.js";
+import { RefusedPage } from "../../trigger/extract/pages/refusal.js";
 
 const folder = process.argv[2];
 if (!folder) throw new Error("Name the folder of labelled pages.");

@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { startTestKit } from "../../app/testing/index.js";
+import { startTestKit } from "../../trigger/testing/index.js";
 import { median, report, secondsOf, typicalMs } from "./measuring.js";
 import { plainTask } from "./project/trigger/nothing.js";
 

@@ -1,7 +1,7 @@
 // Fills a library with items as long and as varied as saved articles, far faster than the pipeline could.
 import { sql } from "drizzle-orm";
 import postgres from "postgres";
-import { listTables } from "../../app/backup/tables.js";
+import { listTables } from "../../app/server/backup/tables.js";
 import { derive } from "../../db/content/labels.js";
 import { indexText } from "../../db/content/search-vector.js";
 import { database } from "../../trigger/index.js";

@@ -1,6 +1,6 @@
 // Finishing a child and claiming the work that follows, with few siblings and with many. The window is full in both, since letting the
 // next child in is work that a half-empty window is spared, whatever the size of the family.
-import { openDatabase } from "../../db/connect.js";
+import { openDatabase } from "../../db/connection/connect.js";
 import { claimWork } from "../../db/ledger/functions/claim-work.js";
 import { finishStep } from "../../db/ledger/functions/finish-step.js";
 import { addChildren } from "../../db/ledger/functions/record-progress.js";
@@ -8,7 +8,7 @@ import { startAttempt } from "../../db/ledger/functions/start-attempt.js";
 import { startItems } from "../../db/ledger/functions/start-items.js";
 import { stepFromJson } from "../../db/ledger/schema/steps.js";
 import { call, heldBy } from "../../db/ledger/transition.js";
-import { runMigrations } from "../../db/migrate.js";
+import { runMigrations } from "../../db/migrations/migrate.js";
 import { median, newDatabase, report, secondsOf } from "./measuring.js";
 import { nothing } from "./project/trigger/nothing.js";
 

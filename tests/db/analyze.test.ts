@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { analyzeGrownTables } from "../../db/analyze.js";
-import { openDatabase } from "../../db/connect.js";
+import { analyzeGrownTables } from "../../db/connection/analyze.js";
+import { openDatabase } from "../../db/connection/connect.js";
 import { createTestDatabase, onPostgres } from "../support/database.js";
 
 // The embedded database analyzes its tables by itself.

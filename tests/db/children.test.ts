@@ -3,7 +3,7 @@ import { claimLookups } from "../../db/ledger/functions/sweep.js";
 import { readChildCounts, readChildren } from "../../db/ledger/reads/children.js";
 import { readSteps } from "../../db/ledger/reads/item.js";
 import { hasRun } from "../../db/ledger/schema/steps.js";
-import { applyVerdict } from "../../trigger/lifecycle/sweep.js";
+import { applyVerdict } from "../../trigger/library/engine/sweep.js";
 import { cancelling, cause, child, deleting, ENGINE, retrying, spec, useLedger } from "./ledger.js";
 
 const ledger = useLedger();

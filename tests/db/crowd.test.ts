@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { WINDOW_PER_HOST } from "../../db/ledger/functions/fill-window.js";
 import { claimLookups, recordSweep, resetEngine } from "../../db/ledger/functions/sweep.js";
 import { stepFromJson } from "../../db/ledger/schema/steps.js";
-import { applyVerdict } from "../../trigger/lifecycle/sweep.js";
+import { applyVerdict } from "../../trigger/library/engine/sweep.js";
 import { createDice } from "../chaos/dice.js";
 import { onPostgres } from "../support/database.js";
 import {

@@ -1,7 +1,7 @@
 // Cancels an item, and stops itself before the commit: node frozen-process.js DATABASE_URL ITEM_ID between|inside
 import { Socket } from "node:net";
 import { sql } from "drizzle-orm";
-import { openDatabase } from "../../dist/db/connect.js";
+import { openDatabase } from "../../dist/db/connection/connect.js";
 import { cancelItem } from "../../dist/db/ledger/functions/cancel-item.js";
 import { call } from "../../dist/db/ledger/transition.js";
 

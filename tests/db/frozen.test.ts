@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
 import { recordSweep } from "../../db/ledger/functions/sweep.js";
 import { connect, disconnect } from "../../trigger/index.js";
-import { commit } from "../../trigger/lifecycle/commit.js";
+import { commit } from "../../trigger/library/commit.js";
 import { onPostgres } from "../support/database.js";
 import { until } from "../support/product.js";
 import { finishing, spec, useLedger } from "./ledger.js";

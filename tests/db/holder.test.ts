@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { recordProgress } from "../../db/ledger/functions/record-progress.js";
 import { heldBy } from "../../db/ledger/transition.js";
-import { applyVerdict } from "../../trigger/lifecycle/sweep.js";
+import { applyVerdict } from "../../trigger/library/engine/sweep.js";
 import { cancelling, child, retrying, spec, starting, useLedger } from "./ledger.js";
 
 const ledger = useLedger();

@@ -7,13 +7,13 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { build } from "esbuild";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { openDatabase, withoutForeignOptions } from "../../db/connect.js";
-import { isDatabaseOutage } from "../../db/errors.js";
+import { openDatabase, withoutForeignOptions } from "../../db/connection/connect.js";
+import { isDatabaseOutage } from "../../db/connection/errors.js";
 import { startItems } from "../../db/ledger/functions/start-items.js";
 import { readItem } from "../../db/ledger/reads/item.js";
 import { call } from "../../db/ledger/transition.js";
-import { runMigrations } from "../../db/migrate.js";
 import { SCHEMA_VERSION } from "../../db/migrations/index.js";
+import { runMigrations } from "../../db/migrations/migrate.js";
 import { createTestDatabase, onPostgres } from "../support/database.js";
 import { CALLER, spec } from "./ledger.js";
 

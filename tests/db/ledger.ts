@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { asc, eq } from "drizzle-orm";
 import { afterAll, beforeAll, beforeEach } from "vitest";
-import { type Database, openDatabase } from "../../db/connect.js";
+import { type Database, openDatabase } from "../../db/connection/connect.js";
 import { cancelItem, deleteItems } from "../../db/ledger/functions/cancel-item.js";
 import { CLAIM_SIZE, claimWork, recordRuns } from "../../db/ledger/functions/claim-work.js";
 import { failStep } from "../../db/ledger/functions/fail-step.js";
@@ -20,8 +20,8 @@ import { items } from "../../db/ledger/schema/items.js";
 import { type Step, stepFromJson, steps } from "../../db/ledger/schema/steps.js";
 import type { StepSpec } from "../../db/ledger/step-spec.js";
 import { call, type Holder, heldBy, unchanged } from "../../db/ledger/transition.js";
-import { runMigrations } from "../../db/migrate.js";
-import { reviewAttempts } from "../../trigger/lifecycle/verdict.js";
+import { runMigrations } from "../../db/migrations/migrate.js";
+import { reviewAttempts } from "../../trigger/library/run/verdict.js";
 import { createTestDatabase } from "../support/database.js";
 
 export const CALLER = { subscriptions: [] };

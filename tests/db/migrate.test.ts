@@ -4,13 +4,19 @@ import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { generateDrizzleJson, generateMigration } from "drizzle-kit/api";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { type Database, openDatabase } from "../../db/connect.js";
+import { type Database, openDatabase } from "../../db/connection/connect.js";
 import { FUNCTIONS } from "../../db/ledger/functions/index.js";
 import { readLedger } from "../../db/ledger/functions/save-settings.js";
 import { startItems } from "../../db/ledger/functions/start-items.js";
 import { call, FUNCTIONS_VERSION } from "../../db/ledger/transition.js";
-import { applyMigrations, inspectLedger, migrationScript, recordVersion, runMigrations } from "../../db/migrate.js";
 import { MIGRATIONS, SCHEMA_VERSION } from "../../db/migrations/index.js";
+import {
+  applyMigrations,
+  inspectLedger,
+  migrationScript,
+  recordVersion,
+  runMigrations,
+} from "../../db/migrations/migrate.js";
 import { createTestDatabase, onPostgres } from "../support/database.js";
 import { until } from "../support/product.js";
 import { CALLER, spec } from "./ledger.js";
@@ -140,8 +146,8 @@ test("a newer schema is used as it is, unless one of its migrations is marked as
 
 test.runIf(onPostgres)("of two processes that migrate at once, one does the work", async () => {
   const script = `
-    import { openDatabase } from "./dist/db/connect.js";
-    import { runMigrations } from "./dist/db/migrate.js";
+    import { openDatabase } from "./dist/db/connection/connect.js";
+    import { runMigrations } from "./dist/db/migrations/migrate.js";
     console.log(await runMigrations(openDatabase(process.argv[1], 1)));`;
   const migrate = () => promisify(execFile)(process.execPath, ["--input-type=module", "-e", script, database.url]);
 

@@ -2,7 +2,7 @@ import { sql } from "drizzle-orm";
 import { describe, expect, test } from "vitest";
 import { lockItems } from "../../db/ledger/functions/run.js";
 import { startItems } from "../../db/ledger/functions/start-items.js";
-import { applyVerdict } from "../../trigger/lifecycle/sweep.js";
+import { applyVerdict } from "../../trigger/library/engine/sweep.js";
 import { onPostgres } from "../support/database.js";
 import { until } from "../support/product.js";
 import {

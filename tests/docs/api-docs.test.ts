@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { shapeOfExport } from "./shape.js";
 
 const EXAMPLE = resolve("tests/examples/invoices");
-const ENTRIES = { intake: resolve("trigger/index.ts"), "intake/testing": resolve("app/testing/index.ts") };
+const ENTRIES = { intake: resolve("trigger/index.ts"), "intake/testing": resolve("trigger/testing/index.ts") };
 
 const read = (path: string) => readFileSync(path, "utf8");
 const agentsPage = read("docs/agents.md");

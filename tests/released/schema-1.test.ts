@@ -5,13 +5,13 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { pgTable, text } from "drizzle-orm/pg-core";
 import { expect, onTestFinished, test } from "vitest";
-import { readBackup } from "../../app/backup/format.js";
-import { restoreBackup } from "../../app/backup/restore.js";
-import { startTestKit } from "../../app/testing/index.js";
-import { openDatabase } from "../../db/connect.js";
+import { readBackup } from "../../app/server/backup/format.js";
+import { restoreBackup } from "../../app/server/backup/restore.js";
+import { openDatabase } from "../../db/connection/connect.js";
 import { installMirror } from "../../db/ledger/mirror.js";
-import { runMigrations } from "../../db/migrate.js";
+import { runMigrations } from "../../db/migrations/migrate.js";
 import { claimFailedRetry, getItem, listEvents, registerObservers, reprocessItem } from "../../trigger/index.js";
+import { startTestKit } from "../../trigger/testing/index.js";
 import { createTestDatabase } from "../support/database.js";
 import { ship } from "./project/trigger/ship.js";
 

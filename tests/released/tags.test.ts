@@ -1,12 +1,12 @@
 import { sql } from "drizzle-orm";
 import { expect, onTestFinished, test } from "vitest";
-import { openDatabase } from "../../db/connect.js";
+import { openDatabase } from "../../db/connection/connect.js";
 import { type Filter, matching } from "../../db/content/filter.js";
 import { listTags } from "../../db/content/tag-list.js";
 import { fillTagKeys } from "../../db/content/taggings.js";
 import { items } from "../../db/ledger/schema/items.js";
-import { applyMigrations, runMigrations } from "../../db/migrate.js";
 import { MIGRATIONS } from "../../db/migrations/index.js";
+import { applyMigrations, runMigrations } from "../../db/migrations/migrate.js";
 import { createTestDatabase } from "../support/database.js";
 
 test("the tags of schema 1 are one in any letter case, and an automatic one archives nothing", async () => {

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import sharp from "sharp";
-import { renderPage, withPage } from "../../trigger/content/files/pdf-page.js";
-import { openPdf } from "../../trigger/content/files/pdfium.js";
+import { renderPage, withPage } from "../../trigger/extract/files/pdf-page.js";
+import { openPdf } from "../../trigger/extract/files/pdfium.js";
 
 export type Page = {
   /** Set in Helvetica, which PDFium has built in. Other characters than ASCII are in the text layer but look wrong. */

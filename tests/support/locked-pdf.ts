@@ -1,4 +1,4 @@
-import { openPdf, readOutput } from "../../trigger/content/files/pdfium.js";
+import { openPdf, readOutput } from "../../trigger/extract/files/pdfium.js";
 
 /** The PDF, encrypted with AES-256 so that only `password` opens it. */
 export async function lockPdf(bytes: Buffer, password: string): Promise<Buffer> {

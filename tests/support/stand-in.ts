@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
-import { type RunnerOptions, startRunner } from "../../app/runner/runner.js";
+import { type RunnerOptions, startRunner } from "../../trigger/runner/runner.js";
 import { cleanEnv } from "./product.js";
 
 export const SERVER_KEY = "tr_prod_sk_of_the_servers";

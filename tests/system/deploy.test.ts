@@ -6,11 +6,11 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { Cron } from "croner";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { MACHINES } from "../../app/runner/machines.js";
-import { createRun, executionOf } from "../../app/runner/run.js";
 import { TaskRunProcess } from "../../node_modules/trigger.dev/dist/esm/executions/taskRunProcess.js";
-import { EXTERNAL_PACKAGES } from "../../trigger/content/external-packages.js";
-import { STEPS } from "../../trigger/steps.js";
+import { EXTERNAL_PACKAGES } from "../../trigger/extract/external-packages.js";
+import { MACHINES } from "../../trigger/runner/machines.js";
+import { createRun, executionOf } from "../../trigger/runner/run.js";
+import { STEPS } from "../../trigger/tasks/steps.js";
 import { npmInstall, run } from "../support/commands.js";
 import { createTestDatabase } from "../support/database.js";
 import { imageWithText, pdf, scannedPdf } from "../support/files.js";
@@ -18,7 +18,7 @@ import { startMockPlatform } from "../support/mock-platform.js";
 import { cleanEnv, form, Product, until } from "../support/product.js";
 import { articleHtml, reply, startSite } from "../support/site.js";
 import { docx } from "../support/word.js";
-import { certificate } from "../trigger/content/fetch/certificate.js";
+import { certificate } from "../trigger/extract/fetch/certificate.js";
 
 /** The project that `executionOf` names in a run's context. */
 const PROJECT_REF = "proj_embedded";

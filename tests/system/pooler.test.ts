@@ -5,14 +5,14 @@ import { join } from "node:path";
 import { sql } from "drizzle-orm";
 import postgres from "postgres";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
-import { openDatabase } from "../../db/connect.js";
+import { openDatabase } from "../../db/connection/connect.js";
 import { scannedPdf } from "../support/files.js";
 import { startPooler } from "../support/pooler.js";
 import { startPostgres } from "../support/postgres.js";
 import { Product } from "../support/product.js";
 import { reply, startSite } from "../support/site.js";
 import { startStandIn } from "../support/stand-in.js";
-import { selfSigned } from "../trigger/content/fetch/certificate.js";
+import { selfSigned } from "../trigger/extract/fetch/certificate.js";
 
 // PostgreSQL does not run as root.
 const idOf = (flag: string) => Number(execFileSync("id", [flag, "postgres"]));

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { photo } from "../support/files.js";
 import { latch, reply } from "../support/site.js";
-import { selfSigned } from "../trigger/content/fetch/certificate.js";
+import { selfSigned } from "../trigger/extract/fetch/certificate.js";
 import { button, cardOf, expectAccessible, openPage } from "./dashboard/browser.js";
 import { findProgram } from "./dashboard/find-program.js";
 import { setStage } from "./dashboard/stage.js";

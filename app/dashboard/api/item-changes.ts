@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import type { ItemView } from "../../items/schemas.js";
+import type { ItemView } from "../../contract/items.js";
 import { itemPath } from "../address.js";
 import { type Listing, replaceCard } from "../library/listing.js";
 import { withProgress } from "../parts/toasts.js";

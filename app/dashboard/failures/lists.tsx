@@ -3,7 +3,7 @@ import { BellOff, RotateCw } from "lucide-react";
 import { Link } from "wouter";
 import type { z } from "zod";
 import { hideUrlPasswords } from "../../../db/text.js";
-import type { failuresSchema } from "../../api/failure-routes.js";
+import type { failuresSchema } from "../../server/api/failure-routes.js";
 import { itemPath, withParams } from "../address.js";
 import { Ago } from "../parts/ago.js";
 import { Button } from "../parts/button.js";

@@ -11,7 +11,7 @@ import {
 } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { Link } from "wouter";
-import type { StepView } from "../../items/schemas.js";
+import type { StepView } from "../../contract/items.js";
 import { withParams } from "../address.js";
 import { Choices } from "../parts/choices.js";
 import { Disclosure, useFirst } from "../parts/disclosure.js";

@@ -1,5 +1,5 @@
 import type { ItemEvent } from "../../../trigger/index.js";
-import type { StepView } from "../../items/schemas.js";
+import type { StepView } from "../../contract/items.js";
 
 export type StepNode = {
   step: StepView;

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { useState } from "react";
-import type { ExportFormat, ExportSummary } from "../../imports/schemas.js";
+import type { ExportFormat, ExportSummary } from "../../contract/imports.js";
 import { withParams } from "../address.js";
 import { get } from "../api/client.js";
 import { chosenOwner, narrowed } from "../api/owner.js";

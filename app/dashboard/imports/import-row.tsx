@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "wouter";
-import type { ImportSummary } from "../../imports/schemas.js";
+import type { ImportSummary } from "../../contract/imports.js";
 import { withParams } from "../address.js";
 import { send } from "../api/client.js";
 import { Holds } from "../failures/holds.js";

@@ -1,7 +1,7 @@
 import "./imports.css";
 import { useMutation } from "@tanstack/react-query";
 import { Upload } from "lucide-react";
-import type { ImportSummary } from "../../imports/schemas.js";
+import type { ImportSummary } from "../../contract/imports.js";
 import { get } from "../api/client.js";
 import { useLive } from "../api/live.js";
 import { chosenOwner } from "../api/owner.js";

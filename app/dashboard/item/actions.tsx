@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Ban, FileUp, ImageOff, ImageUp, RefreshCw, ScanText, Shapes, Trash2 } from "lucide-react";
 import { useState } from "react";
-import type { ItemView } from "../../items/schemas.js";
+import type { ItemView } from "../../contract/items.js";
 import { returnToLibrary } from "../address.js";
 import { send } from "../api/client.js";
 import { itemApi, sendFile, showChange, useClaim, useItemChange } from "../api/item-changes.js";

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import type { ItemView } from "../../items/schemas.js";
+import type { ItemView } from "../../contract/items.js";
 import { send } from "../api/client.js";
 import { itemApi, useItemChange } from "../api/item-changes.js";
 import { FormDialog } from "../parts/dialog.js";

@@ -1,6 +1,6 @@
 import { ArrowLeft, Download, ExternalLink, Pencil } from "lucide-react";
 import { useState } from "react";
-import type { ItemView } from "../../items/schemas.js";
+import type { ItemView } from "../../contract/items.js";
 import { returnToLibrary } from "../address.js";
 import { Marks } from "../library/marks.js";
 import { Button } from "../parts/button.js";

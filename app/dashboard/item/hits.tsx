@@ -2,7 +2,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { ChevronDown, ChevronUp } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { ItemView, MatchesView, MatchView } from "../../items/schemas.js";
+import type { ItemView, MatchesView, MatchView } from "../../contract/items.js";
 import { changeParams, useParams, withParams } from "../address.js";
 import { get } from "../api/client.js";
 import { itemApi } from "../api/item-changes.js";

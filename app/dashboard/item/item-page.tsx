@@ -2,7 +2,7 @@ import "./item.css";
 import { FileQuestionMark } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
-import type { ItemView } from "../../items/schemas.js";
+import type { ItemView } from "../../contract/items.js";
 import { changeParams, useItemSegment, useParams } from "../address.js";
 import { hasStatus } from "../api/client.js";
 import { History } from "../history/history.js";

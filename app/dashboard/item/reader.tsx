@@ -2,7 +2,7 @@ import "./reader.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { TextAlignStart } from "lucide-react";
 import { type ReactNode, type RefObject, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
-import type { ItemView, ReaderView } from "../../items/schemas.js";
+import type { ItemView, ReaderView } from "../../contract/items.js";
 import { withParams } from "../address.js";
 import { get } from "../api/client.js";
 import { itemApi } from "../api/item-changes.js";

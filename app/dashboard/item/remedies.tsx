@@ -2,7 +2,7 @@
 import { FileCode, FileUp, History, KeyRound, Link2, type LucideIcon, X } from "lucide-react";
 import { type DragEvent, useState } from "react";
 import { createPortal } from "react-dom";
-import type { CardView } from "../../items/schemas.js";
+import type { CardView } from "../../contract/items.js";
 import { send } from "../api/client.js";
 import { itemApi, sendFile, useClaim, useItemChange } from "../api/item-changes.js";
 import { Button, FileButton } from "../parts/button.js";

@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "react";
-import type { Page } from "../../items/read.js";
-import type { ItemView } from "../../items/schemas.js";
+import type { ItemView } from "../../contract/items.js";
+import type { Page } from "../../server/items/read.js";
 import { get } from "../api/client.js";
 import { useLive } from "../api/live.js";
 

@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { History, Undo2 } from "lucide-react";
-import type { ItemView, VersionView } from "../../items/schemas.js";
+import type { ItemView, VersionView } from "../../contract/items.js";
 import { get, send } from "../api/client.js";
 import { itemApi, useItemChange } from "../api/item-changes.js";
 import { Ago } from "../parts/ago.js";

@@ -3,7 +3,7 @@ import "./card.css";
 import { CircleAlert, CircleCheck, RefreshCw } from "lucide-react";
 import { memo } from "react";
 import { Link } from "wouter";
-import type { CardView } from "../../items/schemas.js";
+import type { CardView } from "../../contract/items.js";
 import { FROM_LIBRARY, itemPath, withParams } from "../address.js";
 import { DismissButton, RemedyButton, usePageDrop } from "../item/remedies.js";
 import { Ago } from "../parts/ago.js";

@@ -1,7 +1,8 @@
 // The pages of cards that have been scrolled through. Only those in view are read again, so a poll costs the same at
 // any depth, and what is saved while someone reads far down does not move their cards.
-import type { Page } from "../../items/read.js";
-import type { CardView } from "../../items/schemas.js";
+
+import type { CardView } from "../../contract/items.js";
+import type { Page } from "../../server/items/read.js";
 
 /** A card, or only its id, which holds its place until its page has been read again. */
 export type Slot = CardView | { id: string };

@@ -1,7 +1,7 @@
 // The star and the archive, on a card and on an item's page.
 import { useMutation } from "@tanstack/react-query";
 import { Archive, ArchiveRestore, Star } from "lucide-react";
-import type { CardView } from "../../items/schemas.js";
+import type { CardView } from "../../contract/items.js";
 import { Button } from "../parts/button.js";
 import { useMayChange } from "../parts/rights.js";
 import { useShortcuts } from "../shell/shortcuts.js";

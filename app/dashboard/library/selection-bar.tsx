@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Archive, ArchiveRestore, BellOff, RotateCw, Star, StarOff, Tag, Trash2, Undo2, X } from "lucide-react";
 import { useState } from "react";
-import type { CardView } from "../../items/schemas.js";
+import type { CardView } from "../../contract/items.js";
 import { useServer } from "../api/server.js";
 import { Button } from "../parts/button.js";
 import { useShortcuts } from "../shell/shortcuts.js";

@@ -1,4 +1,4 @@
-import { isDayOnly } from "../../imports/files/dates.js";
+import { isDayOnly } from "../../contract/dates.js";
 import { useNow } from "../words/clock.js";
 import { ago, calendarDate, fullTime } from "../words/time.js";
 

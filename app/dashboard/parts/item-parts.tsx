@@ -16,7 +16,7 @@ import {
 } from "lucide-react";
 import { Link } from "wouter";
 import type { Kind } from "../../../db/content/facts.js";
-import type { CardView } from "../../items/schemas.js";
+import type { CardView } from "../../contract/items.js";
 import { withParams } from "../address.js";
 import { useClaim } from "../api/item-changes.js";
 import { useLastStats } from "../api/server.js";

@@ -1,8 +1,8 @@
 import { navigate } from "wouter/use-browser-location";
 import { hideUrlPasswords } from "../../../db/text.js";
-import type { DateOrder } from "../../imports/files/dates.js";
-import type { ImportView } from "../../imports/schemas.js";
-import type { ItemView } from "../../items/schemas.js";
+import type { DateOrder } from "../../contract/dates.js";
+import type { ImportView } from "../../contract/imports.js";
+import type { ItemView } from "../../contract/items.js";
 import { itemPath } from "../address.js";
 import { cache } from "../api/cache.js";
 import { ApiError, send, upload } from "../api/client.js";

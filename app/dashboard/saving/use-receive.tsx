@@ -1,6 +1,6 @@
 import { FileText } from "lucide-react";
 import { useState } from "react";
-import { isListOfLinks } from "../../items/link-list.js";
+import { isListOfLinks } from "../../contract/link-list.js";
 import { Button } from "../parts/button.js";
 import { FormDialog } from "../parts/dialog.js";
 import { notify } from "../parts/toasts.js";

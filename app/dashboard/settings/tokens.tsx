@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Check, Copy, Plus } from "lucide-react";
 import { useId, useRef, useState } from "react";
-import type { NewTokenView, TokenView } from "../../access/schemas.js";
+import type { NewTokenView, TokenView } from "../../contract/access.js";
 import { get, send } from "../api/client.js";
 import { useLive } from "../api/live.js";
 import { useOwners, useServer } from "../api/server.js";

@@ -1,5 +1,5 @@
 import type { Disposition, ItemEvent } from "../../../trigger/index.js";
-import type { StepView } from "../../items/schemas.js";
+import type { StepView } from "../../contract/items.js";
 import { duration, exactClockTime } from "./time.js";
 
 const NO_RETRY = {

@@ -1,7 +1,7 @@
 // What an item is called, and where it came from. None of it shows a link's password.
 import type { Kind } from "../../../db/content/facts.js";
 import { hideUrlPasswords } from "../../../db/text.js";
-import type { CardView } from "../../items/schemas.js";
+import type { CardView } from "../../contract/items.js";
 
 export const KIND_NAMES: Record<Kind, string> = {
   article: "Article",

@@ -1,4 +1,4 @@
-import { asksForPassword } from "../../../trigger/content/files/pdf-lock.js";
+import { asksForPassword } from "../../../trigger/extract/files/pdf-lock.js";
 import type { REASONS } from "../../../trigger/index.js";
 
 /** What a user can give an item where Retry alone is unlikely to help. */

@@ -1,4 +1,4 @@
-import type { TokenView } from "../../access/schemas.js";
+import type { TokenView } from "../../contract/access.js";
 
 export const describeRights = ({ owner, readOnly }: Pick<TokenView, "owner" | "readOnly">) =>
   `${readOnly ? "Read-only · " : ""}${owner === null ? "Everyone's items" : `Items of ${owner}`}`;

@@ -1,5 +1,5 @@
 import { and, eq, isNotNull, sql } from "drizzle-orm";
-import type { Queryable } from "../../connect.js";
+import type { Queryable } from "../../connection/connect.js";
 import { type Entry, type Import, importBatches, imports, type Remark } from "../schema/imports.js";
 
 export type WaitingBatch = { importId: string; number: number; owner: string; entries: Entry[] };

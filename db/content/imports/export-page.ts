@@ -1,5 +1,5 @@
 import { and, count, eq, inArray, isNotNull, like, or, sql } from "drizzle-orm";
-import type { Queryable } from "../../connect.js";
+import type { Queryable } from "../../connection/connect.js";
 import { inScope, type Scope } from "../../ledger/reads/item.js";
 import { items } from "../../ledger/schema/items.js";
 import { type Card, selectCards } from "../cards.js";

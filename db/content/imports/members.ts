@@ -1,6 +1,6 @@
 // Which items belong to an import, and which of them a cancel may delete.
 import { and, count, eq, gt, inArray, sql } from "drizzle-orm";
-import type { Queryable } from "../../connect.js";
+import type { Queryable } from "../../connection/connect.js";
 import { type ItemStatus, items } from "../../ledger/schema/items.js";
 import { steps } from "../../ledger/schema/steps.js";
 import { contents } from "../schema/contents.js";

@@ -1,5 +1,5 @@
 import { and, eq, inArray, isNotNull } from "drizzle-orm";
-import type { Queryable } from "../../connect.js";
+import type { Queryable } from "../../connection/connect.js";
 import { type Import, importBatches, imports } from "../schema/imports.js";
 
 type Phase = Import["phase"];

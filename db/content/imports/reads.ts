@@ -1,5 +1,5 @@
 import { and, desc, eq, gt, ne, sql } from "drizzle-orm";
-import type { Queryable } from "../../connect.js";
+import type { Queryable } from "../../connection/connect.js";
 import { inScope, type Scope } from "../../ledger/reads/item.js";
 import { type Import, importBatches, imports, type Remark } from "../schema/imports.js";
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { and, eq, lt, sql } from "drizzle-orm";
-import type { Queryable } from "../../connect.js";
+import type { Queryable } from "../../connection/connect.js";
 import { type Batch, type Import, importBatches, imports } from "../schema/imports.js";
 
 /** Stores a file's batches, each in a statement of its own. The import begins only with the last, so never in part. */

@@ -1,5 +1,5 @@
 import { and, count, eq, inArray, sql } from "drizzle-orm";
-import type { Queryable } from "../../connect.js";
+import type { Queryable } from "../../connection/connect.js";
 import { type ItemEvent, toEvent } from "../../ledger/event.js";
 import { readSteps } from "../../ledger/reads/item.js";
 import { events } from "../../ledger/schema/events.js";

@@ -1,5 +1,5 @@
 import { and, inArray, sql } from "drizzle-orm";
-import type { Queryable } from "../../connect.js";
+import type { Queryable } from "../../connection/connect.js";
 import { events } from "../../ledger/schema/events.js";
 
 const { seq, at, type, task, reason, durationMs } = events;

@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import type { Queryable } from "../../connect.js";
+import type { Queryable } from "../../connection/connect.js";
 import { ledger } from "../../ledger/schema/control.js";
 
 /** Postgres's time, by which events are dated. It throws unless the ledger can be read. */

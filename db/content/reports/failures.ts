@@ -1,5 +1,5 @@
 import { and, count, desc, eq, gte, inArray, max, min, ne, not, sql } from "drizzle-orm";
-import type { Queryable } from "../../connect.js";
+import type { Queryable } from "../../connection/connect.js";
 import { inScope, type Scope } from "../../ledger/reads/item.js";
 import { failureHost, failurePlace } from "../../ledger/reads/selection.js";
 import { events } from "../../ledger/schema/events.js";

@@ -1,5 +1,5 @@
 import { count, eq, inArray, sql } from "drizzle-orm";
-import type { Queryable } from "../../connect.js";
+import type { Queryable } from "../../connection/connect.js";
 import { isHeldBy } from "../../ledger/reads/health.js";
 import { inScope, type Scope } from "../../ledger/reads/item.js";
 import { EVERY_HOST, holds } from "../../ledger/schema/control.js";

@@ -1,5 +1,5 @@
 import { desc, inArray } from "drizzle-orm";
-import type { Database } from "../../connect.js";
+import type { Database } from "../../connection/connect.js";
 import type { Policy } from "../../ledger/policy.js";
 import { events } from "../../ledger/schema/events.js";
 import { steps } from "../../ledger/schema/steps.js";

@@ -1,5 +1,5 @@
 import { and, count, eq, exists, gt, not, sql } from "drizzle-orm";
-import type { Queryable } from "../../connect.js";
+import type { Queryable } from "../../connection/connect.js";
 import { items } from "../schema/items.js";
 import { type Step, steps } from "../schema/steps.js";
 import { inScope, type Scope } from "./item.js";

@@ -1,5 +1,5 @@
 import { and, eq, type SQL, sql } from "drizzle-orm";
-import type { Database, Queryable } from "../../connect.js";
+import type { Database, Queryable } from "../../connection/connect.js";
 import { deliveries, EVERY_HOST, holds, ledger, observers } from "../schema/control.js";
 import { events } from "../schema/events.js";
 import { hasRun, INSIDE_WINDOW, OUTSIDE_WINDOW, steps } from "../schema/steps.js";

@@ -1,6 +1,6 @@
 import { and, desc, eq, type SQL, sql } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
-import type { Queryable } from "../../connect.js";
+import type { Queryable } from "../../connection/connect.js";
 import { type ItemEvent, toEvent } from "../event.js";
 import { events } from "../schema/events.js";
 import { type Item, type ItemStatus, items } from "../schema/items.js";

@@ -1,5 +1,5 @@
 import { and, eq, exists, gte, lte, not, type SQL, type SQLWrapper, sql } from "drizzle-orm";
-import type { Queryable } from "../../connect.js";
+import type { Queryable } from "../../connection/connect.js";
 import { items } from "../schema/items.js";
 import { isOpen, isOutstandingFailure, steps } from "../schema/steps.js";
 import { inScope, type Scope } from "./item.js";

@@ -5,8 +5,8 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { moment } from "../../../app/cli/arguments.js";
 import { startEmbeddedDatabase } from "../../../db/embedded/start.js";
 import { createTestDatabase, onPostgres } from "../../support/database.js";
-import { startTriggerDev } from "../../trigger/lifecycle/rig/trigger-dev.js";
-import { query } from "../backup/tables.js";
+import { startTriggerDev } from "../../trigger/library/rig/trigger-dev.js";
+import { query } from "../server/backup/tables.js";
 import { NO_SERVER, runIntake } from "./intake.js";
 
 const root = mkdtempSync(join(tmpdir(), "intake-test-"));

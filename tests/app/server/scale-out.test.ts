@@ -5,7 +5,7 @@ import { afterAll, describe, expect, test } from "vitest";
 import { WINDOW_PER_HOST } from "../../../db/ledger/functions/fill-window.js";
 import { SCHEMA_VERSION } from "../../../db/migrations/index.js";
 import { connect, disconnect, startItem, sweep } from "../../../trigger/index.js";
-import { classifyUrl } from "../../../trigger/steps.js";
+import { classifyUrl } from "../../../trigger/tasks/steps.js";
 import { createTestDatabase } from "../../support/database.js";
 import { nodeChildrenOf } from "../../support/processes.js";
 import { Product, until } from "../../support/product.js";

@@ -1,6 +1,6 @@
 // What sweeps and restarts do. Each move tells the model what the design promises, and then does it for real.
-import { applyVerdict } from "../../../trigger/lifecycle/sweep.js";
-import { judgeLostRun, judgeRun, NOTE_KEY } from "../../../trigger/lifecycle/verdict.js";
+import { applyVerdict } from "../../../trigger/library/engine/sweep.js";
+import { judgeLostRun, judgeRun, NOTE_KEY } from "../../../trigger/library/run/verdict.js";
 import { type Choices, nth } from "./choices.js";
 import { hasRun, isSpent, type ModelStep } from "./model.js";
 import type { World } from "./world.js";

@@ -1,6 +1,6 @@
 import { ZoomIn, ZoomOut } from "lucide-react";
 import { useCallback, useEffect, useEffectEvent, useRef, useState } from "react";
-import type { ItemView } from "../../../items/schemas.js";
+import type { ItemView } from "../../../contract/items.js";
 import { changeParams, useParams } from "../../address.js";
 import { useShortcuts } from "../../shell/shortcuts.js";
 import { number } from "../../words/numbers.js";

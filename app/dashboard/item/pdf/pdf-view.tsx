@@ -2,7 +2,7 @@ import "./pdf.css";
 import { useMutation } from "@tanstack/react-query";
 import { FileX, LoaderCircle } from "lucide-react";
 import { useEffect, useState } from "react";
-import type { ItemView } from "../../../items/schemas.js";
+import type { ItemView } from "../../../contract/items.js";
 import { Button } from "../../parts/button.js";
 import { Problem } from "../../parts/dialog.js";
 import { Empty } from "../../parts/states.js";

@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState } from "react";
-import type { ItemView } from "../../../items/schemas.js";
+import type { ItemView } from "../../../contract/items.js";
 import { useMatches } from "../hits.js";
 import { findPages, type Passage, passageOf } from "./align.js";
 import type { PdfThread } from "./pdf-thread.js";

@@ -1,0 +1,44 @@
+// What a row does to an item that already has its link, and what the user is told of that.
+import type { Labels } from "../../../db/content/labels.js";
+import type { Entry, Remark } from "../../../db/content/schema/imports.js";
+import { without } from "../../../db/content/tags.js";
+import { hideUrlPasswords } from "../../../db/text.js";
+import { mergeLabels, TOO_MANY_TAGS } from "../items/labels.js";
+import { quoted } from "./files/row.js";
+
+export type OwnLabels = Pick<Labels, "ownTitle" | "ownTags" | "note"> &
+  Partial<Pick<Labels, "removedTags" | "tagsAreEdited" | "facts">>;
+
+/** Without what an import in the wrong encoding gave it. Anything that the user has changed since stays. */
+function withoutMisread(current: OwnLabels, { misread, tags }: Entry): OwnLabels {
+  if (!misread) return current;
+  return {
+    ownTitle: current.ownTitle === misread.title ? null : current.ownTitle,
+    ownTags: without(current.ownTags, without(misread.tags, tags)),
+    note: current.note === misread.note ? null : current.note,
+  };
+}
+
+/** An export of ours lists the item's automatic tags. They stay automatic, or removed if the user has removed them. */
+function withoutAutomaticTags({ removedTags = [], tagsAreEdited, facts }: OwnLabels, entry: Entry): Entry {
+  const automatic = tagsAreEdited || entry.isOwnExport ? (facts?.tags ?? []) : [];
+  return { ...entry, tags: without(entry.tags, [...removedTags, ...automatic]) };
+}
+
+export function mergeEntry<Current extends OwnLabels>(current: Current, entry: Entry): Current {
+  const merged = mergeLabels(withoutMisread(current, entry), withoutAutomaticTags(current, entry));
+  // An item that is still to be read would get the automatic tags that the export says were removed.
+  return { ...current, ...merged, ...(entry.tagsAreEdited && !current.facts && { tagsAreEdited: true }) };
+}
+
+/** `merged` is the item's labels once the entry has been merged. */
+export function describeMerge(entry: Entry, merged: OwnLabels): Remark {
+  const { url, place = { row: 0 }, repeats, title, note } = entry;
+  const inFile = repeats?.file && repeats.file !== place.file ? ` of ${quoted(repeats.file)}` : "";
+  const what = repeats ? `is also in row ${repeats.row}${inFile}` : "was already saved";
+  const lost = [title && title !== merged.ownTitle && "title", note && note !== merged.note && "note"].filter(Boolean);
+  const kept = lost.length > 0 ? ` The item keeps the ${lost.join(" and ")} that it had.` : "";
+  const leftOut = without(withoutAutomaticTags(merged, entry).tags, merged.ownTags).length;
+  const full = leftOut > 0 ? ` ${TOO_MANY_TAGS} It has no room for ${leftOut} of this row's.` : "";
+  return { ...place, why: `${quoted(hideUrlPasswords(url))} ${what}.${kept}${full}` };
+}

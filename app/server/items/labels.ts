@@ -1,0 +1,70 @@
+// The title, tags and note that a user gives an item, whether typed or imported.
+import { ownerOf, readSpellings } from "../../../db/content/known-tags.js";
+import { changeContent, type Labels, shownTags, tidyTags, tidyTitle } from "../../../db/content/labels.js";
+import { isAmong, MAX_TAGS, without } from "../../../db/content/tags.js";
+import { database } from "../../../trigger/index.js";
+import { Refusal } from "../refusal.js";
+
+export type OwnLabels = { title?: string | null; tags?: string[]; note?: string | null };
+type OwnColumns = Pick<Labels, "ownTitle" | "ownTags" | "note">;
+export type TagChange = { addTags?: string[]; removeTags?: string[] };
+
+/** In characters, but for `tags`, which is how many. */
+export const LABEL_LIMITS = { title: 2000, tag: 200, tags: MAX_TAGS, note: 20_000 };
+export const TOO_MANY_TAGS = `An item can have at most ${MAX_TAGS} tags.`;
+const MAX_FILE_NAME_LENGTH = 255;
+
+export const tidyFileName = (name: string): string | null => tidyTitle(name.slice(0, MAX_FILE_NAME_LENGTH));
+
+export function ownColumns({ title, tags = [], note }: OwnLabels): OwnColumns {
+  return { ownTitle: tidyTitle(title), ownTags: tidyTags(tags), note: note?.trim() || null };
+}
+
+/** An item that went past the limit before merging kept to it loses nothing. */
+export const roomForTags = ({ ownTags }: Pick<Labels, "ownTags">) => Math.max(MAX_TAGS, ownTags.length);
+
+/** What a second save adds to the labels of the first, as far as there is room. It takes nothing away. */
+export function mergeLabels(current: OwnColumns, given: OwnLabels): OwnColumns {
+  const { ownTitle, ownTags, note } = ownColumns(given);
+  return {
+    ownTitle: current.ownTitle ?? ownTitle,
+    ownTags: tidyTags([...current.ownTags, ...ownTags]).slice(0, roomForTags(current)),
+    note: current.note ?? note,
+  };
+}
+
+/** Adds and removes some tags. The other automatic ones stay automatic. */
+export function retagged(current: Labels, { addTags = [], removeTags = [] }: TagChange): Labels {
+  const removed = tidyTags([...current.removedTags, ...(current.facts?.tags ?? []).filter(isAmong(removeTags))]);
+  return {
+    ...current,
+    ownTags: tidyTags([...without(current.ownTags, removeTags), ...addTags]),
+    removedTags: without(removed, addTags).slice(-MAX_TAGS),
+  };
+}
+
+/** Gives the whole list. Only if that leaves out an automatic tag does it say that no others are wanted. */
+function withExactTags(current: Labels, tags: string[]): Labels {
+  const shown = shownTags(current);
+  const next = retagged(current, { addTags: tags, removeTags: shown });
+  const dropsAutomatic = without(shown, [...current.ownTags, ...tags]).length > 0;
+  return { ...next, tagsAreEdited: current.tagsAreEdited || dropsAutomatic };
+}
+
+/** An empty title gives way to the found one again. */
+export async function editLabels(itemId: string, given: OwnLabels & TagChange): Promise<boolean> {
+  const { ownTitle, ownTags: tags, note } = ownColumns(given);
+  const [addTags, removeTags] = [tidyTags(given.addTags ?? []), tidyTags(given.removeTags ?? [])];
+  const spell = await readSpellings(database(), [...tags, ...addTags], ownerOf(itemId), itemId);
+
+  return changeContent(database(), itemId, (current) => {
+    const listed = given.tags ? withExactTags(current, tags.map(spell)) : current;
+    const { ownTags, removedTags, tagsAreEdited } = retagged(listed, { addTags: addTags.map(spell), removeTags });
+    if (ownTags.length > roomForTags(current)) throw new Refusal(400, "invalid_request", TOO_MANY_TAGS);
+    return {
+      ...{ ownTags, removedTags, tagsAreEdited },
+      ...(given.title !== undefined && { ownTitle }),
+      ...(given.note !== undefined && { note }),
+    };
+  });
+}

@@ -1,0 +1,75 @@
+// Where a query matches one item, so that a hit can be opened at its place.
+import { setImmediate as letOthersRun } from "node:timers/promises";
+import type { ElementContent, Nodes, Text } from "hast";
+import { readPagedText } from "../../../db/content/pages.js";
+import { matchesIn, type Range } from "../../../db/content/snippet.js";
+import { BLOCKS } from "../../../trigger/extract/pages/html.js";
+import { database } from "../../../trigger/index.js";
+import { MAX_MATCHES, type MatchesView } from "../../contract/items.js";
+
+/** A long text is searched in pieces of about this length, between which the server answers others. */
+const PIECE_LENGTH = 100_000;
+
+type Search = { typed: string; language: string | null };
+
+async function findRanges(text: string, { typed, language }: Search): Promise<{ ranges: Range[]; hasMore: boolean }> {
+  const ranges: Range[] = [];
+  for (let from = 0; from < text.length && ranges.length <= MAX_MATCHES; await letOthersRun()) {
+    const further = text.slice(from + PIECE_LENGTH, from + 2 * PIECE_LENGTH);
+    const to =
+      from + PIECE_LENGTH + Math.max(0, further.includes("\n\n") ? further.indexOf("\n\n") : further.search(/\s/));
+    const found = matchesIn(text.slice(from, to), typed, language).slice(0, MAX_MATCHES + 1);
+    ranges.push(...found.map(({ start, end }) => ({ start: from + start, end: from + end })));
+    from = to;
+  }
+  return { ranges: ranges.slice(0, MAX_MATCHES), hasMore: ranges.length > MAX_MATCHES };
+}
+
+export async function readMatches(itemId: string, typed: string): Promise<MatchesView | undefined> {
+  const found = await readPagedText(database(), itemId);
+  if (!found) return undefined;
+  const { text, language, pageStarts } = found;
+  const { ranges, hasMore } = await findRanges(text ?? "", { typed, language });
+  const pageOf = ({ start }: Range) => pageStarts && pageStarts.findLastIndex((pageStart) => pageStart <= start) + 1;
+  return { matches: ranges.map((range) => ({ ...range, page: pageOf(range) })), hasMore };
+}
+
+/** Puts each match of the tree's text into `<mark data-match>`, with its number. One that spans elements takes several. */
+export async function markMatches(tree: Nodes, search: Search): Promise<{ count: number; hasMore: boolean }> {
+  const starts = new Map<Text, number>();
+  let text = "";
+  const collect = (node: Nodes) => {
+    const gap = node.type === "element" && (BLOCKS.has(node.tagName) || /^(br|td|th)$/.test(node.tagName)) ? "\n" : "";
+    text += gap;
+    if (node.type === "text") {
+      starts.set(node, text.length);
+      text += node.value;
+    } else if ("children" in node) node.children.forEach(collect);
+    text += gap;
+  };
+  collect(tree);
+  const { ranges, hasMore } = await findRanges(text, search);
+
+  let next = 0;
+  const split = (node: Text): ElementContent[] => {
+    const offset = starts.get(node) ?? 0;
+    const slice = (from: number, to?: number): Text => ({ type: "text", value: node.value.slice(from, to) });
+    const parts: ElementContent[] = [];
+    let at = 0;
+    for (let range = ranges[next]; range && range.start < offset + node.value.length; range = ranges[++next]) {
+      const [from, to] = [Math.max(0, range.start - offset), Math.max(0, range.end - offset)];
+      const mark = { tagName: "mark", properties: { dataMatch: next }, children: [slice(from, to)] };
+      parts.push(slice(at, from), { type: "element", ...mark });
+      at = to;
+      if (to > node.value.length) break;
+    }
+    return [...parts, slice(at)];
+  };
+  const mark = (node: Nodes): ElementContent[] => {
+    if (node.type === "text") return split(node);
+    if ("children" in node) node.children = node.children.flatMap(mark);
+    return node.type === "element" ? [node] : [];
+  };
+  mark(tree);
+  return { count: ranges.length, hasMore };
+}

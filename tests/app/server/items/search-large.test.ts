@@ -1,0 +1,70 @@
+import { sql } from "drizzle-orm";
+import { beforeAll, expect, test } from "vitest";
+import { listItems } from "../../../../app/server/items/read.js";
+import { turnsOf } from "../../../../app/server/items/search-turns.js";
+import { reindexBatch } from "../../../../db/content/reindex.js";
+import { planSearch } from "../../../../db/content/search-plan.js";
+import { parseQuery } from "../../../../db/content/search-query.js";
+import { database } from "../../../../trigger/index.js";
+import { latch } from "../../../support/site.js";
+import { add, allIdsOf, idsOf, pageOf, useLibrary } from "./searchable.js";
+
+await useLibrary();
+
+let titled: string, rare: string, others: string[];
+beforeAll(async () => {
+  [titled, rare] = await add({ ownTitle: "Moss" }, { note: "green moss on a sundial" });
+  others = await add(...Array.from({ length: 1500 }, () => ({ note: "moss, green" })));
+  await database().execute(sql`analyze intake.contents`);
+}, 120_000);
+
+test("the index is asked only for a query's rare words", async () => {
+  const lookedUp = async (q) =>
+    (await planSearch(database(), parseQuery(q).words, undefined)).lookedUp.map(({ term }) => term);
+  expect([await lookedUp("moss gr"), await lookedUp("moss sundial gr")]).toEqual([[], ["sundial"]]);
+  expect(await idsOf("moss sundial gr")).toEqual([rare]);
+});
+
+test("a common word gives an old title first, and then every match once", async () => {
+  const seen = await allIdsOf("moss");
+  expect(seen[0]).toBe(titled);
+  expect(seen.toSorted()).toEqual([titled, rare, ...others].sort());
+});
+
+test("a rare phrase of common words is found, however old", async () => {
+  expect(await pageOf('"green moss"')).toMatchObject({ items: [{ id: rare }], nextCursor: null });
+});
+
+test.each(["1", "9_250_0", "0_1_0", "0_250_0_1", "x"])("the cursor %s is refused", async (cursor) => {
+  await expect(pageOf("moss", { cursor })).rejects.toMatchObject({ code: "bad_cursor" });
+});
+
+test("searches that wait hold no connection, and abandoned ones never reach the database", async () => {
+  const [busy, gaveUp] = [latch(), new AbortController()];
+  const running = [1, 2].map(() => turnsOf(undefined)(() => busy.released));
+  const abandoned = Array.from({ length: 20 }, () =>
+    listItems({ q: "moss", limit: 50 }, gaveUp.signal).catch(({ code }) => code),
+  );
+  const wanted = idsOf("sundial");
+  await add({ note: "saved meanwhile" });
+  gaveUp.abort();
+  busy.release();
+  await Promise.all(running);
+  expect(new Set(await Promise.all(abandoned))).toEqual(new Set(["abandoned"]));
+  expect(await wanted).toEqual([rare]);
+});
+
+test("items with an earlier version's terms stay findable, and are indexed again in batches", async () => {
+  const text = "Records in C# كيلو";
+  const ids = await add(...Array.from({ length: 30 }, () => ({ text })));
+  await database().execute(sql`
+    update intake.contents set terms_version = 0, label_terms = '', text_words = '', text_terms = 'records:1 in:1 c:1 كيلو:1'
+    where item_id in ${ids}`);
+  const counts = (...queries) => Promise.all(queries.map(async (q) => (await idsOf(q)).length));
+  expect(await counts("records", "c#", "كيلو", '"records in"', "recorded")).toEqual([30, 30, 30, 30, 0]);
+
+  expect(await reindexBatch(database())).toBe(25);
+  expect(await counts("records", "c#", "كيلو", '"records in"', "recorded")).toEqual([30, 30, 30, 30, 25]);
+  expect([await reindexBatch(database()), await reindexBatch(database())]).toEqual([5, 0]);
+  expect(await counts("c", "کیلو", '"in records"', "recorded")).toEqual([0, 30, 0, 30]);
+});

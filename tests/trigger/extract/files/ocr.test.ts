@@ -1,0 +1,154 @@
+import { readFileSync } from "node:fs";
+import sharp from "sharp";
+import { expect, test } from "vitest";
+import { readTextInImage, readTextInPages } from "../../../../trigger/extract/files/ocr.js";
+import { readOcrLanguages } from "../../../../trigger/extract/files/ocr-languages.js";
+import { readPdf } from "../../../../trigger/extract/files/pdf.js";
+import { imageWithText, pdf, photo, scannedPage, scannedPdf } from "../../../support/files.js";
+
+const options = { signal: new AbortController().signal };
+const NOTE =
+  "The keeper climbed the tower every morning\nand wrote the weather in his notebook.\nStorms came mostly from the west.";
+
+test.each([0, 90, 180, 270, 7, -20, 97])("text turned by %i degrees is read", async (angle) => {
+  const image = await sharp(await imageWithText(NOTE))
+    .rotate(angle, { background: "white" })
+    .toBuffer();
+  expect(await readTextInImage(image, options)).toBe(NOTE);
+});
+
+test.each([
+  ["a soft shadow", (x) => 0.4 + 0.6 / (1 + Math.exp((x - 500) / 40))],
+  ["a hard shadow across a corner", (x, y) => 0.3 + 0.7 / (1 + Math.exp((x + y - 600) / 5))],
+])("print under %s is read", async (_, light) => {
+  const { data, info } = await sharp(await imageWithText(NOTE))
+    .toColourspace("b-w")
+    .raw()
+    .toBuffer({ resolveWithObject: true });
+  const shaded = data.map((value, at) => (50 + value * 0.7) * light(at % info.width, at / info.width));
+  const image = await sharp(shaded, { raw: info }).png().toBuffer();
+  expect(await readTextInImage(image, options)).toBe(NOTE);
+});
+
+test("pale print on a dark ground is read where it lies in shadow", async () => {
+  const { data, info } = await sharp(await imageWithText(NOTE))
+    .toColourspace("b-w")
+    .raw()
+    .toBuffer({ resolveWithObject: true });
+  const shaded = data.map(
+    (value, at) => (255 - value * 0.7) * (0.3 + 0.7 / (1 + Math.exp(((at % info.width) - 500) / 40))),
+  );
+  expect(await readTextInImage(await sharp(shaded, { raw: info }).png().toBuffer(), options)).toBe(NOTE);
+});
+
+test("level text is read beside lines that slant", async () => {
+  const drawing = Array.from({ length: 30 }, (_, line) => `30 ${line * 12} m 400 ${200 + line * 12} l S`).join(" ");
+  // The layer has no letters, so the words can only come from OCR.
+  const glyphs = Object.fromEntries([..."TidesnMarch"].map((letter) => [letter, "\ue000"]));
+  const [page] = await readTextInPages(
+    pdf([{ text: "Tides in March", drawing, size: [430, 640] }], { glyphs }),
+    [1],
+    options,
+  );
+  expect(page.text).toContain("Tides in March");
+});
+
+test("black text on a transparent ground is read", async () => {
+  const image = await sharp(await imageWithText(NOTE))
+    .unflatten()
+    .linear([0, 0, 0, 1], [0, 0, 0, 0])
+    .png()
+    .toBuffer();
+  expect(await readTextInImage(image, options)).toContain("notebook");
+});
+
+test("a photo without text yields none", async () => {
+  for (const seed of [1, 2, 3]) expect(await readTextInImage(await photo({ seed }), options)).toBe("");
+  expect(await readTextInImage(await photo({ width: 1, height: 1 }), options)).toBe("");
+});
+
+test("every page of a TIFF is read", async () => {
+  const pages = await Promise.all(["The first sheet", "The second sheet"].map(imageWithText));
+  const tiff = await sharp(pages, { join: { animated: true } })
+    .tiff()
+    .toBuffer();
+  expect(await readTextInImage(tiff, options)).toBe("The first sheet\n\nThe second sheet");
+});
+
+test("the scanned pages of a mixed PDF are read by number", async () => {
+  const bytes = await scannedPdf(["harbour", "lantern", "meadow"], { textPages: [2] });
+  expect((await readPdf(bytes)).pages).toEqual([null, "The word on this page is lantern", null]);
+  expect(await readTextInPages(bytes, [1, 3], options)).toEqual([
+    { number: 1, text: "The word on this page is harbour" },
+    { number: 3, text: "The word on this page is meadow" },
+  ]);
+  await expect(readTextInPages(bytes, [4], options)).rejects.toThrow("no page 4");
+});
+
+test("words that a pictured page has as text are kept, though OCR cannot read them", async () => {
+  const [page] = await readTextInPages(pdf([{ ...(await scannedPage(NOTE)), text: "灯台" }]), [1], options);
+  expect(page.text).toMatch(/notebook.*灯台/s);
+});
+
+test("a scan gives its print, and once each its typed notice and its comment", async () => {
+  const notice = "This copy is from the Harbour Library, for private study only. ".repeat(4).trim();
+  const drawing = `BT /F 3 Tf 10 10 Td (${notice}) Tj ET`;
+  const bytes = pdf([{ ...(await scannedPage(NOTE)), drawing, annotations: ["/Subtype/Text/Contents(Ask Ada)"] }]);
+  expect((await readPdf(bytes)).pages).toEqual([null]);
+  expect(await readTextInPages(bytes, [1], options)).toEqual([{ number: 1, text: `${NOTE}\n${notice}\nAsk Ada` }]);
+});
+
+test("a watermark does not garble the scan under it, and a note that is part of a word is kept", async () => {
+  const drawing = "BT /F 50 Tf .97 .2 -.2 .97 30 30 Tm (CONFIDENTIAL) Tj ET";
+  const bytes = pdf([{ ...(await scannedPage(NOTE)), drawing, annotations: ["/Subtype/Text/Contents(Tow)"] }]);
+  expect(await readTextInPages(bytes, [1], options)).toEqual([{ number: 1, text: `${NOTE}\nCONFIDENTIAL\nTow` }]);
+});
+
+test.each([
+  ["wrong letters", (code) => code + 1],
+  ["no letters", (code) => 0xe000 + code],
+])("one font with %s is read by OCR, and the text in the other is kept", async (_, misname) => {
+  const sound = "Please tell the harbour office if your boat has changed its name or its length this year.";
+  const drawing = `BT /G 10 Tf 30 50 Td (${sound}) Tj 0 -20 Td /G 0.5 Tf (${"Too small for OCR. ".repeat(60).trim()}) Tj ET`;
+  const glyphs = Object.fromEntries([...NOTE].map((one) => [one, String.fromCharCode(misname(one.charCodeAt(0)))]));
+  const file = pdf([{ text: NOTE, drawing, size: [420, 180] }], { glyphs }).toString("latin1");
+  const bytes = Buffer.from(file.replace("/Font<<", "/Font<</G<</Subtype/Type1/BaseFont/Times-Roman>>"), "latin1");
+  expect((await readPdf(bytes)).pages).toEqual([null]);
+  const [{ text }] = await readTextInPages(bytes, [1], options);
+  expect(text).toBe(`${NOTE}\n\n${sound}\n${"Too small for OCR. ".repeat(60).trim()}`);
+});
+
+test("a layer of wrong letters gives way to what the page shows", async () => {
+  const glyphs = Object.fromEntries([...NOTE].map((one) => [one, String.fromCharCode(one.charCodeAt(0) + 1)]));
+  const bytes = pdf([{ text: NOTE, size: [420, 120] }], { glyphs });
+  expect(await readTextInPages(bytes, [1], options)).toEqual([{ number: 1, text: NOTE }]);
+});
+
+test("an abort ends the reading, and the next one works", async () => {
+  const controller = new AbortController();
+  const image = await imageWithText(NOTE);
+  await readTextInImage(image, options);
+  // Tesseract is at work once it listens to the signal.
+  const { signal } = controller;
+  const listen = signal.addEventListener.bind(signal);
+  signal.addEventListener = (...args) => {
+    listen(...args);
+    setImmediate(() => controller.abort(new Error("Cancelled")));
+  };
+  await expect(readTextInImage(image, { signal })).rejects.toThrow("Cancelled");
+  expect(await readTextInImage(image, options)).toBe(NOTE);
+});
+
+test.each([undefined, "", " ENG, eng+eng "])("INTAKE_OCR_LANGUAGES=%j means English", (INTAKE_OCR_LANGUAGES) => {
+  const languages = readOcrLanguages({ INTAKE_OCR_LANGUAGES });
+  expect(languages).toMatchObject([{ code: "eng", packageName: "@tesseract.js-data/eng" }]);
+  expect(readFileSync(languages[0].dataFile).length).toBeGreaterThan(0);
+});
+
+test.each([
+  ["eng,chi_tra_vert", "npm install @tesseract.js-data/chi_tra_vert"],
+  ["de", "not a Tesseract language code"],
+  ["../eng", "not a Tesseract language code"],
+])("INTAKE_OCR_LANGUAGES=%s is refused", (INTAKE_OCR_LANGUAGES, message) => {
+  expect(() => readOcrLanguages({ INTAKE_OCR_LANGUAGES })).toThrow(message);
+});

@@ -1,0 +1,191 @@
+// The application's own table and database client. No engine runs, so a cancel stands for any failure.
+import { sql as raw } from "drizzle-orm";
+import { drizzle as onPg } from "drizzle-orm/node-postgres";
+import { CamelCasePlugin, Kysely, PostgresDialect } from "kysely";
+import pg from "pg";
+import { afterAll, beforeEach, describe, expect, test } from "vitest";
+import { checkMirrors } from "../../../db/ledger/functions/mirrors.js";
+import * as intake from "../../../trigger/index.js";
+import { commit } from "../../../trigger/library/commit.js";
+import { createTestDatabase, onPostgres } from "../../support/database.js";
+
+const { url, drop } = await createTestDatabase();
+intake.connect({ databaseUrl: url, engine: null });
+await intake.migrate();
+const sql = intake.database().$client;
+const pool = new pg.Pool({ connectionString: url, max: 1 });
+afterAll(async () => {
+  await pool.end();
+  await intake.disconnect();
+  await drop();
+});
+
+await sql.unsafe(
+  `create type why as enum ('STOPPED', 'unknown'); create type state as enum ('processing', 'done', 'failed')`,
+);
+const MIRROR = {
+  table: "Orders",
+  values: { completed: "done" },
+  failure: "problem",
+  reason: "why",
+  startsAt: ["pack"],
+};
+beforeEach(async () => {
+  await sql.unsafe(`drop table if exists "Orders"; delete from intake.items;
+    create table "Orders" (id int primary key, status state not null default 'processing', problem text, why why);
+    insert into "Orders" (id) values (1)`);
+  await intake.mirrorStatus(MIRROR);
+});
+
+const step = await intake.itemFailureHooks.step("pack", {});
+const start = (id, options?) => intake.startItem({ id: String(id), step }, options);
+const row = async (id = 1) => (await sql`select status, problem, why from "Orders" where id = ${id}`)[0];
+const CANCELLED = { status: "failed", problem: "Processing was cancelled.", why: "unknown" };
+
+describe("a mirror", () => {
+  test.each([
+    [{ table: "orders" }, 'no table "orders"'],
+    [{ title: "name" }, 'no column "name". It has:'],
+    [{ values: {} }, 'cannot be "completed"'],
+    [{ failure: "why" }, "Give it as `reason`"],
+  ])("that could never work is refused: %o", async (mistake, message) => {
+    await expect(intake.mirrorStatus({ ...MIRROR, ...mistake })).rejects.toThrow(message);
+  });
+
+  test("writes as much of a failure as the columns take", async () => {
+    await intake.mirrorStatus({ ...MIRROR, reasons: { cancelled: "STOPPED" } });
+    await sql`alter table "Orders" alter problem type varchar(5)`;
+    await start(1);
+    await intake.cancelItem("1");
+    expect(await row()).toEqual({ status: "failed", problem: null, why: "STOPPED" });
+  });
+
+  test("blocks no transition when even the status is refused, says so, and catches up", async () => {
+    await sql`alter table "Orders" add constraint never_fails check (status <> 'failed')`;
+    await start(1);
+    expect(await intake.cancelItem("1")).toBe(true);
+    expect((await intake.getHealth()).mirrorProblem).toMatch(/item 1 .*never_fails/);
+    await sql`alter table "Orders" drop constraint never_fails`;
+    await commit(checkMirrors, null);
+    expect([await row(), (await intake.getHealth()).mirrorProblem]).toEqual([CANCELLED, null]);
+  });
+
+  test("follows an item that restarts at another task, and one that is deleted", async () => {
+    await start(1);
+    await intake.cancelItem("1");
+    await intake.restartItem("1", { step: { ...step, task: "ship" } });
+    expect(await row()).toEqual({ status: "processing", problem: null, why: null });
+    await intake.deleteItem("1");
+    expect(await row()).toEqual(CANCELLED);
+  });
+
+  test("leaves other tasks' items alone, and ids that are no key", async () => {
+    await intake.startItems([
+      { id: "1", step: { ...step, task: "ship" } },
+      { id: "one", step },
+    ]);
+    await Promise.all([intake.cancelItem("1"), intake.cancelItem("one")]);
+    expect([(await row()).status, (await intake.getHealth()).mirrorProblem]).toEqual(["processing", null]);
+  });
+
+  test("gives a row that commits after its item has ended the item's status", async () => {
+    const end = () => start(2).then(() => intake.cancelItem("2"));
+    // The embedded database is one session, on which the two cannot overlap.
+    if (!onPostgres) await end();
+    await onPg(pool).transaction(async (tx) => {
+      await tx.execute(raw`insert into "Orders" (id) values (2)`);
+      if (onPostgres) await end();
+    });
+    expect(await row(2)).toEqual(CANCELLED);
+  });
+
+  test("lets a completed row from before stand", async () => {
+    await sql`update "Orders" set status = 'done'`;
+    expect(await start(1)).toBeUndefined();
+    expect([(await row()).status, (await intake.getItem("1")).status]).toEqual(["done", "completed"]);
+  });
+
+  test.each([false, true])("gives such a row the owner that its trigger names (background: %s)", async (background) => {
+    await sql`update "Orders" set status = 'done'`;
+    const hooks = intake.createItemHooks({ item: ({ id, user }) => ({ id, owner: user }) });
+    await hooks.trigger("pack", { id: 1, user: "ann" }, { background });
+    expect(await intake.getItem("1", { owner: "ann" })).toMatchObject({ status: "completed" });
+  });
+
+  test("does not take background work for the step at which a row from before has failed", async () => {
+    await sql`update "Orders" set status = 'failed'`;
+    await expect(intake.itemFailureHooks.trigger("pack", { itemId: 1 }, { background: true })).rejects.toThrow(
+      "no item",
+    );
+    expect(await intake.claimFailedRetry("1")).toBe(false);
+  });
+});
+
+test.each([
+  ["drizzle on postgres.js", (body) => intake.database().transaction(body)],
+  ["drizzle on pg", (body) => onPg(pool).transaction(body)],
+  ["postgres.js", (body) => sql.begin(body)],
+  [
+    "Kysely",
+    (body) =>
+      new Kysely({ dialect: new PostgresDialect({ pool }), plugins: [new CamelCasePlugin()] })
+        .transaction()
+        .execute(body),
+  ],
+  [
+    "pg",
+    async (body) => {
+      const client = await pool.connect();
+      await client.query("begin");
+      await body(client)
+        .then(
+          () => client.query("commit"),
+          (error) => client.query("rollback").then(() => Promise.reject(error)),
+        )
+        .finally(() => client.release());
+    },
+  ],
+])("an item starts in a transaction of %s, and goes if that rolls back", async (_, inTransaction) => {
+  await inTransaction(async (tx) => expect(await start(1, { tx })).toBe("1"));
+  await expect(inTransaction((tx) => start(2, { tx }).then(() => Promise.reject(new Error("undo"))))).rejects.toThrow(
+    "undo",
+  );
+  expect((await intake.listItems()).items.map(({ id }) => id)).toEqual(["1"]);
+});
+
+test("items are listed by owner and status, a page at a time", async () => {
+  await intake.startItems(["a", "b", "c", "d", "e"].map((id) => ({ id, step, owner: id === "c" ? "bo" : "ann" })));
+  await intake.cancelItem("d");
+  const query = { owner: "ann", status: "processing", limit: 2 };
+  const first = await intake.listItems(query);
+  expect(first.items.map(({ id }) => id)).toEqual(["e", "b"]);
+  await intake.deleteItem("b");
+  expect(await intake.listItems({ ...query, cursor: first.nextCursor })).toMatchObject({
+    items: [{ id: "a" }],
+    nextCursor: null,
+  });
+  await expect(intake.listItems({ owner: undefined })).rejects.toThrow("The owner is");
+});
+
+test("a browser can follow its own item until it is deleted", async () => {
+  await intake.startItem({ id: "a", step, owner: "ann" });
+  expect((await intake.followItem("a", { owner: "bo" })).status).toBe(404);
+  const events = (await intake.followItem("a", { owner: "ann" })).body.pipeThrough(new TextDecoderStream()).getReader();
+  expect((await events.read()).value).toBe('data: {"status":"processing","reason":null,"message":null}\n\n');
+  await intake.cancelItem("a");
+  expect((await events.read()).value).toContain('"status":"failed","reason":"cancelled"');
+  await intake.deleteItem("a");
+  expect((await events.read()).done).toBe(true);
+});
+
+test("a second copy of the code shares the connection, and replaces an observer of the same name", async () => {
+  const copy = await import("intake");
+  const heard = [];
+  intake.registerObservers({ edited: { onEnqueued: () => heard.push("before") } });
+  copy.registerObservers({ edited: { onEnqueued: () => heard.push("after") } });
+  copy.connect({ databaseUrl: url, engine: null });
+  expect(copy.database).not.toBe(intake.database);
+  expect(copy.database()).toBe(intake.database());
+  await start(1);
+  await expect.poll(() => heard).toEqual(["after"]);
+});

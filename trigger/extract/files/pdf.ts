@@ -1,0 +1,90 @@
+import { setImmediate } from "node:timers/promises";
+import { StepError } from "../../library/failures.js";
+import { COVER_SIDE, type Cover, makeCover } from "./cover.js";
+import { givenName } from "./given-name.js";
+import { renderThumbnail, withPage } from "./pdf-page.js";
+import { readPageText, tidyPdfText } from "./pdf-text.js";
+import { isPdfiumCrash, openPdf, type PdfDocument, readString, unreadablePdf } from "./pdfium.js";
+import { openPixels } from "./pixels.js";
+
+export const MAX_PDF_PAGES = 2000;
+
+const FORMTYPE_XFA_FULL = 2;
+
+export type Pdf = {
+  pageCount: number;
+  title: string | null;
+  author: string | null;
+  /** Each page's text: "" for a blank or damaged page, and null for one that needs OCR. */
+  pages: (string | null)[];
+  cover: Cover | null;
+  /** Tells users that it is all blank, or how many pages a damaged file has lost. */
+  warning: string | null;
+};
+
+/**
+ * Reads a PDF's text and metadata, and makes a cover of its first page.
+ *
+ * @example
+ * const { pages } = await readPdf(bytes);
+ * const scanned = pages.flatMap((text, index) => (text === null ? [index + 1] : []));
+ */
+export async function readPdf(bytes: Uint8Array): Promise<Pdf> {
+  const document = await openPdf(bytes);
+  const { pageCount } = document;
+  if (pageCount > MAX_PDF_PAGES) {
+    const [count, limit] = [pageCount, MAX_PDF_PAGES].map((number) => number.toLocaleString("en"));
+    throw new StepError("document_too_long", `This PDF has ${count} pages. The limit is ${limit}.`, {
+      permanent: true,
+    });
+  }
+
+  // Such a form draws itself by script. Its one page only asks for another viewer.
+  if (pageCount === 1 && document.pdfium.FPDF_GetFormType(document.handle) === FORMTYPE_XFA_FULL) {
+    const message = "This PDF is a form that only Adobe's viewer shows. Print it to a PDF there, and add that.";
+    throw new StepError("unsupported_content", message, { permanent: true });
+  }
+
+  const pages = [];
+  for (let number = 1; number <= pageCount; number++) {
+    pages.push(withPage(document, number, readPageText));
+    // A long document takes seconds, and the worker must go on answering its engine.
+    await setImmediate();
+  }
+  return {
+    pageCount,
+    title: readMetadata(document, "Title"),
+    author: readMetadata(document, "Author"),
+    pages: pages.map((text) => (text === undefined ? "" : text)),
+    warning: checkForLoss(document, pages),
+    // Last, because a failed rendering leaves this PDFium unusable.
+    cover: await renderCover(document),
+  };
+}
+
+/** Returns the warning about pages that gave nothing, and throws if a damaged file has no others. */
+function checkForLoss({ pdfium, handle }: PdfDocument, pages: (string | null | undefined)[]): string | null {
+  // A page whose drawing is lost opens as a blank one.
+  const empty = pages.filter((text) => text === undefined || text === "").length;
+  const isSound =
+    pages.length > 0 && !pages.includes(undefined) && pdfium.FPDF_DocumentHasValidCrossReferenceTable(handle);
+  if (isSound) return empty === pages.length ? "Every page of this PDF is blank." : null;
+  if (empty === pages.length) throw unreadablePdf("This PDF is damaged or incomplete.");
+  return empty > 0 ? `This PDF is damaged. Nothing could be read on ${empty} of its ${pages.length} pages.` : null;
+}
+
+function readMetadata({ pdfium, handle }: PdfDocument, field: string): string | null {
+  const given = readString(pdfium, (address, size) => pdfium.FPDF_GetMetaText(handle, field, address, size));
+  return givenName(tidyPdfText(given).replace(/\s+/g, " "));
+}
+
+async function renderCover(document: PdfDocument): Promise<Cover | null> {
+  try {
+    const pixels = withPage(document, 1, (page) => renderThumbnail(page, COVER_SIDE));
+    return pixels ? await makeCover(await openPixels(pixels)) : null;
+  } catch (error) {
+    // The text is worth keeping without a cover.
+    if (isPdfiumCrash(error)) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,151 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { taskContext, waitUntil } from "@trigger.dev/core/v3";
+import { type Database, openDatabase } from "../../db/connection/connect.js";
+import { call, type Reply, type Transition } from "../../db/ledger/transition.js";
+import { type EngineClient, type EngineConfig, EngineLink } from "./engine/engine.js";
+import { trustPrivateAuthorities } from "./engine/private-authority.js";
+import { log } from "./log.js";
+import { subscriptions } from "./observers/observers.js";
+import { oneAProcess, ownServer } from "./process-state.js";
+
+export type ConnectOptions = {
+  /** The default is `DATABASE_URL`. */
+  databaseUrl?: string;
+  /** The default is `TRIGGER_SECRET_KEY` and `TRIGGER_API_URL`. With none, another process dispatches the steps. */
+  engine?: EngineConfig | null;
+  /** The default is 2, because hundreds of workers may share the database. */
+  poolSize?: number;
+  /** This process will be here later, so a call returns on commit, and the engine and observers are told after it. */
+  longLived?: boolean;
+};
+
+type Connection = {
+  db: Database;
+  engine: EngineLink | undefined;
+  leaveToServer: typeof ownServer.dispatch;
+  longLived: boolean;
+  unfinished: Set<Promise<void>>;
+};
+
+const state = oneAProcess<{
+  current?: Connection;
+  /** The options that `connect()` was given, as JSON. */
+  asked?: string;
+  /** Work that outlives a `disconnect()` must not carry on in whatever database the environment names. */
+  wasDisconnected?: boolean;
+}>("connection", {});
+
+export function engineFromEnvironment(): EngineConfig | null {
+  const { TRIGGER_SECRET_KEY: secretKey, TRIGGER_API_URL: url } = process.env;
+  return secretKey ? { secretKey, url: url || undefined } : null;
+}
+
+function open(options: ConnectOptions): Connection {
+  const {
+    databaseUrl = process.env.DATABASE_URL,
+    engine = engineFromEnvironment(),
+    poolSize = 2,
+    longLived = false,
+  } = options;
+  if (!databaseUrl) throw new Error("Intake has no database: set DATABASE_URL, or call connect({ databaseUrl }).");
+  trustPrivateAuthorities();
+  return {
+    db: openDatabase(databaseUrl, poolSize),
+    engine: engine ? new EngineLink(engine) : undefined,
+    // The server knows only the ledger and the engine that it has put in the environment.
+    leaveToServer: databaseUrl === process.env.DATABASE_URL && !("engine" in options) ? ownServer.dispatch : undefined,
+    longLived,
+    unfinished: new Set(),
+  };
+}
+
+/**
+ * Sets this process's database and engine. Without it, the first call connects as the environment says.
+ *
+ * @example
+ * connect({ databaseUrl: process.env.LEDGER_URL, poolSize: 10, longLived: true });
+ */
+export function connect(options: ConnectOptions = {}): void {
+  const asked = JSON.stringify(options);
+  // Next.js runs the file that connects once for each route, and again after an edit.
+  if (state.current && state.asked === asked) return;
+  if (state.current)
+    throw new Error("Intake is already connected. Call connect() before anything else, or disconnect() first.");
+  state.current = open(options);
+  state.asked = asked;
+}
+
+export function connection(): Connection {
+  if (!state.current && state.wasDisconnected)
+    throw new Error("Intake was disconnected. Call connect() to use it again.");
+  state.current ??= open({});
+  return state.current;
+}
+
+/** For a server whose embedded runner starts after it has connected, and stops before it disconnects. */
+export function setEngine(engine: EngineConfig | null, client?: EngineClient): void {
+  connection().engine = engine ? new EngineLink(engine, client) : undefined;
+}
+
+/** The drizzle database that holds the ledger, for queries of your own. */
+export function database(): Database {
+  return connection().db;
+}
+
+/** Runs a transition as this process. Its follow-ups are left to the caller; `commit` sees to them. */
+export function callLedger<Args, Result>(
+  transition: Transition<Args, Result>,
+  args: NoInfer<Args>,
+): Promise<Reply<Result>> {
+  return call(database(), { subscriptions: subscriptions() }, transition, args);
+}
+
+/** An observer's 10 s, and a moment to record the delivery. */
+const LONGEST_KEPT_MS = 12_000;
+/** Left of `maxDuration`, because a run that timed out would not be retried. */
+const MARGIN_MS = 3000;
+
+/**
+ * Trigger.dev ends a worker's process as soon as its attempt is over, which would cut off a slow observer every time.
+ * This keeps the attempt open for `work`, after its hooks. Outside a run it does nothing.
+ */
+function keepWorkerFor(work: Promise<unknown>): void {
+  const { ctx } = taskContext;
+  if (!ctx) return;
+  const deadline = ctx.attempt.startedAt.getTime() + (ctx.run.maxDuration ?? Infinity) * 1000 - MARGIN_MS;
+  const patienceMs = () => Math.max(0, Math.min(LONGEST_KEPT_MS, deadline - Date.now()));
+  waitUntil.register({
+    requiresResolving: () => true,
+    promise: () => Promise.race([work, sleep(patienceMs(), undefined, { ref: false })]),
+  });
+}
+
+function atMost(ms: number, work: Promise<unknown>): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, ms);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
+/**
+ * Lets work that follows a commit go on by itself, and waits a little for it in a process that may soon end.
+ * It never throws: the ledger remembers whatever is left undone.
+ */
+export async function afterCommit(what: string, work: Promise<unknown>, patienceMs: number): Promise<void> {
+  const { unfinished, longLived, engine } = state.current ?? {};
+  const settled: Promise<void> = work
+    .catch((err: unknown) => log.warn({ err }, `Could not ${what}. It will be tried again.`))
+    .then(() => void unfinished?.delete(settled));
+  unfinished?.add(settled);
+  if (engine?.id.kind === "trigger.dev") keepWorkerFor(settled);
+  if (!longLived) await atMost(patienceMs, settled);
+}
+
+/** Gives what is still being told a moment to finish, and closes the pool. Only `connect()` opens another. */
+export async function disconnect(): Promise<void> {
+  if (!state.current) return;
+  const { db, unfinished } = state.current;
+  await atMost(2000, Promise.all(unfinished));
+  Object.assign(state, { current: undefined, asked: undefined, wasDisconnected: true });
+  await db.$client.end({ timeout: 2 });
+}

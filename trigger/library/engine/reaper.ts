@@ -1,0 +1,50 @@
+import { schedules } from "@trigger.dev/sdk";
+import { PRUNE_BATCH, pruneHistory } from "../../../db/ledger/functions/sweep.js";
+import { commit } from "../commit.js";
+import { wakeObservers } from "../observers/observer-tasks.js";
+import { sweep } from "./sweep.js";
+
+/** The server wakes the reaper by this id. */
+export const REAPER_ID = "reap-stuck-items";
+
+export type ReaperOptions = {
+  /** The default is hourly, which every Trigger.dev plan accepts. */
+  cron?: string;
+  /** When set, old history of completed items is pruned after each sweep. */
+  retentionDays?: number;
+};
+
+/**
+ * The scheduled task that settles the steps of runs that ended with no failure hook.
+ *
+ * @example
+ * export const reapStuckItems = createReaperTask({ cron: "0,30 * * * *" });
+ */
+export function createReaperTask({ cron = "0 * * * *", retentionDays }: ReaperOptions = {}) {
+  return schedules.task({
+    id: REAPER_ID,
+    cron,
+    machine: "small-1x",
+    maxDuration: 900,
+    // The next scheduled run is the retry.
+    retry: { maxAttempts: 1 },
+    concurrency: { total: 1 },
+    run: async () => {
+      // Ten minutes of the shared budget cover 2,400 open runs.
+      const report = await sweep({ waitMs: 600_000 });
+      await wakeObservers();
+      return { ...report, pruned: retentionDays === undefined ? 0 : await prune({ days: retentionDays }) };
+    },
+  });
+}
+
+/**
+ * Deletes the events and closed steps of completed items once they are older than `days`. An item with a step that is
+ * open, or that could still be requeued, keeps all of its history. Returns the number of items that it pruned.
+ */
+export async function prune({ days }: { days: number }): Promise<number> {
+  if (!(days > 0 && Number.isFinite(days)))
+    throw new RangeError(`The retention time must be a positive number of days, not ${days}.`);
+  const pruned = await commit(pruneHistory, { days });
+  return pruned < PRUNE_BATCH ? pruned : pruned + (await prune({ days }));
+}

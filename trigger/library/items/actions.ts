@@ -1,0 +1,183 @@
+// What an application can do to items. An action on one item resolves to false, and changes nothing, if the item is
+// missing, another owner's or in the wrong status.
+import type { Client } from "../../../db/connection/clients.js";
+import type { Transaction } from "../../../db/connection/connect.js";
+import * as cancelling from "../../../db/ledger/functions/cancel-item.js";
+import * as window from "../../../db/ledger/functions/fill-window.js";
+import {
+  type ActionOutcome,
+  dismissFailures,
+  type ItemAction,
+  retryItem,
+} from "../../../db/ledger/functions/requeue-steps.js";
+import { lockItems } from "../../../db/ledger/functions/run.js";
+import * as starting from "../../../db/ledger/functions/start-items.js";
+import * as startingOver from "../../../db/ledger/functions/start-over.js";
+import { ownerIn, type Scope } from "../../../db/ledger/reads/item.js";
+import type { ItemStatus } from "../../../db/ledger/schema/items.js";
+import { type StepSpec, storableInfo } from "../../../db/ledger/step-spec.js";
+import type { Transition } from "../../../db/ledger/transition.js";
+import { storableMessage } from "../../../db/text.js";
+import { callInOwnersTransaction, commit, commitAndWrite, commitWith } from "../commit.js";
+import type { Write } from "../run/running-step.js";
+
+export type StartOptions = {
+  /** Bulk work waits behind users' own actions, and is released a little at a time. */
+  bulk?: boolean;
+} & (
+  | {
+      /** Your own transaction. Call `dispatch()` once it has committed, or the steps wait for the next sweep. */
+      tx: Client;
+      write?: never;
+    }
+  | {
+      tx?: never;
+      /** Your own queries, in the same transaction. It gets the ids of the items that are new. */
+      write?: (tx: Transaction, itemIds: string[]) => Promise<unknown>;
+    }
+);
+
+export function storableItem(item: starting.NewItem): starting.NewItem {
+  const { title, info } = item;
+  return { ...item, owner: ownerIn(item), title: title && storableMessage(title), info: info && storableInfo(info) };
+}
+
+/** Starts many items in one transaction. Returns the ids of the new ones: an id that exists is left as it is. */
+export async function startItems(
+  newItems: starting.NewItem[],
+  { bulk = false, tx, write }: StartOptions = {},
+): Promise<string[]> {
+  const items = newItems.map(storableItem);
+  if (tx) return callInOwnersTransaction(tx, starting.startItems, { items, bulk });
+  return commitAndWrite(
+    starting.startItems,
+    { items, bulk },
+    write && ((ids, own) => ids.length > 0 && write(own, ids)),
+  );
+}
+
+/**
+ * Starts an item at a step. Returns its id, or `undefined` if an item with the given id exists.
+ *
+ * @example
+ * await db.transaction(async (tx) => {
+ *   await tx.insert(invoices).values(invoice);
+ *   await startItem({ id: invoice.id, step: sendInvoice.with({ to: invoice.email }) }, { tx });
+ * });
+ * await dispatch();
+ */
+export async function startItem(item: starting.NewItem, options: StartOptions = {}): Promise<string | undefined> {
+  const [id] = await startItems([item], options);
+  return id;
+}
+
+export type ActionOptions = Scope & {
+  /** Your own queries, which commit with the action and only with it. */
+  write?: Write;
+};
+
+function isDone(itemId: string, outcome: ActionOutcome | undefined): boolean {
+  if (outcome !== "needs_step") return outcome === "done";
+  throw new TypeError(
+    `The input of item ${itemId} was erased, because keepInput is false. Give the step to start from.`,
+  );
+}
+
+async function act<Args>(
+  transition: Transition<ItemAction & Args, ActionOutcome>,
+  args: NoInfer<Args> & { itemId: string },
+  options: ActionOptions,
+): Promise<boolean> {
+  const { write } = options;
+  const owned = { ...args, owner: ownerIn(options) };
+  return isDone(
+    args.itemId,
+    await commitAndWrite(transition, owned, write && ((it, tx) => it === "done" && write(tx))),
+  );
+}
+
+/**
+ * Puts a failed item back to work at the step that failed. Of any number of calls at once, one gets true.
+ * `replacement` runs in that step's place, such as the same task with a corrected input. If the step's input was
+ * erased, the item starts from `step`, or else from its first step.
+ *
+ * @example
+ * return (await claimFailedRetry(id, { owner: user.id })) ? 202 : 409;
+ */
+export function claimFailedRetry(
+  itemId: string,
+  options: ActionOptions & { step?: StepSpec; replacement?: StepSpec } = {},
+): Promise<boolean> {
+  return act(retryItem, { itemId, step: options.step, replacement: options.replacement }, options);
+}
+
+/** Marks an item's failures as seen, so that a requeue takes them only by the item's id. Its status stays. */
+export function dismissItem(itemId: string, options: ActionOptions = {}): Promise<boolean> {
+  return act(dismissFailures, { itemId }, options);
+}
+
+/** Fails a processing item as `cancelled`, and cancels its runs. No fallback starts. */
+export function cancelItem(itemId: string, options: ActionOptions = {}): Promise<boolean> {
+  return act(cancelling.cancelItem, { itemId }, options);
+}
+
+/** Drops the re-run that `reprocessItem` started. The item stays completed, and its other background steps go on. */
+export function cancelReprocess(itemId: string, options: ActionOptions = {}): Promise<boolean> {
+  return act(cancelling.cancelReprocess, { itemId }, options);
+}
+
+/** Runs a completed item again in the background, from `step` or else its first, unless such a re-run is open. */
+export async function reprocessItem(
+  itemId: string,
+  options: ActionOptions & { step?: StepSpec } = {},
+): Promise<boolean> {
+  const { step, write } = options;
+  const outcomes = await commitAndWrite(
+    startingOver.reprocessItems,
+    { itemIds: [itemId], owner: ownerIn(options), bulk: false, steps: { [itemId]: step } },
+    write && ((all, tx) => all[itemId] === "done" && write(tx)),
+  );
+  return isDone(itemId, outcomes[itemId]);
+}
+
+/** Drops whatever is open, and starts the item over: at `step` from now on, or else at its first step. */
+export function restartItem(itemId: string, options: ActionOptions & { step?: StepSpec } = {}): Promise<boolean> {
+  return act(startingOver.restartItem, { itemId, step: options.step }, options);
+}
+
+/** Starts a step that never changes the item's status. It drops an open background step of the same task. */
+export function startBackgroundStep(itemId: string, step: StepSpec, options: ActionOptions = {}): Promise<boolean> {
+  return act(startingOver.startSideSteps, { itemId, steps: [step] }, options);
+}
+
+/** Moves an item that waits in bulk work ahead of it, because a user has asked for this one. */
+export function expediteItem(itemId: string, options: ActionOptions = {}): Promise<boolean> {
+  return act(window.expediteItem, { itemId }, options);
+}
+
+/** Deletes an item with its steps and events, and cancels its runs. */
+export async function deleteItem(itemId: string, options: ActionOptions = {}): Promise<boolean> {
+  const { write } = options;
+  const args = { itemIds: [itemId], owner: ownerIn(options) };
+  return (
+    (await commitAndWrite(cancelling.deleteItems, args, write && ((ids, tx) => ids.length > 0 && write(tx)))).length > 0
+  );
+}
+
+/**
+ * Deletes up to a few thousand items in one transaction, or just those in `status`. `only` chooses among them while
+ * they are locked. Returns the ids that it deleted.
+ */
+export async function deleteItems(
+  itemIds: string[],
+  options: Scope & { status?: ItemStatus; only?: (tx: Transaction, itemIds: string[]) => Promise<string[]> } = {},
+): Promise<string[]> {
+  const { status, only } = options;
+  const args = { itemIds, owner: ownerIn(options), status };
+  if (!only) return commit(cancelling.deleteItems, args);
+  return commitWith(async (within, tx) => {
+    const locked = await within(lockItems, args);
+    const chosen = new Set(await only(tx, locked));
+    return within(cancelling.deleteItems, { itemIds: locked.filter((id) => chosen.has(id)) });
+  });
+}

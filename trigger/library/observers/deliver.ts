@@ -1,0 +1,94 @@
+import { once } from "node:events";
+import { readDisposition } from "../../../db/ledger/event.js";
+import {
+  claimDeliveries,
+  DELIVERY_BATCH,
+  type Delivery,
+  settleDeliveries,
+} from "../../../db/ledger/functions/deliveries.js";
+import { afterCommit, callLedger } from "../connection.js";
+import { log } from "../log.js";
+import { oneAProcess } from "../process-state.js";
+import { notify, ownObservers, subscriptionOf } from "./observers.js";
+
+const HANDLER_TIMEOUT_MS = 10_000;
+/** A hook that waited longer for an observer could cost its step the time limit. */
+const PATIENCE_MS = 1000;
+
+/** The round of deliveries that each observer is in. A process gives an observer one round at a time. */
+const rounds = oneAProcess("rounds", new Map<string, { done?: Promise<void>; again: boolean }>());
+
+/** The longest pause that an observer can ask for. */
+const MAX_PAUSE_MS = 86_400_000;
+
+/** Resolves to `undefined` once the event is delivered, and otherwise to the pause that the observer asks for. */
+async function deliverOne(observer: string, { event: stored }: Delivery): Promise<number | undefined> {
+  const event = { ...stored, disposition: stored.disposition && readDisposition(stored.disposition) };
+  const timeout = new AbortController();
+  const timer = setTimeout(
+    () => timeout.abort(new Error(`no answer in ${HANDLER_TIMEOUT_MS / 1000} s`)),
+    HANDLER_TIMEOUT_MS,
+  );
+  const { signal } = timeout;
+  try {
+    await Promise.race([notify(observer, event, signal), once(signal, "abort").then(() => signal.throwIfAborted())]);
+    return undefined;
+  } catch (err) {
+    log.warn(
+      { err, observer, eventId: event.id, itemId: event.itemId },
+      "An observer failed. It will get the event again.",
+    );
+    const { notBefore }: { notBefore?: unknown } = Object(err);
+    return notBefore instanceof Date ? Math.min(notBefore.getTime() - Date.now() || 0, MAX_PAUSE_MS) : 0;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Returns whether it is worth going on at once: the batch was full, and the observer is working. */
+async function deliverBatch(observer: string): Promise<boolean> {
+  const { result: batch } = await callLedger(claimDeliveries, subscriptionOf(observer));
+  if (batch.length === 0) return false;
+  const pauses = await Promise.all(batch.map((delivery) => deliverOne(observer, delivery)));
+  const delivered = batch.filter((_, i) => pauses[i] === undefined).map(({ seq }) => seq);
+  const failed = batch.filter((_, i) => pauses[i] !== undefined).map(({ seq }) => seq);
+  const pauseMs = Math.max(0, ...pauses.map((pause) => pause ?? 0));
+  await callLedger(settleDeliveries, { observer, delivered, failed, pauseMs });
+  return batch.length === DELIVERY_BATCH && delivered.length > 0;
+}
+
+/** Starts a round, or makes the one under way look again before it ends. */
+function deliverTo(observer: string): Promise<void> {
+  const round = rounds.get(observer) ?? { again: true };
+  rounds.set(observer, round);
+  round.again = true;
+  round.done ??= (async () => {
+    try {
+      while (round.again) {
+        round.again = false;
+        if (await deliverBatch(observer)) round.again = true;
+      }
+    } finally {
+      rounds.delete(observer);
+    }
+  })();
+  return round.done;
+}
+
+/** Gives this process's observers all that is due to them, and waits until that is done. */
+export async function deliverEvents(): Promise<void> {
+  await Promise.all(ownObservers().map(deliverTo));
+}
+
+/** Tells observers of new events, without waiting for one that is slow. */
+export async function deliverSoon(observers: string[]): Promise<void> {
+  await Promise.all(
+    observers
+      .filter((observer) => ownObservers().includes(observer))
+      .map((observer) => {
+        const isBehind = rounds.has(observer);
+        const done = deliverTo(observer);
+        return isBehind ? undefined : afterCommit(`deliver events to ${observer}`, done, PATIENCE_MS);
+      }),
+  );
+}

@@ -1,0 +1,55 @@
+import { schemaTask } from "@trigger.dev/sdk";
+import { saveDraft } from "../../db/content/drafts.js";
+import { downloadFile } from "../extract/fetch/download.js";
+import { detectFile } from "../extract/files/file-type.js";
+import { readImage } from "../extract/files/image.js";
+import { readTextInImage } from "../extract/files/ocr.js";
+import { itemFailureHooks, type RunningStep } from "../index.js";
+import { attachOriginal, type LoadedFile, loadFile, saveCover, stageOriginal } from "./shared/files.js";
+import { MEDIUM_MACHINE } from "./shared/machines.js";
+import { analyzeImage, enriching, FOR_HUGE_IMAGES, readFile } from "./steps.js";
+
+/** Reads an image's size, cover and text. Of a product's or a book's picture, only the cover is wanted. */
+export const analyzeImageTask = schemaTask({
+  ...analyzeImage.task,
+  ...itemFailureHooks,
+  ...MEDIUM_MACHINE,
+  retry: { ...analyzeImage.task.retry, outOfMemory: FOR_HUGE_IMAGES },
+  run: async (_payload, { signal }) => {
+    const step = analyzeImage.current();
+    const { input } = step;
+    if ("fileId" in input) {
+      const file = await loadFile(step, input.fileId);
+      if ((await detectFile(file.bytes)).kind) return analyze(step, file, signal);
+      await step.finish({ next: readFile.with({ fileId: file.id }) });
+      return;
+    }
+
+    const download = await downloadFile(input.url, { signal });
+    if (input.illustrates) {
+      const { cover } = await readImage(download.bytes);
+      await step.finish({ next: enriching({}), write: (tx) => saveCover(tx, step, cover) });
+      return;
+    }
+    // Kept first, so that the user has the original even if it cannot be read.
+    const original = await stageOriginal(step, download);
+    await step.write((tx) => attachOriginal(tx, step, original));
+    await analyze(step, { id: original.id, name: download.fileName, bytes: download.bytes }, signal);
+  },
+});
+
+async function analyze(
+  step: RunningStep<unknown>,
+  { id, name, bytes }: Pick<LoadedFile, "id" | "name" | "bytes">,
+  signal: AbortSignal,
+): Promise<void> {
+  const { width, height, cover } = await readImage(bytes);
+  const text = await readTextInImage(bytes, { signal });
+  await step.finish({
+    next: enriching({}, text),
+    write: async (tx) => {
+      await saveDraft(tx, step.itemId, { facts: { kind: "image", title: name, width, height }, text }, id);
+      await saveCover(tx, step, cover);
+    },
+  });
+}

@@ -1,0 +1,51 @@
+// What becomes of a page that has been read, whether it was fetched just now or stored before.
+import { type Draft, saveDraft } from "../../../db/content/drafts.js";
+import type { Kind } from "../../../db/content/facts.js";
+import { attachFile, type NewFile } from "../../../db/content/files.js";
+import { isEmbedded } from "../../extract/embedded-pictures.js";
+import type { Page, PageKind } from "../../extract/pages/page.js";
+import { picturesOf } from "../../extract/pages/reader.js";
+import type { Outcome, RunningStep } from "../../index.js";
+import { analyzeImage, enriching, fetching, MAX_PICTURES } from "../steps.js";
+import { coverSteps } from "./cover-step.js";
+
+type Step = RunningStep<unknown>;
+
+/** A page cannot be read as a file. Forced to be one, it is read as usual and only labelled so. */
+export const asPageKind = (kind: Kind | undefined): PageKind | undefined =>
+  kind === "image" || kind === "document" ? undefined : kind;
+
+export function draftOf({ text, html, imageUrl: _, declaredLanguage, ...facts }: Page, warning: string | null): Draft {
+  return {
+    facts: { ...facts, language: declaredLanguage, warning },
+    text,
+    layout: html ? { html, pictures: picturesOf(html).slice(0, MAX_PICTURES) } : null,
+  };
+}
+
+function whatFollows({ itemId, background }: Step, { kind, text, imageUrl: url }: Page): Outcome {
+  if (!url || isEmbedded(url)) return { next: enriching({}, text) };
+  if (kind === "product" || kind === "book") {
+    return { next: analyzeImage.with({ url, illustrates: true }, { ...fetching(url), fallback: enriching({}, text) }) };
+  }
+  return {
+    next: enriching({ coverUrl: url }, text),
+    background: background ? [] : (tx) => coverSteps(tx, itemId, url),
+  };
+}
+
+type Reading = { page: Page; warning: string | null; original: NewFile | string; offline?: boolean };
+
+/** Saves the page as the item's draft. `offline` starts nothing that would contact a site. */
+export function pageOutcome(step: Step, { page, warning, original, offline }: Reading): Outcome {
+  const draft = draftOf(page, warning);
+  return {
+    ...(offline ? { next: enriching({ offline }, page.text) } : whatFollows(step, page)),
+    write: (tx) => saveDraft(tx, step.itemId, draft, original),
+  };
+}
+
+/** Stores a page that is about to fail its step, so that "Keep it anyway" keeps what the user was told about. */
+export async function setAside(step: Step, page: NewFile): Promise<void> {
+  await step.write((tx) => attachFile(tx, page, step.itemId, "refused"));
+}
