@@ -4,7 +4,7 @@ import { schemaMismatch } from "../../db/connection/errors.js";
 import { describeEngine, engineMismatch } from "../../db/ledger/engine-id.js";
 import type { LedgerFacts } from "../../db/migrations/migrate.js";
 import { getHealth, getSettings, type Health } from "../../trigger/index.js";
-import { EngineLink } from "../../trigger/library/engine/engine.js";
+import { EngineLink } from "../../trigger/server.js";
 import type { Config } from "../server/config.js";
 import { engineOf } from "../server/open-ledger.js";
 import {

@@ -6,7 +6,7 @@ import { hasCluster } from "../../db/embedded/data-dir.js";
 import { findEmbeddedDatabase, startEmbeddedDatabase } from "../../db/embedded/start.js";
 import { inspectLedger, type LedgerFacts } from "../../db/migrations/migrate.js";
 import { connect, database, disconnect } from "../../trigger/index.js";
-import { hideSecrets } from "../../trigger/library/log.js";
+import { hideSecrets } from "../../trigger/server.js";
 import type { Config } from "../server/config.js";
 import { engineOf } from "../server/open-ledger.js";
 

@@ -3,7 +3,7 @@ import { describeEngine } from "../../db/ledger/engine-id.js";
 import { SCHEMA_VERSION } from "../../db/migrations/index.js";
 import { migrationScript, runMigrations } from "../../db/migrations/migrate.js";
 import { database, forgetObserver, getSettings } from "../../trigger/index.js";
-import { switchEngine } from "../../trigger/library/engine/sweep.js";
+import { switchEngine } from "../../trigger/server.js";
 import { readConfig } from "../server/config.js";
 import { engineOf } from "../server/open-ledger.js";
 import type { Globals } from "./client.js";

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { fillTagKeys } from "../../db/content/taggings.js";
 import { database } from "../../trigger/index.js";
-import { takeBackSteps } from "../../trigger/library/engine/sweep.js";
+import { takeBackSteps } from "../../trigger/server.js";
 import { rekeyLinks } from "../contract/link-key.js";
 import { readBackup } from "../server/backup/format.js";
 import { expectKnownVersion, restoreBackup } from "../server/backup/restore.js";

@@ -4,8 +4,7 @@ import { z } from "zod";
 import { parseAllowedRanges } from "../../trigger/extract/fetch/addresses.js";
 import { readOcrLanguages } from "../../trigger/extract/files/ocr-languages.js";
 import { readModelSettings } from "../../trigger/extract/text/model-settings.js";
-import { readPrivateAuthorities } from "../../trigger/library/engine/private-authority.js";
-import { signerFor } from "../../trigger/library/observers/webhook-secret.js";
+import { readPrivateAuthorities, signerFor } from "../../trigger/server.js";
 import { isStrongEnough, TOO_WEAK } from "./access/strength.js";
 import { isLoopback } from "./loopback.js";
 

@@ -2,8 +2,7 @@ import { startEmbeddedDatabase } from "../../db/embedded/start.js";
 import { type EngineId, engineMismatch } from "../../db/ledger/engine-id.js";
 import { inspectLedger } from "../../db/migrations/migrate.js";
 import { connect, database, disconnect, LedgerMismatchError, log } from "../../trigger/index.js";
-import { identifyEngine } from "../../trigger/library/engine/engine.js";
-import { hideSecrets } from "../../trigger/library/log.js";
+import { hideSecrets, identifyEngine } from "../../trigger/server.js";
 import type { Config } from "./config.js";
 import { DatabaseWatch, type Ping, pingPostgres } from "./database-watch.js";
 

@@ -1,10 +1,7 @@
 import { holdRunnerLock } from "../../db/connection/runner-lock.js";
 import { log, migrate } from "../../trigger/index.js";
-import { setEngine } from "../../trigger/library/connection.js";
-import { dispatchAfterCommit } from "../../trigger/library/engine/dispatch.js";
-import { checkRun, takeBackSteps } from "../../trigger/library/engine/sweep.js";
-import { OBSERVER_TASK_PREFIX } from "../../trigger/library/observers/observer-tasks.js";
 import { startRunner } from "../../trigger/runner/runner.js";
+import { checkRun, dispatchAfterCommit, OBSERVER_TASK_PREFIX, setEngine, takeBackSteps } from "../../trigger/server.js";
 import { STEPS } from "../../trigger/tasks/steps.js";
 import type { Config } from "./config.js";
 import type { OnStop } from "./open-ledger.js";

@@ -1,7 +1,5 @@
 import { findNeglectedDeliveries } from "../../db/ledger/reads/health.js";
-import { connection } from "../../trigger/library/connection.js";
-import { REAPER_ID } from "../../trigger/library/engine/reaper.js";
-import { ownObservers } from "../../trigger/library/observers/observers.js";
+import { connection, ownObservers, REAPER_ID } from "../../trigger/server.js";
 
 let lastOccasion: string | undefined;
 

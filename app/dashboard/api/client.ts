@@ -1,4 +1,4 @@
-import { FILE_TOO_LARGE, MAX_FILE_BYTES } from "../../../trigger/extract/limits.js";
+import { FILE_TOO_LARGE, MAX_FILE_BYTES } from "../../contract/rules.js";
 import { noteServerTime } from "../words/clock.js";
 import { readProblems } from "../words/problems.js";
 import { narrowed } from "./owner.js";

@@ -1,7 +1,7 @@
 // What every page knows about the server.
 import { useQuery } from "@tanstack/react-query";
 import type { z } from "zod";
-import type { ownersSchema, serverSchema, statsSchema } from "../../server/api/operating-routes.js";
+import type { ownersSchema, serverSchema, statsSchema } from "../../contract/types.js";
 import { cache } from "./cache.js";
 import { get } from "./client.js";
 import { useLive } from "./live.js";

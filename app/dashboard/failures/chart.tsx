@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { outcomesSchema } from "../../server/api/failure-routes.js";
+import type { outcomesSchema } from "../../contract/types.js";
 import { number } from "../words/numbers.js";
 import { clockTime, dayOfYear } from "../words/time.js";
 import type { Period } from "./periods.js";

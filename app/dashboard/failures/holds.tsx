@@ -2,7 +2,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Clock } from "lucide-react";
 import { useState } from "react";
-import type { Health } from "../../../trigger/index.js";
+import type { Health } from "../../contract/types.js";
 import { hasStatus, send } from "../api/client.js";
 import { useLastStats } from "../api/server.js";
 import { Button } from "../parts/button.js";

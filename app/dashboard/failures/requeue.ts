@@ -1,6 +1,5 @@
 import type { z } from "zod";
-import type { Skipped } from "../../../trigger/index.js";
-import type { selectionSchema } from "../../server/api/selection.js";
+import type { Skipped, selectionSchema } from "../../contract/types.js";
 import { cache } from "../api/cache.js";
 import { send } from "../api/client.js";
 import { notify } from "../parts/toasts.js";

@@ -1,5 +1,5 @@
-import type { ItemEvent } from "../../../trigger/index.js";
 import type { StepView } from "../../contract/items.js";
+import type { ItemEvent } from "../../contract/types.js";
 import { blameSetting, describeDisposition, describeEvent } from "../words/events.js";
 import { exactClockTime, fullTime } from "../words/time.js";
 import { Thrown } from "./thrown.js";

@@ -1,7 +1,7 @@
 import "./history.css";
 import { useEffect, useMemo } from "react";
-import type { ItemEvent } from "../../../trigger/index.js";
 import type { ItemView } from "../../contract/items.js";
+import type { ItemEvent } from "../../contract/types.js";
 import { useParams } from "../address.js";
 import { get } from "../api/client.js";
 import { itemApi } from "../api/item-changes.js";

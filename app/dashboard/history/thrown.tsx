@@ -1,5 +1,5 @@
-import type { AttemptError } from "../../../trigger/index.js";
 import { linesOf, underlyingErrors } from "../../contract/thrown.js";
+import type { AttemptError } from "../../contract/types.js";
 import { Disclosure } from "../parts/disclosure.js";
 
 /** What an attempt threw, where that says more than its message for users. */

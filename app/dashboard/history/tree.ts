@@ -1,5 +1,5 @@
-import type { ItemEvent } from "../../../trigger/index.js";
 import type { StepView } from "../../contract/items.js";
+import type { ItemEvent } from "../../contract/types.js";
 
 export type StepNode = {
   step: StepView;

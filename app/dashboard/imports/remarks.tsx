@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
-import { hideUrlPasswords } from "../../../db/text.js";
 import type { ImportSummary, ImportView, Remark } from "../../contract/imports.js";
+import { hideUrlPasswords } from "../../contract/rules.js";
 import { get } from "../api/client.js";
 import { useFirst } from "../parts/disclosure.js";
 import { Pending } from "../parts/states.js";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { hideUrlPasswords } from "../../../db/text.js";
 import type { ItemView } from "../../contract/items.js";
+import { hideUrlPasswords } from "../../contract/rules.js";
 import { Ago } from "../parts/ago.js";
 import { Tags } from "../parts/item-parts.js";
 import { KIND_NAMES, priceOf } from "../words/naming.js";

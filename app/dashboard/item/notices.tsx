@@ -1,8 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { Bookmark, CircleAlert, RotateCw, Trash2, TriangleAlert } from "lucide-react";
 import { Link } from "wouter";
-import { asksForPassword } from "../../../trigger/extract/files/pdf-lock.js";
 import type { ItemView, StepView } from "../../contract/items.js";
+import { asksForPassword } from "../../contract/rules.js";
 import { withParams } from "../address.js";
 import { send } from "../api/client.js";
 import { itemApi, useClaim, useItemChange } from "../api/item-changes.js";

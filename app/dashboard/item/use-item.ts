@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "react";
 import type { ItemView } from "../../contract/items.js";
-import type { Page } from "../../server/items/read.js";
+import type { Page } from "../../contract/types.js";
 import { get } from "../api/client.js";
 import { useLive } from "../api/live.js";
 

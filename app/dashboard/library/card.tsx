@@ -1,4 +1,4 @@
-import { hideUrlPasswords } from "../../../db/text.js";
+import { hideUrlPasswords } from "../../contract/rules.js";
 import "./card.css";
 import { CircleAlert, CircleCheck, RefreshCw } from "lucide-react";
 import { memo } from "react";

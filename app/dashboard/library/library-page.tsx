@@ -2,7 +2,7 @@ import "./library.css";
 import { Archive, Inbox, Plus, SearchX, Star, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
-import type { Page } from "../../server/items/read.js";
+import type { Page } from "../../contract/types.js";
 import { type Params, useParams, withParams } from "../address.js";
 import { get } from "../api/client.js";
 import { useLive } from "../api/live.js";

@@ -2,7 +2,7 @@
 // any depth, and what is saved while someone reads far down does not move their cards.
 
 import type { CardView } from "../../contract/items.js";
-import type { Page } from "../../server/items/read.js";
+import type { Page } from "../../contract/types.js";
 
 /** A card, or only its id, which holds its place until its page has been read again. */
 export type Slot = CardView | { id: string };

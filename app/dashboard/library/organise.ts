@@ -1,9 +1,8 @@
 // What can be done to one card or to many. These are no hooks, because the toast with Undo outlives the page.
-import { ARCHIVED, isAmong, STARRED, without } from "../../../db/content/tags.js";
-import type { Skipped } from "../../../trigger/index.js";
+
 import type { CardView, ItemView } from "../../contract/items.js";
-import type { TagChange } from "../../server/items/labels.js";
-import type { Retagged } from "../../server/items/tagging.js";
+import { ARCHIVED, isAmong, STARRED, without } from "../../contract/rules.js";
+import type { Retagged, Skipped, TagChange } from "../../contract/types.js";
 import type { Params } from "../address.js";
 import { cache } from "../api/cache.js";
 import { send } from "../api/client.js";

@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useRef, useState } from "react";
-import type { Page } from "../../server/items/read.js";
+import type { Page } from "../../contract/types.js";
 import { type Params, withParams } from "../address.js";
 import { cache } from "../api/cache.js";
 import { get } from "../api/client.js";

@@ -1,5 +1,5 @@
 import { useMemo, useRef, useState } from "react";
-import type { Page } from "../../server/items/read.js";
+import type { Page } from "../../contract/types.js";
 import { type Params, withParams } from "../address.js";
 import { get } from "../api/client.js";
 import { notify } from "../parts/toasts.js";

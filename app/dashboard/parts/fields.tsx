@@ -1,4 +1,4 @@
-import { hideUrlPasswords } from "../../../db/text.js";
+import { hideUrlPasswords } from "../../contract/rules.js";
 
 function asText(value: unknown): string {
   if (typeof value === "string") return hideUrlPasswords(value);

@@ -15,8 +15,8 @@ import {
   Video,
 } from "lucide-react";
 import { Link } from "wouter";
-import type { Kind } from "../../../db/content/facts.js";
 import type { CardView } from "../../contract/items.js";
+import type { Kind } from "../../contract/types.js";
 import { withParams } from "../address.js";
 import { useClaim } from "../api/item-changes.js";
 import { useLastStats } from "../api/server.js";

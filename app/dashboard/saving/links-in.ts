@@ -1,4 +1,4 @@
-import { ABBREVIATION, HAS_SPACES_IN_PATH, parseLink, withoutPunctuation } from "../../../trigger/extract/link.js";
+import { ABBREVIATION, HAS_SPACES_IN_PATH, parseLink, withoutPunctuation } from "../../contract/rules.js";
 
 /** It ends before a space, a quotation mark, a dash, the punctuation of Chinese and Japanese, or the middle of a Markdown link. */
 const LINK = /(?:https?:\/\/|\bwww\.)(?:(?!\]\()[^\s<>"“”—，。、；！？「」])+/gi;

@@ -1,8 +1,8 @@
 import { navigate } from "wouter/use-browser-location";
-import { hideUrlPasswords } from "../../../db/text.js";
 import type { DateOrder } from "../../contract/dates.js";
 import type { ImportView } from "../../contract/imports.js";
 import type { ItemView } from "../../contract/items.js";
+import { hideUrlPasswords } from "../../contract/rules.js";
 import { itemPath } from "../address.js";
 import { cache } from "../api/cache.js";
 import { ApiError, send, upload } from "../api/client.js";

@@ -1,5 +1,5 @@
 // What `/add?…` was opened with, by a bookmarklet, a share sheet or an address typed by hand.
-import { HAS_SPACES_IN_PATH } from "../../../trigger/extract/link.js";
+import { HAS_SPACES_IN_PATH } from "../../contract/rules.js";
 import { linksIn } from "./links-in.js";
 
 export type SharedLink = Record<"url" | "title" | "tags" | "note", string>;

@@ -1,4 +1,4 @@
-import type { Settings } from "../../../trigger/index.js";
+import type { Settings } from "../../contract/types.js";
 
 export type Control =
   | { type: "number"; unit?: "ms" | "s" }

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import type { Overview } from "../../server/settings-overview.js";
+import type { Overview } from "../../contract/types.js";
 import { useServer } from "../api/server.js";
 import type { Draft } from "./drafts.js";
 import type { Control } from "./keys.js";

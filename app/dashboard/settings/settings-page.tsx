@@ -1,7 +1,7 @@
 import "./settings.css";
 import { Pause, TriangleAlert } from "lucide-react";
 import { Link } from "wouter";
-import type { Overview } from "../../server/settings-overview.js";
+import type { Overview } from "../../contract/types.js";
 import { useParams, withParams } from "../address.js";
 import { get } from "../api/client.js";
 import { useLive } from "../api/live.js";

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import type { Overview } from "../../server/settings-overview.js";
+import type { Overview } from "../../contract/types.js";
 import { changeParams } from "../address.js";
 import { cache } from "../api/cache.js";
 import { ApiError, send } from "../api/client.js";

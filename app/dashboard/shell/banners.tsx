@@ -1,6 +1,6 @@
 import { CloudOff, TriangleAlert } from "lucide-react";
 import { Link, useLocation } from "wouter";
-import type { Health } from "../../../trigger/index.js";
+import type { Health } from "../../contract/types.js";
 import { withParams } from "../address.js";
 import { useServer } from "../api/server.js";
 import { alarmsOf } from "../words/health.js";

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useId, useState } from "react";
-import type { ListedTag } from "../../../db/content/tag-list.js";
-import { isAmong } from "../../../db/content/tags.js";
+import { isAmong } from "../../contract/rules.js";
+import type { ListedTag } from "../../contract/types.js";
 import { changeParams, useParams } from "../address.js";
 import { send } from "../api/client.js";
 import { FormDialog } from "../parts/dialog.js";

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
-import { tagKey } from "../../../db/content/tags.js";
-import type { TagChange } from "../../server/items/labels.js";
+import { tagKey } from "../../contract/rules.js";
+import type { TagChange } from "../../contract/types.js";
 import { isCard, type Slot } from "../library/listing.js";
 import { tag } from "../library/organise.js";
 import { FormDialog } from "../parts/dialog.js";

@@ -1,7 +1,7 @@
 import "./tags.css";
 import { Pencil, Trash2 } from "lucide-react";
 import { useState } from "react";
-import type { ListedTag } from "../../../db/content/tag-list.js";
+import type { ListedTag } from "../../contract/types.js";
 import { Button } from "../parts/button.js";
 import { Dialog } from "../parts/dialog.js";
 import { IfMayChange } from "../parts/rights.js";

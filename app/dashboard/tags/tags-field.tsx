@@ -1,6 +1,6 @@
 import "./tags.css";
 import { useRef, useState } from "react";
-import { isAmong, tagKey } from "../../../db/content/tags.js";
+import { isAmong, tagKey } from "../../contract/rules.js";
 import { splitTags } from "../words/tags.js";
 import { useMatchingTags } from "./use-tags.js";
 

@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
-import type { ListedTag } from "../../../db/content/tag-list.js";
+import type { ListedTag } from "../../contract/types.js";
 import { withParams } from "../address.js";
 import { get } from "../api/client.js";
 import { useLive } from "../api/live.js";

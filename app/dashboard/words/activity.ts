@@ -1,5 +1,5 @@
-import type { Health } from "../../../trigger/index.js";
 import type { CardView } from "../../contract/items.js";
+import type { Health } from "../../contract/types.js";
 import { describeNextTry, nameOfDependency } from "./holds.js";
 import { number } from "./numbers.js";
 import { clockTime, duration } from "./time.js";

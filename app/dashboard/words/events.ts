@@ -1,5 +1,5 @@
-import type { Disposition, ItemEvent } from "../../../trigger/index.js";
 import type { StepView } from "../../contract/items.js";
+import type { Disposition, ItemEvent } from "../../contract/types.js";
 import { duration, exactClockTime } from "./time.js";
 
 const NO_RETRY = {

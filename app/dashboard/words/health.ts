@@ -1,4 +1,4 @@
-import type { Health } from "../../../trigger/index.js";
+import type { Health } from "../../contract/types.js";
 import { nameOfDependency } from "./holds.js";
 import { counted } from "./numbers.js";
 import { duration, exactClockTime } from "./time.js";

@@ -1,7 +1,8 @@
 // What an item is called, and where it came from. None of it shows a link's password.
-import type { Kind } from "../../../db/content/facts.js";
-import { hideUrlPasswords } from "../../../db/text.js";
+
 import type { CardView } from "../../contract/items.js";
+import { hideUrlPasswords } from "../../contract/rules.js";
+import type { Kind } from "../../contract/types.js";
 
 export const KIND_NAMES: Record<Kind, string> = {
   article: "Article",

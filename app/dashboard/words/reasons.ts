@@ -1,5 +1,5 @@
-import { asksForPassword } from "../../../trigger/extract/files/pdf-lock.js";
-import type { REASONS } from "../../../trigger/index.js";
+import { asksForPassword } from "../../contract/rules.js";
+import type { REASONS } from "../../contract/types.js";
 
 /** What a user can give an item where Retry alone is unlikely to help. */
 export type Remedy = "link" | "page" | "file" | "password";

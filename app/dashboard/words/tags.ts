@@ -1,5 +1,5 @@
-import { ARCHIVED, isAmong, STARRED } from "../../../db/content/tags.js";
 import type { CardView } from "../../contract/items.js";
+import { ARCHIVED, isAmong, STARRED } from "../../contract/rules.js";
 
 export const isStateTag = isAmong([STARRED, ARCHIVED]);
 

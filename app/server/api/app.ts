@@ -1,7 +1,7 @@
 import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
 import { z } from "zod";
 import { DISK_IS_FULL } from "../../../db/connection/errors.js";
-import { hasFullDisk } from "../../../trigger/library/items/health.js";
+import { hasFullDisk } from "../../../trigger/server.js";
 import type { Config } from "../config.js";
 import type { DatabaseWatch } from "../database-watch.js";
 import { Metrics } from "../metrics.js";

@@ -2,7 +2,7 @@ import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { DISK_IS_FULL, isDiskFull } from "../../../db/connection/errors.js";
 import { InvalidSettingsError, isDatabaseOutage, LedgerMismatchError, log } from "../../../trigger/index.js";
-import { noteDiskFull } from "../../../trigger/library/items/health.js";
+import { noteDiskFull } from "../../../trigger/server.js";
 import { databaseUnavailable } from "../database-watch.js";
 import { Refusal } from "../refusal.js";
 import { notJson } from "./routing.js";

@@ -1,6 +1,6 @@
 // The server finds hits in an item's stored text. That differs from a page's text layer in its spaces, hyphens and
 // accents, so a hit is placed on the layer by its letters alone.
-import type { Range } from "../../../../db/content/snippet.js";
+import type { Range } from "../../../contract/types.js";
 
 /** A hit with some of its line on either side, which tells it from the same word elsewhere. */
 export type Passage = { before: string; hit: string; after: string };

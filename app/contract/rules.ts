@@ -1,0 +1,7 @@
+// The pure rules of lower layers that the browser applies too. Nothing here may import Node or the database.
+
+export { ARCHIVED, isAmong, STARRED, tagKey, without } from "../../db/content/tags.js";
+export { hideUrlPasswords } from "../../db/text.js";
+export { asksForPassword } from "../../trigger/extract/files/pdf-lock.js";
+export { FILE_TOO_LARGE, MAX_FILE_BYTES } from "../../trigger/extract/limits.js";
+export { ABBREVIATION, HAS_SPACES_IN_PATH, parseLink, withoutPunctuation } from "../../trigger/extract/link.js";

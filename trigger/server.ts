@@ -1,0 +1,13 @@
+// The entry for Intake's own server and command line. It is not part of the package's API.
+
+export { connection, setEngine } from "./library/connection.js";
+export { dispatchAfterCommit, dispatchAndSurvey } from "./library/engine/dispatch.js";
+export { EngineLink, identifyEngine } from "./library/engine/engine.js";
+export { readPrivateAuthorities } from "./library/engine/private-authority.js";
+export { REAPER_ID } from "./library/engine/reaper.js";
+export { checkRun, checkRunningSteps, sweepWaitingRuns, switchEngine, takeBackSteps } from "./library/engine/sweep.js";
+export { hasFullDisk, noteDiskFull } from "./library/items/health.js";
+export { hideSecrets } from "./library/log.js";
+export { OBSERVER_TASK_PREFIX } from "./library/observers/observer-tasks.js";
+export { ownObservers } from "./library/observers/observers.js";
+export { signerFor } from "./library/observers/webhook-secret.js";
