@@ -57,11 +57,12 @@ export {
 } from "./library/items/requeue.js";
 export { getSettings, InvalidSettingsError, setSettings } from "./library/items/settings.js";
 export { forgetObserver, migrate, mirrorStatus } from "./library/items/setup.js";
+export { type ItemHandle, type ItemTriggerOptions, recordTriggers } from "./library/items/trigger.js";
 export { log } from "./library/log.js";
 export { registerObservers } from "./library/observers/observer-tasks.js";
 export { logObserver, type Observer } from "./library/observers/observers.js";
 export { webhookObserver } from "./library/observers/webhook-observer.js";
 export { defineStep, type InputSchema, type StepDefinition } from "./library/run/define-step.js";
 export type { EnqueueOptions } from "./library/run/enqueue-options.js";
-export type { ItemTriggerOptions, PlainOptions } from "./library/run/plain-task.js";
+export type { PlainOptions } from "./library/run/plain-task.js";
 export { currentStep, type Outcome, type RunningStep, type Write } from "./library/run/running-step.js";

@@ -1,18 +1,26 @@
-import { AbortTaskRunError, type AnyTask, locals, type TaskIdentifier, type TaskPayload } from "@trigger.dev/sdk";
+import { calculateNextRetryDelay, locals } from "@trigger.dev/core/v3";
+import { AbortTaskRunError, type AnyTask, metadata, type TaskIdentifier, type TaskPayload } from "@trigger.dev/sdk";
 import type { StepSpec } from "../db/ledger/step-spec.js";
 import { type Classify, classifyFailure, explain } from "./library/failures.js";
+import {
+  type BatchItem,
+  type BatchOptions,
+  type ItemHandle,
+  type ItemTriggerOptions,
+  type RequestOptions,
+  type TriggerRequest,
+  triggerPlainTask,
+} from "./library/items/trigger.js";
 import { log } from "./library/log.js";
 import { ATTEMPT, type Attempt, takeStep } from "./library/run/attempt.js";
 import { isDefinedStep, payloadSchema } from "./library/run/define-step.js";
-import { failForGood, retryOrHold, succeed } from "./library/run/endings.js";
 import { askOwnCatchError, type Hook, type Hooks, IS_DISPATCHED, keepBesideOwnHooks } from "./library/run/own-hooks.js";
 import {
   describePlainRun,
   type ItemOfPayload,
-  type ItemTriggerOptions,
+  markSubscribedRuns,
   type PlainOptions,
   plainStep,
-  triggerPlainTask,
 } from "./library/run/plain-task.js";
 import { causeOf } from "./library/run/verdict.js";
 
@@ -34,7 +42,14 @@ export type ItemHooks = Hooks & {
     task: TaskIdentifier<Task> | Task,
     payload: TaskPayload<Task>,
     options?: ItemTriggerOptions,
-  ): Promise<{ itemId: string }>;
+    requestOptions?: RequestOptions,
+  ): Promise<ItemHandle>;
+  /** `tasks.batchTrigger`, through the ledger. Either all of the triggers are accepted, or none is. */
+  batchTrigger<Task extends AnyTask>(
+    task: TaskIdentifier<Task> | Task,
+    items: Iterable<BatchItem<TaskPayload<Task>>> | AsyncIterable<BatchItem<TaskPayload<Task>>>,
+    options?: BatchOptions,
+  ): Promise<{ runCount: number; runs: ItemHandle[] }>;
   /** A step of a plain task, for `startItems`, `restartItem`, a fallback or a child. */
   step<Task extends AnyTask>(
     task: TaskIdentifier<Task> | Task,
@@ -45,20 +60,18 @@ export type ItemHooks = Hooks & {
 
 const idOf = (task: string | AnyTask): string => (typeof task === "string" ? task : task.id);
 
-/** The attempt whose outcome a hook may still decide. */
-function undecidedAttempt(): Attempt | undefined {
-  const attempt = locals.get(ATTEMPT);
-  return attempt?.isSettled || attempt?.signal.aborted ? undefined : attempt;
-}
-
-/** Marks the attempt as failed, and logs its error once. */
-async function noteError(error: unknown, classify: Classify | undefined): Promise<void> {
+/** The run's attempt, once its writes are over, unless the run has been cancelled. */
+async function settledAttempt(): Promise<Attempt | undefined> {
   const attempt = locals.get(ATTEMPT);
   await attempt?.finishWrites();
-  if (!attempt || attempt.hasThrown || attempt.signal.aborted) return;
-  attempt.hasThrown = true;
-  const isExplained = !attempt.isSettled && classifyFailure(explain(error, classify)).reason !== "unknown";
-  log[isExplained ? "debug" : "warn"]({ err: error, ...attempt.holder, task: attempt.step.task }, "An attempt threw.");
+  return attempt?.signal.aborted ? undefined : attempt;
+}
+
+/** Takes an attempt from working to having thrown, and logs the error. Whatever it triggers from here on is background work. */
+function noteError(attempt: Attempt, error: unknown, classify: Classify | undefined): void {
+  attempt.state = { is: "threw" };
+  const isExplained = classifyFailure(explain(error, classify)).reason !== "unknown";
+  log[isExplained ? "debug" : "warn"]({ err: error, ...attempt.ids }, "An attempt threw.");
 }
 
 /**
@@ -78,8 +91,8 @@ export function createItemHooks<Payload = Record<string, string>>(options: ItemH
 
   async function describeRun({ payload, ctx }: Hook) {
     if (isDefinedStep(ctx.task.id)) {
-      const { itemId, stepId } = payloadSchema.parse(payload);
-      return { itemId, step: stepId };
+      const { itemId, ...step } = payloadSchema.parse(payload);
+      return { itemId, step };
     }
     try {
       return await describePlainRun(ctx, payload, itemOf(payload), background.includes(ctx.task.id));
@@ -93,54 +106,70 @@ export function createItemHooks<Payload = Record<string, string>>(options: ItemH
     async onStartAttempt(params) {
       const { ctx, signal } = params;
       locals.set(ATTEMPT, undefined);
+      markSubscribedRuns();
       const run = {
         task: ctx.task.id,
         runId: ctx.run.id,
         runAttempt: ctx.attempt.number,
+        metadata: metadata.current(),
         ...(await describeRun(params)),
       };
-      locals.set(IS_DISPATCHED, typeof run.step === "string");
+      locals.set(IS_DISPATCHED, "stepId" in run.step);
       locals.set(ATTEMPT, await takeStep(run, signal));
     },
 
     // It must never throw, nor return a delay on the engine's last attempt: either would skip `onFailure`.
     async catchError(params) {
-      const { ctx, signal, retryDelayInMs: engineMs } = params;
-      await noteError(params.error, classify);
+      const { ctx, signal, retry, retryDelayInMs: engineMs } = params;
+      const attempt = await settledAttempt();
+      if (attempt?.state.is === "working") noteError(attempt, params.error, classify);
       const own = await askOwnCatchError(params);
       const error = own?.error;
       const cause = causeOf(error ?? params.error, classify);
       const isStopped = own !== undefined && own.delayMs === undefined;
-      if (!locals.get(ATTEMPT) && !signal.aborted && !isStopped) {
+      if (!attempt && !signal.aborted && !isStopped) {
         // The ledger has counted nothing, so the engine may try again by its own policy, and after that the sweep.
         log.warn({ err: params.error, task: ctx.task.id, runId: ctx.run.id }, "A run that holds no step threw.");
         if (engineMs === undefined || cause.permanent) return { skipRetrying: true, error };
         return { retryDelayInMs: own?.delayMs ?? engineMs, error };
       }
-      const attempt = undecidedAttempt();
-      if (attempt && !isStopped) await retryOrHold(attempt, cause, { engineMs, ownMs: own?.delayMs });
-      const retryDelayInMs = locals.get(ATTEMPT)?.retryInMs;
+
+      if (attempt?.state.is === "threw" && !signal.aborted) {
+        // The engine counts the attempts of one run, and a step may have had others.
+        const { attempts } = attempt.step;
+        const counted = retry && calculateNextRetryDelay({ ...retry, maxAttempts: attempts + 1 }, attempts);
+        const taskMs = (attempts === ctx.attempt.number ? engineMs : undefined) ?? counted;
+        await attempt.retryOrStop(cause, { isStopped, mayGoOn: engineMs !== undefined, taskMs, ownMs: own?.delayMs });
+      }
+      const retryDelayInMs = attempt?.state.is === "retrying" ? attempt.state.inMs : undefined;
       return retryDelayInMs ? { retryDelayInMs, error } : { skipRetrying: true, error };
     },
 
     async onFailure({ error }) {
-      await noteError(error, classify);
-      const attempt = undecidedAttempt();
-      if (attempt) await failForGood(attempt, causeOf(error, classify));
+      const attempt = await settledAttempt();
+      if (attempt?.state.is === "finished") {
+        log.warn({ err: error, ...attempt.ids }, "An attempt threw.");
+        attempt.state = { is: "failed" };
+      }
+      if (attempt?.state.is === "working") {
+        // The SDK does not retry this kind of error, and has passed over `catchError`.
+        noteError(attempt, error, classify);
+        await attempt.retryOrStop(causeOf(error, classify), { isStopped: true });
+      }
+      await attempt?.failForGood();
     },
 
     async onSuccess({ output }) {
       const unawaited = await locals.get(ATTEMPT)?.finishWrites();
-      const attempt = undecidedAttempt();
-      if (!attempt) return;
-      const failedWrite = unawaited ?? attempt.failedFinish;
-      if (!failedWrite) return succeed(attempt, output);
+      const attempt = await settledAttempt();
+      if (attempt?.state.is !== "working") return;
+      const failedWrite = unawaited ?? attempt.state.failedFinish;
+      if (!failedWrite) return attempt.succeed(output);
 
       // The run has returned without minding that, and its work is not done.
-      await noteError(failedWrite.reason, classify);
-      const cause = causeOf(failedWrite.reason, classify);
-      await retryOrHold(attempt, cause);
-      if (!attempt.isSettled) await failForGood(attempt, cause);
+      noteError(attempt, failedWrite.reason, classify);
+      await attempt.retryOrStop(causeOf(failedWrite.reason, classify), {});
+      await attempt.failForGood();
     },
 
     onResume() {},
@@ -149,9 +178,32 @@ export function createItemHooks<Payload = Record<string, string>>(options: ItemH
 
   return {
     ...hooks,
-    async trigger(task, payload, given) {
+    async trigger(task, payload, given = {}, requestOptions) {
       const id = idOf(task);
-      return triggerPlainTask(id, payload, itemOf(payload), { background: background.includes(id), ...given });
+      const { tx, ...options } = { background: background.includes(id), ...given };
+      const [handle] = await triggerPlainTask(id, [{ payload, options, about: itemOf(payload) }], {
+        tx,
+        ...requestOptions,
+      });
+      return handle as ItemHandle;
+    },
+    async batchTrigger(task, items, { idempotencyKey, idempotencyKeyTTL, tx } = {}) {
+      const id = idOf(task);
+      const triggers: TriggerRequest[] = [];
+      for await (const { payload, options } of items) {
+        // As in the SDK, the batch's key stands in for the key of each item that has none.
+        const shared = {
+          idempotencyKey: idempotencyKey && [idempotencyKey, String(triggers.length)].flat(),
+          idempotencyKeyTTL,
+        };
+        triggers.push({
+          payload,
+          options: { background: background.includes(id), ...shared, ...options },
+          about: itemOf(payload),
+        });
+      }
+      const runs = await triggerPlainTask(id, triggers, { tx });
+      return { runCount: runs.length, runs };
     },
     step: (task, payload, given) => plainStep(idOf(task), payload, given),
   };

@@ -2,10 +2,16 @@
 
 export { connection, setEngine } from "./library/connection.js";
 export { dispatchAfterCommit, dispatchAndSurvey } from "./library/engine/dispatch.js";
-export { EngineLink, identifyEngine } from "./library/engine/engine.js";
+export { EngineLink, identifyEngine, REAPER_ID } from "./library/engine/engine.js";
 export { readPrivateAuthorities } from "./library/engine/private-authority.js";
-export { REAPER_ID } from "./library/engine/reaper.js";
-export { checkRun, checkRunningSteps, sweepWaitingRuns, switchEngine, takeBackSteps } from "./library/engine/sweep.js";
+export {
+  checkRun,
+  checkRunningSteps,
+  setWatched,
+  sweepForServer,
+  switchEngine,
+  takeBackSteps,
+} from "./library/engine/sweep.js";
 export { hasFullDisk, noteDiskFull } from "./library/items/health.js";
 export { hideSecrets } from "./library/log.js";
 export { OBSERVER_TASK_PREFIX } from "./library/observers/observer-tasks.js";

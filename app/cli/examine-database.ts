@@ -46,11 +46,11 @@ async function examineLedger(config: Config, ledger: LedgerFacts): Promise<Findi
   ];
 }
 
-/** With no server sweeping, what the ledger last heard of the engine may be old. A run that cannot exist shows more. */
+/** With no server sweeping, what the ledger last heard of the engine may be old. */
 async function askTriggerDev({ triggerDev }: Config): Promise<Partial<Health>> {
   if (!triggerDev) return {};
   const engine = new EngineLink(triggerDev);
-  const run = await engine.lookUp("run_probe");
+  const problem = await engine.findProblem();
   const name = describeEngine(engine.id);
-  return run.status === "NO_ANSWER" ? { name, reachable: false, problem: run.problem } : { name };
+  return problem ? { name, reachable: false, problem } : { name };
 }

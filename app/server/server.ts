@@ -1,9 +1,11 @@
 import { getRequestListener } from "@hono/node-server";
 import { fillTagKeys } from "../../db/content/taggings.js";
 import { database, log } from "../../trigger/index.js";
+import { ownObservers } from "../../trigger/server.js";
 import { rekeyLinks } from "../contract/link-key.js";
 import { createApp } from "./api/app.js";
 import type { Config } from "./config.js";
+import { Idleness } from "./idleness.js";
 import { listen } from "./listen.js";
 import { type OnStop, openLedger } from "./open-ledger.js";
 import { findProject, type Project } from "./project.js";
@@ -35,9 +37,18 @@ export async function startServer(config: Config, onFatal: (error: Error) => voi
     const project = await startEngine({ config, project: findProject(process.cwd()), databaseUrl, onStop, onFatal });
     await rekeyLinks();
     await fillTagKeys(database());
-    onStop(startUpkeep(config));
+    // Nothing tells the embedded runner of the steps that an application starts. Nor do an application's own tasks know
+    // of this server's webhook, whose events only the server can deliver.
+    const isNeeded = !config.triggerDev || (!project.hasOwnTasks && ownObservers().includes("webhook"));
+    const idleness = new Idleness(!isNeeded);
+    onStop(startUpkeep(config, idleness));
     onStop(listener.close);
-    listener.answerWith(getRequestListener(createApp(config, project, watch).fetch));
+    const answer = getRequestListener(createApp(config, project, watch).fetch);
+    listener.answerWith((request, response) => {
+      // Whatever steps the request has started are in the ledger by the time that it is answered.
+      if (request.url?.startsWith("/api/")) response.once("close", () => idleness.stayAwake());
+      return answer(request, response);
+    });
     return { url: listener.url, project, stop };
   } catch (error) {
     await Promise.all([listener.close(), stop()]);

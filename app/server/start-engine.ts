@@ -1,7 +1,14 @@
 import { holdRunnerLock } from "../../db/connection/runner-lock.js";
 import { log, migrate } from "../../trigger/index.js";
 import { startRunner } from "../../trigger/runner/runner.js";
-import { checkRun, dispatchAfterCommit, OBSERVER_TASK_PREFIX, setEngine, takeBackSteps } from "../../trigger/server.js";
+import {
+  checkRun,
+  dispatchAfterCommit,
+  OBSERVER_TASK_PREFIX,
+  setEngine,
+  setWatched,
+  takeBackSteps,
+} from "../../trigger/server.js";
 import { STEPS } from "../../trigger/tasks/steps.js";
 import type { Config } from "./config.js";
 import type { OnStop } from "./open-ledger.js";
@@ -37,6 +44,7 @@ async function startEmbeddedRunner({ config, project, databaseUrl, onStop, onFat
   }
   await migrate();
   await takeBackSteps({ cleanShutdown: false });
+  await setWatched(true);
 
   const runner = await startRunner({
     configFile: project.configFile,

@@ -4,14 +4,17 @@ import { analyzeGrownTables } from "../../db/connection/analyze.js";
 import { deleteAbandonedFiles } from "../../db/content/files.js";
 import { reindexBatch } from "../../db/content/reindex.js";
 import { foldTallies } from "../../db/content/reports/tallies.js";
-import { database, log, prune, sweep } from "../../trigger/index.js";
-import { checkRunningSteps, dispatchAndSurvey, sweepWaitingRuns } from "../../trigger/server.js";
+import { database, log, prune } from "../../trigger/index.js";
+import { checkRunningSteps, dispatchAndSurvey, sweepForServer } from "../../trigger/server.js";
 import type { Config } from "./config.js";
+import type { Idleness } from "./idleness.js";
 import { resumeImports } from "./imports/advance.js";
 import { deleteExpired } from "./items/trash.js";
 import { wakeReaperForObservers } from "./wake-reaper.js";
 
 const HOUR_MS = 3_600_000;
+/** A step that is at work, or on its way to the engine, always needs a look within this time. */
+const BUSY_WITHIN_MS = 60_000;
 
 /** It rests after each batch for as long as that took, which leaves the database to others half of the time. */
 async function reindexOutdated(signal: AbortSignal): Promise<void> {
@@ -21,7 +24,7 @@ async function reindexOutdated(signal: AbortSignal): Promise<void> {
 }
 
 /** Starts the work that the server repeats, and returns the function that ends it. */
-export function startUpkeep({ retentionDays, databaseUrl, triggerDev }: Config): () => void {
+export function startUpkeep({ retentionDays, databaseUrl, triggerDev }: Config, idleness: Idleness): () => void {
   const stopped = new AbortController();
   const { signal } = stopped;
 
@@ -29,12 +32,14 @@ export function startUpkeep({ retentionDays, databaseUrl, triggerDev }: Config):
     let isFailing = false;
     while (!signal.aborted) {
       try {
+        await idleness.untilAwake(signal);
         await work();
         isFailing = false;
       } catch (err) {
         // Once an outage, and not once a second.
         if (!isFailing && !signal.aborted) log.warn({ err }, `Could not ${what}. It will be tried again.`);
         isFailing = true;
+        idleness.stayAwake();
       }
       await sleep(everyMs, undefined, { signal }).catch(() => {});
     }
@@ -42,14 +47,17 @@ export function startUpkeep({ retentionDays, databaseUrl, triggerDev }: Config):
 
   // Whoever commits a step dispatches it. This is for those that became due by waiting, or by a setting edited in SQL.
   // What it finds decides which of the other frequent jobs are worth a round trip.
-  let found = { hasRuns: false, observersDue: [] as string[] };
+  let found = { isBusy: false, observersDue: [] as string[] };
   void repeat("dispatch steps and deliver events", 1500, async () => {
-    found = await dispatchAndSurvey();
+    const { nextLookInMs, observersDue } = await dispatchAndSurvey();
+    found = { isBusy: nextLookInMs !== null && nextLookInMs <= BUSY_WITHIN_MS, observersDue };
+    if (found.isBusy) idleness.stayAwake();
+    else idleness.wakeIn(nextLookInMs);
   });
   void repeat("wake the reaper", 3000, () => wakeReaperForObservers(found.observersDue));
-  // The embedded runner says when a run has ended, and its look-ups cost nothing.
-  void repeat("sweep", 15_000, triggerDev ? sweepWaitingRuns : sweep);
-  if (triggerDev) void repeat("check running steps", 1000, () => found.hasRuns && checkRunningSteps());
+  void repeat("sweep", 15_000, sweepForServer);
+  // The embedded runner says when a run has ended.
+  if (triggerDev) void repeat("check running steps", 1000, () => found.isBusy && checkRunningSteps());
   void repeat("resume imports", 5000, () => resumeImports(signal));
   void repeat("delete abandoned uploads", HOUR_MS, () => deleteAbandonedFiles(database()));
   void repeat("delete expired sessions", HOUR_MS, () => deleteExpiredSessions(database()));
@@ -57,7 +65,7 @@ export function startUpkeep({ retentionDays, databaseUrl, triggerDev }: Config):
   void repeat("fold the tallies", 15_000, () => foldTallies(database()));
   void repeat("index stored items again", 60_000, () => reindexOutdated(signal));
   // The embedded database does this by itself.
-  if (databaseUrl) void repeat("analyze grown tables", 1000, () => found.hasRuns && analyzeGrownTables(database()));
+  if (databaseUrl) void repeat("analyze grown tables", 1000, () => found.isBusy && analyzeGrownTables(database()));
   if (retentionDays) void repeat("prune old history", HOUR_MS, () => prune({ days: retentionDays }));
   return () => stopped.abort();
 }

@@ -27,8 +27,15 @@ async function send(client: Client, request: string): Promise<unknown> {
   throw new TypeError("`tx` must be a transaction of drizzle, Prisma, Kysely, postgres.js or pg.");
 }
 
-/** Calls `intake.run`, with JSON in and out. */
-export async function runInLedger(client: Client, request: string): Promise<string> {
-  const [{ reply }] = (await send(client, request)) as [{ reply: string }];
+/** Calls `intake.run`, with JSON in and out. Only Intake's own pool calls it `byItself`, outside a transaction. */
+export async function runInLedger(
+  client: Client,
+  request: string,
+  { byItself }: { byItself: boolean },
+): Promise<string> {
+  const sending = byItself
+    ? (client as Queryable).execute(sql`call intake.run_by_itself(${request}::text)`)
+    : send(client, request);
+  const [{ reply }] = (await sending) as [{ reply: string }];
   return reply;
 }

@@ -1,7 +1,14 @@
-import type { SQL } from "drizzle-orm";
-import { type PgDatabase, PgDialect, type PgQueryResultHKT } from "drizzle-orm/pg-core";
-import { drizzle, PostgresJsDatabase, PostgresJsSession } from "drizzle-orm/postgres-js";
+import type { ExtractTablesWithRelations, SQL } from "drizzle-orm";
+import {
+  type PgDatabase,
+  PgDialect,
+  type PgQueryResultHKT,
+  type PgTransactionConfig,
+  type PreparedQueryConfig,
+} from "drizzle-orm/pg-core";
+import { drizzle, PostgresJsDatabase, PostgresJsSession, PostgresJsTransaction } from "drizzle-orm/postgres-js";
 import postgres from "postgres";
+import { isSerializationFailure } from "./errors.js";
 
 export type Database = PostgresJsDatabase & { $client: postgres.Sql };
 
@@ -51,6 +58,49 @@ class OneTripDialect extends PgDialect {
   }
 }
 
+type NoTables = Record<string, never>;
+type NoRelations = ExtractTablesWithRelations<NoTables>;
+
+/** A statement that keeps losing to others has been overtaken so often that something else is wrong. */
+const MOST_SERIALIZATION_FAILURES = 20;
+
+/**
+ * Intake's queries are written for read committed, and a database may have a stricter default, which no setting of a
+ * connection could change behind a pooler. So a transaction names its level. A single statement cannot, and is
+ * repeated if the stricter level refuses it, which leaves nothing of it behind.
+ */
+class ReadCommittedSession extends PostgresJsSession<postgres.Sql, NoTables, NoRelations> {
+  override transaction<Result>(
+    body: (tx: PostgresJsTransaction<NoTables, NoRelations>) => Promise<Result>,
+    config?: PgTransactionConfig,
+  ): Promise<Result> {
+    const mode = `isolation level ${config?.isolationLevel ?? "read committed"} ${config?.accessMode ?? ""}`;
+    const begun = this.client.begin(mode, (client) => {
+      // drizzle's types ask for a pool where its own code passes a transaction.
+      const session = new PostgresJsSession<never, NoTables, NoRelations>(client as never, this.dialect, undefined);
+      return body(new PostgresJsTransaction(this.dialect, session, undefined));
+    });
+    return begun as Promise<Result>;
+  }
+
+  override prepareQuery<Config extends PreparedQueryConfig>(
+    ...args: Parameters<PostgresJsSession<postgres.Sql, never, never>["prepareQuery"]>
+  ) {
+    const query = super.prepareQuery<Config>(...args);
+    const execute = query.execute.bind(query);
+    query.execute = async (values) => {
+      for (let failures = 0; ; failures++) {
+        try {
+          return await execute(values);
+        } catch (error) {
+          if (!isSerializationFailure(error) || failures === MOST_SERIALIZATION_FAILURES) throw error;
+        }
+      }
+    };
+    return query;
+  }
+}
+
 /** Opens a lazy pool that is safe behind a transaction pooler. TLS is set in the URL, with `sslmode`. */
 export function openDatabase(url: string, connections: number): Database {
   const pool = postgres(withoutForeignOptions(url), {
@@ -73,6 +123,6 @@ export function openDatabase(url: string, connections: number): Database {
   // `drizzle` teaches the pool to leave times and JSON to it, but takes no dialect.
   const { $client } = drizzle(pool);
   const dialect = new OneTripDialect(pool);
-  const session = new PostgresJsSession($client, dialect, undefined);
+  const session = new ReadCommittedSession($client, dialect, undefined);
   return Object.assign(new PostgresJsDatabase(dialect, session, undefined), { $client });
 }

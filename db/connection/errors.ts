@@ -34,6 +34,8 @@ export const DISK_IS_FULL =
   "The database's disk is full, or nearly. Until it has room, nothing new is saved and steps wait. " +
   "Delete items, empty the trash, or free other space on it.";
 
+export const isSerializationFailure = (error: unknown): boolean => errorCode(error) === "40001";
+
 export const isLockTimeout = (error: unknown): boolean => errorCode(error) === "55P03";
 
 /** The connection leads to a server that is no longer the primary. */

@@ -6,6 +6,8 @@ const requestedRetryAt = z.iso.datetime();
 const deadLettered = z.object({
   type: z.literal("dead_lettered"),
   reason: z.enum(["non_retryable", "attempts_exhausted", "run_died", "child_failed", "cancelled"]),
+  /** With `child_failed`: the child whose own `failed` event tells of the same failure. */
+  childStepId: z.string().optional(),
   /** Kept for the record. It had no effect. */
   requestedRetryAt: requestedRetryAt.optional(),
 });

@@ -37,16 +37,6 @@ export const DEFAULT_POLICY: Policy = {
   keepInput: true,
 };
 
-/** Why no attempt may follow the one that failed, or `undefined` if one may. */
-export function whyNoRetry(
-  policy: Policy,
-  attempts: number,
-  failure: { reason: string; permanent?: boolean },
-): "non_retryable" | "attempts_exhausted" | undefined {
-  if (failure.permanent || policy.retryOn?.includes(failure.reason) === false) return "non_retryable";
-  return attempts >= policy.maxAttempts ? "attempts_exhausted" : undefined;
-}
-
 /** The delay after a failed attempt. Jitter only lengthens it, by up to a quarter. */
 export function backoffMs(policy: Policy, attempt: number, random = Math.random()): number {
   const growth = policy.backoff === "fixed" ? 1 : 2 ** (attempt - 1);

@@ -2,6 +2,8 @@ import { cleanJson, hideUrlPasswords } from "../text.js";
 import type { Policy } from "./policy.js";
 
 export const MAX_INPUT_BYTES = 128 * 1024;
+/** Of a plain task's payload, and of a result of `once`. The SDK uploads a large payload by itself. */
+export const MAX_PAYLOAD_BYTES = 64 * 1024 * 1024;
 export const MAX_INFO_BYTES = 4 * 1024;
 
 /** Labels that travel with a step to its events and to the steps after it. */
@@ -11,7 +13,7 @@ export type Info = Record<string, string>;
 export type TriggerOptions = {
   tags?: string[];
   metadata?: Record<string, unknown>;
-  /** A duration such as "1h", or a time. It applies once, and not to a Retry. */
+  /** A duration such as "1h", or a time. It becomes the step's `nextRunAt`, and does not apply to a Retry. */
   delay?: string;
   machine?: string;
   queue?: string;
@@ -21,6 +23,10 @@ export type TriggerOptions = {
   region?: string;
   maxAttempts?: number;
   maxDuration?: number;
+  concurrency?: string | string[];
+  /** These two pin the run to a version of the code. A Retry takes the current one. */
+  version?: string;
+  externalDeploymentId?: string;
 };
 
 /** Marks the step of a plain task, whose run gets the step's input as its payload. */
@@ -33,6 +39,8 @@ export type Plain = {
   keyTtlMs?: number;
   /** Its run has succeeded, and only the steps that it triggered remain. */
   hasRun?: true;
+  /** It was triggered while its item was at work. It is the root step's child, and also that of whatever replaces it. */
+  joined?: true;
 };
 
 /** Everything needed to create a step. It is plain JSON, so the ledger can start one without its task's code. */
@@ -53,6 +61,17 @@ export function storable<Value>(what: string, value: Value, limit: number): Valu
   const size = Buffer.byteLength(JSON.stringify(value) ?? "");
   if (size > limit) throw new RangeError(`${what} is ${size} bytes, over the limit of ${limit / 1024} KB.`);
   return cleanJson(value);
+}
+
+const VERBATIM = "intake:json";
+
+/** Keeps JSON exactly as it is written. By itself, `jsonb` would reorder its keys and refuse its NULs. */
+export const verbatim = (json: string): unknown => ({ [VERBATIM]: json });
+
+/** A step's input as it was given, from what is stored of it. */
+export function readInput(stored: unknown): unknown {
+  const json: unknown = Object(stored)[VERBATIM];
+  return typeof json === "string" ? JSON.parse(json) : stored;
 }
 
 /** Info reaches logs and webhooks, so it is stored without passwords. */

@@ -1,24 +1,20 @@
 // How TypeScript calls the ledger's SQL functions: one statement, with JSON in and JSON out.
 import { type Client, runInLedger } from "../connection/clients.js";
-import { errorCode, schemaMismatch } from "../connection/errors.js";
+import { errorCode, LedgerMismatchError, schemaMismatch } from "../connection/errors.js";
 import { SCHEMA_VERSION } from "../migrations/index.js";
-import type { EngineId } from "./engine-id.js";
-import type { ItemEvent } from "./event.js";
+import { type EngineId, engineMismatch } from "./engine-id.js";
 import type { Work } from "./functions/claim-work.js";
+import { FUNCTIONS_DIGEST } from "./functions/index.js";
 import type { Subscription } from "./schema/control.js";
 import type { Step } from "./schema/steps.js";
 
-/**
- * Raise this with any change in `functions/`. A database takes only a higher version, so code of the last release may
- * call these functions: they must accept what it sends, and return what it reads.
- */
-export const FUNCTIONS_VERSION = 2;
-
-/** A function of `functions/`, with the types of its argument and of its result. */
+/** A function of `functions/`, with the types of its arguments and of its result. */
 export type Transition<Args, Result> = {
   name: string;
   /** Its definition, and those of the functions that are part of it. */
   sql: string;
+  /** It commits without waiting for the disk, because a power cut would only make something be done again. */
+  skipsFlush?: true;
   /** Never set. It carries the types. */
   signature?: (args: Args) => Result;
 };
@@ -26,58 +22,64 @@ export type Transition<Args, Result> = {
 /** The process behind a call. */
 export type Caller = {
   subscriptions: Subscription[];
-  /** Given by a caller that will dispatch what the call claims for it. */
   engine?: EngineId;
-  /** The transaction is the application's own, so its timeouts are left alone. */
-  inOwnersTransaction?: boolean;
+  /**
+   * What the caller will dispatch, and so what is claimed for it after the transition: the steps that the transition
+   * has itself made ready, or all that is due. Only `own` is safe inside a transaction, since it takes no shared lock.
+   */
+  claims?: "own" | "all";
+  /** The transaction that the call is part of: one of Intake's, or the application's, whose timeouts are left alone. */
+  within?: "intake" | "application";
 };
 
 /** What the caller must do once the transition has committed. If it dies first, the next sweep does it. */
 export type FollowUp = {
-  /** These new steps are the caller's to dispatch. */
-  claimed?: Work;
-  /** There may be other steps to dispatch or runs to cancel. */
-  claimWork?: true;
-  /** This step's success bears on a hold, and `noteSuccess` is to say so. */
-  succeeded?: string;
-  /** This observer has new deliveries. */
-  observer?: string;
-  /** This is for the log. */
-  warning?: ItemEvent;
+  /** What was claimed for it. */
+  work: Work | null;
+  /** The observers that are owed events now. */
+  observersDue: string[];
+  /** How long it is until anything needs a look. Null if nothing is open. */
+  nextLookInMs: number | null;
+  /** No run of the reaper is scheduled in time for that look, and one is needed for this slot. */
+  wakeUp: { at: string; inMs: number } | null;
 };
 
-export type Reply<Result> = { result: Result; followUps: FollowUp[] };
-
-/** One attempt of one run: the only thing that may write to a running step. */
-export type Holder = { itemId: string; stepId: string; runId: string; attempt: number };
+export type Reply<Result> = FollowUp & { result: Result };
 
 /** What a step must be for a transition to take effect. */
-export type Guard = Pick<Step, "id" | "itemId" | "state" | "runId" | "attempts"> & { dispatchCount?: number };
+export type Guard = { step: string; item: string; state: Step["state"]; run: string | null; attempts: number };
 
-export function heldBy({ itemId, stepId, runId, attempt }: Holder): Guard {
-  return { id: stepId, itemId, state: "running", runId, attempts: attempt };
-}
-
-/** For a writer that holds no attempt, and decided from a row that it read earlier. */
-export function unchanged({ id, itemId, state, runId, attempts, dispatchCount }: Step): Guard {
-  return { id, itemId, state, runId, attempts, dispatchCount };
+/** A writer decides from the step as it read it, and its write counts only if the step is still like that. */
+export function unchanged({ id, itemId, state, runId, attempts }: Step): Guard {
+  return { step: id, item: itemId, state, run: runId, attempts };
 }
 
 /** No such schema, or no such function. Prisma has the code only in its message. */
 const NOT_MIGRATED = /\b(3F000|42883)\b.*\bintake(\.run|")/s;
 
-/** Runs a transition. On a database it commits by itself; on a transaction, with that. */
-export async function call<Args, Result>(
+const snakeCase = (name: string) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+
+/** Runs a transition. Unless it is `within` a transaction, it commits by itself. */
+export async function call<Args extends object, Result>(
   db: Client,
   caller: Caller,
-  { name }: Transition<Args, Result>,
+  { name, skipsFlush }: Transition<Args, Result>,
   args: NoInfer<Args>,
 ): Promise<Reply<Result>> {
-  const request = JSON.stringify({ ...caller, name, args, schema: SCHEMA_VERSION, functions: FUNCTIONS_VERSION });
-  const text = await runInLedger(db, request).catch((error: Error) => {
+  const request = JSON.stringify({
+    ...caller,
+    name,
+    skipsFlush,
+    args: Object.fromEntries(Object.entries(args).map(([key, value]) => [snakeCase(key), value])),
+    schema: SCHEMA_VERSION,
+    functions: FUNCTIONS_DIGEST,
+  });
+  const text = await runInLedger(db, request, { byItself: !caller.within }).catch((error: Error) => {
     throw NOT_MIGRATED.test(`${errorCode(error)} ${error.cause ?? error}`) ? schemaMismatch("older") : error;
   });
-  const reply: Reply<Result> | { mismatch: "older" | "newer" } = JSON.parse(text);
+  const reply: Reply<Result> | { mismatch: "older" | "newer" } | { otherEngine: EngineId } = JSON.parse(text);
   if ("mismatch" in reply) throw schemaMismatch(reply.mismatch);
+  if ("otherEngine" in reply)
+    throw new LedgerMismatchError(caller.engine && engineMismatch(reply.otherEngine, caller.engine));
   return reply;
 }

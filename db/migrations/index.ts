@@ -10,6 +10,7 @@ import * as ownersAndTallies from "./0007_owners_and_tallies.js";
 import * as taggings from "./0008_taggings.js";
 import * as search from "./0009_search.js";
 import * as itemsNotCompleted from "./0010_items_not_completed.js";
+import * as oneWayToWait from "./0011_one_way_to_wait.js";
 
 /** It has two parts, because the library alone creates no content tables. */
 export type Migration = {
@@ -33,6 +34,7 @@ export const MIGRATIONS: Migration[] = [
   taggings,
   search,
   itemsNotCompleted,
+  { ...oneWayToWait, breaking: true },
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

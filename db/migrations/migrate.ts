@@ -2,10 +2,9 @@ import { sql } from "drizzle-orm";
 import type { Database, Queryable, Transaction } from "../connection/connect.js";
 import { schemaMismatch } from "../connection/errors.js";
 import { type EngineId, isOtherEngine } from "../ledger/engine-id.js";
-import { FUNCTIONS } from "../ledger/functions/index.js";
+import { FUNCTIONS_DIGEST, INSTALL_FUNCTIONS } from "../ledger/functions/index.js";
 import { LOCKS } from "../ledger/schema/columns.js";
 import { ledger } from "../ledger/schema/control.js";
-import { FUNCTIONS_VERSION } from "../ledger/transition.js";
 import { MIGRATIONS, type Migration, SCHEMA_VERSION } from "./index.js";
 
 /** For how many migrations the ledger's part has run, and the content's. An empty database is at 0. */
@@ -14,7 +13,8 @@ export type Versions = { schemaVersion: number; contentVersion: number };
 export const EMPTY: Versions = { schemaVersion: 0, contentVersion: 0 };
 
 export type LedgerFacts = Versions & {
-  functionsVersion: number;
+  /** Its SQL functions are not this code's, and are not those of a later schema either. */
+  needsFunctions: boolean;
   /** Why this code cannot use the ledger as it is. */
   mismatch: "older" | "newer" | undefined;
   engine: EngineId | null;
@@ -31,7 +31,7 @@ export async function inspectLedger(db: Queryable, own?: EngineId): Promise<Ledg
     ? await db
         .select({
           row: sql<
-            Partial<Record<`${"schema" | "content" | "functions" | "oldest_usable"}_version`, number>>
+            Partial<Record<`${"schema" | "content" | "oldest_usable"}_version`, number> & { functions: string[] }>
           >`to_jsonb(ledger)`,
           engine: sql<EngineId | null>`engine`,
           hasOtherEngine: sql<boolean>`${sql.raw(isOtherEngine("engine", "own"))}`,
@@ -40,12 +40,14 @@ export async function inspectLedger(db: Queryable, own?: EngineId): Promise<Ledg
     : [];
 
   const { row, engine = null, hasOtherEngine = false } = found ?? {};
-  const { schema_version: schemaVersion = 0, functions_version: functionsVersion = 0 } = row ?? {};
+  const { schema_version: schemaVersion = 0, functions = [] } = row ?? {};
   const isNewer = (row?.oldest_usable_version ?? 0) > SCHEMA_VERSION;
-  const isOlder = schemaVersion < SCHEMA_VERSION || functionsVersion < FUNCTIONS_VERSION;
+  const needsFunctions = schemaVersion <= SCHEMA_VERSION && functions.at(-1) !== FUNCTIONS_DIGEST;
+  // Code whose functions have been replaced by later ones keeps working with those.
+  const isOlder = schemaVersion < SCHEMA_VERSION || (needsFunctions && !functions.includes(FUNCTIONS_DIGEST));
   const mismatch = isNewer ? "newer" : isOlder ? "older" : undefined;
   const contentVersion = row?.content_version ?? schemaVersion;
-  return { schemaVersion, contentVersion, functionsVersion, mismatch, engine, hasOtherEngine };
+  return { schemaVersion, contentVersion, needsFunctions, mismatch, engine, hasOtherEngine };
 }
 
 const versionsOf = ({ length }: Migration[]): Versions => ({ schemaVersion: length, contentVersion: length });
@@ -89,13 +91,11 @@ export async function recordVersion(
 }
 
 export async function installFunctions(tx: Transaction): Promise<void> {
-  // They call each other, so none can be checked before all are there.
-  await tx.execute(sql.raw(`set local check_function_bodies = off; ${FUNCTIONS}`));
-  await tx.update(ledger).set({ functionsVersion: FUNCTIONS_VERSION });
+  await tx.execute(sql.raw(INSTALL_FUNCTIONS));
 }
 
 /**
- * Runs the missing migrations and replaces older functions, in one transaction. Returns the number of migrations.
+ * Runs the missing migrations and replaces functions that differ, in one transaction. Returns the number of migrations.
  * drizzle's own migrator takes no lock, so two processes starting at once would both run them.
  */
 export function runMigrations(db: Database, { content = true } = {}): Promise<number> {
@@ -112,7 +112,7 @@ export function runMigrations(db: Database, { content = true } = {}): Promise<nu
       if (from.schemaVersion < SCHEMA_VERSION) await recordVersion(tx, MIGRATIONS, to);
       else await tx.update(ledger).set(to);
     }
-    if (from.functionsVersion < FUNCTIONS_VERSION) await installFunctions(tx);
+    if (from.needsFunctions || from.schemaVersion < SCHEMA_VERSION) await installFunctions(tx);
     return missing;
   });
 }
@@ -131,17 +131,16 @@ declare
   ledger_at integer;
   content_at integer;
 begin
-perform pg_advisory_xact_lock(${LOCKS.migration}), set_config('check_function_bodies', 'off', true);
+perform pg_advisory_xact_lock(${LOCKS.migration});
 if to_regnamespace('intake') is null then create schema intake; end if;
 if to_regclass('intake.ledger') is not null then select to_jsonb(ledger) into found_row from intake.ledger; end if;
 ledger_at := coalesce((found_row ->> 'schema_version')::int, 0);
 content_at := coalesce((found_row ->> 'content_version')::int, ledger_at);
 ${parts.join("\n")}
-${when(`coalesce((found_row ->> 'functions_version')::int, 0) < ${FUNCTIONS_VERSION}`, FUNCTIONS)}
 insert into intake.ledger (schema_version) values (0) on conflict do nothing;
 update intake.ledger set schema_version = greatest(ledger_at, ${SCHEMA_VERSION}),
   content_version = greatest(content_at, ${content ? SCHEMA_VERSION : 0}),
-  oldest_usable_version = greatest(oldest_usable_version, ${oldestUsable(MIGRATIONS)}),
-  functions_version = greatest(functions_version, ${FUNCTIONS_VERSION});
+  oldest_usable_version = greatest(oldest_usable_version, ${oldestUsable(MIGRATIONS)});
+${when(`ledger_at <= ${SCHEMA_VERSION}`, INSTALL_FUNCTIONS)}
 end $migrate$;`;
 }

@@ -12,6 +12,7 @@ const PARTS = {
   deployed: () => import("./deployed.js"),
   steps: () => import("./steps.js"),
   siblings: () => import("./siblings.js"),
+  claims: () => import("./claims.js"),
   growth: () => import("./growth.js"),
   imports: () => import("./imports.js"),
   memory: () => import("./memory.js"),

@@ -1,10 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { claimLookups } from "../../db/ledger/functions/sweep.js";
+import { claimLookups } from "../../db/ledger/functions/looks.js";
 import { readChildCounts, readChildren } from "../../db/ledger/reads/children.js";
 import { readSteps } from "../../db/ledger/reads/item.js";
 import { hasRun } from "../../db/ledger/schema/steps.js";
-import { applyVerdict } from "../../trigger/library/engine/sweep.js";
-import { cancelling, cause, child, deleting, ENGINE, retrying, spec, useLedger } from "./ledger.js";
+import { cancelling, cause, child, deleting, retrying, STOPPED, settling, spec, useLedger } from "./ledger.js";
 
 const ledger = useLedger();
 
@@ -18,11 +17,7 @@ describe("a child's failure", () => {
   test.for([
     ["running", async () => {}],
     ["retry_wait", (parent) => ledger.retryLater(parent)],
-    [
-      "queued",
-      () =>
-        ledger.step("root").then((step) => ledger.commit((t) => applyVerdict(t, step, { action: "dispatch_again" }))),
-    ],
+    ["queued", () => ledger.step("root").then((step) => ledger.commit(settling(step, STOPPED)))],
     ["waiting_children", (parent) => ledger.finish(parent, { next: spec("next") })],
   ])("fails a parent that is %s", async ([state, moveOn]) => {
     const itemId = await ledger.save(spec("root"));
@@ -118,7 +113,7 @@ describe("a child's failure", () => {
     await ledger.fanOut("root", [child("dead", policy)]);
     await ledger.start("dead");
     const dead = await ledger.step("dead");
-    await ledger.commit((t) => applyVerdict(t, dead, { action: "fail", cause: cause("crashed"), why: "run_died" }));
+    await ledger.commit(settling(dead, { is: "died", cause: cause("crashed", { permanent: true }) }));
 
     expect(await ledger.item(itemId)).toMatchObject(item);
   });
@@ -154,7 +149,7 @@ describe("a parent", () => {
     const _itemId = await ledger.save(spec("root"));
     await ledger.addChildren(await ledger.start("root"), [child("one")]);
     const root = await ledger.step("root");
-    await ledger.commit((t) => applyVerdict(t, root, { action: "succeed" }));
+    await ledger.commit(settling(root, { is: "succeeded" }));
 
     expect(await ledger.states()).toEqual({ root: "waiting_children", one: "queued" });
   });
@@ -189,9 +184,7 @@ describe("a parent", () => {
     await ledger.save(spec("root"));
     await ledger.fanOut("root", [child("one")]);
 
-    const since = new Date(Date.now() + 3_600_000);
-    const swept = await ledger.call(claimLookups, { engine: ENGINE, since });
-    expect(swept.steps).toMatchObject([{ task: "one" }]);
+    expect((await ledger.call(claimLookups, { everyRun: true })).lookups).toMatchObject([{ step: { task: "one" } }]);
     expect(await readSteps(ledger.db, hasRun)).toMatchObject([{ task: "one" }]);
   });
 

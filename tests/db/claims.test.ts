@@ -1,20 +1,17 @@
 import { expect, test } from "vitest";
 import { CLAIM_SIZE } from "../../db/ledger/functions/claim-work.js";
 import { finishStep } from "../../db/ledger/functions/finish-step.js";
-import { saveSettings } from "../../db/ledger/functions/save-settings.js";
+import { saveSettings } from "../../db/ledger/functions/settings.js";
 import { startItems } from "../../db/ledger/functions/start-items.js";
-import { call, heldBy } from "../../db/ledger/transition.js";
-import { CALLER, ENGINE, spec, useLedger } from "./ledger.js";
+import { call } from "../../db/ledger/transition.js";
+import { CALLER, ENGINE, heldBy, spec, useLedger } from "./ledger.js";
 
 const ledger = useLedger();
 
 /** The tasks of the steps that a transition claims, and whether it asks for a claim after it. */
 async function claimsOf(transition, args, caller = { engine: ENGINE }) {
-  const { followUps } = await call(ledger.db, { ...CALLER, ...caller }, transition, args);
-  return {
-    own: followUps.flatMap(({ claimed }) => claimed?.steps.map(({ step }) => step.task) ?? []),
-    asksForMore: followUps.some(({ claimWork }) => claimWork),
-  };
+  const { work } = await call(ledger.db, { ...CALLER, claims: "own", ...caller }, transition, args);
+  return { own: work?.offers.map(({ step }) => step.task), asksForMore: work?.hasMore };
 }
 
 const starting = (tasks, bulk = false) => ({ items: tasks.map((task) => ({ step: spec(task) })), bulk });
@@ -31,9 +28,8 @@ test("a transition claims the steps that it makes, so that nobody else dispatche
 
 test("its claim lapses like any other, and the next has the same idempotency key", async () => {
   await claimsOf(startItems, starting(["first"]));
-  const { dispatchCount, dispatchedAt } = await ledger.step("first");
-  await ledger.sql("update intake.steps set dispatch_at = created_at");
-  expect(await ledger.claim()).toMatchObject([{ task: "first", dispatchCount, dispatchedAt }]);
+  const [{ id: dispatchId }] = await ledger.sql("update intake.dispatches set due_at = created_at returning id");
+  expect(await ledger.claim()).toMatchObject([{ task: "first", dispatchId }]);
 });
 
 test("it takes no step of another transaction's, and asks for a claim of those that are due", async () => {
@@ -53,11 +49,34 @@ test("it takes no step of a paused task", async () => {
   expect((await claimsOf(startItems, starting(["resting", "working"]))).own).toEqual(["working"]);
 });
 
-test.for([
-  ["bulk work, which must enter the window", true, { engine: ENGINE }],
-  ["the steps of a caller with no engine", false, {}],
-  ["the steps of a caller with another engine", false, { engine: { kind: "trigger.dev" } }],
-])("it leaves %s", async ([, bulk, caller]) => {
-  expect(await claimsOf(startItems, starting(["left"], bulk), caller)).toEqual({ own: [], asksForMore: true });
+test("it leaves bulk work, which must enter the window", async () => {
+  expect(await claimsOf(startItems, starting(["left"], true))).toEqual({ own: [], asksForMore: true });
   expect(await leftToClaim()).toEqual(["left"]);
+});
+
+test("it leaves the steps of a caller with no engine", async () => {
+  expect((await claimsOf(startItems, starting(["left"]), {})).own).toBeUndefined();
+  expect(await leftToClaim()).toEqual(["left"]);
+});
+
+test("a caller with another engine is refused, and changes nothing", async () => {
+  const stranger = { engine: { kind: "trigger.dev" } };
+  await expect(claimsOf(startItems, starting(["refused"]), stranger)).rejects.toThrow(/belongs to the embedded runner/);
+  expect(await ledger.steps()).toEqual([]);
+});
+
+test("a step whose task is paused after it got its dispatch goes to wait in a line", async () => {
+  await ledger.call(startItems, starting(["late"]));
+  await ledger.call(saveSettings, { scope: "late", value: { paused: true } });
+  expect(await leftToClaim()).toEqual([]);
+  expect(await ledger.sql("select from intake.dispatches")).toEqual([]);
+
+  await ledger.call(saveSettings, { scope: "late", value: {} });
+  expect(await leftToClaim()).toEqual(["late"]);
+});
+
+test("an argument that the function does not have is an error, and not a silent null", async () => {
+  await expect(ledger.call(startItems, { items: [], blk: true })).rejects.toMatchObject({
+    cause: { message: "intake.start_items has no argument blk" },
+  });
 });

@@ -38,7 +38,7 @@ test.for([
   ["steps_child_policy_is_known", setStep("leaf", "child_policy = 'shrug'")],
   ["steps_count_the_attempt_that_runs", setStep("root", "attempts = 0")],
   ["steps_count_the_attempt_that_runs", setStep("leaf", "attempts = -1")],
-  ["steps_run_only_inside_the_window", setStep("leaf", "released = false")],
+  ["steps_wait_in_line_only_while_pending", setStep("leaf", "line = 1")],
   ["steps_item_id_items_id_fk", setStep("leaf", "item_id = 'nobody'")],
   ["steps_parent_id_steps_id_fk", setStep("leaf", `parent_id = '${SOME_ID}'`)],
   ["events_item_id_items_id_fk", "update intake.events set item_id = 'nobody'"],

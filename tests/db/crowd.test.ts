@@ -1,19 +1,22 @@
 import { describe, expect, test } from "vitest";
-import { WINDOW_PER_HOST } from "../../db/ledger/functions/fill-window.js";
-import { claimLookups, recordSweep, resetEngine } from "../../db/ledger/functions/sweep.js";
+import { newBreaker } from "../../db/ledger/breaker.js";
+import { swapBreakers } from "../../db/ledger/functions/breakers.js";
+import { WINDOW_PER_HOST } from "../../db/ledger/functions/lines.js";
+import { claimLookups } from "../../db/ledger/functions/looks.js";
+import { recordSweep, resetEngine } from "../../db/ledger/functions/sweep.js";
 import { stepFromJson } from "../../db/ledger/schema/steps.js";
-import { applyVerdict } from "../../trigger/library/engine/sweep.js";
 import { createDice } from "../chaos/dice.js";
 import { onPostgres } from "../support/database.js";
 import {
   cancelling,
   deleting,
-  ENGINE,
   expediting,
   failing,
   requeuing,
   restarting,
   retrying,
+  STOPPED,
+  settling,
   spec,
   useLedger,
 } from "./ledger.js";
@@ -27,7 +30,15 @@ describe.runIf(onPostgres)("a crowd on a few items and hosts", () => {
   async function act(seed: number) {
     const dice = createDice(seed, "crowd");
     const fetching = () => spec(dice.pick(["read", "write"]), { host: dice.pick(["a.test", "b.test", "c.test"]) });
-    const wait = { requestedWaitMs: 1, outage: {} };
+
+    async function flipBreaker() {
+      const dependencies = [dice.pick(["a.test", "b.test", "*"])];
+      const { now, breakers } = await ledger.call(swapBreakers, { dependencies });
+      const changed = [
+        { ...(breakers[0] ?? newBreaker(dependencies[0], now)), state: dice.pick(["open", "closed"]), until: now },
+      ];
+      await ledger.commit((t) => t(swapBreakers, { dependencies, changed }));
+    }
 
     async function work(step) {
       const holder = await ledger.start(step);
@@ -40,18 +51,16 @@ describe.runIf(onPostgres)("a crowd on a few items and hosts", () => {
       await dice.pick([
         () => ledger.finish(holder),
         () => ledger.finish(holder, { next: fetching() }),
-        () => ledger.retryLater(holder, wait),
-        () => ledger.retryLater(holder, { outage: {} }),
-        () => ledger.commit(failing(holder, "gone", { isAnswer: true })),
+        () => ledger.retryLater(holder, { backoffMs: 1, inNewRun: true }),
+        () => ledger.retryLater(holder),
+        () => ledger.commit(failing(holder, "gone")),
       ])();
     }
     async function sweep() {
-      const since = new Date(Date.now() + 1000);
-      const { steps } = await ledger.call(claimLookups, { engine: ENGINE, since });
-      for (const step of steps.slice(0, 3).map(stepFromJson))
-        await ledger.commit((t) => applyVerdict(t, step, { action: "dispatch_again" }));
-      await ledger.call(recordSweep, {});
-      await ledger.call(resetEngine, {});
+      const { lookups } = await ledger.call(claimLookups, { everyRun: true });
+      for (const { step } of lookups.slice(0, 3)) await ledger.commit(settling(stepFromJson(step), STOPPED));
+      await ledger.call(recordSweep, { hasAsked: false });
+      await ledger.call(resetEngine, { isWatched: false });
     }
 
     for (let move = 0; move < MOVES_EACH; move++) {
@@ -65,6 +74,7 @@ describe.runIf(onPostgres)("a crowd on a few items and hosts", () => {
       else
         await dice.pick([
           sweep,
+          flipBreaker,
           () => ledger.commit(requeuing(all)),
           () => ledger.commit(deleting(itemId)),
           () => ledger.commit(dice.pick([cancelling, retrying, restarting, expediting])(itemId)),
@@ -81,7 +91,7 @@ describe.runIf(onPostgres)("a crowd on a few items and hosts", () => {
         select from intake.steps where item_id = items.id and parent_id is null and closed_at is null)`);
     expect(untrue).toEqual([]);
     const crowded = await ledger.sql(`
-      select host from intake.steps where bulk and released and closed_at is null and state <> 'waiting_children'
+      select host from intake.steps join intake.dispatches on step_id = steps.id where bulk
       group by host having count(*) > ${WINDOW_PER_HOST}`);
     expect(crowded).toEqual([]);
   });

@@ -13,7 +13,7 @@ function freeze() {
 }
 
 await openDatabase(url, 1).transaction(async (tx) => {
-  await call(tx, { subscriptions: [] }, cancelItem, { itemId });
+  await call(tx, { subscriptions: [], within: "intake" }, cancelItem, { itemId });
   if (where === "between") return freeze();
 
   // The driver first has a statement with an array described. This stops the process as soon as it has asked for that.

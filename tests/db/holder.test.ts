@@ -1,8 +1,6 @@
 import { expect, test } from "vitest";
 import { recordProgress } from "../../db/ledger/functions/record-progress.js";
-import { heldBy } from "../../db/ledger/transition.js";
-import { applyVerdict } from "../../trigger/library/engine/sweep.js";
-import { cancelling, child, retrying, spec, starting, useLedger } from "./ledger.js";
+import { cancelling, child, heldBy, retrying, STOPPED, settling, spec, starting, useLedger } from "./ledger.js";
 
 const ledger = useLedger();
 
@@ -12,7 +10,7 @@ test.for([
     "a new run with the same attempt number",
     async () => {
       const step = await ledger.step("root");
-      await ledger.commit((t) => applyVerdict(t, step, { action: "dispatch_again", refundAttempt: true }));
+      await ledger.commit(settling(step, STOPPED));
     },
   ],
   [
@@ -32,22 +30,33 @@ test.for([
 
   expect(await ledger.finish(late, { next: spec("next") })).toBe(false);
   expect(await ledger.fail(late)).toBe(false);
-  expect(await ledger.retryLater(late)).toEqual({ is: "lost" });
+  expect(await ledger.retryLater(late)).toBeNull();
   expect(await ledger.addChildren(late, [child("leaf")])).toBe(false);
-  expect(await ledger.retryLater(late, { outage: { offlineForMs: 1000 } })).toEqual({ is: "lost" });
+  expect(await ledger.retryLater(late, { refundAttempt: true, inNewRun: true })).toBeNull();
   expect(await ledger.call(recordProgress, { guard: heldBy(late), memo: { key: 1 } })).toBe(false);
   expect(await everything()).toEqual(before);
 
   expect(await ledger.finish(holder)).toBe(true);
 });
 
+test("a run that has been sent back cannot take its step again, even before the next run is on record", async () => {
+  const itemId = await ledger.save(spec("root"));
+  const queued = await ledger.step("root");
+  const [{ id: dispatchId }] = await ledger.sql("select id from intake.dispatches");
+  const { claims } = await ledger.commitAndClaim(settling(queued, STOPPED));
+  const run = { itemId, stepId: queued.id, task: "root", runAttempt: 1 };
+
+  expect(await ledger.commit(starting({ ...run, runId: queued.runId, dispatchId }))).toBeUndefined();
+  expect(await ledger.commit(starting({ ...run, runId: "next", dispatchId: claims[0].dispatchId }))).toBeDefined();
+});
+
 test("a call that is repeated after a lost reply counts once", async () => {
   const itemId = await ledger.save(spec("root"));
   const holder = await ledger.start("root");
-  await ledger.commit(starting({ ...holder, task: "root", runAttempt: 1 }));
+  await ledger.commit(starting({ itemId, stepId: holder.stepId, runId: holder.runId, task: "root", runAttempt: 1 }));
   await ledger.retryLater(holder, { requestedWaitMs: 3_600_000 });
 
-  expect((await ledger.retryLater(holder)).inMs).toBeGreaterThan(3_000_000);
+  expect(await ledger.retryLater(holder)).toBeGreaterThan(3_000_000);
   expect((await ledger.events(itemId)).map(({ type }) => type)).toEqual(["enqueued", "started", "retry_scheduled"]);
 });
 

@@ -3,14 +3,12 @@ import { asc, eq } from "drizzle-orm";
 import { afterAll, beforeAll, beforeEach } from "vitest";
 import { type Database, openDatabase } from "../../db/connection/connect.js";
 import { cancelItem, deleteItems } from "../../db/ledger/functions/cancel-item.js";
-import { CLAIM_SIZE, claimWork, recordRuns } from "../../db/ledger/functions/claim-work.js";
-import { failStep } from "../../db/ledger/functions/fail-step.js";
-import { expediteItem } from "../../db/ledger/functions/fill-window.js";
+import { CLAIM_SIZE, poll, recordAnswers } from "../../db/ledger/functions/claim-work.js";
+import { failStep, retryStep } from "../../db/ledger/functions/fail-step.js";
 import { finishStep } from "../../db/ledger/functions/finish-step.js";
-import { noteSuccess } from "../../db/ledger/functions/holds.js";
-import { addChildren } from "../../db/ledger/functions/record-progress.js";
+import { expediteItem } from "../../db/ledger/functions/lines.js";
+import { recordProgress } from "../../db/ledger/functions/record-progress.js";
 import { requeueSteps, retryItem } from "../../db/ledger/functions/requeue-steps.js";
-import { scheduleRetry } from "../../db/ledger/functions/schedule-retry.js";
 import { startAttempt } from "../../db/ledger/functions/start-attempt.js";
 import { startItems } from "../../db/ledger/functions/start-items.js";
 import { reprocessItems, restartItem } from "../../db/ledger/functions/start-over.js";
@@ -19,10 +17,12 @@ import { readEvents } from "../../db/ledger/reads/item.js";
 import { items } from "../../db/ledger/schema/items.js";
 import { type Step, stepFromJson, steps } from "../../db/ledger/schema/steps.js";
 import type { StepSpec } from "../../db/ledger/step-spec.js";
-import { call, type Holder, heldBy, unchanged } from "../../db/ledger/transition.js";
+import { call, unchanged } from "../../db/ledger/transition.js";
 import { runMigrations } from "../../db/migrations/migrate.js";
-import { reviewAttempts } from "../../trigger/library/run/verdict.js";
+import { silentEndOf } from "../../trigger/library/engine/run-reports.js";
+import { decide } from "../../trigger/library/run/verdict.js";
 import { createTestDatabase } from "../support/database.js";
+import { clearLedger, stopClock } from "../support/ledger-state.js";
 
 export const CALLER = { subscriptions: [] };
 export const ENGINE = { kind: "embedded" as const };
@@ -37,32 +37,51 @@ export const child = (task: string, onFailure?, rest = {}) => ({ key: task, step
 
 export const cause = (reason: string, rest = {}) => ({ reason, message: `It was ${reason}.`, ...rest });
 
+/** One attempt of one run. */
+export type Holder = { itemId: string; stepId: string; runId: string; attempt: number };
+export const heldBy = ({ itemId, stepId, runId, attempt }: Holder) =>
+  ({ step: stepId, item: itemId, state: "running", run: runId, attempts: attempt }) as const;
+
 // What runs and users do, as bodies for `ledger.commit`. Each resolves to something true if it took effect.
 export const finishing = (holder: Holder, outcome?) => async (t) =>
-  (await t(finishStep, { guard: heldBy(holder), ...outcome })) === "finished";
+  (await t(finishStep, { guard: heldBy(holder), ...outcome })).is === "finished";
 export const failing =
   (holder: Holder, reason = "broken", rest = {}) =>
   (t) =>
     t(failStep, { guard: heldBy(holder), cause: cause(reason), why: "non_retryable", ...rest });
-export const adding = (holder: Holder, children) => (t) => t(addChildren, { guard: heldBy(holder), children });
-/** A passing failure. With `outage`, it counts against the step's dependency. */
+export const adding = (holder: Holder, children) => (t) => t(recordProgress, { guard: heldBy(holder), children });
+/** A passing failure. Resolves to the wait, or to null. */
 export const stumbling =
-  (holder: Holder, { requestedWaitMs = undefined, outage = undefined, ...rest } = {}) =>
+  (holder: Holder, { requestedWaitMs = undefined, ...rest } = {}) =>
   (t) =>
-    t(scheduleRetry, {
+    t(retryStep, {
       guard: heldBy(holder),
       cause: cause("busy", { requestedWaitMs }),
       backoffMs: 1000,
-      outage: outage && { patienceMs: HOUR_MS, mayRepeat: true, ...outage },
+      inNewRun: false,
       ...rest,
     });
+/** What a sweep does about a step as it has read it. */
+export const settling =
+  (step: Step, news, recoveries = 0) =>
+  async (t) => {
+    const guard = unchanged(step);
+    if (news.is === "nothing_new") return false;
+    if (news.is === "succeeded") return (await t(finishStep, { guard, ...news.outcome })).is === "finished";
+    const { action, ...verdict } = decide(step, news, { recoveries });
+    return action === "fail"
+      ? t(failStep, { guard, ...verdict })
+      : (await t(retryStep, { guard, ...verdict })) !== null;
+  };
+export const STOPPED = { is: "interrupted", what: "It was stopped" };
 /** Resolves to the step, if the attempt began. */
 export const starting = (run) => async (t) => {
   let outcome = await t(startAttempt, run);
   if (outcome.is === "to_review") {
     const step = stepFromJson(outcome.step);
-    const { silentEnd, stop } = reviewAttempts(step, undefined);
-    if (stop) return void (await t(failStep, { guard: unchanged(step), ...stop }));
+    const silentEnd = step.state === "running" ? silentEndOf(step, undefined) : undefined;
+    const ending = silentEnd ? { is: "died", cause: silentEnd } : { is: "due" };
+    if (decide(step, ending).action === "fail") return void (await settling(step, ending)(t));
     outcome = await t(startAttempt, { ...run, reviewed: unchanged(step), silentEnd });
   }
   return outcome.is === "started" ? stepFromJson(outcome.step) : undefined;
@@ -77,14 +96,14 @@ export const retrying = acting(retryItem);
 export const restarting = acting(restartItem);
 export const expediting = acting(expediteItem);
 export const reprocessing = (itemId: string, step?) => async (t) =>
-  (await t(reprocessItems, { itemIds: [itemId], bulk: false, steps: { [itemId]: step } }))[itemId] === "done";
+  (await t(reprocessItems, { itemIds: [itemId], bulk: false, firstSteps: { [itemId]: step } }))[itemId] === "done";
 export const deleting = (itemId: string) => async (t) => (await t(deleteItems, { itemIds: [itemId] })).length > 0;
 export const requeuing = (failed: Pick<Step, "id" | "itemId">[]) => async (t) => {
   const args = { itemIds: failed.map(({ itemId }) => itemId), stepIds: failed.map(({ id }) => id) };
   return (await t(requeueSteps, args)).length > 0;
 };
 
-const claimsOf = ({ steps }) => steps.map(({ step, delayMs }) => ({ ...stepFromJson(step), delayMs }));
+const claimsOf = ({ offers }) => offers.map(({ step, ...offer }) => ({ ...stepFromJson(step), ...offer }));
 
 /** A ledger with no library and no engine around it. Steps are named by task: the newest of that task is meant. */
 export class TestLedger {
@@ -99,15 +118,14 @@ export class TestLedger {
     const followUps = [];
     const result = await this.db.transaction((tx) => {
       async function t(transition, args) {
-        const reply = await call(tx, { ...CALLER, engine: ENGINE }, transition, args);
-        followUps.push(...reply.followUps);
+        const reply = await call(tx, { ...CALLER, engine: ENGINE, claims: "own", within: "intake" }, transition, args);
+        followUps.push(reply.work);
         return reply.result;
       }
       return body(Object.assign(t, { tx }));
     });
-    for (const { succeeded } of followUps) if (succeeded) await this.call(noteSuccess, { stepId: succeeded });
-    const own = followUps.flatMap(({ claimed }) => (claimed ? claimsOf(claimed) : []));
-    const others = followUps.some(({ claimWork, succeeded }) => claimWork || succeeded) ? await this.claim() : [];
+    const own = followUps.flatMap(claimsOf);
+    const others = followUps.some(({ hasMore }) => hasMore) ? await this.claim() : [];
     return { result, claims: [...own, ...others] };
   }
 
@@ -118,13 +136,13 @@ export class TestLedger {
     return result;
   }
 
-  claim = async () => claimsOf(await this.call(claimWork, { engine: ENGINE }));
+  claim = async () => claimsOf((await call(this.db, { ...CALLER, engine: ENGINE, claims: "all" }, poll, {})).work);
   record = (runs) =>
-    this.call(recordRuns, {
-      started: runs.map(({ claim: { id, dispatchCount }, runId }) => ({ id, dispatchCount, runId })),
-      refused: [],
-      cancelled: [],
+    this.call(recordAnswers, {
+      answers: runs.map(({ claim: { id, dispatchId }, runId }) => ({ stepId: id, dispatchId, runId })),
     });
+  /** Moves a clock that is otherwise stopped. */
+  pass: (ms: number) => Promise<void>;
   dispatch = async () => this.#run(await this.claim());
 
   async #run(claims) {
@@ -143,9 +161,10 @@ export class TestLedger {
     const step = typeof which === "string" ? await this.step(which) : await this.stepById(which.id);
     // In a race, its item may have been deleted since it was listed.
     if (!step && typeof which !== "string") return undefined;
-    const { id: stepId, itemId, task, runAttempt } = step;
+    const { id: stepId, itemId, task } = step;
+    const [dispatch] = await this.sql("select id, run_attempt from intake.dispatches where step_id = $1", [stepId]);
     const runId = step.runId ?? `run_${randomUUID()}`;
-    const run = { itemId, stepId, task, runId, runAttempt: (runAttempt ?? 0) + 1 };
+    const run = { itemId, stepId, task, runId, dispatchId: dispatch?.id, runAttempt: (dispatch?.run_attempt ?? 0) + 1 };
     const started = await this.commit(starting(run));
     return started && { itemId, stepId, runId, attempt: started.attempts };
   }
@@ -178,22 +197,18 @@ export class TestLedger {
     (await readEvents(this.db, itemId, {})).filter((event) => !type || event.type === type);
   cancelledRuns = async () => (await this.sql("select run_id from intake.cancellations")).map((row) => row.run_id);
 
-  async clear() {
-    await this.sql(`
-      delete from intake.items; delete from intake.cancellations; delete from intake.holds;
-      insert into intake.holds (dependency, until) values ('*', now());
-      delete from intake.settings; delete from intake.deliveries; delete from intake.observers`);
-  }
+  clear = () => clearLedger(this.db);
 }
 
 /** One migrated database for the file, emptied before each test unless `keepRows` is set. */
-export function useLedger({ keepRows = false } = {}): TestLedger {
+export function useLedger({ keepRows = false, stopsClock = false } = {}): TestLedger {
   const ledger = new TestLedger();
   let drop: () => Promise<void>;
   beforeAll(async () => {
     ({ url: ledger.url, drop } = await createTestDatabase());
     ledger.db = openDatabase(ledger.url, 12);
     await runMigrations(ledger.db);
+    if (stopsClock) ledger.pass = (await stopClock(ledger.db)).pass;
     await ledger.dispatch();
   });
   if (!keepRows) beforeEach(() => ledger.clear());

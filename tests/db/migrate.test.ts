@@ -1,14 +1,13 @@
 import { execFile } from "node:child_process";
-import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { generateDrizzleJson, generateMigration } from "drizzle-kit/api";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { type Database, openDatabase } from "../../db/connection/connect.js";
-import { FUNCTIONS } from "../../db/ledger/functions/index.js";
-import { readLedger } from "../../db/ledger/functions/save-settings.js";
+import { FUNCTIONS_DIGEST } from "../../db/ledger/functions/index.js";
+import { readLedger } from "../../db/ledger/functions/settings.js";
 import { startItems } from "../../db/ledger/functions/start-items.js";
-import { call, FUNCTIONS_VERSION } from "../../db/ledger/transition.js";
+import { call } from "../../db/ledger/transition.js";
 import { MIGRATIONS, SCHEMA_VERSION } from "../../db/migrations/index.js";
 import {
   applyMigrations,
@@ -36,7 +35,7 @@ afterAll(async () => {
   await database.drop();
 });
 
-const anyTransition = () => call(db, CALLER, readLedger, null);
+const anyTransition = () => call(db, CALLER, readLedger, {});
 
 test("SCHEMA_VERSION is the number of migrations", () => {
   expect(entries).toHaveLength(SCHEMA_VERSION);
@@ -60,23 +59,37 @@ test("the migrations are what the drizzle schema generates", async () => {
   expect(migrated).toEqual([...(await describeSchema())]);
 });
 
-test("the functions have not changed without a new FUNCTIONS_VERSION", () => {
-  const digest = createHash("sha256").update(FUNCTIONS).digest("hex").slice(0, 12);
-  expect({ version: FUNCTIONS_VERSION, digest }).toEqual({ version: 2, digest: "8dd9a03bef9d" });
+/** Leaves the database as code with one function changed and one more would have. */
+async function installOtherFunctions(digests: string[]) {
+  await db.$client.unsafe(`
+    create or replace function intake.iso(moment timestamptz) returns text language sql return 'other';
+    create function intake.gone() returns integer language sql return 1;
+    update intake.ledger set functions = '${JSON.stringify(digests)}'`);
+}
+const installed = async () =>
+  (await db.$client`select intake.iso('2030-01-02 03:04Z'), to_regproc('intake.gone') is not null as "hasOthers"`)[0];
+
+test.each([
+  ["migrating", () => runMigrations(db)],
+  ["the printed script", () => db.$client.unsafe(migrationScript())],
+])("functions that differ are replaced by %s, with no number to raise", async (_, migrate) => {
+  await runMigrations(db);
+  await installOtherFunctions(["earlier"]);
+  await expect(anyTransition()).rejects.toThrow(/older.*intake migrate/);
+
+  await migrate();
+  expect(await installed()).toEqual({ iso: "2030-01-02T03:04:00.000Z", hasOthers: false });
+  await anyTransition();
 });
 
-test("functions are replaced only by those of a higher version", async () => {
+test("code whose functions have been replaced goes on working, and leaves those of a later schema alone", async () => {
   await runMigrations(db);
-  const marked = "create or replace function intake.iso(moment timestamptz) returns text language sql return 'marked'";
-  await db.$client.unsafe(marked);
-  const afterMigrating = async (version) => {
-    await db.$client`update intake.ledger set functions_version = ${version}`;
-    await runMigrations(db);
-    return (await db.$client`select intake.iso('2030-01-02 03:04Z')`)[0].iso;
-  };
+  await installOtherFunctions([FUNCTIONS_DIGEST, "later"]);
+  await anyTransition();
 
-  expect(await afterMigrating(FUNCTIONS_VERSION + 1)).toBe("marked");
-  expect(await afterMigrating(FUNCTIONS_VERSION - 1)).toBe("2030-01-02T03:04:00.000Z");
+  await db.transaction((tx) => recordVersion(tx, [...MIGRATIONS, {}]));
+  await runMigrations(db);
+  expect(await installed()).toEqual({ iso: "other", hasOthers: true });
 });
 
 test("a second run finds nothing to do", async () => {
@@ -101,7 +114,7 @@ test.each([
   await migrate({ content: false });
   await migrate({ content: false });
   expect((await tables()).join(" ")).toBe(
-    "cancellations deliveries events holds items ledger observers settings steps",
+    "breakers cancellations deliveries dispatches doubtful_rows events items ledger line_changes lines observers settings steps turns",
   );
   await anyTransition();
   await migrate({});

@@ -2,7 +2,6 @@ import { sql } from "drizzle-orm";
 import { describe, expect, test } from "vitest";
 import { lockItems } from "../../db/ledger/functions/run.js";
 import { startItems } from "../../db/ledger/functions/start-items.js";
-import { applyVerdict } from "../../trigger/library/engine/sweep.js";
 import { onPostgres } from "../support/database.js";
 import { until } from "../support/product.js";
 import {
@@ -17,6 +16,8 @@ import {
   requeuing,
   restarting,
   retrying,
+  STOPPED,
+  settling,
   spec,
   starting,
   useLedger,
@@ -61,8 +62,8 @@ describe.runIf(onPostgres)("at the same moment", () => {
     { order: ["reap", "finish"], status: "failed", history: ["failed", "item_failed"] },
     { order: ["reap", "reap"], status: "failed", history: ["failed", "item_failed"] },
     { order: ["finish", "redispatch"], status: "completed", history: ["succeeded", "item_completed"] },
-    { order: ["redispatch", "finish"], status: "processing", history: [] },
-    { order: ["redispatch", "redispatch"], status: "processing", history: [] },
+    { order: ["redispatch", "finish"], status: "processing", history: ["warning"] },
+    { order: ["redispatch", "redispatch"], status: "processing", history: ["warning"] },
     { order: ["finish", "cancel"], status: "completed", history: ["succeeded", "item_completed"] },
     { order: ["cancel", "finish"], status: "failed", history: ["failed", "item_failed"] },
     { order: ["restart", "finish"], status: "processing", history: ["dropped", "enqueued"] },
@@ -72,8 +73,8 @@ describe.runIf(onPostgres)("at the same moment", () => {
     const read = await ledger.step("root");
     const moves = {
       finish: finishing(holder),
-      reap: (t) => applyVerdict(t, read, { action: "fail", cause: cause("crashed"), why: "run_died" }),
-      redispatch: (t) => applyVerdict(t, read, { action: "dispatch_again" }),
+      reap: settling(read, { is: "died", cause: cause("crashed", { permanent: true }) }),
+      redispatch: settling(read, STOPPED),
       cancel: cancelling(itemId),
       restart: restarting(itemId),
     };
@@ -110,7 +111,7 @@ describe.runIf(onPostgres)("at the same moment", () => {
   test("of two runs, one takes a pending step", async () => {
     const newItem = { id: "item", step: spec("root") };
     const { claims } = await ledger.commitAndClaim((t) => t(startItems, { items: [newItem], bulk: false }));
-    const run = { itemId: "item", stepId: claims[0].id, task: "root", runAttempt: 1 };
+    const run = { itemId: "item", stepId: claims[0].id, dispatchId: claims[0].dispatchId, task: "root", runAttempt: 1 };
     const moves = {
       a: starting({ ...run, runId: "a" }),
       b: starting({ ...run, runId: "b" }),
@@ -169,7 +170,7 @@ describe.runIf(onPostgres)("at the same moment", () => {
     const itemId = await ledger.save(spec("root"));
     await ledger.fanOut("root", [child("leaf")]);
     // A release and a claim write one row twice, which makes Postgres check its foreign keys, and so lock its parent.
-    const write = (t) => t.tx.execute(sql`update intake.steps set checked_at = now() where task = 'leaf'`);
+    const write = (t) => t.tx.execute(sql`update intake.steps set attempts = attempts where task = 'leaf'`);
     let deleted: Promise<boolean>;
 
     await ledger.commit(async (t) => {
@@ -204,11 +205,11 @@ describe.runIf(onPostgres)("at the same moment", () => {
     expect((await both).flat().sort()).toEqual(["a", "c"]);
   });
 
-  test("a transaction that is open after a finish keeps no other from the window or the holds", async () => {
+  test("a transaction that is open after a finish keeps no other from the window or the lines", async () => {
     await ledger.saveAll(Array(4).fill(spec("read", { host: "a.test" })), { bulk: true });
     const [first, second] = await Promise.all((await ledger.steps()).slice(0, 2).map((step) => ledger.start(step)));
     const open = await holdOpen(ledger, finishing(first));
-    expect(await ledger.sql("select from intake.holds for update skip locked")).toHaveLength(1);
+    expect(await ledger.sql("select from intake.lines for update skip locked")).toHaveLength(1);
     await ledger.finish(second);
 
     expect((await ledger.steps()).map(({ state }) => state)).toEqual(["running", "succeeded", "queued", "pending"]);

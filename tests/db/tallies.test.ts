@@ -47,7 +47,7 @@ test("the reports are true after every kind of change", async () => {
     cancel: () => ledger.commit(cancelling("c")),
     trash: () => putInTrash(ledger.db, ["b"]),
     untrash: () => takeFromTrash(ledger.db, ["b"]),
-    dismiss: () => ledger.call(dismissFailures, { itemId: "b" }),
+    dismiss: () => ledger.call(dismissFailures, { itemIds: ["b"] }),
     retry: () => ledger.commit(retrying("c")),
     "trash while processing": () => putInTrash(ledger.db, ["c"]),
     "fail in the trash": () => fail("c").then(() => takeFromTrash(ledger.db, ["c"])),

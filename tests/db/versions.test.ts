@@ -1,7 +1,7 @@
 // Two versions of an application, and so of an observer, run side by side during an upgrade.
 import { expect, test } from "vitest";
 import { claimDeliveries, settleDeliveries } from "../../db/ledger/functions/deliveries.js";
-import { readLedger } from "../../db/ledger/functions/save-settings.js";
+import { readLedger } from "../../db/ledger/functions/settings.js";
 import { recordSweep } from "../../db/ledger/functions/sweep.js";
 import { call } from "../../db/ledger/transition.js";
 import { HOUR_MS, spec, useLedger } from "./ledger.js";
@@ -12,7 +12,7 @@ const older = { name: "pager", eventTypes: ["enqueued", "succeeded"], task: null
 const newer = { name: "pager", eventTypes: ["enqueued", "item_completed"], task: null };
 
 async function completeAnItem() {
-  for (const version of [newer, older]) await call(ledger.db, { subscriptions: [version] }, readLedger, null);
+  for (const version of [newer, older]) await call(ledger.db, { subscriptions: [version] }, readLedger, {});
   await ledger.save(spec("work"));
   await ledger.finish(await ledger.start("work"));
 }

@@ -1,12 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { CLAIM_SIZE } from "../../db/ledger/functions/claim-work.js";
-import { WINDOW_PER_HOST, WINDOW_PER_TASK } from "../../db/ledger/functions/fill-window.js";
-import { saveSettings } from "../../db/ledger/functions/save-settings.js";
+import { WINDOW_PER_HOST, WINDOW_PER_TASK } from "../../db/ledger/functions/lines.js";
+import { saveSettings } from "../../db/ledger/functions/settings.js";
 import { startItems } from "../../db/ledger/functions/start-items.js";
 import { onPostgres } from "../support/database.js";
-import { cancelling, child, deleting, expediting, spec, useLedger } from "./ledger.js";
+import { cancelling, child, deleting, expediting, HOUR_MS, spec, useLedger } from "./ledger.js";
 
-const ledger = useLedger();
+const ledger = useLedger({ stopsClock: true });
 
 const times = (count: number, make) => Array.from({ length: count }, (_, index) => make(index));
 const saveBulk = (count: number, task: string, host?: string) =>
@@ -96,9 +96,48 @@ describe("the window", () => {
       times(WINDOW_PER_TASK + 1, (index) => spec("read", { host: `${index}.test` })),
       { bulk: true },
     );
-    await ledger.retryLater(await ledger.start((await queued())[0]));
+    await ledger.retryLater(await ledger.start((await queued())[0]), { inNewRun: true });
 
     expect(await queued()).toHaveLength(WINDOW_PER_TASK);
+  });
+
+  test("keeps no place for children that are delayed, and takes them when their time has come", async () => {
+    const later = (index) => ({ key: String(index), step: spec("leaf", { triggerOptions: { delay: "1w" } }) });
+    await ledger.save(spec("root"));
+    await ledger.fanOut("root", times(WINDOW_PER_TASK, later));
+    await ledger.save(spec("other"));
+    await ledger.fanOut("other", [child("leaf")]);
+    expect(await queued()).toMatchObject([{ childKey: "leaf" }]);
+
+    await ledger.pass(7 * 24 * HOUR_MS - 1);
+    await ledger.dispatch();
+    expect(await queued()).toHaveLength(1);
+    await ledger.pass(1);
+    await ledger.dispatch();
+    expect(await queued()).toHaveLength(WINDOW_PER_TASK);
+  });
+
+  test.for([
+    ["many hosts", (index) => `${index}.test`],
+    ["one host", () => "a.test"],
+  ])("lets owners take turns, on %s", async ([, hostOf]) => {
+    await set("all", { paused: true });
+    for (const [owner, count] of [
+      ["b", 3 * WINDOW_PER_TASK],
+      ["a", 3],
+      ["c", 3],
+    ]) {
+      const items = times(count, (index) => ({ owner, step: spec("read", { host: hostOf(index) }) }));
+      await ledger.commit((t) => t(startItems, { items, bulk: true }));
+    }
+    await set("all", {});
+    for (let done = 0; done < 9; done++) {
+      const [{ id }] = await ledger.sql(`select steps.id from intake.steps join intake.items on items.id = item_id
+        where state = 'queued' order by owner = 'b', steps.seq limit 1`);
+      await ledger.finish(await ledger.start({ id }));
+    }
+
+    expect(await ledger.sql("select from intake.items where owner <> 'b' and status = 'completed'")).toHaveLength(6);
   });
 
   test("bounds children too", async () => {
@@ -138,6 +177,7 @@ describe("a pause", () => {
       { state: "pending", attempts: 1 },
     ]);
 
+    await ledger.pass(1000);
     await set("all", {});
     expect(await ledger.steps()).toMatchObject([{ state: "queued" }, { state: "retry_wait" }]);
   });
@@ -163,7 +203,7 @@ describe("a user's action", () => {
   test("passes a full window and a hold, and so do its successor and its children", async () => {
     await saveBulk(WINDOW_PER_TASK + 5, "read");
     await ledger.sql(
-      "insert into intake.holds (dependency, state, until) values ('busy.test', 'holding', now() + interval '1 hour')",
+      "insert into intake.breakers (dependency, state, until) values ('busy.test', 'open', '2100-01-01')",
     );
     const step = spec("read", { host: "busy.test" });
     const itemId = await ledger.save(step);

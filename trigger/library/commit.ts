@@ -1,69 +1,61 @@
 // Commit, then tell: every change to the ledger goes through here.
+import { sql } from "drizzle-orm";
 import type { Client } from "../../db/connection/clients.js";
 import type { Transaction } from "../../db/connection/connect.js";
 import { isLockTimeout } from "../../db/connection/errors.js";
-import { endFrozenTransitions } from "../../db/ledger/functions/sweep.js";
-import { type Caller, call, type FollowUp, type Reply, type Transition } from "../../db/ledger/transition.js";
-import { callLedger, connection, database } from "./connection.js";
-import { dispatchAfterCommit } from "./engine/dispatch.js";
-import { logWarnings } from "./log.js";
-import { deliverSoon } from "./observers/deliver.js";
-import { subscriptions } from "./observers/observers.js";
+import { END_FROZEN_TRANSITIONS } from "../../db/ledger/functions/sweep.js";
+import { call, type FollowUp, type Transition } from "../../db/ledger/transition.js";
+import { caller, database } from "./connection.js";
+import { followUp, type Runs } from "./engine/dispatch.js";
 
-/** Runs a transition inside the transaction of `commitWith`. */
-export type Within = <Args, Result>(transition: Transition<Args, Result>, args: NoInfer<Args>) => Promise<Result>;
-
-const dispatchingCaller = (): Caller => ({ subscriptions: subscriptions(), engine: connection().engine?.id });
-
-/** Commits one transition, which is one round trip. Once it has committed, it does not throw. */
-export function commit<Args, Result>(transition: Transition<Args, Result>, args: NoInfer<Args>): Promise<Result> {
-  return commitThenTell(() => call(database(), dispatchingCaller(), transition, args));
-}
-
-/** Runs a transition in a transaction of the application's, which is then to call `dispatch()`. */
-export async function callInOwnersTransaction<Args, Result>(
-  tx: Client,
+/** Runs a further transition inside the same transaction. */
+export type Within = <Args extends object, Result>(
   transition: Transition<Args, Result>,
   args: NoInfer<Args>,
-): Promise<Result> {
-  return (await call(tx, { subscriptions: subscriptions(), inOwnersTransaction: true }, transition, args)).result;
-}
+) => Promise<Result>;
 
-/** Commits transitions together with queries of the caller's. It holds their items' locks, and no other. */
-export function commitWith<Result>(body: (within: Within, tx: Transaction) => Promise<Result>): Promise<Result> {
-  return commitThenTell(() =>
-    database().transaction(async (tx) => {
-      const followUps: FollowUp[] = [];
-      const result = await body(async (transition, args) => {
-        const reply = await call(tx, dispatchingCaller(), transition, args);
-        followUps.push(...reply.followUps);
-        return reply.result;
-      }, tx);
-      return { result, followUps };
-    }),
-  );
-}
+export type CommitOptions<Result> = {
+  /** Queries of the caller's, which commit with the transition. They hold its items' locks, and no other. */
+  write?: (result: Result, tx: Transaction, within: Within) => unknown;
+  /** A transaction of the application's to run in. The application then commits, and calls `dispatch()`. */
+  tx?: Client;
+  /** Is filled with the runs that are started for what was committed. Even a long-lived process then waits for them. */
+  runs?: Runs;
+};
 
-/** Commits a transition, and `write` with it if there is one. */
-export function commitAndWrite<Args, Result>(
+/** Commits a transition, which by itself is one round trip. Once it has committed, it does not throw. */
+export async function commit<Args extends object, Result>(
   transition: Transition<Args, Result>,
   args: NoInfer<Args>,
-  write: ((result: Result, tx: Transaction, within: Within) => unknown) | undefined,
+  { write, tx, runs }: CommitOptions<NoInfer<Result>> = {},
 ): Promise<Result> {
-  if (!write) return commit(transition, args);
-  return commitWith(async (within, tx) => {
-    const result = await within(transition, args);
-    await write(result, tx, within);
+  if (tx && write) throw new TypeError("Give `tx` or `write`, not both. With a `tx`, make your own writes in it.");
+  if (tx) return (await call(tx, caller({ within: "application" }), transition, args)).result;
+
+  for (let isRepeat = false; ; isRepeat = true) {
+    const followUps: FollowUp[] = [];
+    async function run<A extends object, R>(own: Transaction | undefined, one: Transition<A, R>, given: A): Promise<R> {
+      const from = caller({ claims: "own", within: own && "intake" });
+      const { result, ...rest } = await call(own ?? database(), from, one, given);
+      followUps.push(rest);
+      return result;
+    }
+
+    let result: Result;
+    try {
+      result = !write
+        ? await run(undefined, transition, args)
+        : await database().transaction(async (own) => {
+            const first = await run(own, transition, args);
+            await write(first, own, (one, given) => run(own, one, given));
+            return first;
+          });
+    } catch (error) {
+      const mayBeFrozen = !isRepeat && isLockTimeout(error);
+      if (mayBeFrozen && (await database().execute(sql.raw(END_FROZEN_TRANSITIONS))).length > 0) continue;
+      throw error;
+    }
+    await followUp(followUps, runs);
     return result;
-  });
-}
-
-async function commitThenTell<Result>(run: () => Promise<Reply<Result>>): Promise<Result> {
-  const { result, followUps } = await run().catch(async (error: unknown) => {
-    if (isLockTimeout(error) && (await callLedger(endFrozenTransitions, null)).result) return run();
-    throw error;
-  });
-  logWarnings(followUps);
-  await Promise.all([dispatchAfterCommit(followUps), deliverSoon(followUps.flatMap(({ observer }) => observer ?? []))]);
-  return result;
+  }
 }

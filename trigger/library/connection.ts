@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { taskContext, waitUntil } from "@trigger.dev/core/v3";
+import { apiClientManager, taskContext, waitUntil } from "@trigger.dev/core/v3";
 import { type Database, openDatabase } from "../../db/connection/connect.js";
-import { call, type Reply, type Transition } from "../../db/ledger/transition.js";
-import { type EngineClient, type EngineConfig, EngineLink } from "./engine/engine.js";
+import { type Caller, call, type Reply, type Transition } from "../../db/ledger/transition.js";
+import { type EngineClient, type EngineConfig, EngineLink, identifyEngine } from "./engine/engine.js";
 import { trustPrivateAuthorities } from "./engine/private-authority.js";
 import { log } from "./log.js";
 import { subscriptions } from "./observers/observers.js";
@@ -11,7 +11,7 @@ import { oneAProcess, ownServer } from "./process-state.js";
 export type ConnectOptions = {
   /** The default is `DATABASE_URL`. */
   databaseUrl?: string;
-  /** The default is `TRIGGER_SECRET_KEY` and `TRIGGER_API_URL`. With none, another process dispatches the steps. */
+  /** The default is the SDK's own: `TRIGGER_SECRET_KEY` and `TRIGGER_API_URL`. With none, another process dispatches the steps. */
   engine?: EngineConfig | null;
   /** The default is 2, because hundreds of workers may share the database. */
   poolSize?: number;
@@ -35,9 +35,10 @@ const state = oneAProcess<{
   wasDisconnected?: boolean;
 }>("connection", {});
 
+/** The engine that the SDK would call, by `configure()` or by its variables. A personal token can trigger nothing. */
 export function engineFromEnvironment(): EngineConfig | null {
-  const { TRIGGER_SECRET_KEY: secretKey, TRIGGER_API_URL: url } = process.env;
-  return secretKey ? { secretKey, url: url || undefined } : null;
+  const { accessToken: secretKey, baseURL: url } = apiClientManager;
+  return secretKey && !secretKey.startsWith("tr_pat_") ? { secretKey, url: url || undefined } : null;
 }
 
 function open(options: ConnectOptions): Connection {
@@ -92,12 +93,21 @@ export function database(): Database {
   return connection().db;
 }
 
-/** Runs a transition as this process. Its follow-ups are left to the caller; `commit` sees to them. */
-export function callLedger<Args, Result>(
+/** This process, as the ledger is told of it. */
+export function caller(how: Pick<Caller, "claims" | "within"> = {}): Caller {
+  // A transaction of the application's needs no connection of Intake's, and none is opened for it.
+  const config = how.within === "application" && !state.current ? engineFromEnvironment() : undefined;
+  const engine = config === undefined ? connection().engine?.id : config ? identifyEngine(config) : undefined;
+  return { subscriptions: subscriptions(), engine, ...how };
+}
+
+/** Runs a transition by itself. Whatever it `claims` is then the caller's to see to; `commit` does both. */
+export function callLedger<Args extends object, Result>(
   transition: Transition<Args, Result>,
   args: NoInfer<Args>,
+  claims?: Caller["claims"],
 ): Promise<Reply<Result>> {
-  return call(database(), { subscriptions: subscriptions() }, transition, args);
+  return call(database(), caller({ claims }), transition, args);
 }
 
 /** An observer's 10 s, and a moment to record the delivery. */
@@ -128,17 +138,17 @@ function atMost(ms: number, work: Promise<unknown>): Promise<unknown> {
 }
 
 /**
- * Lets work that follows a commit go on by itself, and waits a little for it in a process that may soon end.
+ * Lets work that follows a commit go on by itself, and waits for it for up to `patienceMs`.
  * It never throws: the ledger remembers whatever is left undone.
  */
-export async function afterCommit(what: string, work: Promise<unknown>, patienceMs: number): Promise<void> {
-  const { unfinished, longLived, engine } = state.current ?? {};
+export async function afterCommit(what: string, work: Promise<unknown>, patienceMs = 0): Promise<void> {
+  const { unfinished, engine } = state.current ?? {};
   const settled: Promise<void> = work
     .catch((err: unknown) => log.warn({ err }, `Could not ${what}. It will be tried again.`))
     .then(() => void unfinished?.delete(settled));
   unfinished?.add(settled);
   if (engine?.id.kind === "trigger.dev") keepWorkerFor(settled);
-  if (!longLived) await atMost(patienceMs, settled);
+  if (patienceMs > 0) await atMost(patienceMs, settled);
 }
 
 /** Gives what is still being told a moment to finish, and closes the pool. Only `connect()` opens another. */

@@ -98,12 +98,24 @@ export function classifyFailure(error: unknown): Failure {
   return { reason, message: String(message), permanent: verdict === "Permanent", ...(asksToWait && { notBefore }) };
 }
 
+/** What Node and undici report when a request has got no answer at all. */
+const NO_ANSWER_CODE =
+  /^(ENOTFOUND|EAI_(AGAIN|FAIL)|E(NET|HOST)(UNREACH|DOWN)|EADDRNOTAVAIL|ETIMEDOUT|ECONN(REFUSED|RESET)|UND_ERR_CONNECT_TIMEOUT)$/;
+
+/** Whether the error, or one of its causes, is that of a request which got no answer. Only that can mean being offline. */
+export function isUnanswered(error: unknown): boolean {
+  return [error, ...causesOf(error)].some((one) => {
+    const { code, name, reason }: Record<string, unknown> = Object(one);
+    return NO_ANSWER_CODE.test(String(code)) || name === "TimeoutError" || reason === "offline";
+  });
+}
+
 /** Whether another attempt would be wasted on this error. */
 export function isPermanentFailure(error: unknown): boolean {
   return classifyFailure(error).permanent;
 }
 
-/** What an error of the application's own means. The message is for users, and is the error's own by default. */
+/** What an error of the application's own means. The message is for users, and by default is made from the reason. */
 export type Classify = (
   error: unknown,
 ) => { reason: Reason; message?: string; permanent?: boolean; notBefore?: Date } | false | null | undefined;
@@ -114,11 +126,14 @@ export function explain(error: unknown, classify: Classify | undefined): unknown
   try {
     for (const one of [error, ...causesOf(error)]) {
       const meaning = classify(one);
-      if (meaning) return new StepError(meaning.reason, meaning.message ?? Object(one).message ?? String(one), meaning);
+      if (!meaning) continue;
+      // The error's own message is for operators: it may hold a query, an address or another user's data.
+      const { reason, message = `It could not be processed (${reason.replaceAll("_", " ")}).` } = meaning;
+      return new StepError(reason, message, meaning);
     }
     return error;
   } catch (mistake) {
     // A hook that threw would end the run with no retry and no failure hook.
-    return new StepError("unknown", `The error could not be classified: ${Object(mistake).message}`);
+    return new StepError("unknown", "The error could not be classified. The log has the details.", { cause: mistake });
   }
 }

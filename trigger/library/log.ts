@@ -1,8 +1,8 @@
 import { inspect } from "node:util";
 import { DrizzleQueryError } from "drizzle-orm";
 import { levels, pino, stdTimeFunctions } from "pino";
-import type { AttemptError } from "../../db/ledger/event.js";
-import type { FollowUp } from "../../db/ledger/transition.js";
+import type { AttemptError, Cause } from "../../db/ledger/event.js";
+import type { Step } from "../../db/ledger/schema/steps.js";
 import { cleanText, hideUrlPasswords } from "../../db/text.js";
 import { causesOf } from "./failures.js";
 
@@ -89,9 +89,15 @@ export const log = pino(
   { write: (line) => console.log(hideSecrets(line.trimEnd())) },
 );
 
-/** The ledger's warnings are logged by the process whose transition recorded them. */
-export function logWarnings(followUps: FollowUp[]): void {
+/** Logs a warning that this process has added to a step's history. */
+export function logWarning(
+  { itemId, id: stepId, task, runId, host, info }: Step,
+  { message, reason, error }: Cause,
+): void {
   // That one follows an orderly stop.
-  for (const { message, ...event } of followUps.flatMap(({ warning }) => warning ?? []))
-    log[event.reason === "interrupted" ? "info" : "warn"](event, message);
+  const level = reason === "interrupted" ? "info" : "warn";
+  log[level](
+    { type: "warning", itemId, stepId, task, runId: runId ?? undefined, host: host ?? undefined, info, reason, error },
+    message,
+  );
 }

@@ -13,3 +13,6 @@ export function oneAProcess<State>(name: string, initial: State): State {
 
 /** Set in a worker of Intake's server. The engine is in that process, and calling it over HTTP costs far more. */
 export const ownServer = oneAProcess<{ dispatch?: (followUps: FollowUp[]) => void }>("server", {});
+
+/** Set by `recordTriggers`, in a unit test. */
+export const fakeLedger = oneAProcess<{ triggers?: unknown[] }>("fake", {});

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { TaskManifest } from "@trigger.dev/core/v3";
 import { type Task, TriggerClient, type TriggerOptions, wait } from "@trigger.dev/sdk";
 import { ALL_TASKS } from "../../db/ledger/settings.js";
@@ -17,7 +18,8 @@ import {
   startItem,
   sweep,
 } from "../index.js";
-import { REAPER_ID } from "../library/engine/reaper.js";
+import { REAPER_ID } from "../library/engine/engine.js";
+import { sweepRuns } from "../library/engine/sweep.js";
 import { NO_REAPER } from "../library/items/health.js";
 import { deliverEvents } from "../library/observers/deliver.js";
 import { observerTaskId, wakeObservers } from "../library/observers/observer-tasks.js";
@@ -25,6 +27,7 @@ import { durationMs } from "../runner/duration.js";
 import type { Engine } from "../runner/engine.js";
 import { errorOf } from "../runner/interruptions.js";
 import type { Runner } from "../runner/runner.js";
+import { nextLineOpensInMs, passLedgerTime } from "./ledger-time.js";
 import { refusePlainTriggersBelow, refusePlainTriggersIn } from "./plain-triggers.js";
 import { awaitedToken, StartedRun } from "./started-run.js";
 import { type Stub, startStub } from "./stub.js";
@@ -129,9 +132,17 @@ export class TestKit {
     await wait.completeToken(token, output);
   }
 
-  /** Lets time pass for every run, such as "2h" or a number of seconds, and waits for all that follows from it. */
+  /**
+   * Lets time pass for every run, such as "2h" or a number of seconds, and waits for all that follows from it. If the
+   * ledger would have woken the reaper by then, it sweeps.
+   */
   async advance(duration: string | number): Promise<void> {
-    await this.#time.advance(durationMs("The time to advance", duration) ?? 0);
+    const ms = durationMs("The time to advance", duration) ?? 0;
+    await this.#time.advance(ms);
+    await passLedgerTime(ms);
+    await sweepRuns({});
+    await wakeObservers();
+    await this.#time.advance(0);
   }
 
   /**
@@ -217,12 +228,16 @@ export class TestKit {
   async #runDry(): Promise<void> {
     // An observer may start items too. A round in which no run was triggered has left nothing to do.
     let triggered: number;
+    let opensInMs: number | undefined;
     do {
       await this.#time.until(() => this.#time.isSettled);
       ({ triggered } = this.#engine);
       await dispatch();
       await deliverEvents();
-    } while (this.#engine.triggered > triggered);
+      // A step that waits in the ledger for its time has no run whose clock could be moved.
+      opensInMs = this.#engine.triggered > triggered ? undefined : await nextLineOpensInMs();
+      if (opensInMs) await (this.#time.skipsWaits ? passLedgerTime(opensInMs) : sleep(Math.min(opensInMs, 1000)));
+    } while (this.#engine.triggered > triggered || opensInMs);
   }
 
   #expectTask(task: Named): TaskManifest {

@@ -4,6 +4,7 @@ import { startEmbeddedDatabase } from "../../db/embedded/start.js";
 import { inspectLedger } from "../../db/migrations/migrate.js";
 import { connect, database, disconnect, LedgerMismatchError, log, migrate } from "../index.js";
 import { setEngine } from "../library/connection.js";
+import { setWatched } from "../library/engine/sweep.js";
 import { refuseSubscriptions } from "../runner/refusal.js";
 import { type Runner, startRunner } from "../runner/runner.js";
 import { TestKit } from "./kit.js";
@@ -79,6 +80,8 @@ export async function startTestKit(options: TestKitOptions = {}): Promise<TestKi
     // Code under test may call the SDK or open a pool of its own, and must not reach the real ones.
     const own = { DATABASE_URL: databaseUrl, TRIGGER_API_URL: runner.url, TRIGGER_SECRET_KEY: runner.secretKey };
     stops.push(overrideEnvironment(own));
+    // Where waits are skipped, a wake-up would sweep at a moment that no test has chosen. `advance` stands in for it.
+    await setWatched(skipWaits);
     setEngine(runner);
     // Again, so that it comes first: what is still being dispatched needs the runner.
     stops.push(disconnect);

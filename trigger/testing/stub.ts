@@ -12,7 +12,6 @@ import {
 import { STEP_KEY } from "../library/engine/engine.js";
 import { type Attempt, takeStep } from "../library/run/attempt.js";
 import { payloadSchema } from "../library/run/define-step.js";
-import { failForGood, retryOrHold, succeed } from "../library/run/endings.js";
 import { causeOf } from "../library/run/verdict.js";
 import type { AttemptOptions, WorkerAttempt } from "../runner/attempt.js";
 import { errorOf } from "../runner/interruptions.js";
@@ -29,16 +28,15 @@ async function takeOwnStep({ task, run, attempt }: TaskRunExecution, payload: un
   const { data: ids } = payloadSchema.safeParse(plain ?? payload);
   if (!ids || run.parentTaskRunId) return undefined;
   const policy = plain ? { maxAttempts: run.maxAttempts ?? 1, maxDuration: run.maxDuration } : undefined;
-  const { itemId, stepId: step } = ids;
+  const { itemId, ...step } = ids;
   return takeStep({ itemId, step, policy, task: task.id, runId: run.id, runAttempt: attempt.number }, signal);
 }
 
 /** Records a failed attempt of a step. Returns the delay before the run's next one, if it is to have one. */
 async function recordError(attempt: Attempt, error: unknown, engineMs: number | undefined) {
-  const cause = causeOf(error);
-  await retryOrHold(attempt, cause, { engineMs });
-  if (!attempt.isSettled) await failForGood(attempt, cause);
-  return attempt.retryInMs;
+  await attempt.retryOrStop(causeOf(error), { mayGoOn: engineMs !== undefined, taskMs: engineMs });
+  await attempt.failForGood();
+  return attempt.state.is === "retrying" ? attempt.state.inMs : undefined;
 }
 
 /** An attempt that calls `stub` in this process, with none of the task's hooks. What it throws is retried as usual. */
@@ -60,7 +58,7 @@ export function startStub<Payload>(
       if (interruption) return { ok: false, id, error: errorOf(interruption, maxDuration) };
       const returned = await stub(payload, { ctx: TaskRunContext.parse(execution), signal });
       const output = await stringifyIO(returned);
-      if (attempt && !signal.aborted) await succeed(attempt, returned);
+      if (attempt && !signal.aborted) await attempt.succeed(returned);
       return { ok: true, id, output: output.data, outputType: output.dataType };
     } catch (error) {
       const mayRetry = task.retry && !(error instanceof Error && error.name === "AbortTaskRunError");

@@ -1,3 +1,4 @@
+import { REAPER_ID } from "../library/engine/engine.js";
 import type { Alarm, Clock } from "../runner/clock.js";
 import type { Engine } from "../runner/engine.js";
 import type { Run } from "../runner/run.js";
@@ -117,7 +118,11 @@ export class TestTime {
   }
 
   #liveClocks(): Clock[] {
-    return [...new Set([...this.#engine.liveRuns].map(({ clock }) => clock))];
+    // Nobody waits for a wake-up of the reaper, of which there is always another while a step is open.
+    const runs = [...this.#engine.liveRuns].filter(
+      ({ taskId, status }) => taskId !== REAPER_ID || status !== "DELAYED",
+    );
+    return [...new Set(runs.map(({ clock }) => clock))];
   }
 
   #nextToSkip(): Due | undefined {

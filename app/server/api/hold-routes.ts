@@ -1,6 +1,6 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
-import { countHeldSteps } from "../../../db/content/reports/holds.js";
+import { readHolds } from "../../../db/ledger/reads/holds.js";
 import { database, giveUpHold, tryHeldNow } from "../../../trigger/index.js";
 import { Refusal } from "../refusal.js";
 import { BY_OWNER } from "./access.js";
@@ -23,7 +23,8 @@ export const holdRoutes = createRoutes()
   .openapi({ ...holdRoute("try", "Let a step try a held dependency at once"), ...BY_OWNER }, async (c) => {
     const { dependency } = c.req.valid("param");
     const { scope } = c.var;
-    const isInScope = scope.owner === undefined || (await countHeldSteps(database(), scope)).has(dependency);
+    const isInScope =
+      scope.owner === undefined || (await readHolds(database(), scope)).some((hold) => hold.dependency === dependency);
     if (!(isInScope && (await tryHeldNow(dependency)))) throw notHeld(dependency);
     return c.body(null, 204);
   })

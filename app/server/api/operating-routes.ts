@@ -2,10 +2,10 @@ import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import { countByStatus } from "../../../db/content/reports/counts.js";
 import { countByReason } from "../../../db/content/reports/failures.js";
-import { countHeldSteps } from "../../../db/content/reports/holds.js";
 import { listOwners, MOST_OWNERS } from "../../../db/content/reports/tallies.js";
+import { readHolds } from "../../../db/ledger/reads/holds.js";
 import type { Scope } from "../../../db/ledger/reads/item.js";
-import { EVERY_HOST } from "../../../db/ledger/schema/control.js";
+import { EVERY_HOST } from "../../../db/ledger/schema/waiting.js";
 import { database, getHealth, type Health, healthSchema } from "../../../trigger/index.js";
 import { tokenSchema } from "../../contract/access.js";
 import type { Config } from "../config.js";
@@ -123,7 +123,7 @@ const reprocessRoute = createRoute({
 async function healthIn(scope: Scope): Promise<Health> {
   const health = await getHealth();
   if (scope.owner === undefined || health.holds.length === 0) return health;
-  const held = await countHeldSteps(database(), scope);
+  const held = new Map((await readHolds(database(), scope)).map(({ dependency, steps }) => [dependency, steps]));
   const holds = health.holds.flatMap((hold) => {
     const steps = held.get(hold.dependency);
     return steps ? { ...hold, steps } : [];

@@ -1,10 +1,11 @@
 import type { Readable } from "node:stream";
-import { eq, sql } from "drizzle-orm";
+import { not, sql } from "drizzle-orm";
 import { sessions } from "../../../db/access/schema/tokens.js";
 import type { Database, Transaction } from "../../../db/connection/connect.js";
+import { DROP_FUNCTIONS } from "../../../db/ledger/functions/index.js";
 import { cancellations, ledger } from "../../../db/ledger/schema/control.js";
 import { items } from "../../../db/ledger/schema/items.js";
-import { steps } from "../../../db/ledger/schema/steps.js";
+import { dispatches } from "../../../db/ledger/schema/waiting.js";
 import { MIGRATIONS } from "../../../db/migrations/index.js";
 import {
   applyMigrations,
@@ -77,18 +78,15 @@ async function makeRoom(tx: Transaction, most: Versions): Promise<{ empty: Versi
   const mirrors = await tx.execute<{ definition: string }>(sql`
     select pg_get_triggerdef(oid) as definition from pg_trigger
     where tgrelid = 'intake.items'::regclass and not tgisinternal and not ${keepsTally}`);
-  const functions = await tx.execute<{ signature: string }>(sql`
-    select oid::regprocedure as signature from pg_proc
-    where pronamespace = 'intake'::regnamespace and prorettype <> 'trigger'::regtype`);
   // Without CASCADE, so that Postgres refuses if anything of an application's own depends on them.
-  for (const { signature } of functions) await tx.execute(sql.raw(`drop function ${signature}`));
+  await tx.execute(sql.raw(DROP_FUNCTIONS));
   await tx.execute(sql`drop table ${tables}`);
   return { empty: EMPTY, mirrors: mirrors.map(({ definition }) => definition) };
 }
 
 async function leaveEngine(tx: Transaction): Promise<void> {
-  await tx.update(ledger).set({ engine: null, engineProblem: null, sweptAt: null });
+  await tx.update(ledger).set({ engine: null, engineProblem: null, sweptAt: null, wakeUpAt: null, isWatched: false });
   await tx.delete(cancellations);
-  // The next claim then makes a new idempotency key, which the engine cannot know from before the restore.
-  await tx.update(steps).set({ dispatchedAt: null }).where(eq(steps.state, "pending"));
+  // The engine cannot know these idempotency keys from before the restore.
+  await tx.update(dispatches).set({ id: sql`gen_random_uuid()` }).where(not(dispatches.accepted));
 }

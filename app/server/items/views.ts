@@ -2,6 +2,7 @@ import type { Card } from "../../../db/content/cards.js";
 import { factsSchema } from "../../../db/content/facts.js";
 import type { Activity } from "../../../db/content/reports/activity.js";
 import { policyOf } from "../../../db/ledger/settings.js";
+import { readInput } from "../../../db/ledger/step-spec.js";
 import type { Step } from "../../../trigger/index.js";
 import type { CardView, StepView } from "../../contract/items.js";
 
@@ -12,41 +13,26 @@ function failureOf({ failureReason: reason, failureMessage: message }: Pick<Step
 }
 
 export function stepView(step: Step): StepView {
-  const {
-    seq,
-    itemId,
-    failureReason,
-    failureMessage,
-    memo,
-    passedOver,
-    failingSince,
-    plain,
-    triggerOptions,
-    ...shown
-  } = step;
+  const { seq, itemId, failureReason, failureMessage, memo, line, plain, triggerOptions, ...shown } = step;
   return {
     ...shown,
     background: step.role !== "foreground",
     policy: policyOf(step),
     ownPolicy: step.policy,
     fallback: step.fallback?.task ?? null,
-    fallbackInput: step.fallback?.input ?? null,
+    fallbackInput: readInput(step.fallback?.input ?? null),
     successor: step.successor?.task ?? null,
-    successorInput: step.successor?.input ?? null,
+    successorInput: readInput(step.successor?.input ?? null),
     failure: failureOf(step),
-    dispatchAt: step.dispatchAt.toISOString(),
-    probeAt: iso(step.probeAt),
-    dispatchedAt: iso(step.dispatchedAt),
     createdAt: step.createdAt.toISOString(),
     startedAt: iso(step.startedAt),
     nextRunAt: iso(step.nextRunAt),
-    checkedAt: step.checkedAt.toISOString(),
     closedAt: iso(step.closedAt),
   };
 }
 
-function activityView({ step, retry, hold }: Activity): CardView["activity"] {
-  const { task, state, background, bulk, attempts, nextRunAt, awaitingDeploy, policy } = stepView(step);
+function activityView({ step, retry, hold, awaitsDeploy: awaitingDeploy }: Activity): CardView["activity"] {
+  const { task, state, background, bulk, attempts, nextRunAt, policy } = stepView(step);
   return {
     ...{ task, state, background, bulk, attempts, nextRunAt, awaitingDeploy },
     maxAttempts: policy.maxAttempts,

@@ -1,11 +1,12 @@
 import { and, count, eq, inArray, sql } from "drizzle-orm";
 import type { Queryable } from "../../connection/connect.js";
 import { type ItemEvent, toEvent } from "../../ledger/event.js";
+import { readHoldsOfSteps, type StepHold } from "../../ledger/reads/holds.js";
 import { readSteps } from "../../ledger/reads/item.js";
 import { events } from "../../ledger/schema/events.js";
 import { isOpen, type Step, steps } from "../../ledger/schema/steps.js";
+import { dispatches } from "../../ledger/schema/waiting.js";
 import { filePages } from "../schema/files.js";
-import { readHoldsOfSteps, type StepHold } from "./holds.js";
 
 export type Activity = {
   /** The item's open root step, of its own run or of a re-run. */
@@ -14,6 +15,8 @@ export type Activity = {
   retry: ItemEvent | undefined;
   /** The outage for which it waits. */
   hold: StepHold | undefined;
+  /** Its run waits for its task to be deployed. */
+  awaitsDeploy: boolean;
   /** For a scan. */
   pages: { read: number; total: number } | undefined;
 };
@@ -39,10 +42,20 @@ export async function activitiesOf(db: Queryable, known: Step[]): Promise<Map<st
     db,
     open.flatMap(({ id, bulk, dependency }) => (bulk && dependency ? id : [])),
   );
+  const undeployed = await findUndeployed(
+    db,
+    open.flatMap(({ id, state }) => (state === "queued" ? id : [])),
+  );
   return new Map(
     open.map((step) => [
       step.itemId,
-      { step, retry: retries.get(step.id), hold: holds.get(step.id), pages: pages.get(step.id) },
+      {
+        step,
+        retry: retries.get(step.id),
+        hold: holds.get(step.id),
+        pages: pages.get(step.id),
+        awaitsDeploy: undeployed.has(step.id),
+      },
     ]),
   );
 }
@@ -63,6 +76,15 @@ async function readRetries(db: Queryable, waiting: Step[]): Promise<Map<string, 
     )
     .orderBy(events.seq);
   return new Map(rows.map((row) => [row.stepId, toEvent(row)]));
+}
+
+async function findUndeployed(db: Queryable, stepIds: string[]): Promise<Set<string>> {
+  if (stepIds.length === 0) return new Set();
+  const rows = await db
+    .select({ stepId: dispatches.stepId })
+    .from(dispatches)
+    .where(and(inArray(dispatches.stepId, stepIds), eq(dispatches.problem, "not_deployed")));
+  return new Set(rows.map(({ stepId }) => stepId));
 }
 
 async function countPages(db: Queryable, parents: Step[]): Promise<Map<string, { read: number; total: number }>> {

@@ -1,76 +1,72 @@
 // Every SQL function of the ledger. Migrating replaces them all, so no migration holds a copy.
+import { createHash } from "node:crypto";
+import { swapBreakers } from "./breakers.js";
 import { cancelItem, cancelReprocess, deleteItems } from "./cancel-item.js";
-import { claimWork, recordRuns, surveyWork } from "./claim-work.js";
+import { claimWork, poll, recordAnswers } from "./claim-work.js";
 import { createSteps } from "./create-steps.js";
 import { claimDeliveries, forgetObserver, settleDeliveries, subscribe } from "./deliveries.js";
-import { dispatchAgain } from "./dispatch-again.js";
-import { failStep } from "./fail-step.js";
-import { expediteItem, fillWindow } from "./fill-window.js";
+import { failStep, retryStep } from "./fail-step.js";
 import { finishStep } from "./finish-step.js";
-import { endHold, holds, noteSuccess } from "./holds.js";
+import { expediteItem, lines } from "./lines.js";
+import { claimLookups, planNextLook, recordStandstill } from "./looks.js";
 import { checkMirrors, mirrors } from "./mirrors.js";
-import { enrolRun, triggerStep } from "./plain-steps.js";
+import { enrolRun, triggerSteps } from "./plain-steps.js";
 import { recordEvents } from "./record-events.js";
-import { addChildren, recordProgress } from "./record-progress.js";
-import { dismissFailures, dismissSteps, requeueSteps, retryItem } from "./requeue-steps.js";
-import { lockItems, run } from "./run.js";
-import { readLedger, saveSettings } from "./save-settings.js";
-import { scheduleRetry } from "./schedule-retry.js";
+import { recordProgress } from "./record-progress.js";
+import { dismissFailures, requeueSteps, retryItem } from "./requeue-steps.js";
+import { ENTRIES, lockItems, run, types } from "./run.js";
+import { readLedger, saveSettings } from "./settings.js";
 import { startAttempt } from "./start-attempt.js";
 import { startItems } from "./start-items.js";
 import { reprocessItems, restartItem, startSideSteps } from "./start-over.js";
-import {
-  claimLookups,
-  endFrozenTransitions,
-  pruneHistory,
-  recordSweep,
-  resetEngine,
-  showAwaitingDeploy,
-} from "./sweep.js";
+import { pruneHistory, recordSweep, resetEngine } from "./sweep.js";
 
 /** What several transitions are built from. */
-const PARTS = [createSteps, subscribe, fillWindow, holds, mirrors, recordEvents, run];
+const PARTS = [types, run, createSteps, recordEvents, lines, claimWork, planNextLook, subscribe, mirrors];
 
 const TRANSITIONS = [
-  cancelItem,
-  cancelReprocess,
-  deleteItems,
-  claimWork,
-  recordRuns,
-  surveyWork,
-  claimDeliveries,
-  settleDeliveries,
-  forgetObserver,
-  dispatchAgain,
-  failStep,
-  expediteItem,
-  finishStep,
-  endHold,
-  noteSuccess,
-  recordProgress,
-  addChildren,
-  retryItem,
-  requeueSteps,
-  dismissFailures,
-  dismissSteps,
-  lockItems,
-  saveSettings,
-  readLedger,
-  scheduleRetry,
-  startAttempt,
-  startItems,
-  triggerStep,
-  enrolRun,
-  checkMirrors,
-  restartItem,
-  reprocessItems,
-  startSideSteps,
-  claimLookups,
-  showAwaitingDeploy,
-  recordSweep,
-  endFrozenTransitions,
-  resetEngine,
-  pruneHistory,
+  // What a user or an application does.
+  ...[startItems, triggerSteps, retryItem, requeueSteps, restartItem, reprocessItems, startSideSteps, expediteItem],
+  ...[cancelItem, cancelReprocess, dismissFailures, deleteItems, lockItems, saveSettings, readLedger],
+  // What a run does.
+  ...[startAttempt, enrolRun, recordProgress, finishStep, retryStep, failStep, swapBreakers],
+  // What a dispatcher and a sweep do.
+  ...[poll, recordAnswers, claimDeliveries, settleDeliveries, forgetObserver, claimLookups, recordStandstill],
+  ...[checkMirrors, recordSweep, resetEngine, pruneHistory],
 ];
 
-export const FUNCTIONS = [...PARTS, ...TRANSITIONS.map(({ sql }) => sql)].join("\n");
+const DEFINITIONS = [...PARTS, ...TRANSITIONS.map(({ sql }) => sql)].join("\n");
+
+/** Names this set of functions, so that any change to one reaches every database with the next migration. */
+export const FUNCTIONS_DIGEST = createHash("sha256").update(DEFINITIONS).digest("hex").slice(0, 16);
+
+/**
+ * Drops the functions and their types, whatever they are called in the database at hand. The functions of Postgres
+ * triggers stay, because triggers depend on them.
+ */
+export const DROP_FUNCTIONS = /* sql */ `
+  do $drop$
+  declare
+    command text;
+  begin
+    for command in
+      select 'drop routine ' || string_agg(oid::regprocedure::text, ', ') from pg_proc
+      where pronamespace = 'intake'::regnamespace and prorettype <> 'trigger'::regtype and proname <> all ('{${ENTRIES}}') having count(*) > 0
+      union all
+      select 'drop type ' || string_agg(oid::regclass::text, ', ') from pg_class
+      where relnamespace = 'intake'::regnamespace and relkind = 'c' having count(*) > 0
+    loop
+      execute command;
+    end loop;
+  end $drop$;`;
+
+/**
+ * Every transition begins by reading the ledger's row, so the lock lets those under way end, and makes new ones wait.
+ * The functions call each other, so none can be checked before all are there.
+ */
+export const INSTALL_FUNCTIONS = /* sql */ `
+  lock table intake.ledger;
+  set local check_function_bodies = off;
+  ${DROP_FUNCTIONS}
+  ${DEFINITIONS}
+  update intake.ledger set functions = (functions - '${FUNCTIONS_DIGEST}') || '"${FUNCTIONS_DIGEST}"';`;

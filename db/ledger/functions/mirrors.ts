@@ -1,39 +1,58 @@
 // Keeps a row of the application's own table true. `../mirror.ts` installs the Postgres triggers that call these.
 import type { Transition } from "../transition.js";
+import { CANCELLED } from "./cancel-item.js";
 
 /** What the application's table may raise. A lost connection or a lock timeout is not among them, and is retried. */
 const REFUSALS =
   "data_exception or integrity_constraint_violation or syntax_error_or_access_rule_violation or plpgsql_error";
 
+/** The condition that the variable `mirror` is one for the variable `item`. */
+export const FOLLOWS_ITEM = "(mirror -> 'startsAt' ? coalesce(item.began_at, item.first_step ->> 'task')) is not false";
+
+/** How long a row may say `processing` with its item at rest: the time between an application's claim and its trigger. */
+const CLAIM_LASTS = "interval '5 minutes'";
+
+/** The condition that row-level security may hide rows of this table from the present role. */
+export const mayHideRows = (table: string) => `row_security_active(${table}) and not exists (
+  select from pg_policy where polrelid = ${table} and polpermissive and polcmd in ('*', 'r') and pg_get_expr(polqual, polrelid) = 'true'
+    and exists (select from unnest(polroles) role where role = 0 or pg_has_role(role, 'usage')))`;
+
 export const mirrors = /* sql */ `
   -- A mirror's definition is the argument of its trigger, so the two are installed and dropped together.
-  create or replace function intake.mirrors() returns setof jsonb language plpgsql stable as $$
+  create function intake.mirrors() returns setof jsonb language plpgsql stable as $$
   begin
     return query select convert_from(rtrim(tgargs, decode('00', 'hex')), 'UTF8')::jsonb from pg_trigger
     where tgrelid = 'intake.items'::regclass and tgfoid = 'intake.mirror_item'::regproc;
   end $$;
 
-  -- The row that the mirror has for an item, or null. An id that is no value of the key's type has none.
-  create or replace function intake.row_of(mirror jsonb, item_id text) returns jsonb language plpgsql as $$
+  -- Locks the row that the mirror has for an item, and gives its columns and its status in the ledger's words; or else
+  -- why it could not be read. An id that is no value of the key's type has no row.
+  create function intake.row_of(mirror jsonb, item_id text, out columns jsonb, out status text, out problem text) language plpgsql as $$
   declare
-    own_row jsonb;
+    own_table regclass;
   begin
-    if not starts_with(item_id, mirror ->> 'idPrefix') then return null; end if;
-    execute format('select jsonb_build_object(%s) from %s where %I = %L',
+    if not starts_with(item_id, mirror ->> 'idPrefix') then return; end if;
+    own_table := mirror ->> 'table';
+    execute format('select jsonb_build_object(%s) from %s where %I = %L for no key update',
       (select string_agg(format('%L, %I', name, name), ', ') from jsonb_array_elements_text(mirror -> 'reads') name),
-      mirror ->> 'table', mirror ->> 'id', substr(item_id, length(mirror ->> 'idPrefix') + 1)) into own_row;
-    return own_row;
-  exception when data_exception then
-    return null;
+      own_table, mirror ->> 'id', substr(item_id, length(mirror ->> 'idPrefix') + 1)) into columns;
+    select key into status from jsonb_each_text(mirror -> 'values') where value = columns ->> (mirror ->> 'status');
+    if columns is null and ${mayHideRows("own_table")} then
+      problem := format('row-level security may be hiding it from the role %s', current_user);
+    end if;
+  exception
+    when data_exception then return;
+    when ${REFUSALS} then problem := sqlerrm;
   end $$;
 
   -- Gives the row the item's status, with as much of its failure as the columns take. Returns why even the status was refused.
-  create or replace function intake.write_row(mirror jsonb, item intake.items) returns text language plpgsql as $$
+  create function intake.write_row(mirror jsonb, item intake.items) returns text language plpgsql as $$
   declare
     reason text := format(', %I = %L', coalesce(mirror ->> 'reason', ''), coalesce(mirror -> 'reasons' ->> item.failure_reason, item.failure_reason));
     unknown text := format(', %I = %L', coalesce(mirror ->> 'reason', ''), coalesce(mirror -> 'reasons' ->> 'unknown', 'unknown'));
     message text := case when mirror ? 'failure' then format(', %I = %L', mirror ->> 'failure', item.failure_message) else '' end;
     extra text;
+    written integer;
     problem text;
   begin
     if not mirror ? 'reason' then reason := ''; end if;
@@ -42,7 +61,8 @@ export const mirrors = /* sql */ `
       begin
         execute format('update %s set %I = %L %s where %I = %L', mirror ->> 'table', mirror ->> 'status',
           mirror -> 'values' ->> item.status, extra, mirror ->> 'id', substr(item.id, length(mirror ->> 'idPrefix') + 1));
-        return null;
+        get diagnostics written = row_count;
+        return case when written = 0 then 'a policy or a trigger of the table kept it from being changed' end;
       exception when ${REFUSALS} then
         problem := sqlerrm;
       end;
@@ -55,131 +75,163 @@ export const mirrors = /* sql */ `
   declare
     mirror jsonb := tg_argv[0];
     item intake.items := coalesce(new, old);
-    own_row jsonb;
-    problem text;
+    own record;
   begin
-    if not mirror -> 'startsAt' ? coalesce(item.began_at, item.first_step ->> 'task') then return null; end if;
+    if not ${FOLLOWS_ITEM} then return null; end if;
     if tg_op = 'DELETE' then
       if item.status <> 'processing' then return null; end if;
       item.status := 'failed';
-      item.failure_reason := 'cancelled';
-      item.failure_message := 'Processing was cancelled.';
+      item.failure_reason := '${CANCELLED.reason}';
+      item.failure_message := '${CANCELLED.message}';
     end if;
 
-    begin
-      own_row := intake.row_of(mirror, item.id);
-    exception when ${REFUSALS} then
-      problem := sqlerrm;
-    end;
-    if own_row is null and problem is null and item.mirror_problem is null then return null; end if;
-    if own_row is not null and (new.status <> old.status or own_row ->> (mirror ->> 'status') is distinct from mirror -> 'values' ->> item.status) then
-      problem := intake.write_row(mirror, item);
+    select * into own from intake.row_of(mirror, item.id);
+    if own.columns is null and own.problem is null and item.mirror_problem is null then return null; end if;
+    if own.columns is not null and (new.status <> old.status or own.status is distinct from item.status) then
+      own.problem := intake.write_row(mirror, item);
     end if;
-    item.title := coalesce(left(own_row ->> (mirror ->> 'title'), 1000), item.title);
-    update intake.items set mirror_problem = problem, title = item.title
-    where id = item.id and (mirror_problem, title) is distinct from (problem, item.title);
+    item.title := coalesce(left(own.columns ->> (mirror ->> 'title'), 1000), item.title);
+    update intake.items set mirror_problem = own.problem, title = item.title
+    where id = item.id and (mirror_problem, title) is distinct from (own.problem, item.title);
     return null;
   end $$;
 
-  -- Runs as the application commits a new row, whose item may have ended while the row could not be seen.
-  -- It runs as Intake's role, so that every role can still insert, and leaves to the sweep whatever it cannot do.
-  create or replace function intake.mirror_new_row() returns trigger language plpgsql security definer set search_path from current as $$
+  -- Runs as the application commits a row that it has added, deleted, or given another status. Its arguments are the
+  -- key's column and the prefix of ids. It runs as Intake's role, so that every role can still write to the table, and
+  -- it never fails the application's transaction.
+  create or replace function intake.mirror_row() returns trigger language plpgsql security definer set search_path from current as $$
+  declare
+    row_id text;
+    item intake.items;
   begin
-    update intake.items set status = status where id = tg_argv[1] || (to_jsonb(new) ->> tg_argv[0]);
+    execute format('select $1 || ($2).%I', tg_argv[0]) into row_id using coalesce(tg_argv[1], ''), coalesce(new, old);
+    if tg_op = 'INSERT' then
+      -- Its item may have ended while the row could not be seen.
+      update intake.items set status = status where id = row_id;
+      if found then return null; end if;
+    end if;
+    select * into item from intake.items where id = row_id;
+
+    if tg_op = 'DELETE' then
+      -- The item holds a copy of the row's payload. It stays if the row is back, or if another table has one for it.
+      perform intake.delete_items(array[item.id]) from intake.mirrors() mirror, intake.row_of(mirror, item.id) own
+      where item.id is not null and ${FOLLOWS_ITEM}
+      having bool_or(mirror ->> 'idPrefix' = tg_argv[1] and (mirror ->> 'table')::regclass in (tg_relid, pg_partition_root(tg_relid)))
+        and bool_and(own.columns is null and own.problem is null);
+    elsif item.status is distinct from 'processing' then
+      insert into intake.doubtful_rows (item_id, due_at)
+      select row_id, intake.read_clock() + case when item.id is null then '0' else ${CLAIM_LASTS} end
+      where exists (select from intake.mirrors() mirror, intake.row_of(mirror, row_id) own where own.status = 'processing')
+      on conflict (item_id) do update set due_at = excluded.due_at;
+    end if;
     return null;
   exception when others then
+    raise warning 'Intake could not follow a change to %: %', tg_table_name, sqlerrm;
     return null;
   end $$;
-  revoke execute on function intake.mirror_new_row from public;
+  revoke execute on function intake.mirror_row from public;
 
-  -- Makes an item of a row that has none, if the row has one of these statuses. One that says processing has stalled.
-  -- The caller gives the item's id, and may give a step and an owner for a row that names none.
-  create or replace function intake.adopt_row(given jsonb, statuses text[]) returns void language plpgsql as $$
+  -- Makes an item of a row that has none, if the row has one of these statuses. One that says processing must have
+  -- stalled; if it has yet to, this returns when it will. The step and the owner are for a row that names none.
+  create function intake.adopt_row(item_id text, statuses text[], step jsonb default null, owner text default null)
+  returns timestamptz language plpgsql as $$
+  #variable_conflict use_variable
   declare
-    item_id text := given ->> 'id';
-    step jsonb := nullif(given -> 'step', 'null');
     mirror jsonb;
-    own_row jsonb;
-    row_status text;
+    own record;
+    kind jsonb;
     spec jsonb;
-    cause jsonb;
+    stalls_at timestamptz;
+    cause intake.cause;
     failed intake.steps;
   begin
     for mirror in select intake.mirrors() loop
+      select * into own from intake.row_of(mirror, item_id);
       exit when exists (select from intake.items where id = item_id);
-      continue when not mirror -> 'startsAt' ? (step ->> 'task');
-      begin
-        own_row := intake.row_of(mirror, item_id);
-      exception when ${REFUSALS} then
-        continue;
-      end;
-      select key into row_status from jsonb_each_text(mirror -> 'values') where value = own_row ->> (mirror ->> 'status');
-      select mirror -> 'firstStep' || jsonb_build_object('input', jsonb_object_agg(key, own_row -> value))
-      into spec from jsonb_each_text(mirror -> 'payload');
+      continue when not mirror -> 'startsAt' ? (step ->> 'task') or (own.status = any (statuses)) is not true;
+
+      -- A mirror with one kind of row has that kind's keys as its own.
+      select value into kind from jsonb_array_elements(coalesce(mirror -> 'kinds', jsonb_build_array(mirror))) with ordinality
+      where not exists (select from jsonb_each_text(value -> 'where') wanted where wanted.value is distinct from own.columns ->> wanted.key)
+      order by ordinality limit 1;
+      -- JavaScript would round a 64-bit number, so one that it cannot hold becomes text.
+      select kind -> 'firstStep' || jsonb_build_object('input', jsonb_object_agg(key, case
+        when jsonb_typeof(cell) <> 'number' then cell when abs(cell::numeric) < 2 ^ 53 then cell else to_jsonb(cell::text) end))
+      into spec from jsonb_each_text(kind -> 'payload'), lateral (select own.columns -> value) cells (cell);
       spec := coalesce(spec, step);
-      continue when spec is null or (row_status = any (statuses)) is not true;
+      continue when spec is null;
 
-      cause := case row_status
-        when 'processing' then '{"reason": "stalled", "message": "It was left unfinished, and no run is working on it."}'
-        when 'failed' then jsonb_build_object(
-          'reason', coalesce(substring(lower(own_row ->> (mirror ->> 'reason')) from '^[a-z][a-z0-9_]{0,63}$'), 'unknown'),
-          'message', coalesce(left(own_row ->> (mirror ->> 'failure'), 1000), 'It failed before its history was kept.')) end;
+      if own.status = 'processing' then
+        stalls_at := (own.columns ->> (kind ->> 'since'))::timestamptz + (kind ->> 'stalledAfter')::interval;
+        if (stalls_at <= intake.now()) is not true then return stalls_at; end if;
+        cause := row('stalled', 'It was left unfinished, and no run is working on it.', null, null);
+      elsif own.status = 'failed' then
+        cause := row(coalesce(substring(lower(own.columns ->> (mirror ->> 'reason')) from '^[a-z][a-z0-9_]{0,63}$'), 'unknown'),
+          coalesce(left(own.columns ->> (mirror ->> 'failure'), 1000), 'It failed before its history was kept.'), null, null);
+      end if;
       insert into intake.items (id, owner, status, failure_reason, failure_message, first_step, concurrency_key, info, created_at, status_changed_at)
-      values (item_id, coalesce(own_row ->> (mirror ->> 'owner'), given ->> 'owner', 'default'),
-        case when cause is null then 'completed' else 'failed' end,
-        cause ->> 'reason', cause ->> 'message', intake.to_remember(spec), own_row ->> (mirror ->> 'concurrencyKey'), '{}', intake.now(), intake.now())
+      values (item_id, coalesce(own.columns ->> (kind ->> 'owner'), owner, 'default'),
+        case own.status when 'completed' then 'completed' else 'failed' end, cause.reason, cause.message,
+        intake.to_remember(spec), own.columns ->> (kind ->> 'concurrencyKey'), '{}', intake.now(), intake.now())
       on conflict do nothing;
-      exit when not found or cause is null;
+      exit when not found or own.status = 'completed';
 
-      insert into intake.steps (id, item_id, task, role, state, input, info, policy, plain, bulk, released, dispatch_at,
-        failure_reason, failure_message, created_at, closed_at)
+      insert into intake.steps (id, item_id, task, role, state, input, info, policy, plain, bulk, failure_reason, failure_message, created_at, closed_at)
       values (gen_random_uuid(), item_id, spec ->> 'task', 'foreground', 'failed', intake.to_remember(spec) -> 'input', '{}', spec -> 'policy',
-        spec -> 'plain', false, true, intake.now(), cause ->> 'reason', cause ->> 'message', intake.now(), intake.now())
+        spec -> 'plain', false, cause.reason, cause.message, intake.now(), intake.now())
       returning * into failed;
-      if row_status = 'processing' then
-        perform intake.record_events(array[failed], 'failed', cause || '{"disposition": {"type": "dead_lettered", "reason": "run_died"}}'),
+      if own.status = 'processing' then
+        perform intake.record_events(array[failed], 'failed', cause, '{"type": "dead_lettered", "reason": "run_died"}'),
           intake.record_events(array[failed], 'item_failed', cause);
       end if;
     end loop;
-  end $$;
-
-  -- lock_item, for an action that a row from before the ledger is open to as well.
-  create or replace function intake.lock_or_adopt(args jsonb, statuses text[]) returns intake.items language plpgsql as $$
-  begin
-    perform intake.adopt_row(jsonb_build_object('id', args -> 'itemId', 'step', args -> 'step'), statuses);
-    return intake.lock_item(args);
+    return null;
   end $$;`;
 
 export const MIRROR_BATCH = 200;
 
-/** Mends the rows that say `processing` untruly, or that refused their status. Returns how many it reaped. */
-export const checkMirrors: Transition<null, number> = {
+/**
+ * Mends a batch of the rows that say `processing` untruly, and with `everyProblem` those that refused their status.
+ * Only a table that could not be given its trigger is searched for them, unless `onlySearch` asks for that alone.
+ */
+export const checkMirrors: Transition<
+  { everyProblem?: boolean; onlySearch?: boolean },
+  { checked: number; reaped: number }
+> = {
   name: "check_mirrors",
   sql: /* sql */ `
-  create or replace function intake.check_mirrors(args jsonb) returns integer language plpgsql as $$
+  create function intake.check_mirrors(every_problem boolean, only_search boolean) returns jsonb language plpgsql as $$
   declare
     mirror jsonb;
-    behind text[] := array(select id from intake.items where mirror_problem is not null);
-    stalled text[] := '{}';
+    due text[];
+    known text[];
+    strays text[];
   begin
-    for mirror in select intake.mirrors() loop
+    for mirror in select * from intake.mirrors() one where only_search or not one ? 'isWatched' loop
       begin
         execute format(
-          'select $1 || array_agg(id) filter (where status <> ''processing''), $2 || array_agg(id) filter (where status is null and is_old)
-          from (select %L || %I as id, %s as is_old from %s where %I = %L) own left join intake.items using (id)',
-          mirror ->> 'idPrefix', mirror ->> 'id',
-          case when mirror ? 'since' then format('%I < now() - %L::interval', mirror ->> 'since', mirror ->> 'stalledAfter') else 'false' end,
-          mirror ->> 'table', mirror ->> 'status', mirror -> 'values' ->> 'processing')
-        into behind, stalled using behind, stalled;
+          'insert into intake.doubtful_rows (item_id, due_at)
+          select id, $1 + case when status is null then ''0'' else $2 end
+          from (select %L || %I as id from %s where %I = %L) own left join intake.items using (id)
+          where status is distinct from ''processing'' on conflict do nothing',
+          mirror ->> 'idPrefix', mirror ->> 'id', mirror ->> 'table', mirror ->> 'status', mirror -> 'values' ->> 'processing')
+        using intake.now(), ${CLAIM_LASTS};
       exception when ${REFUSALS} then
         continue;
       end;
     end loop;
+    if only_search then return '{"checked": 0, "reaped": 0}'; end if;
 
-    behind := intake.lock_items(jsonb_build_object('itemIds', behind));
-    update intake.items set status = status where id = any (behind);
-    stalled := stalled[:${MIRROR_BATCH}];
-    perform intake.adopt_row(jsonb_build_object('id', id), '{processing}') from unnest(stalled) id;
-    return (select count(*) from intake.items where id = any (stalled));
+    due := array(select item_id from intake.doubtful_rows where due_at <= intake.now() order by due_at limit ${MIRROR_BATCH});
+    known := intake.lock_items(due || array(select id from intake.items where mirror_problem is not null and every_problem));
+    -- A row may have been claimed again while this waited for it.
+    with taken as (delete from intake.doubtful_rows where item_id = any (due) and due_at <= intake.now() returning item_id)
+    select array(select item_id from taken) into due;
+    update intake.items set status = status where id = any (known) and (id = any (due) or mirror_problem is not null);
+
+    strays := array(select unnest(due) except select unnest(known));
+    insert into intake.doubtful_rows (item_id, due_at)
+    select id, stalls_at from unnest(strays) id, intake.adopt_row(id, '{processing}') stalls_at where stalls_at is not null;
+    return jsonb_build_object('checked', cardinality(due), 'reaped', (select count(*) from intake.items where id = any (strays)));
   end $$;`,
 };

@@ -1,5 +1,5 @@
 // Retry and requeue: a failed root step is claimed once, and created anew.
-import { OUTSTANDING_FAILURE } from "../schema/steps.js";
+import { IS_OPEN, OUTSTANDING_FAILURE } from "../schema/steps.js";
 import type { StepSpec } from "../step-spec.js";
 import type { Transition } from "../transition.js";
 
@@ -7,39 +7,49 @@ import type { Transition } from "../transition.js";
 export type ActionOutcome = "done" | "refused" | "needs_step";
 export type ItemAction = { itemId: string; owner?: string };
 
+/** The first step that the variable `item` remembers, unless its input was erased. */
+export const FIRST_STEP = "case when item.first_step ? 'input' then item.first_step end";
+
 /** Puts a failed item back to work at the step that failed, or at `replacement`. `step` stands in for its first step. */
 export const retryItem: Transition<ItemAction & { step?: StepSpec; replacement?: StepSpec }, ActionOutcome> = {
   name: "retry_item",
   sql: /* sql */ `
-  create or replace function intake.retry_item(args jsonb) returns text language plpgsql as $$
+  create function intake.retry_item(item_id text, owner text, step jsonb, replacement jsonb) returns text language plpgsql as $$
   declare
-    item intake.items := intake.lock_or_adopt(args, '{failed}');
+    item intake.items;
     failed intake.steps;
   begin
-    select * into failed from intake.steps where item_id = item.id and role = 'foreground' and ${OUTSTANDING_FAILURE};
+    perform intake.adopt_row(item_id, '{failed}', step);
+    item := intake.lock_item(item_id, owner);
+    select * into failed from intake.steps where steps.item_id = item.id and role = 'foreground' and ${OUTSTANDING_FAILURE} for no key update;
     if not found then return 'refused'; end if;
     -- An item that is filed under a host moves with a replacement that names another.
-    update intake.items set host = args -> 'replacement' ->> 'host' where id = item.id and host <> args -> 'replacement' ->> 'host';
-    return case when intake.take_over(item, failed, false, args) then 'done' else 'needs_step' end;
+    update intake.items set host = replacement ->> 'host' where id = item.id and host <> replacement ->> 'host';
+    if replacement is not null and failed.predecessor_id is null then perform intake.replace_first_step(item.id, replacement); end if;
+    return case when intake.take_over(item, failed, false, step, replacement) then 'done' else 'needs_step' end;
   end $$;
 
-  -- Starts what takes the place of a failed root step. False if there is nothing to start it from.
-  create or replace function intake.take_over(item intake.items, failed intake.steps, is_bulk boolean, given jsonb)
+  -- Starts what takes the place of a failed root step, which is the replacement, or else the step itself anew, or
+  -- else the item's first step. False if there is nothing to start from.
+  create function intake.take_over(item intake.items, failed intake.steps, bulk boolean, first_step jsonb, replacement jsonb default null)
   returns boolean language plpgsql as $$
   declare
-    requeued jsonb := jsonb_build_object('requeued_from', failed.id, 'bulk', is_bulk);
-    first_step jsonb := case when failed.role <> 'side' then intake.first_step_of(item, given -> 'step') end;
+    heir intake.steps;
+    child intake.steps;
   begin
-    if given ? 'replacement' then
-      perform intake.create_step(
-        intake.place_after(failed) || requeued || jsonb_build_object('predecessor_id', failed.predecessor_id), given -> 'replacement');
-      if failed.predecessor_id is null then perform intake.replace_first_step(item.id, given -> 'replacement'); end if;
-    elsif failed.input is not null then
-      perform intake.recreate(failed, null, is_bulk);
-    elsif first_step is not null then
-      perform intake.create_step(intake.place_in(item, failed.role, is_bulk) || requeued, first_step);
+    if replacement is null and failed.input is not null then
+      perform intake.recreate(failed, null, bulk);
     else
-      return false;
+      first_step := case when failed.role <> 'side' then coalesce(first_step, ${FIRST_STEP}) end;
+      if replacement is null and first_step is null then return false; end if;
+      heir := (intake.create_steps(case when replacement is null
+        then intake.plan_step(first_step, item.id, failed.role, bulk, item.info, requeued_from => failed.id)
+        else intake.plan_step(replacement, item.id, failed.role, bulk, failed.info, predecessor_id => failed.predecessor_id, requeued_from => failed.id)
+      end))[1];
+      -- Work that was triggered for the item was never the failed step's own, and must still be done.
+      for child in select * from intake.steps where parent_id = failed.id and plain ? 'joined' and input is not null and not replaced order by seq loop
+        perform intake.recreate(child, heir.id, bulk);
+      end loop;
     end if;
     update intake.steps set replaced = true where id = failed.id;
     if failed.role = 'foreground' then perform intake.set_status(item.id, 'processing'); end if;
@@ -48,81 +58,69 @@ export const retryItem: Transition<ItemAction & { step?: StepSpec; replacement?:
 
   -- Creates a closed step anew from its stored input. It inherits the children that succeeded, and the others are created
   -- anew in turn, so that finished work is kept at every depth. A child whose input was erased is left to be added again.
-  create or replace function intake.recreate(old intake.steps, new_parent uuid, is_bulk boolean) returns void language plpgsql as $$
+  -- A Retry is not bound to the version of the code that the step was triggered for.
+  create function intake.recreate(old intake.steps, new_parent uuid, is_bulk boolean, changed_child intake.steps default null)
+  returns intake.steps language plpgsql as $$
   declare
-    created intake.steps := intake.create_step(
-      intake.place_after(old) || jsonb_build_object('parent_id', new_parent, 'predecessor_id', old.predecessor_id,
-        'requeued_from', old.id, 'bulk', is_bulk, 'memo', old.memo),
-      jsonb_build_object('task', old.task, 'input', old.input, 'policy', old.policy, 'host', old.host,
-        'dependency', old.dependency, 'fallback', old.fallback, 'triggerOptions', old.trigger_options - 'delay', 'plain', old.plain - 'hasRun'));
+    created intake.steps := (intake.create_steps(intake.plan_step(
+      jsonb_build_object('task', old.task, 'input', old.input, 'policy', old.policy, 'host', old.host, 'dependency', old.dependency,
+        'fallback', old.fallback, 'triggerOptions', old.trigger_options - 'version' - 'externalDeploymentId', 'plain', old.plain - 'hasRun'),
+      old.item_id, old.role, is_bulk, old.info, old.memo, new_parent, old.child_key, old.child_policy, old.predecessor_id, old.id)))[1];
     child intake.steps;
+    is_any_erased boolean := false;
   begin
     update intake.steps set parent_id = created.id where parent_id = old.id and (state = 'succeeded' or replaced);
-    for child in select * from intake.steps where parent_id = old.id and input is not null order by seq loop
-      perform intake.recreate(child, created.id, is_bulk);
+    for child in select * from intake.steps where parent_id = old.id order by seq loop
+      if child.id = changed_child.id then child := changed_child; end if;
+      if child.input is null then is_any_erased := true; else perform intake.recreate(child, created.id, is_bulk); end if;
     end loop;
     -- A plain task that had succeeded is not run again, unless it must trigger a child whose input was erased.
-    update intake.steps set state = 'waiting_children', plain = old.plain
-    where id = created.id and old.plain ? 'hasRun' and intake.has_open_child(created.id)
-      and not exists (select from intake.steps where parent_id = old.id and input is null);
+    if old.plain ? 'hasRun' and exists (select from intake.steps where parent_id = created.id and ${IS_OPEN}) and not is_any_erased then
+      update intake.steps set state = 'waiting_children', plain = old.plain, line = null where id = created.id;
+      perform intake.dequeue(array[created], cancel_runs => false);
+    end if;
+    return created;
   end $$;`,
 };
 
 /** Creates failed root steps anew as bulk work. Returns the items of those that no other call had taken first. */
 export const requeueSteps: Transition<
-  { itemIds: string[]; stepIds: string[]; steps?: Record<string, StepSpec> },
+  { itemIds: string[]; stepIds: string[]; firstSteps?: Record<string, StepSpec> },
   string[]
 > = {
   name: "requeue_steps",
   sql: /* sql */ `
-  create or replace function intake.requeue_steps(args jsonb) returns text[] language plpgsql as $$
+  create function intake.requeue_steps(item_ids text[], step_ids uuid[], first_steps jsonb) returns text[] language plpgsql as $$
   declare
     failed intake.steps;
     item intake.items;
     taken text[] := '{}';
   begin
-    perform intake.lock_items(args);
-    for failed in
-      select * from intake.steps
-      where id = any (array(select jsonb_array_elements_text(args -> 'stepIds')::uuid)) and (${OUTSTANDING_FAILURE}) is true
-      order by closed_at, seq
-    loop
+    perform intake.lock_items(item_ids);
+    for failed in select * from intake.steps where id = any (step_ids) and (${OUTSTANDING_FAILURE}) is true order by closed_at, seq loop
       select * into item from intake.items where id = failed.item_id;
-      if intake.take_over(item, failed, true, jsonb_build_object('step', args -> 'steps' -> item.id)) then
-        taken := taken || item.id;
-      end if;
+      if intake.take_over(item, failed, true, first_steps -> item.id) then taken := taken || item.id; end if;
     end loop;
     return taken;
   end $$;`,
 };
 
-/** Takes an item's failures out of those that wait for someone to act. Retry still works. */
-export const dismissFailures: Transition<ItemAction, ActionOutcome> = {
+/**
+ * Takes the items' failures, or just `stepIds` of them, out of those that wait for someone to act. Retry still works.
+ * Returns the items of those that were still failures.
+ */
+export const dismissFailures: Transition<{ itemIds: string[]; owner?: string; stepIds?: string[] }, string[]> = {
   name: "dismiss_failures",
   sql: /* sql */ `
-  create or replace function intake.dismiss_failures(args jsonb) returns text language plpgsql as $$
+  create function intake.dismiss_failures(item_ids text[], owner text, step_ids uuid[]) returns text[] language plpgsql as $$
   declare
-    item intake.items := intake.lock_item(args);
+    locked text[] := intake.lock_items(item_ids, owner);
   begin
-    update intake.steps set dismissed = true where item_id = item.id and ${OUTSTANDING_FAILURE};
-    return case when found then 'done' else 'refused' end;
-  end $$;`,
-};
-
-/** Dismisses these failed root steps and no others of their items. Returns the items of those that were still failures. */
-export const dismissSteps: Transition<{ itemIds: string[]; stepIds: string[] }, string[]> = {
-  name: "dismiss_steps",
-  sql: /* sql */ `
-  create or replace function intake.dismiss_steps(args jsonb) returns text[] language plpgsql as $$
-  declare
-    taken text[];
-  begin
-    perform intake.lock_items(args);
     with marked as (
       update intake.steps set dismissed = true
-      where id = any (array(select jsonb_array_elements_text(args -> 'stepIds')::uuid)) and (${OUTSTANDING_FAILURE}) is true
+      where item_id = any (locked) and (step_ids is null or id = any (step_ids)) and (${OUTSTANDING_FAILURE}) is true
       returning item_id)
-    select array(select item_id from marked) into taken;
-    return taken;
+    select array(select item_id from marked) into locked;
+    return locked;
   end $$;`,
 };

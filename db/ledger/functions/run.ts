@@ -1,114 +1,146 @@
-// The way into every transition, and the locks and the clock that they share.
+// The way into every transition, and the types, locks and clock that they share.
+import { isOtherEngine } from "../engine-id.js";
 import type { Transition } from "../transition.js";
 
+/** The arguments that several functions take. Their fields are named as in TypeScript, from which they come as JSON. */
+export const types = /* sql */ `
+  create type intake.guard as (step uuid, item text, state text, run text, attempts integer);
+  create type intake.cause as (reason text, message text, error jsonb, "requestedWaitMs" float8);
+  create type intake.child as (key text, step jsonb, "onFailure" text);
+  create type intake.new_item as (
+    id text, step jsonb, owner text, title text, host text, "concurrencyKey" text, info jsonb, "createdAt" timestamptz);
+  create type intake.trigger_request as (item intake.new_item, background boolean, restart boolean, bulk boolean);
+  create type intake.new_step as (
+    spec jsonb, item_id text, role text, bulk boolean, info jsonb, memo jsonb,
+    parent_id uuid, child_key text, child_policy text, predecessor_id uuid, requeued_from uuid);`;
+
+/** The entries outlive every change of the other functions, since a call may be inside them at the time. */
+export const ENTRIES = ["run", "run_by_itself"];
+
 export const run = /* sql */ `
-  -- Checks the caller's version, registers its observers, and runs the transition that it names.
-  -- A connection keeps its plans, so the settings rule out those that suit only a table that is still small.
+  -- A transition waits for a lock and then reads what its holder has left, which only read committed allows. The
+  -- database's default may be stricter, and a procedure is the one way to change the level within a single statement.
+  create or replace procedure intake.run_by_itself(inout reply text) language plpgsql as $$
+  begin
+    if current_setting('transaction_isolation') <> 'read committed' then
+      commit;
+      set transaction isolation level read committed;
+    end if;
+    reply := intake.run(reply::jsonb)::text;
+  end $$;
+
+  -- Checks the caller, runs the transition that it names, and says what it must do after the commit.
+  -- The settings are for the query planner: a connection keeps its plans, and these rule out the ones that suit only a
+  -- table that is still small.
   create or replace function intake.run(request jsonb) returns jsonb language plpgsql
   set jit = off set enable_seqscan = off set plan_cache_mode = force_generic_plan as $$
   declare
     ledger intake.ledger;
+    caller record;
+    transition record;
+    began timestamptz;
     result jsonb;
-    follow_ups jsonb;
   begin
     select * into ledger from intake.ledger;
-    if ledger.schema_version < (request ->> 'schema')::int or ledger.functions_version < (request ->> 'functions')::int then
-      return '{"mismatch": "older"}';
-    elsif ledger.oldest_usable_version > (request ->> 'schema')::int then
+    select * into caller from jsonb_to_record(request) as (name text, args jsonb, "skipsFlush" boolean,
+      schema integer, functions text, subscriptions jsonb, engine jsonb, claims text, within text);
+    if ledger.oldest_usable_version > caller.schema then
       return '{"mismatch": "newer"}';
+    elsif ledger.schema_version < caller.schema or (ledger.schema_version = caller.schema and not ledger.functions ? caller.functions) then
+      return '{"mismatch": "older"}';
     end if;
 
     -- A process that stops in the middle of a transaction loses its locks before others give up waiting for them.
-    if request -> 'inOwnersTransaction' is null then
+    if caller.within is distinct from 'application' then
       perform set_config('idle_in_transaction_session_timeout', '10s', true), set_config('lock_timeout', '15s', true),
         set_config('application_name', 'intake transition', true);
     end if;
-    perform set_config('intake.follow_ups', '[]', true), intake.read_clock();
-    if request -> 'subscriptions' <> '[]' then perform intake.subscribe(request -> 'subscriptions'); end if;
+    if caller."skipsFlush" and caller.within is null then perform set_config('synchronous_commit', 'off', true); end if;
 
-    execute format('select to_jsonb(intake.%I($1))', request ->> 'name') into result using request -> 'args';
-    follow_ups := current_setting('intake.follow_ups');
-    if follow_ups ? 'claim own steps' and not follow_ups @> '[{"claimWork": true}]' then
-      follow_ups := follow_ups || intake.claim_own_steps(ledger.engine, request -> 'engine');
+    -- The first caller that dispatches gives the ledger its engine.
+    if ledger.engine is null and caller.claims is not null and caller.engine is not null then
+      update intake.ledger set engine = coalesce(engine, caller.engine) returning * into ledger;
     end if;
-    return jsonb_build_object('result', result, 'followUps', follow_ups - 'claim own steps');
-  end $$;
+    if ${isOtherEngine("ledger.engine", "caller.engine")} then return jsonb_build_object('otherEngine', ledger.engine); end if;
+    if caller.subscriptions <> '[]' then perform intake.subscribe(caller.subscriptions); end if;
 
-  create or replace function intake.follow_up(entry jsonb) returns void language plpgsql as $$
-  declare
-    entries jsonb := current_setting('intake.follow_ups');
-    unused text;
-  begin
-    if not entries @> jsonb_build_array(entry) then
-      unused := set_config('intake.follow_ups', (entries || entry)::text, true);
+    -- Each key of the JSON becomes the typed argument of that name. One that is missing is null.
+    select array_to_string(proargnames, ', ') as names, pg_get_function_identity_arguments(oid) as types,
+      caller.args - coalesce(proargnames, '{}') as strays
+    into transition from pg_proc where oid = ('intake.' || caller.name)::regproc;
+    if transition.strays <> '{}' then
+      raise 'intake.% has no argument %', caller.name, (select min(key) from jsonb_object_keys(transition.strays) key);
     end if;
+    began := intake.read_clock();
+    execute format('select to_jsonb(intake.%I(%s))', caller.name, transition.names)
+      || coalesce(' from jsonb_to_record($1) as (' || nullif(transition.types, '') || ')', '')
+    into result using caller.args;
+
+    if caller.claims is null then return jsonb_build_object('result', result); end if;
+    result := jsonb_build_object('result', result, 'work',
+      case when caller.engine is not null then intake.claim_work(own_since => case caller.claims when 'own' then began end) end);
+    return result || intake.plan_next_look();
   end $$;
 
   -- A transition has one time, which is read again after any wait for a lock.
-  create or replace function intake.read_clock() returns text language sql as $$
-    select set_config('intake.now', to_jsonb(date_trunc('milliseconds', clock_timestamp())) #>> '{}', true)
+  create function intake.read_clock() returns timestamptz language sql as $$
+    select set_config('intake.now', to_jsonb(date_trunc('milliseconds', clock_timestamp())) #>> '{}', true)::timestamptz
   $$;
 
-  create or replace function intake.now() returns timestamptz language sql stable as $$
+  create function intake.now() returns timestamptz language sql stable as $$
     select current_setting('intake.now')::timestamptz
   $$;
 
-  create or replace function intake.ms(amount jsonb) returns interval language sql immutable as $$
-    select amount::float8 * interval '1 millisecond'
-  $$;
-
-  -- Lets the transaction commit without waiting for the disk, where a power cut would only make something be told again.
-  create or replace function intake.skip_flush() returns text language sql as $$
-    select set_config('synchronous_commit', 'off', true)
-  $$;
-
   -- Locks the item, and then returns its step if that is as the guard says. Otherwise every field is null.
-  create or replace function intake.lock_step(guard jsonb) returns intake.steps language plpgsql as $$
+  create function intake.lock_step(guard intake.guard) returns intake.steps language plpgsql as $$
   declare
     step intake.steps;
   begin
-    perform intake.lock_item(guard);
+    perform intake.lock_item(guard.item);
     select * into step from intake.steps
-    where id = (guard ->> 'id')::uuid and state = guard ->> 'state' and run_id is not distinct from guard ->> 'runId'
-      and attempts = (guard ->> 'attempts')::int
-      and dispatch_count = coalesce((guard ->> 'dispatchCount')::int, dispatch_count)
+    where id = guard.step and state = guard.state and run_id is not distinct from guard.run and attempts = guard.attempts
     for no key update;
     return step;
   end $$;
 
-  -- Every field is null if the item is missing, or another owner's.
-  create or replace function intake.lock_item(args jsonb) returns intake.items language plpgsql as $$
+  -- Every field is null if the item is missing, or another owner's. An application's transaction changes its own row
+  -- and then calls Intake, so a mirrored row is locked before its item: the other order would deadlock with that.
+  create function intake.lock_item(item_id text, owner text default null) returns intake.items language plpgsql as $$
   declare
     item intake.items;
   begin
-    select * into item from intake.items
-    where id = args ->> 'itemId' and owner = coalesce(args ->> 'owner', owner) for no key update;
+    perform intake.row_of(mirror, item_id) from intake.mirrors() mirror;
+    select * into item from intake.items where id = item_id and items.owner = coalesce(lock_item.owner, items.owner) for no key update;
     perform intake.read_clock();
     return item;
   end $$;
 
   -- Only ever called beside the change to a foreground root step that makes the status true.
-  create or replace function intake.set_status(item_id text, new_status text, cause jsonb default null)
-  returns void language plpgsql as $$
+  create function intake.set_status(item_id text, status text, cause intake.cause default null) returns void language plpgsql as $$
   begin
-    update intake.items set status = new_status, status_changed_at = intake.now(),
-      failure_reason = cause ->> 'reason', failure_message = cause ->> 'message'
+    update intake.items set status = set_status.status, status_changed_at = intake.now(),
+      failure_reason = cause.reason, failure_message = cause.message
     where id = item_id;
   end $$;`;
 
+export type ItemsAction = { itemIds: string[]; owner?: string; status?: string };
+
 /** Locks the items that exist and match, and returns their ids. It is how a transition on several items begins. */
-export const lockItems: Transition<{ itemIds: string[]; owner?: string; status?: string }, string[]> = {
+export const lockItems: Transition<ItemsAction, string[]> = {
   name: "lock_items",
   sql: /* sql */ `
-  create or replace function intake.lock_items(args jsonb) returns text[] language plpgsql as $$
+  create function intake.lock_items(item_ids text[], owner text default null, status text default null)
+  returns text[] language plpgsql as $$
   declare
-    -- In order of id, so that two transitions on several items cannot deadlock.
-    locked text[] := array(
-      select id from intake.items
-      where id = any (array(select jsonb_array_elements_text(args -> 'itemIds')))
-        and owner = coalesce(args ->> 'owner', owner) and status = coalesce(args ->> 'status', status)
-      order by id for no key update);
+    locked text[];
   begin
+    -- In order of id, so that two transitions on several items cannot deadlock.
+    perform intake.row_of(mirror, id) from intake.mirrors() mirror, lateral (select unnest(item_ids) as id order by 1) ids;
+    locked := array(
+      select id from intake.items
+      where id = any (item_ids) and items.owner = coalesce(lock_items.owner, items.owner)
+        and items.status = coalesce(lock_items.status, items.status)
+      order by id for no key update);
     perform intake.read_clock();
     return locked;
   end $$;`,

@@ -1,18 +1,19 @@
-import type { EngineId } from "../engine-id.js";
 import type { Cause } from "../event.js";
 import type { Policy } from "../policy.js";
-import { literals } from "../schema/columns.js";
-import { RUN_STATES, type StepJson } from "../schema/steps.js";
+import type { StepJson } from "../schema/steps.js";
+import { EVERY_HOST } from "../schema/waiting.js";
 import type { Guard, Transition } from "../transition.js";
+import { LOOK_AFTER } from "./looks.js";
 
 export type AttemptRequest = {
   itemId: string;
   stepId: string;
+  /** What the run was given with its step. A run that is known by its id needs none. */
+  dispatchId?: string;
   task: string;
   runId: string;
   /** The engine's number for the attempt. */
   runAttempt: number;
-  engine?: EngineId;
   /** A plain task's limits, which only its run knows. */
   policy?: Partial<Policy>;
   /** The step as it was when the caller found that its budget allows another attempt. */
@@ -21,50 +22,52 @@ export type AttemptRequest = {
   silentEnd?: Cause;
 };
 
-export type AttemptOutcome =
-  { is: "started" | "to_review"; step: StepJson } | { is: "refused" } | { is: "other_engine"; engine: EngineId };
+export type AttemptOutcome = { is: "started" | "to_review"; step: StepJson } | { is: "refused" };
 
 /** Takes the step for one attempt, and counts it. A step that has had attempts is first handed back for review. */
 export const startAttempt: Transition<AttemptRequest, AttemptOutcome> = {
   name: "start_attempt",
   sql: /* sql */ `
-  create or replace function intake.start_attempt(args jsonb) returns jsonb language plpgsql as $$
+  create function intake.start_attempt(
+    item_id text, step_id uuid, dispatch_id uuid, task text, run_id text, run_attempt integer, policy jsonb,
+    reviewed intake.guard, silent_end intake.cause)
+  returns jsonb language plpgsql as $$
+  #variable_conflict use_variable
   declare
-    other_engine jsonb := intake.other_engine(args -> 'engine');
-    pauses jsonb := intake.pauses();
     step intake.steps;
+    dispatch intake.dispatches;
   begin
-    if other_engine is not null then return jsonb_build_object('is', 'other_engine', 'engine', other_engine); end if;
-    perform intake.lock_item(args);
-    select * into step from intake.steps
-    where id = (args ->> 'stepId')::uuid and item_id = args ->> 'itemId' and task = args ->> 'task'
-      and case when state = 'pending' then released else state in ${literals(RUN_STATES)} and run_id = args ->> 'runId' end
-    for no key update;
+    perform intake.lock_item(item_id);
+    select * into step from intake.steps where id = step_id and steps.item_id = item_id and steps.task = task for no key update;
+    -- A run may start before the engine's answer has been recorded. It then shows that it is the one for this dispatch.
+    select * into dispatch from intake.dispatches
+    where dispatches.step_id = step.id and case when accepted then step.run_id = run_id else id = dispatch_id end;
 
-    if step.state = 'running' and step.run_attempt = (args ->> 'runAttempt')::int then
+    if step.state = 'running' and dispatch.run_attempt = run_attempt then
       -- A repeated call, after a commit whose reply was lost.
       return jsonb_build_object('is', 'started', 'step', step);
-    elsif not found or step.run_attempt >= (args ->> 'runAttempt')::int then
+    elsif dispatch.id is null or dispatch.run_attempt >= run_attempt then
       return '{"is": "refused"}';
-    elsif step.attempts > 0 and (intake.lock_step(args -> 'reviewed')).id is null then
+    elsif step.attempts > 0 and (intake.lock_step(reviewed)).id is null then
       return jsonb_build_object('is', 'to_review', 'step', step);
     end if;
 
-    if step.state = 'running' then
-      perform intake.record_events(array[step], 'warning', args -> 'silentEnd' || jsonb_build_object('attempt', step.attempts));
-    end if;
-    -- A delay that was asked for has passed, and no later run is to wait for it again.
-    if step.trigger_options ? 'delay' then update intake.steps set trigger_options = trigger_options - 'delay' where id = step.id; end if;
-    if intake.is_paused(pauses, step.task) or (step.bulk and intake.is_held(step)) then
-      perform intake.send_back(step, leave_window => true);
+    if step.state = 'running' then perform intake.record_events(array[step], 'warning', silent_end, ends_attempt => true); end if;
+    -- The task may have been paused, or a breaker opened, since the step was dispatched. A trial was dispatched later.
+    if intake.is_paused(task) or (step.bulk and step.dependency is not null and exists (
+      select from intake.breakers
+      where state = 'open' and until > dispatch.ready_at and dependency in (step.dependency,
+        case when (select needs_connection from intake.lines where id = dispatch.line) then '${EVERY_HOST}' end))) then
+      perform intake.send_back(step);
       return '{"is": "refused"}';
     end if;
 
-    update intake.steps set state = 'running', run_id = args ->> 'runId', run_attempt = (args ->> 'runAttempt')::int,
-      attempts = attempts + 1, started_at = intake.now(), checked_at = intake.now(), next_run_at = null,
-      awaiting_deploy = false, dispatch_failures = 0, policy = policy || coalesce(args -> 'policy', '{}')
+    update intake.dispatches set accepted = true, run_attempt = run_attempt, problem = null, due_at = intake.now() + ${LOOK_AFTER}
+    where dispatches.step_id = step.id;
+    update intake.steps set state = 'running', run_id = run_id, attempts = attempts + 1, started_at = intake.now(),
+      next_run_at = null, policy = steps.policy || coalesce(policy, '{}')
     where id = step.id returning * into step;
-    perform intake.record_events(array[step], 'started', jsonb_build_object('attempt', step.attempts));
+    perform intake.record_events(array[step], 'started');
     return jsonb_build_object('is', 'started', 'step', step);
   end $$;`,
 };

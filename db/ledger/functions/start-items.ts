@@ -22,21 +22,19 @@ export type NewItem = {
 export const startItems: Transition<{ items: NewItem[]; bulk: boolean }, string[]> = {
   name: "start_items",
   sql: /* sql */ `
-  create or replace function intake.start_items(args jsonb) returns text[] language plpgsql as $$
+  create function intake.start_items(items intake.new_item[], bulk boolean) returns text[] language plpgsql as $$
   declare
-    ids text[];
-    first_steps jsonb;
+    first_steps intake.new_step[];
   begin
     -- A row of the application's that says completed stands, like an item that does.
     if exists (select from intake.mirrors()) then
-      perform intake.adopt_row(item, '{completed}') from jsonb_array_elements(args -> 'items') item;
+      perform intake.adopt_row(id, '{completed}', step, owner) from unnest(items);
     end if;
 
     with given as materialized (
       select coalesce(id, gen_random_uuid()::text) as id, nextval('intake.items_seq_seq') as seq,
         step, owner, title, host, "concurrencyKey", coalesce(info, '{}') as info, "createdAt"
-      from jsonb_to_recordset(args -> 'items')
-        as (id text, step jsonb, owner text, title text, host text, "concurrencyKey" text, info jsonb, "createdAt" timestamptz)),
+      from unnest(items)),
     -- Numbered as given, and inserted by id: two calls with the same ids then wait for each other in one order.
     inserted as (
       insert into intake.items (id, seq, owner, title, status, first_step, host, concurrency_key, info, created_at, status_changed_at)
@@ -44,21 +42,20 @@ export const startItems: Transition<{ items: NewItem[]; bulk: boolean }, string[
         "concurrencyKey", info, coalesce("createdAt", intake.now()), intake.now()
       from given order by id, seq
       on conflict (id) do nothing returning seq)
-    select coalesce(array_agg(id order by seq), '{}'), jsonb_agg(jsonb_build_object(
-      'item_id', id, 'role', 'foreground', 'bulk', args -> 'bulk', 'info', info, 'spec', step) order by seq)
-    into ids, first_steps
+    select array_agg(intake.plan_step(step, id, 'foreground', bulk, info) order by seq) into first_steps
     from given where (seq in (select seq from inserted)) is true;
 
-    perform intake.create_steps(first_steps);
-    return ids;
+    if first_steps is not null then perform intake.create_steps(variadic first_steps); end if;
+    return array(select item_id from unnest(first_steps));
   end $$;
 
-  create or replace function intake.replace_first_step(item_id text, spec jsonb) returns void language sql as $$
+  create function intake.replace_first_step(item_id text, spec jsonb) returns void language sql as $$
     update intake.items set first_step = intake.to_remember(spec), began_at = coalesce(began_at, first_step ->> 'task') where id = item_id
   $$;
 
-  -- What an item keeps of its first step, to start from again.
-  create or replace function intake.to_remember(spec jsonb) returns jsonb language sql stable as $$
+  -- What an item keeps of its first step, to start from again. That is at once, and on the current code.
+  create function intake.to_remember(spec jsonb) returns jsonb language sql stable as $$
     select case when intake.keeps_input(spec ->> 'task', spec -> 'policy') then spec else spec - 'input' - 'fallback' end
+      #- '{triggerOptions, delay}' #- '{triggerOptions, version}' #- '{triggerOptions, externalDeploymentId}'
   $$;`,
 };

@@ -2,7 +2,7 @@ import { and, count, eq, exists, gt, not, sql } from "drizzle-orm";
 import type { Queryable } from "../../connection/connect.js";
 import { items } from "../schema/items.js";
 import { type Step, steps } from "../schema/steps.js";
-import { inScope, type Scope } from "./item.js";
+import { asSeenIn, inScope, type Scope } from "./item.js";
 
 export const CHILD_GROUPS = ["unprocessed", "processed", "ignored", "unsuccessful"] as const;
 export type ChildGroup = (typeof CHILD_GROUPS)[number];
@@ -58,6 +58,6 @@ export async function readChildren(
     .where(and(childrenOf(db, parentId, scope), eq(group, wanted), gt(steps.seq, cursor)))
     .orderBy(steps.seq)
     .limit(limit + 1);
-  const children = rows.slice(0, limit);
+  const children = asSeenIn(scope, rows.slice(0, limit));
   return { children, nextCursor: rows.length > limit ? (children.at(-1)?.seq ?? null) : null };
 }

@@ -1,26 +1,28 @@
-import { and, eq, type SQL, sql } from "drizzle-orm";
+import { and, eq, sql } from "drizzle-orm";
 import type { Database, Queryable } from "../../connection/connect.js";
-import { deliveries, EVERY_HOST, holds, ledger, observers } from "../schema/control.js";
+import { type EngineId, isOtherEngine } from "../engine-id.js";
+import { deliveries, ledger, observers } from "../schema/control.js";
 import { events } from "../schema/events.js";
-import { hasRun, INSIDE_WINDOW, OUTSIDE_WINDOW, steps } from "../schema/steps.js";
+import { steps } from "../schema/steps.js";
+import { dispatches } from "../schema/waiting.js";
 
-const isDue = sql`state = 'pending' and released`;
+const dispatched = sql`${dispatches} join ${steps} on steps.id = step_id`;
 
-/** The facts from which the system's health is judged, in one statement whose cost the window bounds. */
-export async function readVitals(db: Queryable) {
-  const readySince = sql`min(greatest(created_at, next_run_at, probe_at))`;
+/** The facts from which the system's health is judged, in one statement that visits no step that waits in a line. */
+export async function readVitals(db: Queryable, own?: EngineId) {
   const [vitals] = await db
     .select({
       engineProblem: ledger.engineProblem,
+      hasOtherEngine: sql<boolean>`(select ${sql.raw(isOtherEngine("engine", "own"))} from cast(${JSON.stringify(own ?? {})}::text as jsonb) own)`,
       sweptAt: ledger.sweptAt,
       /** How long the oldest step that could run has not. Paused steps and those outside the window could not. */
-      waitedSeconds: sql<number | null>`extract(epoch from now() - least(
-        (select ${readySince} from ${steps} where ${hasRun} and state <> 'running' and trigger_options -> 'delay' is null),
-        (select ${readySince} from ${steps}, intake.pauses() pauses where ${isDue} and not intake.is_paused(pauses, task))))::float8`,
-      running: sql`(select count(*) from ${steps} where ${hasRun} and state = 'running')`.mapWith(Number),
+      waitedSeconds: sql<number | null>`(
+        select extract(epoch from now() - min(ready_at))::float8 from ${dispatched}
+        where state <> 'running' and (accepted or not intake.is_paused(task)))`,
+      running: sql`(select count(*) from ${dispatched} where state = 'running')`.mapWith(Number),
       awaitingDeploy: sql<string[]>`(
-        select coalesce(json_agg(distinct task), '[]') from ${steps} where ${hasRun} and awaiting_deploy)`,
-      refused: sql<boolean>`exists (select from ${steps} where ${isDue} and dispatch_failures > 0)`,
+        select coalesce(json_agg(distinct task), '[]') from ${dispatched} where problem = 'not_deployed')`,
+      refused: sql<boolean>`exists (select from ${dispatches} where not accepted and problem is not null)`,
       startedLately: sql<boolean>`exists (
         select from ${events} where at > now() - interval '30 seconds' and type = 'started')`,
       /** What stopped the latest run, if none has got as far as an attempt since. */
@@ -50,31 +52,6 @@ export async function readDiskFull(db: Queryable, wasRefused: boolean): Promise<
     })
     .from(ledger);
   return row?.isFull === true;
-}
-
-/** The condition that a hold keeps a step waiting. */
-export const isHeldBy: SQL = sql`holds.state = 'holding' and steps.bulk and steps.state in ('pending', 'queued', 'retry_wait')
-  and holds.dependency in (steps.dependency, case when steps.host is not null then ${EVERY_HOST}::text end)`;
-
-/** The dependencies whose bulk steps are held, each with the number that wait, the longest held first. */
-export function readHolds(db: Queryable) {
-  const count = (where: string) =>
-    sql`(select count(*) from (select * from ${steps} where ${sql.raw(where)}) steps where ${isHeldBy})`;
-  const { dependency, since, until, reason, message } = holds;
-  const outside = sql`case holds.dependency when ${EVERY_HOST} then ${count(OUTSIDE_WINDOW)}
-    else ${count(`${OUTSIDE_WINDOW} and passed_over in (true, false) and dependency = holds.dependency`)} end`;
-  return db
-    .select({
-      dependency,
-      since,
-      until,
-      reason,
-      message,
-      steps: sql`${count(INSIDE_WINDOW)} + ${outside}`.mapWith(Number),
-    })
-    .from(holds)
-    .where(eq(holds.state, "holding"))
-    .orderBy(since);
 }
 
 /** For each version of these observers, the first delivery that is due and that no process has taken up. */

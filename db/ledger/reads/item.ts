@@ -1,5 +1,4 @@
-import { and, desc, eq, type SQL, sql } from "drizzle-orm";
-import type { PgColumn } from "drizzle-orm/pg-core";
+import { and, desc, eq, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Queryable } from "../../connection/connect.js";
 import { type ItemEvent, toEvent } from "../event.js";
 import { events } from "../schema/events.js";
@@ -19,9 +18,14 @@ export function ownerIn(scope: Scope): string | undefined {
   return scope.owner;
 }
 
-export function inScope(scope: Scope, column: PgColumn = items.owner): SQL | undefined {
+export function inScope(scope: Scope, column: SQLWrapper = items.owner): SQL | undefined {
   const owner = ownerIn(scope);
-  return owner === undefined ? undefined : eq(column, owner);
+  return owner === undefined ? undefined : sql`${column} = ${owner}`;
+}
+
+/** What an attempt threw is for operators. A read for one owner is for that owner's eyes, and leaves it out. */
+export function asSeenIn<Row extends { error: unknown }>(scope: Scope, rows: Row[]): Row[] {
+  return ownerIn(scope) === undefined ? rows : rows.map((row) => ({ ...row, error: null }));
 }
 
 /** The steps that match, oldest first. */
@@ -38,7 +42,7 @@ export async function readItem(snapshot: Queryable, id: string, scope: Scope): P
       .where(and(eq(items.id, id), inScope(scope))),
     readSteps(snapshot, eq(steps.itemId, id)),
   ]);
-  return item && { ...item, steps: ownSteps };
+  return item && { ...item, steps: asSeenIn(scope, ownSteps) };
 }
 
 export async function readEvents(db: Queryable, itemId: string, scope: Scope): Promise<ItemEvent[]> {
@@ -47,7 +51,7 @@ export async function readEvents(db: Queryable, itemId: string, scope: Scope): P
     .from(events)
     .where(and(eq(events.itemId, itemId), inScope(scope, events.owner)))
     .orderBy(events.seq);
-  return rows.map(toEvent);
+  return asSeenIn(scope, rows).map(toEvent);
 }
 
 export async function readStatus(db: Queryable, itemId: string, scope: Scope) {

@@ -17,12 +17,17 @@ export const ledger = intake.table(
     contentVersion: integer("content_version"),
     /** The version that the last breaking migration made. Code that knows fewer migrations is stopped. */
     oldestUsableVersion: integer("oldest_usable_version").notNull().default(0),
-    functionsVersion: integer("functions_version").notNull().default(0),
+    /** The digest of each set of SQL functions that has been installed, the present one last. */
+    functions: jsonb("functions").$type<string[]>().notNull().default([]),
     /** Null until a process first dispatches. */
     engine: jsonb("engine").$type<EngineId>(),
     /** Why the last sweep could not reach the engine. */
     engineProblem: text("engine_problem"),
     sweptAt: time("swept_at"),
+    /** The engine has a delayed run of the reaper for this time. */
+    wakeUpAt: time("wake_up_at"),
+    /** The engine lives in a process that also sweeps, so no wake-up is needed. */
+    isWatched: boolean("is_watched").notNull().default(false),
     /** All sweeps share one budget of look-ups, which is spent up to this time. */
     lookupsSpentTo: time("lookups_spent_to").notNull().defaultNow(),
   },
@@ -33,29 +38,6 @@ export const ledger = intake.table(
 export const settings = intake.table("settings", {
   scope: text("scope").primaryKey(),
   value: jsonb("value"),
-});
-
-/** The dependency that stands for every host: the machine's own connection. */
-export const EVERY_HOST = "*";
-
-/** What is known of each dependency at which steps have lately failed. */
-export const holds = intake.table("holds", {
-  dependency: text("dependency").primaryKey(),
-  /** Its failures are being counted; or its bulk steps are held; or they have waited long enough, and go on. */
-  state: text("state", { enum: ["watching", "holding", "lapsed"] })
-    .notNull()
-    .default("watching"),
-  /** The steps, or for `EVERY_HOST` the hosts, that have failed since the last answer. */
-  failing: jsonb("failing").$type<string[]>().notNull().default([]),
-  since: time("since").notNull().defaultNow(),
-  /** When the next step may try it. */
-  until: time("until").notNull(),
-  /** The end of a pause that it asked for, which no success shortens. */
-  askedUntil: time("asked_until"),
-  answeredAt: time("answered_at"),
-  /** Of the latest failure. */
-  reason: text("reason"),
-  message: text("message"),
 });
 
 /** Every observer that any process has registered, so that a process without one still writes its deliveries. */
@@ -87,9 +69,17 @@ export const deliveries = intake.table(
 );
 
 /** Runs whose steps were closed from outside, and which the engine has yet to cancel. */
-export const cancellations = intake.table("cancellations", {
-  runId: text("run_id").primaryKey(),
-  dueAt: time("due_at").notNull(),
-});
+export const cancellations = intake.table(
+  "cancellations",
+  { runId: text("run_id").primaryKey(), dueAt: time("due_at").notNull() },
+  (cancellation) => [index("cancellations_due").on(cancellation.dueAt)],
+);
+
+/** Mirrored rows that have come to say `processing` with no item at work. A sweep looks at each when it is due. */
+export const doubtfulRows = intake.table(
+  "doubtful_rows",
+  { itemId: text("item_id").primaryKey(), dueAt: time("due_at").notNull() },
+  (row) => [index("doubtful_rows_due").on(row.dueAt)],
+);
 
 export type Subscription = Pick<typeof observers.$inferSelect, "name" | "eventTypes" | "task">;

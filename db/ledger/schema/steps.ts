@@ -1,6 +1,7 @@
 import { getTableColumns, sql } from "drizzle-orm";
 import {
   type AnyPgColumn,
+  bigint,
   boolean,
   check,
   customType,
@@ -14,7 +15,7 @@ import {
 import type { AttemptError } from "../event.js";
 import type { Policy } from "../policy.js";
 import { readStamp, type Stamp, type TaskSettings } from "../settings.js";
-import type { Info, Plain, StepSpec, TriggerOptions } from "../step-spec.js";
+import { type Info, type Plain, readInput, type StepSpec, type TriggerOptions } from "../step-spec.js";
 import { anyJson, intake, listOf, literals, sequence, time } from "./columns.js";
 import { items } from "./items.js";
 
@@ -28,8 +29,10 @@ export const STEP_ROLES = ["foreground", "reprocess", "side"] as const;
 export const CHILD_POLICIES = ["fail_parent", "ignore"] as const;
 
 // Conditions on a step. They are literal, so that the partial indexes match the queries that use them.
-export const OUTSIDE_WINDOW = "state = 'pending' and not released";
-export const INSIDE_WINDOW = `released and (bulk or parent_id is not null) and state in ${literals(["pending", ...RUN_STATES])}`;
+export const IS_OPEN = `state in ${literals(OPEN_STATES)}`;
+export const HAS_RUN = `state in ${literals(RUN_STATES)}`;
+/** When a step joined its line, or will. A retry goes behind the steps that were already waiting. */
+export const IN_LINE_SINCE = "coalesce(next_run_at, created_at)";
 /** A failed root step whose place nothing has taken: what Retry and requeue start from. */
 export const OUTSTANDING_FAILURE = "state = 'failed' and parent_id is null and not replaced";
 export const isOutstandingFailure = sql.raw(OUTSTANDING_FAILURE);
@@ -39,6 +42,12 @@ export const hasRun = sql`steps.state in ${listOf(RUN_STATES)}`;
 const settingsStamp = customType<{ data: TaskSettings; driverData: Stamp }>({
   dataType: () => "jsonb",
   fromDriver: readStamp,
+});
+
+const stepInput = customType<{ data: unknown }>({
+  dataType: () => "jsonb",
+  toDriver: (value) => JSON.stringify(value),
+  fromDriver: readInput,
 });
 
 export const steps = intake.table(
@@ -55,7 +64,7 @@ export const steps = intake.table(
 
     // What it was enqueued with.
     /** Null once erased. */
-    input: anyJson("input"),
+    input: stepInput("input"),
     /** The results of `once`, by key. They are erased with the input. */
     memo: jsonb("memo").$type<Record<string, unknown>>(),
     info: jsonb("info").$type<Info>().notNull(),
@@ -66,7 +75,6 @@ export const steps = intake.table(
     /** What it calls: its host, or a name. While that is down, bulk steps are held. */
     dependency: text("dependency"),
     bulk: boolean("bulk").notNull(),
-    concurrencyKey: text("concurrency_key"),
     triggerOptions: jsonb("trigger_options").$type<TriggerOptions>(),
     plain: jsonb("plain").$type<Plain>(),
 
@@ -81,34 +89,17 @@ export const steps = intake.table(
     /** Another step has taken its place: a successor, a fallback, a requeue or a fresh start. */
     replaced: boolean("replaced").notNull().default(false),
 
-    // Dispatch.
-    /** False while it waits outside the window. */
-    released: boolean("released").notNull(),
-    /** It was near the front of the line, and could not enter because of its host. */
-    passedOver: boolean("passed_over").notNull().default(false),
-    /** It is the one step that tries a held dependency, at this time. */
-    probeAt: time("probe_at"),
-    /** When a dispatcher may next take it: at once, after another's lease, or after a back-off. */
-    dispatchAt: time("dispatch_at").notNull(),
-    dispatchCount: integer("dispatch_count").notNull().default(1),
-    dispatchFailures: integer("dispatch_failures").notNull().default(0),
-    /** When this dispatch was first claimed, which makes its idempotency key; then, when the engine took it. */
-    dispatchedAt: time("dispatched_at"),
-    /** The settings as they stood at dispatch. */
-    settings: settingsStamp("settings"),
+    // While it waits.
+    /** It may not start before this time, which a delay or a backoff has set. Null once an attempt has begun. */
+    nextRunAt: time("next_run_at"),
+    /** The line in which it waits. A pending step has either a line or a dispatch, and never both. */
+    line: bigint("line", { mode: "number" }),
 
     // Its run.
+    /** The settings as they stood at dispatch. */
+    settings: settingsStamp("settings"),
     runId: text("run_id"),
-    /** The engine's number for the attempt. It tells a repeated call from a new attempt, and decides nothing else. */
-    runAttempt: integer("run_attempt"),
     attempts: integer("attempts").notNull().default(0),
-    /** When the first of its attempts began that failed at its dependency. */
-    failingSince: time("failing_since"),
-    nextRunAt: time("next_run_at"),
-    checkedAt: time("checked_at").notNull().defaultNow(),
-    /** How often the sweep has replaced a run that ended without spending an attempt. */
-    recoveries: integer("recoveries").notNull().default(0),
-    awaitingDeploy: boolean("awaiting_deploy").notNull().default(false),
 
     // Its outcome.
     result: anyJson("result"),
@@ -136,21 +127,7 @@ export const steps = intake.table(
     index("steps_open_children")
       .on(step.parentId)
       .where(sql`parent_id is not null and state in ${listOf(OPEN_STATES)}`),
-    index("steps_due").on(step.bulk, step.dispatchAt, step.seq).where(sql`state = 'pending' and released`),
-    index("steps_outside_window").on(step.task, step.bulk, step.passedOver, step.seq).where(sql.raw(OUTSIDE_WINDOW)),
-    index("steps_outside_window_by_dependency")
-      .on(step.passedOver, step.dependency, step.task, step.bulk, step.seq)
-      .where(sql.raw(`${OUTSIDE_WINDOW} and dependency is not null`)),
-    index("steps_probing")
-      .on(step.probeAt)
-      .where(sql`probe_at is not null and state in ('pending', 'queued', 'retry_wait')`),
-    index("steps_queued_for_users")
-      .on(step.dispatchedAt)
-      .where(sql`state = 'queued' and not bulk and not awaiting_deploy`),
-    index("steps_inside_window").on(step.task).where(sql.raw(INSIDE_WINDOW)),
-    index("steps_with_runs")
-      .on(step.checkedAt)
-      .where(sql`state in ${listOf(RUN_STATES)}`),
+    index("steps_in_line").on(step.line, sql.raw(IN_LINE_SINCE), step.seq).where(sql`line is not null`),
     index("steps_outstanding_failures").on(step.closedAt).where(isOutstandingFailure),
 
     check("steps_state_is_known", sql`state in ${listOf(STEP_STATES)} and role in ${listOf(STEP_ROLES)}`),
@@ -168,7 +145,7 @@ export const steps = intake.table(
     check("steps_that_are_children_have_a_key", sql`num_nonnulls(parent_id, child_key, child_policy) in (0, 3)`),
     check("steps_child_policy_is_known", sql`child_policy in ${listOf(CHILD_POLICIES)}`),
     check("steps_count_the_attempt_that_runs", sql`attempts >= case state when 'running' then 1 else 0 end`),
-    check("steps_run_only_inside_the_window", sql`released or state not in ${listOf(RUN_STATES)}`),
+    check("steps_wait_in_line_only_while_pending", sql`line is null or state = 'pending'`),
   ],
 );
 

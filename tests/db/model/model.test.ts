@@ -79,7 +79,7 @@ const plain = { which: 0, variant: 4, astray: false, budget: 2, children: [{ key
 const THREE_GENERATIONS = ["save", "fanOut", "fanOut", "failForGood", "retry"].map((name) => [name, plain]);
 const EXPIRY = ["save", "dispatch", "sweep"].map((name) => [name, { ...plain, variant: 5 }]);
 
-const ledger = useLedger();
+const ledger = useLedger({ stopsClock: true });
 
 test("after every move, the ledger agrees with the model and keeps the rules", { timeout: RUNS * 60_000 }, async () => {
   const reached = new Set<string>();

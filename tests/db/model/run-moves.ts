@@ -2,10 +2,8 @@
 
 import { expect } from "vitest";
 import { recordProgress } from "../../../db/ledger/functions/record-progress.js";
-import { whyNoRetry } from "../../../db/ledger/policy.js";
-import type { Holder } from "../../../db/ledger/transition.js";
-import { heldBy } from "../../../db/ledger/transition.js";
-import { adding, cause, failing, finishing, starting, stumbling } from "../ledger.js";
+import { decide } from "../../../trigger/library/run/verdict.js";
+import { adding, cause, failing, finishing, type Holder, heldBy, starting, stumbling } from "../ledger.js";
 import { type Choices, choose, nth, planOf } from "./choices.js";
 import { childrenOf, hasRun, isOpen, isSpent, type ModelStep } from "./model.js";
 import { takeBack } from "./sweep-moves.js";
@@ -14,14 +12,17 @@ import { type Attempt, type Run, specOf, type World } from "./world.js";
 const MAX_OPEN_STEPS = 8;
 const isCurrent = (world: World, { step, dispatch }: Run) =>
   world.exists(step) && step.state === "pending" && step.dispatches === dispatch;
-const mayTake = (world: World, { id, step }: Run) =>
-  world.exists(step) && (step.state === "pending" || (hasRun(step) && step.run === id));
+const mayTake = (world: World, run: Run) =>
+  isCurrent(world, run) || (world.exists(run.step) && hasRun(run.step) && run.step.run === run.id);
 const holds = (world: World, { step, holder }: Omit<Attempt, "row">) =>
   world.exists(step) && step.state === "running" && step.run === holder.runId && step.attempts === holder.attempt;
 
 async function record(world: World, run: Run) {
   if (isCurrent(world, run))
-    Object.assign(run.step, { state: run.step.awaitsRetry ? "retry_wait" : "queued", run: run.id });
+    Object.assign(run.step, {
+      state: run.step.awaitsRetry && run.step.attempts > 0 ? "retry_wait" : "queued",
+      run: run.id,
+    });
   else world.note("a run is recorded too late");
   await world.ledger.record([{ claim: run.claim, runId: run.id }]);
 }
@@ -42,7 +43,7 @@ async function begin(world: World, run: Run) {
   else if (isTaken) world.model.fail(step, "crashed");
   const ids = { itemId: claim.itemId, stepId: claim.id, runId: run.id };
   const runAttempt = ++run.attempts;
-  const asked = { ...ids, task: claim.task, runAttempt };
+  const asked = { ...ids, dispatchId: claim.dispatchId, task: claim.task, runAttempt };
   const row = await world.expect(starts, starting(asked));
   if (row) world.attempts.push({ step, row, holder: { ...ids, attempt: row.attempts } });
 }
@@ -113,20 +114,21 @@ export const storeOnce = byAttempt(
   },
 );
 
-function retryLater(world: World, step: ModelStep, holder: Holder, { inNewRun }: { inNewRun: boolean }) {
+async function retryLater(world: World, step: ModelStep, holder: Holder, { inNewRun }: { inNewRun: boolean }) {
   if (holds(world, { step, holder })) {
     step.awaitsRetry = true;
     if (inNewRun) world.model.dispatchAgain(step);
     else step.state = "retry_wait";
   }
-  return world.commit(stumbling(holder, { inNewRun }));
+  await world.commit(stumbling(holder, { inNewRun }));
+  await world.pass(1000);
 }
 
 /** A passing error, handled as the hooks do it. */
 export const stumble = byAttempt(async (world: World, { variant }: Choices, attempt: Attempt, isHeld: boolean) => {
   const { step, holder, row } = attempt;
   const isLast = holder.attempt >= step.plan.budget;
-  expect(whyNoRetry(row.policy, holder.attempt, cause("busy"))).toBe(isLast ? "attempts_exhausted" : undefined);
+  expect(decide(row, { is: "threw", cause: cause("busy") }).why).toBe(isLast ? "attempts_exhausted" : undefined);
   if (!isLast) return retryLater(world, step, holder, { inNewRun: variant % 3 === 0 });
 
   if (isHeld) {

@@ -1,6 +1,6 @@
 // What sweeps and restarts do. Each move tells the model what the design promises, and then does it for real.
-import { applyVerdict } from "../../../trigger/library/engine/sweep.js";
-import { judgeLostRun, judgeRun, NOTE_KEY } from "../../../trigger/library/run/verdict.js";
+import { endOfLostRun, NOTE_KEY, readRun } from "../../../trigger/library/engine/run-reports.js";
+import { settling } from "../ledger.js";
 import { type Choices, nth } from "./choices.js";
 import { hasRun, isSpent, type ModelStep } from "./model.js";
 import type { World } from "./world.js";
@@ -48,8 +48,8 @@ export async function sweep(world: World, { which, variant, astray }: Choices) {
   world.note(isUnchanged ? `a sweep hears ${status}` : "a sweep comes too late");
   const metadata = which % 2 ? { [NOTE_KEY]: JSON.stringify({ stepId: row.id, attempt: row.attempts }) } : undefined;
   if (isUnchanged) SWEEP[status](world, step, Boolean(metadata));
-  const verdict = judgeRun(row, { status, metadata }, { now: new Date(), graceMs: Number.NEGATIVE_INFINITY });
-  await world.expect(isUnchanged && status !== "EXECUTING", (t) => applyVerdict(t, row, verdict));
+  const news = readRun(row, { status, metadata }, { mayBeUnknown: false, awaitsDeploy: false });
+  await world.expect(isUnchanged && status !== "EXECUTING", settling(row, news, was.recoveries));
 }
 
 /** Takes a step back from a runner that has stopped. That run cannot start again, but a write of its may be on its way. */
@@ -61,7 +61,7 @@ export async function takeBack(world: World, step: ModelStep, { cleanShutdown }:
   }
   world.runs = world.runs.filter(({ id }) => id !== step.run);
   loseRun(world, step);
-  await world.expect(true, (t) => applyVerdict(t, row, judgeLostRun(row, { cleanShutdown })));
+  await world.expect(true, settling(row, endOfLostRun(row, { cleanShutdown })));
   await world.check();
 }
 

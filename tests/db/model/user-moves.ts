@@ -96,7 +96,7 @@ export async function swapCover(world: World, choices: Choices) {
     rootsOf(item, "side").filter((step) => step.plan.task === "cover"),
   );
   world.model.create(item, plan, { role: "side" });
-  await world.commit((t) => t(startSideSteps, { itemId: item.id, steps: [specOf(plan)] }));
+  await world.commit((t) => t(startSideSteps, { itemId: item.id, specs: [specOf(plan)] }));
 }
 
 export async function remove(world: World, { which }: Choices) {

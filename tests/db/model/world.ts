@@ -1,7 +1,6 @@
 import { expect } from "vitest";
 import type { Step } from "../../../db/ledger/schema/steps.js";
-import type { Holder } from "../../../db/ledger/transition.js";
-import { spec, type TestLedger } from "../ledger.js";
+import { type Holder, spec, type TestLedger } from "../ledger.js";
 import { isOpen, keepsInput, Model, type ModelStep, type Plan, statusOf } from "./model.js";
 
 /** The engine never forgets a run, so any of them can come back to life. */
@@ -41,6 +40,11 @@ export class World {
     const { result, claims } = await this.ledger.commitAndClaim(body);
     this.#claims.push(...claims);
     return result;
+  }
+
+  async pass(ms: number) {
+    await this.ledger.pass(ms);
+    this.#claims.push(...(await this.ledger.claim()));
   }
 
   /** Runs a transition, which must take effect exactly if the model says that it `wins`. */
@@ -126,7 +130,7 @@ export class World {
   #takeClaims() {
     for (const claim of this.#claims.splice(0)) {
       const step = this.model.steps.find((candidate) => this.rowOf(candidate).id === claim.id);
-      const dispatch = claim.dispatchCount;
+      const dispatch = step.dispatches;
       const id = `${step.item.id}/${step.name}/${dispatch}`;
       if (!this.runs.some((run) => run.id === id)) this.runs.push({ id, step, dispatch, claim, attempts: 0 });
     }

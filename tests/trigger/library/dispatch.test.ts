@@ -1,8 +1,10 @@
 import { runs } from "@trigger.dev/sdk";
 import { afterAll, afterEach, describe, expect, test } from "vitest";
+import { dispatches } from "../../../db/ledger/schema/waiting.js";
 import {
   cancelItem,
   claimFailedRetry,
+  database,
   deleteItem,
   dispatch,
   getHealth,
@@ -36,22 +38,22 @@ async function recover(id) {
 
 describe("an engine that does not take a step", () => {
   test.each([
-    ["is down", () => undefined],
-    ["answers 503", () => json(503, { error: "Unavailable" })],
-    ["refuses the key", () => json(401, { error: "Invalid API key" })],
-  ])("because it %s, leaves it pending with one warning, however often it is asked", async (_, fault) => {
+    // The first offer is repeated for some seconds, as the SDK would repeat it.
+    ["is down", () => undefined, 7],
+    ["refuses the key", () => json(401, { error: "Invalid API key" }), 3],
+  ])("because it %s, leaves it pending with one warning, however often it is asked", async (_, fault, calls) => {
     proxy.fault = fault;
     const id = await startItem({ step: step() });
     await lapseWaits();
     await dispatch();
     expect(await peek(id)).toMatchObject({
       status: "processing",
-      steps: [{ state: "pending", attempts: 0, dispatchFailures: 2 }],
+      steps: [{ state: "pending", attempts: 0 }],
     });
     expect((await getHealth()).reachable).toBe(false);
 
     expect(history(await recover(id))).toEqual(["enqueued", "warning dispatch_failed", ...RAN_ONCE]);
-    expect(keysSent()).toEqual(new Array(3).fill(keysSent()[0]));
+    expect(keysSent()).toEqual(new Array(calls).fill(keysSent()[0]));
     expect((await getHealth()).reachable).toBe(true);
   });
 
@@ -61,12 +63,13 @@ describe("an engine that does not take a step", () => {
     const id = await startItem({ step: step() });
     await dispatch();
     expect(proxy.calls).toHaveLength(1);
-    expect((await peek(id)).steps[0].dispatchAt.getTime()).toBeGreaterThanOrEqual(reset);
+    const [{ dueAt }] = await database().select().from(dispatches);
+    expect(dueAt.getTime()).toBeGreaterThanOrEqual(reset);
     expect((await recover(id)).status).toBe("completed");
   });
 
   test("is not offered all the others too", async () => {
-    proxy.fault = () => undefined;
+    proxy.fault = () => json(401, { error: "Invalid API key" });
     await startItems(Array.from({ length: 60 }, () => ({ step: step() })));
     expect(proxy.calls).toHaveLength(25);
   });

@@ -75,7 +75,7 @@ describe("a commit whose reply is lost is not made twice", () => {
   });
 
   test("in catchError", async () => {
-    const item = await kit.run(striking(loseReplyWith('"scheduled"'), (run) => run.fail("busy")));
+    const item = await kit.run(striking(loseReplyWith('"observersDue"'), (run) => run.fail("busy")));
     expect(history(item).slice(2)).toEqual(["retry_scheduled 1 busy", "started 2", "succeeded 2", "item_completed"]);
     expect(proxy.losesReplyWith).toBeUndefined();
   });
@@ -94,7 +94,7 @@ describe("a commit whose reply is lost is not made twice", () => {
 
 test("after an outage that outlasts only catchError, the run's next attempt records the true reason", async () => {
   await setClockSpeed(200);
-  proxy.losesRequestsWith = "schedule_retry";
+  proxy.losesRequestsWith = "retry_step";
   const item = await kit.run(step((run) => run.attempt === 1 && run.fail("busy")));
   proxy.losesRequestsWith = undefined;
   expect(history(item).slice(2)).toEqual(["warning 1 busy", "started 2", "succeeded 2", "item_completed"]);
@@ -115,7 +115,7 @@ describe("an outage that outlasts the run is settled by the sweep", () => {
 
   test("in onStartAttempt: no attempt is spent, even of a task that allows only one", async () => {
     const item = await throughOutage(step(undefined, { task: once }), { fromTheStart: true });
-    expect(history(item)).toEqual(["enqueued", "warning not_started", ...FIRST_TIME.slice(1)]);
+    expect(history(item)).toEqual(["enqueued", "warning database_unavailable", ...FIRST_TIME.slice(1)]);
   });
 
   test("in onSuccess: the work is not repeated", async () => {
@@ -125,7 +125,7 @@ describe("an outage that outlasts the run is settled by the sweep", () => {
   test("in catchError: the attempts that are left still run", async () => {
     const item = await throughOutage(striking(proxy.cut, (run) => run.fail("busy")));
     expect(history(item).slice(2)).toEqual(["warning 1 busy", "started 2", "succeeded 2", "item_completed"]);
-    expect(logText()).toContain("A retry could not be recorded");
+    expect(logText()).toContain("An attempt's failure could not be recorded");
   });
 
   test.each([

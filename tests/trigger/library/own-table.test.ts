@@ -66,7 +66,7 @@ describe("a mirror", () => {
     expect(await intake.cancelItem("1")).toBe(true);
     expect((await intake.getHealth()).mirrorProblem).toMatch(/item 1 .*never_fails/);
     await sql`alter table "Orders" drop constraint never_fails`;
-    await commit(checkMirrors, null);
+    await commit(checkMirrors, { everyProblem: true });
     expect([await row(), (await intake.getHealth()).mirrorProblem]).toEqual([CANCELLED, null]);
   });
 

@@ -7,6 +7,7 @@ import {
   disconnect,
   dispatch,
   getHealth,
+  itemFailureHooks,
   LedgerMismatchError,
   migrate,
   startItem,
@@ -15,8 +16,9 @@ import {
 } from "../../../trigger/index.js";
 import { commit } from "../../../trigger/library/commit.js";
 import { setEngine } from "../../../trigger/library/connection.js";
-import { checkRunningSteps, sweepWaitingRuns } from "../../../trigger/library/engine/sweep.js";
-import { NOTE_KEY } from "../../../trigger/library/run/verdict.js";
+import { NOTE_KEY } from "../../../trigger/library/engine/run-reports.js";
+import { checkRunningSteps, sweepForServer } from "../../../trigger/library/engine/sweep.js";
+import { latch } from "../../support/site.js";
 import { once, work } from "./project/steps.js";
 import { json } from "./rig/engine-proxy.js";
 import { history, lapseWaits, peek, prepareRig, query } from "./rig/rig.js";
@@ -29,13 +31,21 @@ await migrate();
 afterAll(() => disconnect().then(engine.close));
 
 const refillBudget = () => query(sql`update intake.ledger set lookups_spent_to = now() - interval '1 day'`);
-const age = (by) =>
-  query(
-    sql`update intake.steps set dispatched_at = now() - ${by}::interval, started_at = started_at - ${by}::interval`,
+const age = async (by) => {
+  await query(
+    sql`update intake.dispatches set created_at = now() - ${by}::interval, ready_at = now() - ${by}::interval`,
   );
+  await query(sql`update intake.steps set started_at = started_at - ${by}::interval`);
+};
 
 beforeEach(async () => {
-  Object.assign(engine, { lookups: [], cancelled: [], lookupFault: undefined, cancelFault: undefined });
+  Object.assign(engine, {
+    lookups: [],
+    cancelled: [],
+    lookupFault: undefined,
+    cancelFault: undefined,
+    triggerFault: undefined,
+  });
   await refillBudget();
 });
 
@@ -194,35 +204,77 @@ describe("a run that succeeded and left its step open", () => {
   ])("does not if the database was rolled back to when the step %s", async (_, state, other) => {
     const item = await running({ status: "COMPLETED" });
     if ("attempt" in other) engine.runs.get(item.runId).metadata = noteOf(item, other);
-    if (state === "queued")
-      await query(sql`update intake.steps set state = 'queued', attempts = 0, run_attempt = null`);
+    if (state === "queued") await query(sql`update intake.steps set state = 'queued', attempts = 0`);
     expect(await swept(item)).toMatchObject({ status: "processing", steps: [{ state: "queued", attempts: 0 }] });
   });
 
   test("is not repeated after a rollback if that is not safe, although the ledger had not seen it begin", async () => {
     const id = await startItem({ step: step(undefined, { task: once }) });
     engine.runs.get((await peek(id)).steps[0].runId).status = "COMPLETED";
-    expect(await swept({ id })).toMatchObject({ failureReason: "outcome_lost", steps: [{ dispatchCount: 1 }] });
+    expect(await swept({ id })).toMatchObject({ failureReason: "outcome_lost", steps: [{ attempts: 0 }] });
   });
 
-  test("is not found again by a step that the rollback made pending", async () => {
-    const id = await startItem({ step: step() });
-    const keyOfRun = async () => engine.runs.get((await peek(id)).steps[0].runId).options.idempotencyKey;
-    const before = await keyOfRun();
-    await query(
-      sql`update intake.steps set state = 'pending', run_id = null, dispatched_at = null, dispatch_at = created_at`,
-    );
-    await dispatch();
-    expect(await keyOfRun()).not.toBe(before);
+  test.each([
+    ["is safe to repeat", { maxAttempts: 3 }, { status: "processing" }],
+    ["is not", { maxAttempts: 1 }, { failureMessage: expect.not.stringContaining("spread") }],
+    ["has no hooks to say so", {}, { failureMessage: expect.stringContaining("spread itemFailureHooks?") }],
+  ])("of a queued plain task that %s, goes by what the run has noted", async (_, noted, expected) => {
+    const { itemId: id, id: runId } = await itemFailureHooks.trigger("plain", { itemId: "order" });
+    const run = engine.runs.get(runId);
+    Object.assign(run, {
+      status: "COMPLETED",
+      metadata: { intakeStep: { ...run.options.metadata.intakeStep, ...noted } },
+    });
+    expect(await swept({ id })).toMatchObject(expected);
   });
 });
 
-test("a trigger option that the engine refuses fails its step, and is no outage", async () => {
-  const id = await startItem({ step: step(undefined, { machine: "huge" }) });
-  expect(await peek(id)).toMatchObject({
-    status: "failed",
-    failureMessage: expect.stringContaining("trigger options"),
+describe("a trigger that the engine refuses", () => {
+  test.each([
+    [400, "Invalid request body"],
+    [413, "Metadata exceeds maximum size"],
+    [422, "The region mars does not exist."],
+  ])("with %i fails its step with the engine's words, and is no outage", async (status, error) => {
+    engine.triggerFault = ({ region }) => region && json(status, { error });
+    const id = await startItem({ step: step(undefined, { region: "mars" }) });
+    expect(await peek(id)).toMatchObject({
+      failureReason: "not_started",
+      failureMessage: expect.stringContaining(error),
+    });
+    await sweep();
+    expect((await getHealth()).reachable).toBe(true);
   });
+
+  test.each([
+    "You can't trigger a task because you have run out of credits.",
+    "Cannot trigger work as the queue size limit for this environment has been reached. The maximum size is 500",
+  ])("with 422 for the account's sake waits: %s", async (error) => {
+    engine.triggerFault = () => json(422, { error });
+    expect(history(await peek(await startItem({ step: step() })))).toEqual(["enqueued", "warning dispatch_failed"]);
+  });
+
+  test("once, with 503, is repeated before the call returns", async () => {
+    const refusals = [json(503, { error: "Unavailable" })];
+    engine.triggerFault = ({ tags }) => tags && refusals.pop();
+    expect(await peek(await startItem({ step: step() }))).toMatchObject({
+      steps: [{ state: "queued" }],
+      events: [{ type: "enqueued" }],
+    });
+    expect(refusals).toEqual([]);
+  });
+});
+
+test("an engine's answers are acted on however late they come", async () => {
+  const dead = await running({ status: "CRASHED" });
+  const slow = latch();
+  engine.lookupFault = (answer) => slow.released.then(() => answer);
+  engine.triggerFault = ({ tags }) => tags && slow.released.then(() => undefined);
+  const [id] = await Promise.all([startItem({ step: step() }), sweep()]);
+  expect((await getHealth()).reachable).toBe(false);
+
+  slow.release();
+  await expect.poll(async () => (await peek(dead.id)).status).toBe("failed");
+  await expect.poll(async () => (await peek(id)).steps[0].state).toBe("queued");
 });
 
 describe("sweeps", () => {
@@ -277,9 +329,9 @@ describe("sweeps", () => {
     await startMany(100);
     const dead = await running({ status: "CRASHED" });
     await query(
-      sql`update intake.steps set checked_at = now() - case state when 'running' then interval '3 s' else '1 hour' end`,
+      sql`update intake.dispatches set due_at = case when run_attempt is null then now() else due_at - interval '3 s' end`,
     );
-    await sweepWaitingRuns();
+    await sweepForServer();
     await checkRunningSteps();
     expect(engine.lookups).toHaveLength(21);
     expect((await peek(dead.id)).status).toBe("failed");
@@ -287,8 +339,11 @@ describe("sweeps", () => {
 
   test("a user's new step gets a head start over those that have waited", async () => {
     const arrivalOf = async (id) => {
-      const [{ runId, dispatchedAt }] = (await peek(id)).steps;
-      return dispatchedAt / 1000 - engine.runs.get(runId).options.priority;
+      const [{ id: stepId, runId }] = (await peek(id)).steps;
+      const [{ at }] = await query(
+        sql`select extract(epoch from created_at) as at from intake.dispatches where step_id = ${stepId}`,
+      );
+      return at - engine.runs.get(runId).options.priority;
     };
     const early = await startItem({ step: step() });
     await age("9 seconds");
@@ -307,11 +362,17 @@ describe("sweeps", () => {
     expect(await sweep()).toEqual({ checked: 20, changed: 0 });
   });
 
-  test("one from another environment refuses, and asks nothing", async ({ onTestFinished }) => {
+  test("one from another environment refuses, and asks nothing", async () => {
     await running(undefined);
     setEngine({ url: engine.url, secretKey: "tr_dev_laptop" });
-    onTestFinished(() => setEngine(engine));
-    await expect(sweep()).rejects.toThrow(LedgerMismatchError);
+    try {
+      await expect(sweep()).rejects.toThrow(LedgerMismatchError);
+      // So does a copy of the database, as a preview branch has. It would otherwise take work that nothing runs.
+      await expect(startItem({ step: step() })).rejects.toThrow(/switch-engine/);
+      expect(await getHealth()).toMatchObject({ reachable: false, problem: expect.stringContaining("switch-engine") });
+    } finally {
+      setEngine(engine);
+    }
     expect(engine.lookups).toEqual([]);
   });
 });

@@ -40,7 +40,10 @@ export async function guardedConnect(url: URL, signal: AbortSignal | undefined):
     // Node's 250 ms gives up on a distant host's only working address.
     autoSelectFamilyAttemptTimeout: 2500,
   });
-  const giveUp = () => socket.destroy(new StepError("source_unreachable", `${url.hostname} did not answer.`));
+  const giveUp = () => {
+    const cause = new DOMException("The connection timed out.", "TimeoutError");
+    socket.destroy(new StepError("source_unreachable", `${url.hostname} did not answer.`, { cause }));
+  };
   const cancelTimer = afterAwake(CONNECT_TIMEOUT_MS, giveUp);
   try {
     await once(socket, "connect", { signal });

@@ -1,93 +1,138 @@
-// Hands the ledger's ready steps to the engine, and cancels the runs of steps that were closed from outside.
-import { engineMismatch } from "../../../db/ledger/engine-id.js";
-import {
-  CLAIM_SIZE,
-  claimWork,
-  type EngineAnswers,
-  recordRuns,
-  type Survey,
-  surveyWork,
-  type Work,
-} from "../../../db/ledger/functions/claim-work.js";
+// What follows a commit: its steps go to the engine, runs that lost their steps are cancelled, the next look at the
+// ledger is scheduled, and observers are told.
+import { type Answer, type Answers, type Offer, poll, recordAnswers } from "../../../db/ledger/functions/claim-work.js";
 import { failStep } from "../../../db/ledger/functions/fail-step.js";
-import { noteSuccess } from "../../../db/ledger/functions/holds.js";
-import { type Step, stepFromJson } from "../../../db/ledger/schema/steps.js";
+import { stepFromJson } from "../../../db/ledger/schema/steps.js";
 import { type FollowUp, unchanged } from "../../../db/ledger/transition.js";
 import { storableMessage } from "../../../db/text.js";
 import { afterCommit, callLedger, connection } from "../connection.js";
-import { log, logWarnings } from "../log.js";
+import { log, logWarning } from "../log.js";
 import { deliverSoon } from "../observers/deliver.js";
-import { describeProblem, type EngineLink, isMalformed, rateLimitWaitMs } from "./engine.js";
+import { fakeLedger } from "../process-state.js";
+import {
+  ANSWER_TIMEOUT_MS,
+  describeProblem,
+  type EngineLink,
+  inTime,
+  isNeverTaken,
+  NO_ANSWER,
+  type RunHandle,
+  rateLimitWaitMs,
+} from "./engine.js";
 
-/** Long enough for a slow engine. With no server running, a step that is not handed over now waits for the reaper. */
-const ENGINE_PATIENCE_MS = 12_000;
+/** The runs that the engine has started, by the ids of their steps. */
+export type Runs = Map<string, RunHandle>;
 
-let lastMismatch: string | undefined;
+/** How long a process that may soon end waits for its dispatch: for the engine's answer, and a moment to record it. */
+const PATIENCE_MS = ANSWER_TIMEOUT_MS + 2000;
+/** How soon a process tries again by itself, if it could not even schedule a wake-up. */
+const LAST_RESORT_MS = 15_000;
 
-/** A trigger option that the engine refuses is a mistake in code, which no later offer would mend. */
-async function failMalformed(step: Step, problem: string): Promise<void> {
-  const cause = { reason: "not_started", message: `The engine refused the step's trigger options: ${problem}` };
-  await callLedger(failStep, { guard: unchanged(step), cause, why: "non_retryable" });
-  await dispatch();
+const refusal = (problem: string, minWaitMs = 0) => ({
+  refusal: storableMessage(`The engine did not take the step, which waits and will be offered again: ${problem}`),
+  minWaitMs,
+});
+
+/** Offers one step to the engine. A request that it can never take fails the step, and leaves nothing to record. */
+async function offerStep(engine: EngineLink, offer: Offer, queuedForMs: number, runs?: Runs): Promise<Answer[]> {
+  const step = stepFromJson(offer.step);
+  const ids = { stepId: step.id, dispatchId: offer.dispatchId };
+  try {
+    const run = await engine.trigger(step, offer, queuedForMs);
+    runs?.set(step.id, run);
+    return [{ ...ids, runId: run.id }];
+  } catch (error) {
+    if (!isNeverTaken(error)) return [{ ...ids, ...refusal(describeProblem(error), rateLimitWaitMs(error)) }];
+    const message = storableMessage(`The engine refused to start it: ${describeProblem(error)}`);
+    const cause = { reason: "not_started", message };
+    await followUp([await callLedger(failStep, { guard: unchanged(step), cause, why: "non_retryable" }, "own")]);
+    return [];
+  }
 }
 
-/** Makes the engine's calls side by side. A step that it does not take stays `pending`. */
-async function askEngine(engine: EngineLink, { steps, queuedForMs, runsToCancel }: Work): Promise<EngineAnswers> {
-  const answers: EngineAnswers = { started: [], refused: [], cancelled: [] };
-  const starting = steps.map(async ({ step: row, delayMs }) => {
-    const step = stepFromJson(row);
-    const { id, dispatchCount } = step;
-    try {
-      answers.started.push({ id, dispatchCount, runId: await engine.trigger(step, { delayMs, queuedForMs }) });
-    } catch (error) {
-      const problem = storableMessage(describeProblem(error));
-      if (step.triggerOptions && isMalformed(error)) return failMalformed(step, problem);
-      answers.refused.push({ id, dispatchCount, problem, minWaitMs: rateLimitWaitMs(error) });
-    }
+/** An answer that takes too long counts as a refusal for now, and is recorded by itself whenever it comes. */
+async function offerInTime(engine: EngineLink, offer: Offer, queuedForMs: number, runs?: Runs): Promise<Answer[]> {
+  const answering = offerStep(engine, offer, queuedForMs, runs);
+  const answers = await inTime(answering);
+  if (answers) return answers;
+  const recording = answering.then((late) => callLedger(recordAnswers, { answers: late }));
+  void afterCommit("record a late answer of the engine", recording);
+  return [{ stepId: String(offer.step.id), dispatchId: offer.dispatchId, ...refusal(NO_ANSWER) }];
+}
+
+let lastResort: NodeJS.Timeout | undefined;
+
+/** Returns the slot if the engine has taken the wake-up. Otherwise nobody is coming, so this process does, if it lasts. */
+async function scheduleWakeUp(engine: EngineLink, { at, inMs }: NonNullable<FollowUp["wakeUp"]>) {
+  const isTaken = await inTime(engine.wakeReaper(at, inMs).then(() => true)).catch((err: unknown) => {
+    log.warn({ err }, "The engine did not take the run of the reaper that is to look at the open steps.");
   });
-  const cancelling = runsToCancel.map(async (runId) => (await engine.cancel(runId)) && answers.cancelled.push(runId));
-  await Promise.all([...starting, ...cancelling]);
-  return answers;
+  if (isTaken) return at;
+  const { unfinished } = connection();
+  clearTimeout(lastResort);
+  lastResort = setTimeout(() => {
+    // The process may have disconnected since.
+    Promise.resolve()
+      .then(() => (connection().unfinished === unfinished ? dispatch() : undefined))
+      .catch(() => {});
+  }, LAST_RESORT_MS).unref();
+  return undefined;
 }
 
-/** Claims work, unless some is given, and goes on for as long as there may be more and the engine takes any. */
-async function dispatchSteps(claimed?: Work): Promise<void> {
+/** Makes the engine's calls side by side, records its answers, and goes on while there is more and it takes any. */
+async function carryOut(followUps: FollowUp[], runs?: Runs): Promise<void> {
   const { engine } = connection();
   if (!engine) return;
-  const work = claimed ?? (await callLedger(claimWork, { engine: engine.id })).result;
+  const claims = followUps.flatMap(({ work }) => work ?? []);
+  const offers = claims.flatMap((work) => work.offers.map((offer) => ({ offer, queuedForMs: work.queuedForMs })));
+  const hasMore = claims.some((work) => work.hasMore);
+  const wakeUp = followUps.at(-1)?.wakeUp;
 
-  const mismatch = work.otherEngine && engineMismatch(work.otherEngine, engine.id);
-  if (mismatch && mismatch !== lastMismatch) log.error(`Nothing is dispatched from here. ${mismatch}`);
-  lastMismatch = mismatch;
-  if (work.steps.length + work.runsToCancel.length === 0) return;
+  const cancelled: string[] = [];
+  const [answered, wokenAt] = await Promise.all([
+    Promise.all(offers.map(({ offer, queuedForMs }) => offerInTime(engine, offer, queuedForMs, runs))),
+    // The next claim knows better when a look is needed.
+    wakeUp && !hasMore ? scheduleWakeUp(engine, wakeUp) : undefined,
+    ...claims
+      .flatMap(({ runsToCancel }) => runsToCancel)
+      .map(async (runId) => (await engine.cancel(runId)) && cancelled.push(runId)),
+  ]);
+  const answers = answered.flat();
+  const goesOn = hasMore && (answers.length === 0 || answers.some((answer) => "runId" in answer));
+  const wakeUpAt = wakeUp && hasMore && !goesOn ? await scheduleWakeUp(engine, wakeUp) : wokenAt;
+  if (!goesOn && answers.length + cancelled.length === 0 && !wakeUpAt) return;
 
-  const answers = await askEngine(engine, work);
-  logWarnings((await callLedger(recordRuns, answers)).followUps);
-  const hasMoreSteps = work.steps.length >= CLAIM_SIZE && answers.started.length > 0;
-  if (hasMoreSteps || answers.cancelled.length === CLAIM_SIZE) await dispatchSteps();
+  const record: Answers = { answers, cancelled, wakeUpAt };
+  const { result: firstRefused, ...next } = await callLedger(recordAnswers, record, goesOn ? "all" : undefined);
+  for (const answer of answers) {
+    const row = firstRefused.includes(answer.stepId) && offers.find(({ offer }) => offer.step.id === answer.stepId);
+    if (row && "refusal" in answer)
+      logWarning(stepFromJson(row.offer.step), { reason: "dispatch_failed", message: answer.refusal });
+  }
+  if (goesOn) await carryOut([next], runs);
 }
 
-async function moveWorkOn(followUps: FollowUp[]): Promise<void> {
-  const { leaveToServer } = connection();
-  if (leaveToServer) return leaveToServer(followUps);
+const needsEngine = ({ work, wakeUp }: FollowUp) =>
+  wakeUp || (work && (work.hasMore || work.offers.length + work.runsToCancel.length > 0));
 
-  const [first, ...others] = followUps.flatMap(({ claimed }) => claimed ?? []);
-  if (first) await dispatchSteps({ ...first, steps: [first, ...others].flatMap(({ steps }) => steps) });
-  for (const { succeeded } of followUps) if (succeeded) await callLedger(noteSuccess, { stepId: succeeded });
-  if (followUps.some(({ claimWork, succeeded }) => claimWork || succeeded)) await dispatchSteps();
+/** The engine's part of what follows a commit. It does not throw. */
+export async function dispatchAfterCommit(followUps: FollowUp[], runs?: Runs): Promise<void> {
+  if (!followUps.some(needsEngine)) return;
+  const { leaveToServer, longLived } = connection();
+  if (leaveToServer && !runs) return leaveToServer(followUps);
+  await afterCommit("dispatch steps", carryOut(followUps, runs), longLived && !runs ? 0 : PATIENCE_MS);
 }
 
-/** Dispatches what a commit has claimed, and then whatever else it may have made ready. It does not throw. */
-export async function dispatchAfterCommit(followUps: FollowUp[]): Promise<void> {
-  const hasWork = followUps.some(({ claimed, claimWork, succeeded }) => claimed || claimWork || succeeded);
-  if (hasWork) await afterCommit("dispatch steps", moveWorkOn(followUps), ENGINE_PATIENCE_MS);
+/** Does all that transitions have left to their caller, which has committed them. It does not throw. */
+export async function followUp(followUps: FollowUp[], runs?: Runs): Promise<void> {
+  await Promise.all([dispatchAfterCommit(followUps, runs), deliverSoon(followUps.at(-1)?.observersDue ?? [])]);
 }
 
 /** `dispatch`, for a server that wants to know what else there is to do. With nothing due, it is one round trip. */
-export async function dispatchAndSurvey(): Promise<Survey> {
-  const { result: survey } = await callLedger(surveyWork, { engine: connection().engine?.id });
-  await Promise.all([dispatchSteps(survey), deliverSoon(survey.observersDue)]);
-  return survey;
+export async function dispatchAndSurvey(): Promise<FollowUp> {
+  const found = await callLedger(poll, {}, "all");
+  await Promise.all([carryOut([found]), deliverSoon(found.observersDue)]);
+  return found;
 }
 
 /**
@@ -95,5 +140,5 @@ export async function dispatchAndSurvey(): Promise<Survey> {
  * Intake's own calls do this by themselves. Call it after committing a transaction of yours that started items.
  */
 export async function dispatch(): Promise<void> {
-  await dispatchAndSurvey();
+  if (!fakeLedger.triggers) await dispatchAndSurvey();
 }

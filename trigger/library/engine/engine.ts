@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { apiClientManager, parsePacket, taskContext } from "@trigger.dev/core/v3";
 import { sanitizeBranchName } from "@trigger.dev/core/v3/utils/gitBranch";
 import { ApiError, RateLimitError, TriggerClient, type TriggerOptions } from "@trigger.dev/sdk";
 import type { EngineId } from "../../../db/ledger/engine-id.js";
+import type { Offer } from "../../../db/ledger/functions/claim-work.js";
 import type { Step } from "../../../db/ledger/schema/steps.js";
 import { policyOf } from "../../../db/ledger/settings.js";
 import { hideSecrets } from "../log.js";
@@ -14,10 +16,13 @@ type RunFacts = Pick<Awaited<ReturnType<TriggerClient["runs"]["retrieve"]>>, "st
 
 type RunOptions = Omit<TriggerOptions, "concurrency" | "idempotencyKey"> & { idempotencyKey: string };
 
+/** The token lets a browser follow the run. */
+export type RunHandle = { id: string; publicAccessToken?: string };
+
 /** What Intake uses of a `TriggerClient`. */
 export type EngineClient = {
   tasks: {
-    trigger(task: string, payload: object, options: RunOptions, once: typeof ONCE): Promise<{ id: string }>;
+    trigger(task: string, payload: object, options: RunOptions, once: typeof ONCE): Promise<RunHandle>;
   };
   runs: {
     retrieve(runId: string, once: typeof ONCE): Promise<RunFacts>;
@@ -28,11 +33,19 @@ export type EngineClient = {
 /** What the engine says of a run. `NOT_FOUND` is an answer; `NO_ANSWER` is the lack of one. */
 export type RunReport = RunFacts | { status: "NOT_FOUND" } | { status: "NO_ANSWER"; problem: string };
 
-/** The ledger repeats calls itself, after a back-off that every process shares. */
+/** The SDK's own repeats would sleep through a rate limit, which the ledger waits out for every process at once. */
 const ONCE = { retry: { maxAttempts: 1 } };
-const CALL_TIMEOUT_MS = 10_000;
+/** The pauses before a trigger is repeated. Together they outlast as much as the SDK's do. */
+const REPEATS_MS = [250, 750, 2000, 5000];
+export const ANSWER_TIMEOUT_MS = 10_000;
+export const NO_ANSWER = `no answer in ${ANSWER_TIMEOUT_MS / 1000} s`;
+
+/** The scheduled task of `createReaperTask`. */
+export const REAPER_ID = "reap-stuck-items";
 /** A head start in seconds. Children and side steps get less, so that scans and covers hold up no other save. */
 const PRIORITY = { user: 3600, lesser: 1800 };
+/** It goes ahead of every step, however long the queue is. */
+const REAPER_PRIORITY = 4 * PRIORITY.user;
 /** Users' steps that are dispatched within this time of each other keep their order. */
 const BURST_SECONDS = 5;
 const MAX_TAG_LENGTH = 128;
@@ -62,12 +75,26 @@ export function identifyEngine({ secretKey }: EngineConfig): EngineId {
   };
 }
 
-/** The SDK takes no signal, so a call that hangs is abandoned and not aborted. */
-function inTime<Value>(call: Promise<Value>): Promise<Value> {
+/** The call's answer, or `undefined` if it takes too long. The SDK takes no signal, so the call itself goes on. */
+export function inTime<Value>(call: Promise<Value>): Promise<Value | undefined> {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error(`no answer in ${CALL_TIMEOUT_MS / 1000} s`)), CALL_TIMEOUT_MS);
+    const timer = setTimeout(resolve, ANSWER_TIMEOUT_MS, undefined);
     call.then(resolve, reject).finally(() => clearTimeout(timer));
   });
+}
+
+/** Repeats a call that has an idempotency key through what the SDK takes for a blip: no connection, 408, 409 or 5xx. */
+async function throughBlips<Value>(call: () => Promise<Value>, pausesMs = REPEATS_MS): Promise<Value> {
+  try {
+    return await call();
+  } catch (error) {
+    const [pauseMs, ...later] = pausesMs;
+    const status = error instanceof ApiError ? (error.status ?? 503) : 0;
+    const isBlip = status === 408 || status === 409 || status >= 500;
+    if (pauseMs === undefined || !isBlip) throw error;
+    await sleep(pauseMs);
+    return throughBlips(call, later);
+  }
 }
 
 /** Only the engine's own words count. A proxy whose backend is away may answer 404 as well. */
@@ -101,15 +128,24 @@ export function describeProblem(error: unknown): string {
   return hideSecrets(error instanceof Error ? error.message : String(error)).slice(0, 200);
 }
 
+/** Trigger.dev also answers 422 to an account that is out of credits or has a full queue, both of which pass. */
+const IS_ABOUT_THE_ACCOUNT = /out of credits|queue size limit/i;
+
 /** The engine will never take this request as it is. */
-export const isMalformed = (error: unknown): boolean => error instanceof ApiError && error.status === 400;
+export function isNeverTaken(error: unknown): boolean {
+  return (
+    error instanceof ApiError &&
+    [400, 413, 422].includes(error.status ?? 0) &&
+    !IS_ABOUT_THE_ACCOUNT.test(error.message)
+  );
+}
 
 /** How long a rate limit asks to be left alone, within reason. */
 export function rateLimitWaitMs(error: unknown): number {
   return error instanceof RateLimitError ? Math.min(error.millisecondsUntilReset || 0, 60_000) : 0;
 }
 
-/** The three calls that Intake makes. A client of its own sends no parent, so no run becomes another's child. */
+/** The calls that Intake makes. A client of its own sends no parent, so no run becomes another's child. */
 export class EngineLink {
   readonly #config: EngineConfig;
   readonly #client: EngineClient;
@@ -127,42 +163,71 @@ export class EngineLink {
     return this.#id;
   }
 
-  /** Starts a run of the step, or finds the one that an earlier call started. Returns its id. */
-  async trigger(step: Step, { delayMs, queuedForMs }: { delayMs: number; queuedForMs: number }): Promise<string> {
-    const { delay, tags = [], metadata, priority = 0, ...given } = step.triggerOptions ?? {};
-    const ids = { itemId: step.itemId, stepId: step.id };
+  /** Starts a run of the step, or finds the one that an earlier offer of the same dispatch started. */
+  async trigger(step: Step, offer: Offer, queuedForMs: number): Promise<RunHandle> {
+    const { tags = [], metadata, priority = 0, ...given } = step.triggerOptions ?? {};
+    const ids = { itemId: step.itemId, stepId: step.id, dispatchId: offer.dispatchId };
     const options = {
-      concurrencyKey: step.concurrencyKey ?? undefined,
+      concurrencyKey: offer.concurrencyKey ?? undefined,
       ...given,
       ...limitsOf(step),
-      // With the time in it, a database that was rolled back repeats no key that the engine has seen since.
-      idempotencyKey: sha256(`${step.id}:${step.dispatchCount}:${step.dispatchedAt?.getTime()}`),
+      idempotencyKey: sha256(offer.dispatchId),
       priority: (priorityOf(step, queuedForMs) ?? 0) + priority || undefined,
-      delay: delayMs > 0 ? new Date(Date.now() + delayMs) : delay,
+      delay: offer.delayMs > 0 ? new Date(Date.now() + offer.delayMs) : undefined,
       tags: [...new Set([...tags, `item_${step.itemId}`.slice(0, MAX_TAG_LENGTH)])].slice(0, MAX_TAGS),
       metadata: step.plain ? { ...metadata, [STEP_KEY]: { ...ids, task: step.task } } : metadata,
     } as RunOptions;
     const payload = step.plain ? await payloadOf(step) : ids;
-    return (await inTime(this.#client.tasks.trigger(step.task, payload, options, ONCE))).id;
+    // After a refusal the ledger makes the repeats, with a back-off that every process shares.
+    return throughBlips(
+      () => this.#client.tasks.trigger(step.task, payload, options, ONCE),
+      offer.wasRefused ? [] : undefined,
+    );
+  }
+
+  /** Makes sure of one run of the reaper for the slot `at`. The delay is a duration, so that no two clocks are compared. */
+  async wakeReaper(at: string, inMs: number): Promise<void> {
+    const options = {
+      idempotencyKey: sha256(`wake-up ${at}`),
+      priority: REAPER_PRIORITY,
+      delay: `${Math.ceil(inMs / 1000)}s`,
+    };
+    await throughBlips(() => this.#client.tasks.trigger(REAPER_ID, { wakeUp: at }, options, ONCE));
   }
 
   /** Runs a task that takes no payload, once for each `occasion`. */
   async triggerOnce(task: string, occasion: string): Promise<void> {
     const options = { idempotencyKey: sha256(occasion), priority: PRIORITY.user };
-    await inTime(this.#client.tasks.trigger(task, {}, options, ONCE));
+    if (!(await inTime(this.#client.tasks.trigger(task, {}, options, ONCE)))) throw new Error(NO_ANSWER);
   }
 
+  /** It takes as long as the engine does. */
   async lookUp(runId: string): Promise<RunReport> {
     try {
-      const { status, error, metadata } = await inTime(this.#client.runs.retrieve(runId, ONCE));
+      const { status, error, metadata } = await this.#client.runs.retrieve(runId, ONCE);
       return { status, error, metadata };
     } catch (error) {
       return isNotFound(error) ? { status: "NOT_FOUND" } : { status: "NO_ANSWER", problem: describeProblem(error) };
     }
   }
 
+  /** Asks about a run that cannot exist. Returns why the engine gave no answer, or null if it gave one. */
+  async findProblem(): Promise<string | null> {
+    const run = await inTime(this.lookUp("run_probe"));
+    return !run ? NO_ANSWER : run.status === "NO_ANSWER" ? run.problem : null;
+  }
+
   /** Returns whether the run is now certain not to go on. */
   cancel(runId: string): Promise<boolean> {
-    return inTime(this.#client.runs.cancel(runId, ONCE)).then(() => true, isNotFound);
+    return inTime(this.#client.runs.cancel(runId, ONCE).then(() => true, isNotFound)).then(Boolean);
+  }
+
+  /** A token with which a browser can follow a run, as the SDK's handle has one. */
+  tokenFor(runId: string, expirationTime: string | number | Date = "1h"): Promise<string> {
+    const { secretKey: accessToken, url: baseURL } = this.#config;
+    return new TriggerClient({ accessToken, baseURL }).auth.createPublicToken({
+      scopes: { read: { runs: [runId] } },
+      expirationTime,
+    });
   }
 }

@@ -2,10 +2,8 @@ import { schedules } from "@trigger.dev/sdk";
 import { PRUNE_BATCH, pruneHistory } from "../../../db/ledger/functions/sweep.js";
 import { commit } from "../commit.js";
 import { wakeObservers } from "../observers/observer-tasks.js";
-import { sweep } from "./sweep.js";
-
-/** The server wakes the reaper by this id. */
-export const REAPER_ID = "reap-stuck-items";
+import { REAPER_ID } from "./engine.js";
+import { sweepRuns } from "./sweep.js";
 
 export type ReaperOptions = {
   /** The default is hourly, which every Trigger.dev plan accepts. */
@@ -15,7 +13,8 @@ export type ReaperOptions = {
 };
 
 /**
- * The scheduled task that settles the steps of runs that ended with no failure hook.
+ * The task that settles the steps of runs that ended with no failure hook. The ledger wakes it whenever something
+ * needs a look, and its schedule is the net below that.
  *
  * @example
  * export const reapStuckItems = createReaperTask({ cron: "0,30 * * * *" });
@@ -29,11 +28,12 @@ export function createReaperTask({ cron = "0 * * * *", retentionDays }: ReaperOp
     // The next scheduled run is the retry.
     retry: { maxAttempts: 1 },
     concurrency: { total: 1 },
-    run: async () => {
-      // Ten minutes of the shared budget cover 2,400 open runs.
-      const report = await sweep({ waitMs: 600_000 });
+    run: async (payload) => {
+      const isWakeUp = "wakeUp" in Object(payload);
+      // Ten minutes of the shared budget cover 2,400 open runs. A wake-up leaves what it cannot reach to the next.
+      const report = await sweepRuns({ everyRun: !isWakeUp }, isWakeUp ? 30_000 : 600_000);
       await wakeObservers();
-      return { ...report, pruned: retentionDays === undefined ? 0 : await prune({ days: retentionDays }) };
+      return { ...report, pruned: isWakeUp || retentionDays === undefined ? 0 : await prune({ days: retentionDays }) };
     },
   });
 }

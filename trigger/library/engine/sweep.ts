@@ -1,37 +1,35 @@
 // Settles the steps of runs that ended with no hook, by asking the engine what became of them.
 import { setTimeout as sleep } from "node:timers/promises";
-import { and, eq } from "drizzle-orm";
-import { LedgerMismatchError } from "../../../db/connection/errors.js";
-import { type EngineId, engineMismatch } from "../../../db/ledger/engine-id.js";
-import { dispatchAgain } from "../../../db/ledger/functions/dispatch-again.js";
-import { failStep } from "../../../db/ledger/functions/fail-step.js";
+import type { EngineId } from "../../../db/ledger/engine-id.js";
 import { finishStep } from "../../../db/ledger/functions/finish-step.js";
-import { checkMirrors, MIRROR_BATCH } from "../../../db/ledger/functions/mirrors.js";
 import {
   claimLookups,
+  LOOK_AFTER_MS,
   LOOKUP_BATCH,
+  type Lookup,
   type LookupRequest,
   MS_PER_LOOKUP,
-  recordSweep,
-  resetEngine,
-  showAwaitingDeploy,
-} from "../../../db/ledger/functions/sweep.js";
+  recordStandstill,
+} from "../../../db/ledger/functions/looks.js";
+import { checkMirrors, MIRROR_BATCH } from "../../../db/ledger/functions/mirrors.js";
+import { recordSweep, resetEngine } from "../../../db/ledger/functions/sweep.js";
 import { readSteps } from "../../../db/ledger/reads/item.js";
-import { hasRun, type Step, stepFromJson, steps } from "../../../db/ledger/schema/steps.js";
+import { hasRun, type Step, stepFromJson } from "../../../db/ledger/schema/steps.js";
 import { unchanged } from "../../../db/ledger/transition.js";
-import { commit, type Within } from "../commit.js";
-import { connection, database } from "../connection.js";
-import { log } from "../log.js";
+import { commit } from "../commit.js";
+import { afterCommit, callLedger, connection, database } from "../connection.js";
+import { log, logWarning } from "../log.js";
 import { deliverEvents } from "../observers/deliver.js";
-import { judgeLostRun, judgeRun, type Verdict } from "../run/verdict.js";
+import { judge, recordVerdict } from "../run/endings.js";
 import { dispatch } from "./dispatch.js";
-import type { EngineLink, RunReport } from "./engine.js";
+import { type EngineLink, inTime, NO_ANSWER, type RunReport } from "./engine.js";
+import { endOfLostRun, type RunNews, readRun } from "./run-reports.js";
 
 /** Trigger.dev answers from a replica, which may not have a new run yet. The embedded runner has no such lag. */
 const GRACE_MS = { "trigger.dev": 60_000, embedded: 0 };
 
-/** How long a server leaves a run alone after making or checking it. */
-const QUIET_MS = { running: 2000, waiting: 30_000 };
+/** How long a server leaves a run alone after making or checking it. It looks more often than the ledger asks. */
+const QUIET_MS = { running: 2000, waiting: 15_000 };
 
 export type SweepReport = {
   /** Runs that were looked up. */
@@ -40,42 +38,56 @@ export type SweepReport = {
   changed: number;
 };
 
-/** Acts on a verdict, unless the step has changed since it was read. */
-export async function applyVerdict(run: Within, step: Step, verdict: Verdict): Promise<boolean> {
+async function actOn(step: Step, news: RunNews, recoveries: number): Promise<boolean> {
   const guard = unchanged(step);
-  switch (verdict.action) {
-    case "leave":
-      return false;
-    case "succeed":
-      return (await run(finishStep, { ...verdict.outcome, guard })) === "finished";
-    case "fail":
-      return run(failStep, { guard, ...verdict });
-    case "dispatch_again":
-      return run(dispatchAgain, { guard, ...verdict });
-    case "show_awaiting_deploy":
-      return run(showAwaitingDeploy, { guard, ...verdict });
+  if (news.is === "nothing_new") return false;
+  if (news.is === "succeeded") return (await commit(finishStep, { ...news.outcome, guard })).is === "finished";
+  if (news.is === "standing_still") {
+    const { awaitsDeploy, isSuspended } = news;
+    const isRecorded = await commit(recordStandstill, { guard, awaitsDeploy, isSuspended });
+    if (isRecorded && awaitsDeploy)
+      logWarning(step, { reason: "not_deployed", message: `The run waits for ${step.task} to be deployed.` });
+    return isRecorded && !isSuspended;
   }
+
+  const verdict = await judge(step, news, recoveries);
+  const changed = (await recordVerdict(step, verdict)) !== undefined;
+  // The warning before a new run is logged by itself.
+  if (changed && verdict.action === "fail" && verdict.cause.error) {
+    const ids = { itemId: step.itemId, stepId: step.id, runId: step.runId };
+    log.warn({ ...ids, error: verdict.cause.error }, "A run ended without settling its step.");
+  }
+  return changed;
 }
 
-/** It never throws: one bad row must not stop a sweep. */
-async function settle(step: Step, judge: () => Verdict): Promise<boolean> {
-  const ids = { itemId: step.itemId, stepId: step.id, runId: step.runId };
+/** Acts on what has become of a step's run, unless the step has changed. One bad row must not stop a sweep. */
+async function settle(step: Step, read: () => RunNews, recoveries = 0): Promise<boolean> {
   try {
-    const verdict = judge();
-    const changed = await applyVerdict(commit, step, verdict);
-    // The warning before a new run is logged by itself.
-    if (changed && verdict.action === "fail" && verdict.cause.error)
-      log.warn({ ...ids, error: verdict.cause.error }, "A run ended without settling its step.");
-    return changed;
+    return await actOn(step, read(), recoveries);
   } catch (err) {
-    log.error({ err, ...ids }, "The sweep could not settle a step.");
+    log.error({ err, itemId: step.itemId, stepId: step.id, runId: step.runId }, "The sweep could not settle a step.");
     return false;
   }
 }
 
-async function check(engine: EngineLink, step: Step, now: Date): Promise<{ run: RunReport; changed: boolean }> {
-  const run = await engine.lookUp(String(step.runId));
-  return { run, changed: await settle(step, () => judgeRun(step, run, { now, graceMs: GRACE_MS[engine.id.kind] })) };
+type Check = {
+  /** Why the engine gave no answer in time, or null if it gave one. */
+  problem: string | null;
+  /** Whether the step was changed. After a late answer, that is known only then. */
+  changing: Promise<boolean>;
+};
+
+async function check(engine: EngineLink, { step: row, ageMs, awaitsDeploy, recoveries }: Lookup): Promise<Check> {
+  const step = stepFromJson(row);
+  const mayBeUnknown = ageMs < GRACE_MS[engine.id.kind];
+  const answering: Promise<RunReport> = engine.lookUp(String(step.runId));
+  const changing = answering.then((run) =>
+    settle(step, () => readRun(step, run, { mayBeUnknown, awaitsDeploy }), recoveries),
+  );
+  const run = await inTime(answering);
+  if (run) await changing;
+  else void afterCommit("act on a late answer of the engine", changing);
+  return { problem: !run ? NO_ANSWER : run.status === "NO_ANSWER" ? run.problem : null, changing };
 }
 
 function ownEngine(): EngineLink {
@@ -84,36 +96,53 @@ function ownEngine(): EngineLink {
   return engine;
 }
 
-async function checkBatch(engine: EngineLink, request: Omit<LookupRequest, "engine">) {
-  const { otherEngine, now, steps: rows, ...batch } = await commit(claimLookups, { ...request, engine: engine.id });
-  if (otherEngine) throw new LedgerMismatchError(engineMismatch(otherEngine, engine.id));
-  return { ...batch, results: await Promise.all(rows.map((row) => check(engine, stepFromJson(row), new Date(now)))) };
+async function checkBatch(request: LookupRequest): Promise<{ checks: Check[]; drained: boolean }> {
+  const engine = ownEngine();
+  const { lookups, drained } = await commit(claimLookups, request);
+  return { checks: await Promise.all(lookups.map((lookup) => check(engine, lookup))), drained };
 }
 
 /** Checks one run at once, for the embedded runner, which says when a run has ended. */
 export async function checkRun(runId: string): Promise<void> {
-  for (const step of await readSteps(database(), and(hasRun, eq(steps.runId, runId))))
-    await check(ownEngine(), step, new Date());
+  await checkBatch({ runId });
 }
 
 /** Checks the running steps that have not been checked in the last moments. A server does this every second. */
 export async function checkRunningSteps(): Promise<void> {
-  await checkBatch(ownEngine(), { onlyRunning: true, quietMs: QUIET_MS.running });
+  await checkBatch({ onlyRunning: true, aheadMs: LOOK_AFTER_MS - QUIET_MS.running });
 }
 
-/** The sweep of a server that checks running steps by itself. It spends one batch on the runs that only wait. */
-export async function sweepWaitingRuns(): Promise<void> {
-  const { results, drained } = await checkBatch(ownEngine(), { quietMs: QUIET_MS.waiting });
-  await endSweep(
-    results.map(({ run }) => run),
-    { mayAsk: drained },
-  );
+/** The sweep that a server repeats. On Trigger.dev it leaves most of the budget to `checkRunningSteps`. */
+export async function sweepForServer(): Promise<void> {
+  const mostBatches = ownEngine().id.kind === "embedded" ? Infinity : 1;
+  await sweepRuns({ aheadMs: LOOK_AFTER_MS - QUIET_MS.waiting }, 0, mostBatches);
 }
 
-async function endSweep(answers: RunReport[], { mayAsk }: { mayAsk: boolean }): Promise<void> {
-  // With no run to ask about, a run that cannot exist shows whether the engine answers.
-  const heard = answers.length === 0 && mayAsk ? [await ownEngine().lookUp("run_probe")] : answers;
-  await commit(recordSweep, { engineProblem: problemIn(heard) });
+/** Looks up the runs that `request` asks for, for up to `waitMs`, and then does the rest of a sweep. */
+export async function sweepRuns(request: LookupRequest, waitMs = 0, mostBatches = Infinity): Promise<SweepReport> {
+  const deadline = performance.now() + waitMs;
+  const all: Check[] = [];
+  /** It stays `undefined` while the engine has not been asked. */
+  let engineProblem: string | null | undefined;
+
+  for (let batches = 1; ; batches++) {
+    const { checks, drained } = await checkBatch(batches === 1 ? request : { ...request, everyRun: false });
+    all.push(...checks);
+    if (checks.length > 0) engineProblem = checks.every(({ problem }) => problem) ? checks[0]?.problem : null;
+    if (drained && engineProblem === undefined) engineProblem = await ownEngine().findProblem();
+    if (drained || engineProblem || batches === mostBatches) break;
+    if (checks.length === LOOKUP_BATCH) continue;
+    if (performance.now() + LOOKUP_BATCH * MS_PER_LOOKUP > deadline) break;
+    await sleep(LOOKUP_BATCH * MS_PER_LOOKUP);
+  }
+
+  let changed = await reapRows();
+  const counting = Promise.all(all.map(async ({ changing }) => (await changing) && changed++));
+  await afterCommit("count what the sweep changed", counting, Math.max(1, deadline - performance.now()));
+  await callLedger(recordSweep, { hasAsked: engineProblem !== undefined, engineProblem });
+  await dispatch();
+  if (!connection().longLived) await deliverEvents();
+  return { checked: all.length, changed };
 }
 
 /**
@@ -122,47 +151,24 @@ async function endSweep(answers: RunReport[], { mayAsk }: { mayAsk: boolean }): 
  *
  * @param waitMs How long it may wait for the shared budget of look-ups. What it does not reach, the next takes first.
  */
-export async function sweep({ waitMs = 0 }: { waitMs?: number } = {}): Promise<SweepReport> {
-  const engine = ownEngine();
-  const deadline = performance.now() + waitMs;
-  const report = { checked: 0, changed: 0 };
-  let answers: RunReport[] = [];
-  let batch: Awaited<ReturnType<typeof checkBatch>> | undefined;
-
-  for (;;) {
-    batch = await checkBatch(engine, { since: batch?.since });
-    const { results, drained } = batch;
-    report.checked += results.length;
-    report.changed += results.filter(({ changed }) => changed).length;
-    if (results.length > 0) answers = results.map(({ run }) => run);
-    if (drained || problemIn(answers)) break;
-    if (results.length === LOOKUP_BATCH) continue;
-    if (performance.now() + LOOKUP_BATCH * MS_PER_LOOKUP > deadline) break;
-    await sleep(LOOKUP_BATCH * MS_PER_LOOKUP);
-  }
-
-  report.changed += await reapRows();
-  await endSweep(answers, { mayAsk: batch.drained });
-  await dispatch();
-  if (!connection().longLived) await deliverEvents();
-  return report;
+export function sweep({ waitMs = 0 }: { waitMs?: number } = {}): Promise<SweepReport> {
+  return sweepRuns({ everyRun: true }, waitMs);
 }
 
-/** Fails the application's rows that have said `processing` for hours and have no item. */
-async function reapRows(): Promise<number> {
-  const reaped = await commit(checkMirrors, null);
-  return reaped < MIRROR_BATCH ? reaped : reaped + (await reapRows());
-}
-
-/** Why the engine gave no answer at all; `null` if it gave one; `undefined` if it was not asked. */
-function problemIn(answers: RunReport[]): string | null | undefined {
-  const problems = answers.flatMap((run) => (run.status === "NO_ANSWER" ? [run.problem] : []));
-  return problems.length < answers.length ? null : problems[0];
+/** Mends the application's rows that say `processing` untruly. Returns how many had no item, and were failed. */
+async function reapRows(everyProblem = true): Promise<number> {
+  const { checked, reaped } = await commit(checkMirrors, { everyProblem });
+  return checked < MIRROR_BATCH ? reaped : reaped + (await reapRows(false));
 }
 
 /** Gives the ledger to another engine. Its sweep will not find the old engine's runs, and dispatches their steps again. */
 export async function switchEngine(engine: EngineId): Promise<void> {
-  await commit(resetEngine, { engine });
+  await commit(resetEngine, { engine, isWatched: false });
+}
+
+/** Says whether the engine now lives in a process that sweeps by itself, so that the ledger needs no wake-ups. */
+export async function setWatched(isWatched: boolean): Promise<void> {
+  await commit(resetEngine, { isWatched });
 }
 
 /**
@@ -171,6 +177,6 @@ export async function switchEngine(engine: EngineId): Promise<void> {
  */
 export async function takeBackSteps({ cleanShutdown }: { cleanShutdown: boolean }): Promise<void> {
   for (const step of await readSteps(database(), hasRun))
-    await settle(step, () => judgeLostRun(step, { cleanShutdown }));
-  await commit(resetEngine, {});
+    await settle(step, () => endOfLostRun(step, { cleanShutdown }));
+  await setWatched(false);
 }

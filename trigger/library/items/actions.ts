@@ -3,7 +3,7 @@
 import type { Client } from "../../../db/connection/clients.js";
 import type { Transaction } from "../../../db/connection/connect.js";
 import * as cancelling from "../../../db/ledger/functions/cancel-item.js";
-import * as window from "../../../db/ledger/functions/fill-window.js";
+import * as lines from "../../../db/ledger/functions/lines.js";
 import {
   type ActionOutcome,
   dismissFailures,
@@ -18,7 +18,7 @@ import type { ItemStatus } from "../../../db/ledger/schema/items.js";
 import { type StepSpec, storableInfo } from "../../../db/ledger/step-spec.js";
 import type { Transition } from "../../../db/ledger/transition.js";
 import { storableMessage } from "../../../db/text.js";
-import { callInOwnersTransaction, commit, commitAndWrite, commitWith } from "../commit.js";
+import { type CommitOptions, commit } from "../commit.js";
 import type { Write } from "../run/running-step.js";
 
 export type StartOptions = {
@@ -48,11 +48,10 @@ export async function startItems(
   { bulk = false, tx, write }: StartOptions = {},
 ): Promise<string[]> {
   const items = newItems.map(storableItem);
-  if (tx) return callInOwnersTransaction(tx, starting.startItems, { items, bulk });
-  return commitAndWrite(
+  return commit(
     starting.startItems,
     { items, bulk },
-    write && ((ids, own) => ids.length > 0 && write(own, ids)),
+    { tx, write: write && ((ids, own) => ids.length > 0 && write(own, ids)) },
   );
 }
 
@@ -74,7 +73,22 @@ export async function startItem(item: starting.NewItem, options: StartOptions = 
 export type ActionOptions = Scope & {
   /** Your own queries, which commit with the action and only with it. */
   write?: Write;
+  /**
+   * Or else your own transaction, in which the action then takes effect. Call `dispatch()` once it has committed, or
+   * the steps wait for the next sweep.
+   */
+  tx?: Client;
 };
+
+/** How an action commits: in the application's transaction, or with its `write` if the action has taken effect. */
+function committing<Result>(
+  { tx, write }: ActionOptions,
+  tookEffect: (result: Result) => boolean,
+): CommitOptions<Result> {
+  return { tx, write: write && ((result, own) => tookEffect(result) && write(own)) };
+}
+
+const isAny = (itemIds: string[]) => itemIds.length > 0;
 
 function isDone(itemId: string, outcome: ActionOutcome | undefined): boolean {
   if (outcome !== "needs_step") return outcome === "done";
@@ -88,11 +102,14 @@ async function act<Args>(
   args: NoInfer<Args> & { itemId: string },
   options: ActionOptions,
 ): Promise<boolean> {
-  const { write } = options;
   const owned = { ...args, owner: ownerIn(options) };
   return isDone(
     args.itemId,
-    await commitAndWrite(transition, owned, write && ((it, tx) => it === "done" && write(tx))),
+    await commit(
+      transition,
+      owned,
+      committing(options, (outcome) => outcome === "done"),
+    ),
   );
 }
 
@@ -112,8 +129,10 @@ export function claimFailedRetry(
 }
 
 /** Marks an item's failures as seen, so that a requeue takes them only by the item's id. Its status stays. */
-export function dismissItem(itemId: string, options: ActionOptions = {}): Promise<boolean> {
-  return act(dismissFailures, { itemId }, options);
+export async function dismissItem(itemId: string, options: ActionOptions = {}): Promise<boolean> {
+  return isAny(
+    await commit(dismissFailures, { itemIds: [itemId], owner: ownerIn(options) }, committing(options, isAny)),
+  );
 }
 
 /** Fails a processing item as `cancelled`, and cancels its runs. No fallback starts. */
@@ -131,11 +150,10 @@ export async function reprocessItem(
   itemId: string,
   options: ActionOptions & { step?: StepSpec } = {},
 ): Promise<boolean> {
-  const { step, write } = options;
-  const outcomes = await commitAndWrite(
+  const outcomes = await commit(
     startingOver.reprocessItems,
-    { itemIds: [itemId], owner: ownerIn(options), bulk: false, steps: { [itemId]: step } },
-    write && ((all, tx) => all[itemId] === "done" && write(tx)),
+    { itemIds: [itemId], owner: ownerIn(options), bulk: false, firstSteps: { [itemId]: options.step } },
+    committing(options, (all) => all[itemId] === "done"),
   );
   return isDone(itemId, outcomes[itemId]);
 }
@@ -147,20 +165,18 @@ export function restartItem(itemId: string, options: ActionOptions & { step?: St
 
 /** Starts a step that never changes the item's status. It drops an open background step of the same task. */
 export function startBackgroundStep(itemId: string, step: StepSpec, options: ActionOptions = {}): Promise<boolean> {
-  return act(startingOver.startSideSteps, { itemId, steps: [step] }, options);
+  return act(startingOver.startSideSteps, { itemId, specs: [step] }, options);
 }
 
 /** Moves an item that waits in bulk work ahead of it, because a user has asked for this one. */
 export function expediteItem(itemId: string, options: ActionOptions = {}): Promise<boolean> {
-  return act(window.expediteItem, { itemId }, options);
+  return act(lines.expediteItem, { itemId }, options);
 }
 
 /** Deletes an item with its steps and events, and cancels its runs. */
 export async function deleteItem(itemId: string, options: ActionOptions = {}): Promise<boolean> {
-  const { write } = options;
-  const args = { itemIds: [itemId], owner: ownerIn(options) };
-  return (
-    (await commitAndWrite(cancelling.deleteItems, args, write && ((ids, tx) => ids.length > 0 && write(tx)))).length > 0
+  return isAny(
+    await commit(cancelling.deleteItems, { itemIds: [itemId], owner: ownerIn(options) }, committing(options, isAny)),
   );
 }
 
@@ -175,9 +191,12 @@ export async function deleteItems(
   const { status, only } = options;
   const args = { itemIds, owner: ownerIn(options), status };
   if (!only) return commit(cancelling.deleteItems, args);
-  return commitWith(async (within, tx) => {
-    const locked = await within(lockItems, args);
-    const chosen = new Set(await only(tx, locked));
-    return within(cancelling.deleteItems, { itemIds: locked.filter((id) => chosen.has(id)) });
+  let deleted: string[] = [];
+  await commit(lockItems, args, {
+    async write(locked, tx, within) {
+      const chosen = new Set(await only(tx, locked));
+      deleted = await within(cancelling.deleteItems, { itemIds: locked.filter((id) => chosen.has(id)) });
+    },
   });
+  return deleted;
 }

@@ -1,13 +1,13 @@
 import { z } from "zod/v4";
-import { describeEngine } from "../../../db/ledger/engine-id.js";
-import { endHold } from "../../../db/ledger/functions/holds.js";
-import { readLedger } from "../../../db/ledger/functions/save-settings.js";
-import { readDiskFull, readHolds, readVitals } from "../../../db/ledger/reads/health.js";
-import { EVERY_HOST } from "../../../db/ledger/schema/control.js";
+import { describeEngine, engineMismatch } from "../../../db/ledger/engine-id.js";
+import { readDiskFull, readVitals } from "../../../db/ledger/reads/health.js";
+import { readHolds } from "../../../db/ledger/reads/holds.js";
+import { EVERY_HOST } from "../../../db/ledger/schema/waiting.js";
 import { ALL_TASKS, settingsFor } from "../../../db/ledger/settings.js";
-import { commit } from "../commit.js";
-import { database } from "../connection.js";
+import { connection, database } from "../connection.js";
 import { log } from "../log.js";
+import { tellOperatorsWish } from "../run/outages.js";
+import { readOwnLedger } from "./settings.js";
 
 /** A step that has been ready for this long, with no worker busy and none starting, is not being picked up. */
 const NEGLECTED_AFTER_SECONDS = 30;
@@ -82,17 +82,22 @@ function reaperProblemOf(sweptSecondsAgo: number | null): string | null {
 
 /** Whether work is moving. It reads only the ledger, so it costs no call to the engine. */
 export async function getHealth(): Promise<Health> {
-  const { engine, settings, observers } = await commit(readLedger, null);
-  const [vitals, held, diskFull] = await Promise.all([readVitals(database()), readHolds(database()), hasFullDisk()]);
+  const { engine, settings, observers } = await readOwnLedger();
+  const own = connection().engine?.id;
+  const [vitals, held, diskFull] = await Promise.all([
+    readVitals(database(), own),
+    readHolds(database()),
+    hasFullDisk(),
+  ]);
   if (!vitals) throw new Error("The ledger's own row is missing.");
 
   const { waitedSeconds, running, startedLately, awaitingDeploy, startProblem } = vitals;
   const oldestWaitingSeconds = waitedSeconds !== null && waitedSeconds >= 0 ? waitedSeconds : null;
-  const problem = vitals.engineProblem ?? (vitals.refused ? "It is not taking the steps that it is offered." : null);
+  const mismatch = vitals.hasOtherEngine && engine && own ? engineMismatch(engine, own) : null;
+  const problem =
+    mismatch ?? vitals.engineProblem ?? (vitals.refused ? "It is not taking the steps that it is offered." : null);
   const paused = Object.keys(settings).filter((scope) => settingsFor(scope, settings, observers).values.paused);
-  const holds = held
-    .filter(({ steps }) => steps > 0)
-    .map((hold) => ({ ...hold, since: hold.since.toISOString(), until: hold.until.toISOString() }));
+  const holds = held.map((hold) => ({ ...hold, since: hold.since.toISOString(), until: hold.until.toISOString() }));
   return {
     name: engine && describeEngine(engine),
     reachable: problem === null,
@@ -115,10 +120,10 @@ export async function getHealth(): Promise<Health> {
 
 /** Lets a step try a held dependency at once. False if it is not held. */
 export function tryHeldNow(dependency: string): Promise<boolean> {
-  return commit(endHold, { dependency, giveUp: false });
+  return tellOperatorsWish(dependency, "try_now");
 }
 
 /** Stops waiting for a held dependency: its steps go on, and fail as they would have. False if it is not held. */
 export function giveUpHold(dependency: string): Promise<boolean> {
-  return commit(endHold, { dependency, giveUp: true });
+  return tellOperatorsWish(dependency, "give_up");
 }

@@ -1,8 +1,8 @@
-import { dismissSteps, requeueSteps } from "../../../db/ledger/functions/requeue-steps.js";
+import { dismissFailures, requeueSteps } from "../../../db/ledger/functions/requeue-steps.js";
 import { reprocessItems } from "../../../db/ledger/functions/start-over.js";
 import { readStatuses, type Selection, selectCompleted, selectFailures } from "../../../db/ledger/reads/selection.js";
 import type { StepSpec } from "../../../db/ledger/step-spec.js";
-import { commit, commitAndWrite } from "../commit.js";
+import { commit } from "../commit.js";
 import { database } from "../connection.js";
 import type { StartOptions } from "./actions.js";
 
@@ -73,7 +73,7 @@ export async function requeue({
           const stepIds = batch.map(({ stepId }) => stepId);
           const erased = itemIdsOf(batch.filter(({ hasInput }) => !hasInput));
           const given = erased.length > 0 ? await firstStepsOf(erased, steps) : undefined;
-          return commit(requeueSteps, { itemIds: itemIdsOf(batch), stepIds, steps: given });
+          return commit(requeueSteps, { itemIds: itemIdsOf(batch), stepIds, firstSteps: given });
         }),
   );
 
@@ -95,7 +95,7 @@ export async function dismiss({
     dryRun
       ? itemIdsOf(failures)
       : await inBatches(failures, (batch) =>
-          commit(dismissSteps, { itemIds: itemIdsOf(batch), stepIds: batch.map(({ stepId }) => stepId) }),
+          commit(dismissFailures, { itemIds: itemIdsOf(batch), stepIds: batch.map(({ stepId }) => stepId) }),
         ),
   );
   const skipped = [
@@ -123,10 +123,10 @@ export async function reprocess({
     ? free
     : await inBatches(free, async (batch) => {
         const doneIn = (outcomes: Record<string, string>) => batch.filter((id) => outcomes[id] === "done");
-        const outcomes = await commitAndWrite(
+        const outcomes = await commit(
           reprocessItems,
-          { itemIds: batch, bulk: true, steps: await firstStepsOf(batch, steps) },
-          write && ((all, tx) => doneIn(all).length > 0 && write(tx, doneIn(all))),
+          { itemIds: batch, bulk: true, firstSteps: await firstStepsOf(batch, steps) },
+          { write: write && ((all, tx) => doneIn(all).length > 0 && write(tx, doneIn(all))) },
         );
         return doneIn(outcomes);
       });

@@ -1,8 +1,11 @@
 import { z } from "zod/v4";
-import { readLedger, saveSettings } from "../../../db/ledger/functions/save-settings.js";
+import { readLedger, saveSettings } from "../../../db/ledger/functions/settings.js";
 import { readRecord, type Settings, settingsSchema } from "../../../db/ledger/settings.js";
+import { call } from "../../../db/ledger/transition.js";
 import { cleanJson } from "../../../db/text.js";
 import { commit } from "../commit.js";
+import { database } from "../connection.js";
+import { subscriptions } from "../observers/observers.js";
 
 export class InvalidSettingsError extends Error {
   override name = "InvalidSettingsError";
@@ -16,9 +19,13 @@ export type SettingsRecord = {
   warnings: string[];
 };
 
+/** It names no engine, so that it can also report on a ledger that belongs to another. */
+export const readOwnLedger = async () =>
+  (await call(database(), { subscriptions: subscriptions() }, readLedger, {})).result;
+
 /** Every stored record by scope, and the names of the observers that a record may choose among. */
 export async function getSettings(): Promise<{ records: Map<string, SettingsRecord>; observers: string[] }> {
-  const { settings, observers } = await commit(readLedger, null);
+  const { settings, observers } = await readOwnLedger();
   const records = Object.entries(settings).map(
     ([scope, stored]) => [scope, { stored, ...readRecord(scope, stored, observers) }] as const,
   );

@@ -1,5 +1,7 @@
 import * as deliveries from "../../../db/ledger/functions/deliveries.js";
+import { checkMirrors } from "../../../db/ledger/functions/mirrors.js";
 import { installMirror, type Mirror } from "../../../db/ledger/mirror.js";
+import { call } from "../../../db/ledger/transition.js";
 import { runMigrations } from "../../../db/migrations/migrate.js";
 import { commit } from "../commit.js";
 import { database } from "../connection.js";
@@ -16,8 +18,10 @@ export function migrate(): Promise<number> {
  * @example
  * await mirrorStatus({ table: "invoices", values: { completed: "sent" }, failure: "problem" });
  */
-export function mirrorStatus(mirror: Mirror): Promise<void> {
-  return installMirror(database(), mirror);
+export async function mirrorStatus(mirror: Mirror): Promise<void> {
+  await installMirror(database(), mirror);
+  // From now on the table's triggers report the rows that need a look. This finds those that are there already.
+  await call(database(), { subscriptions: [] }, checkMirrors, { onlySearch: true });
 }
 
 /** Stops writing deliveries for an observer that no process has any more, and deletes those that it was owed. */

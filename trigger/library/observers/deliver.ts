@@ -6,7 +6,7 @@ import {
   type Delivery,
   settleDeliveries,
 } from "../../../db/ledger/functions/deliveries.js";
-import { afterCommit, callLedger } from "../connection.js";
+import { afterCommit, callLedger, connection } from "../connection.js";
 import { log } from "../log.js";
 import { oneAProcess } from "../process-state.js";
 import { notify, ownObservers, subscriptionOf } from "./observers.js";
@@ -88,7 +88,9 @@ export async function deliverSoon(observers: string[]): Promise<void> {
       .map((observer) => {
         const isBehind = rounds.has(observer);
         const done = deliverTo(observer);
-        return isBehind ? undefined : afterCommit(`deliver events to ${observer}`, done, PATIENCE_MS);
+        return isBehind
+          ? undefined
+          : afterCommit(`deliver events to ${observer}`, done, connection().longLived ? 0 : PATIENCE_MS);
       }),
   );
 }

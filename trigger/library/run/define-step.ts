@@ -1,4 +1,4 @@
-import { locals } from "@trigger.dev/sdk";
+import { locals } from "@trigger.dev/core/v3";
 import { z } from "zod/v4";
 import { DEFAULT_POLICY, MAX_BACKOFF_MS, type Policy, policySchema } from "../../../db/ledger/policy.js";
 import { ALL_TASKS } from "../../../db/ledger/settings.js";
@@ -10,7 +10,7 @@ import { ATTEMPT } from "./attempt.js";
 import { type EnqueueOptions, enqueuedWith } from "./enqueue-options.js";
 import { RunningStep } from "./running-step.js";
 
-export const payloadSchema = z.object({ itemId: z.string(), stepId: z.uuid() });
+export const payloadSchema = z.object({ itemId: z.string(), stepId: z.uuid(), dispatchId: z.uuid().optional() });
 
 const definedIds = oneAProcess("steps", new Set<string>());
 

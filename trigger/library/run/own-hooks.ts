@@ -1,6 +1,13 @@
 // A task has one hook of each kind, so one that is written after the spread replaces Intake's. Here both are made to run.
-import { type AnyOnCatchErrorHookFunction, calculateNextRetryDelay, lifecycleHooks } from "@trigger.dev/core/v3";
-import { type Context, locals } from "@trigger.dev/sdk";
+import {
+  type AnyOnCatchErrorHookFunction,
+  calculateNextRetryDelay,
+  lifecycleHooks,
+  locals,
+  type RetryOptions,
+  resourceCatalog,
+} from "@trigger.dev/core/v3";
+import type { Context } from "@trigger.dev/sdk";
 import { log } from "../log.js";
 import { oneAProcess } from "../process-state.js";
 import { ATTEMPT, RUN_REFUSED } from "./attempt.js";
@@ -10,7 +17,7 @@ export type Retry = { skipRetrying: true; error?: Error } | { retryDelayInMs: nu
 
 export type Hooks = {
   onStartAttempt(params: Hook): Promise<void>;
-  catchError(params: Hook & { error: unknown; retryDelayInMs?: number }): Promise<Retry>;
+  catchError(params: Hook & { error: unknown; retry?: RetryOptions; retryDelayInMs?: number }): Promise<Retry>;
   onFailure(params: Hook & { error: unknown }): Promise<void>;
   onSuccess(params: Hook & { output: unknown }): Promise<void>;
   /** Does nothing. A task that has replaced all four of the others is known by it. */
@@ -30,6 +37,31 @@ export const IS_DISPATCHED = oneAProcess("isDispatched", locals.create<boolean>(
 export function keepBesideOwnHooks(hooks: Hooks): void {
   for (const hook of Object.values(hooks)) hooksOf.set(hook, hooks);
   lifecycleHooks.registerGlobalStartAttemptHook({ id: "intake", fn: putHooksBack });
+  lifecycleHooks.registerGlobalResumeHook({ id: "intake", fn: reportResume });
+}
+
+/** Looks at a run that is suspended in a wait grow far apart, so it says when it is at work again. */
+async function reportResume(): Promise<void> {
+  const attempt = locals.get(ATTEMPT);
+  if (attempt?.state.is !== "working") return;
+  await attempt
+    .record({})
+    .catch((err: unknown) => log.warn({ err, ...attempt.ids }, "The end of a wait could not be recorded."));
+}
+
+/** The SDK takes a rejection with no error for a success, and no hook can tell the two apart. */
+function failOnEmptyRejection(task: string, hooks: Hooks): void {
+  const { fns } = resourceCatalog.getTask(task) ?? {};
+  if (!fns || hooksOf.has(fns.run)) return;
+  const { run } = fns;
+  fns.run = async (...args) => {
+    try {
+      return await run(...args);
+    } catch (error) {
+      throw error || new Error(`The run was rejected with ${JSON.stringify(error)}, in place of an error.`);
+    }
+  };
+  hooksOf.set(fns.run, hooks);
 }
 
 /** It runs before every attempt of every task in the process. */
@@ -42,6 +74,7 @@ async function putHooksBack(params: Hook): Promise<void> {
   const all = [start, catchError, failure, success, lifecycleHooks.getTaskResumeHook(task)];
   const hooks = all.map((hook) => hook && hooksOf.get(hook)).find(Boolean);
   if (!hooks) return;
+  failOnEmptyRejection(task, hooks);
 
   if (catchError && !hooksOf.has(catchError)) {
     ownCatchError.set(task, catchError);
@@ -53,7 +86,8 @@ async function putHooksBack(params: Hook): Promise<void> {
         await hooks.onFailure(failed);
       } finally {
         // The run has failed, but the task has not if its step goes on in another run.
-        const goesOn = locals.get(ATTEMPT)?.goesOn ?? locals.get(IS_DISPATCHED);
+        const attempt = locals.get(ATTEMPT);
+        const goesOn = attempt ? attempt.state.is === "retrying" : locals.get(IS_DISPATCHED);
         if (!goesOn && Object(failed.error).message !== RUN_REFUSED) await failure(failed);
       }
     };

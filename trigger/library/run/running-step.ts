@@ -1,18 +1,23 @@
-import { AbortTaskRunError, locals } from "@trigger.dev/sdk";
+import { locals, parsePacket, stringifyIO } from "@trigger.dev/core/v3";
+import { AbortTaskRunError } from "@trigger.dev/sdk";
 import type { Database, Transaction } from "../../../db/connection/connect.js";
-import { finishStep } from "../../../db/ledger/functions/finish-step.js";
-import { addChildren, type Child, recordProgress } from "../../../db/ledger/functions/record-progress.js";
-import { scheduleRetry } from "../../../db/ledger/functions/schedule-retry.js";
+import type { Child } from "../../../db/ledger/functions/record-progress.js";
 import { startSideSteps } from "../../../db/ledger/functions/start-over.js";
 import type { Policy } from "../../../db/ledger/policy.js";
 import { policyOf } from "../../../db/ledger/settings.js";
-import { type Info, MAX_INPUT_BYTES, type StepSpec, storable } from "../../../db/ledger/step-spec.js";
+import {
+  type Info,
+  MAX_INPUT_BYTES,
+  MAX_PAYLOAD_BYTES,
+  type StepSpec,
+  storable,
+} from "../../../db/ledger/step-spec.js";
 import { cleanText } from "../../../db/text.js";
-import { commit, commitAndWrite, type Within } from "../commit.js";
+import type { Within } from "../commit.js";
 import { database } from "../connection.js";
 import { type Reason, StepError } from "../failures.js";
 import { ATTEMPT, type Attempt } from "./attempt.js";
-import { causeOf, outageOf } from "./verdict.js";
+import { causeOf } from "./verdict.js";
 
 /** Your own queries, in the ledger's transaction. Use only `tx`, and no network: it holds a lock and may run again. */
 export type Write = (tx: Transaction) => Promise<unknown>;
@@ -26,6 +31,27 @@ export type Outcome = {
   result?: unknown;
   write?: Write;
 };
+
+/** A result of `once` as it is stored: in the SDK's own encoding, or as plain JSON. */
+type Memo = { packet: string } | { value: unknown };
+
+async function toMemo(name: string, value: unknown): Promise<Memo> {
+  // In an object, so that `undefined` and a string are results like any other.
+  const { data } = await stringifyIO({ value });
+  const problem =
+    typeof data !== "string"
+      ? "cannot be serialised"
+      : Buffer.byteLength(data) > MAX_PAYLOAD_BYTES
+        ? "is too large"
+        : undefined;
+  if (!problem) return { packet: String(data) };
+  // Another attempt would pay for the work again, and fare no better.
+  throw new AbortTaskRunError(`The result of once("${name}") ${problem}. Store it yourself, and return its id.`);
+}
+
+async function fromMemo(memo: Memo): Promise<unknown> {
+  return ("packet" in memo ? await parsePacket({ data: memo.packet, dataType: "application/super+json" }) : memo).value;
+}
 
 /** The step that a run holds. Each write resolves to false, and writes nothing, if the run has lost it. */
 export class RunningStep<Input> {
@@ -67,24 +93,21 @@ export class RunningStep<Input> {
 
   /** Commits writes of yours without finishing the step. */
   write(write: Write): Promise<boolean> {
-    const { guard, signal } = this.#attempt;
-    return this.#attempt.write(() =>
-      commitAndWrite(recordProgress, { guard }, (isHeld, tx) => {
-        // The wait for the item's lock may have outlasted the run.
-        signal.throwIfAborted();
-        return isHeld && write(tx);
-      }),
-    );
+    return this.#attempt.record({}, (isHeld, tx) => {
+      // The wait for the item's lock may have outlasted the run.
+      this.#attempt.signal.throwIfAborted();
+      return isHeld && write(tx);
+    });
   }
 
   /** Adds a warning to the item's history, in words fit for users. */
   warn(reason: Reason, message: string): Promise<boolean> {
     const { error: _, ...warning } = causeOf(new StepError(reason, message));
-    return this.#attempt.write(() => commit(recordProgress, { guard: this.#attempt.guard, warnings: [warning] }));
+    return this.#attempt.record({ warnings: [warning] });
   }
 
   /**
-   * Does `work` and stores its result, JSON of up to 128 KB. Later attempts, and a Retry or requeue, get that result
+   * Does `work` and stores its result, which may be whatever a payload may. Later attempts, and a Retry or requeue, get that result
    * without doing the work. A crash between the work and the storing does repeat it. A run that has lost its step is
    * aborted.
    *
@@ -92,18 +115,17 @@ export class RunningStep<Input> {
    * const summary = await step.once("summary", () => askModel(text));
    */
   async once<Result>(key: string, work: () => Result | Promise<Result>): Promise<Result> {
-    const { memo, guard } = this.#attempt;
+    const { memo } = this.#attempt;
     const name = cleanText(key);
     const doAndStore = async () => {
-      // In an object, so that `undefined` is a result too.
-      const stored = storable(`The result of once("${name}")`, { value: await work() }, MAX_INPUT_BYTES);
-      if (await this.#attempt.write(() => commit(recordProgress, { guard, memo: { [name]: stored } }))) return stored;
+      const stored = await toMemo(name, await work());
+      if (await this.#attempt.record({ memo: { [name]: stored } })) return stored;
       throw new AbortTaskRunError("This run has lost its step.");
     };
     const known = memo.get(name) ?? doAndStore();
     memo.set(name, known);
     try {
-      return ((await known) as { value: Result }).value;
+      return (await fromMemo((await known) as Memo)) as Result;
     } catch (error) {
       memo.delete(name);
       throw error;
@@ -113,34 +135,23 @@ export class RunningStep<Input> {
   /** Adds children, which start at once. A repeated attempt adds none twice. */
   addChildren(children: Child[]): Promise<boolean> {
     const keyed = children.map((child) => ({ ...child, key: cleanText(child.key) }));
-    return this.#attempt.write(() => commit(addChildren, { guard: this.#attempt.guard, children: keyed }));
+    return this.#attempt.record({ children: keyed });
   }
 
   /** Commits your writes, the end of the step and the start of what follows it, all or nothing. */
   finish({ next, background, result, write }: Outcome = {}): Promise<boolean> {
-    const { guard, signal } = this.#attempt;
     const choose = typeof background === "function" ? background : undefined;
-    const own = { guard, result: storable("The result", result, MAX_INPUT_BYTES) };
-    const writeWithIt = async (outcome: string, tx: Transaction, within: Within) => {
-      signal.throwIfAborted();
-      if (outcome !== "finished") return;
+    const writeWithIt = async ({ is }: { is: string }, tx: Transaction, within: Within) => {
+      this.#attempt.signal.throwIfAborted();
+      if (is !== "finished") return;
       await write?.(tx);
-      const steps = (await choose?.(tx)) ?? [];
-      if (steps.length > 0)
-        await within(startSideSteps, { itemId: this.itemId, steps, bulk: this.bulk, info: this.info });
+      const specs = (await choose?.(tx)) ?? [];
+      if (specs.length > 0)
+        await within(startSideSteps, { itemId: this.itemId, specs, bulk: this.bulk, info: this.info });
     };
-
-    return this.#attempt.write(async (isRepeat) => {
-      const sequel = await this.#attempt.sequel({ next, background: Array.isArray(background) ? background : [] });
-      const finishing = commitAndWrite(finishStep, { ...own, ...sequel }, (write ?? choose) && writeWithIt);
-      const outcome = await finishing.catch((reason: unknown) => {
-        this.#attempt.failedFinish = { reason };
-        throw reason;
-      });
-      this.#attempt.isSettled = true;
-      // A connection can break after a commit and before its reply.
-      return outcome === "finished" || (isRepeat && outcome === "finished_before");
-    });
+    const given = Array.isArray(background) ? background : [];
+    const outcome = { next, background: given, result: storable("The result", result, MAX_INPUT_BYTES) };
+    return this.#attempt.finish(outcome, (write ?? choose) && writeWithIt);
   }
 
   /**
@@ -148,18 +159,11 @@ export class RunningStep<Input> {
    * `ms`. Return from `run` after it. Once the task's patience is over, it throws a passing error instead.
    */
   waitForConnection(ms: number): Promise<boolean> {
-    const { guard, step } = this.#attempt;
-    if (!this.bulk || !step.host) throw new TypeError("Only a bulk step with a host can wait for the connection.");
+    if (!this.bulk || !this.#attempt.step.host)
+      throw new TypeError("Only a bulk step with a host can wait for the connection.");
     const offline = new StepError("offline", "This machine seems to have lost its connection.");
     const { error: _, ...cause } = causeOf(offline);
-    const outage = { ...outageOf(step), mayRepeat: true, offlineForMs: ms };
-
-    return this.#attempt.write(async () => {
-      const outcome = await commit(scheduleRetry, { guard, cause, outage });
-      if (outcome.is === "not_retried") throw offline;
-      this.#attempt.isSettled = true;
-      return outcome.is === "held";
-    });
+    return this.#attempt.hold({ ...cause, requestedWaitMs: ms }).then((isHeld) => isHeld ?? Promise.reject(offline));
   }
 }
 

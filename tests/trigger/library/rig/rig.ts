@@ -24,7 +24,7 @@ export async function prepareRig() {
     const all = await database().select({ id: items.id }).from(items);
     await deleteItems(all.map(({ id }) => id));
     await query(sql`delete from intake.settings`);
-    await query(sql`delete from intake.holds`);
+    await query(sql`delete from intake.breakers`);
     writeFileSync(logFile, "");
     expect(director.errors.splice(0)).toEqual([]);
   });
@@ -65,7 +65,7 @@ export const notesOf = async (id) =>
 
 /** As if every lease and back-off of the outbox had run out. */
 export async function lapseWaits() {
-  await query(sql`update intake.steps set dispatch_at = created_at where state = 'pending'`);
+  await query(sql`update intake.dispatches set due_at = created_at where not accepted`);
   await query(sql`update intake.deliveries set due_at = now() - interval '1 second'`);
   await query(sql`update intake.observers set resume_at = now() - interval '1 second'`);
   await query(sql`update intake.cancellations set due_at = now() - interval '1 second'`);

@@ -42,7 +42,8 @@ export async function startTriggerDev() {
   const server = await serve(async ({ url, body }) => {
     const [, , , , id, verb] = url.split("/");
     if (verb === "trigger") {
-      if (JSON.parse(body).options.machine === "huge") return json(400, { error: "Invalid request body" });
+      const refusal = await mock.triggerFault?.(JSON.parse(body).options);
+      if (refusal) return refusal;
       mock.runs.set(`run_${++made}`, { task: id, status: "QUEUED", options: JSON.parse(body).options });
       return json(200, { id: `run_${made}`, isCached: false });
     }
