@@ -1,8 +1,10 @@
 // PGlite has no autovacuum and no checkpointer. Left alone, its tables and its WAL grow without end, and it plans
 // every query as if the tables were empty.
+import type { PGlite } from "@electric-sql/pglite";
 import type { Session } from "./session.js";
 import { INSTALL } from "./triggers.js";
-import { compactFiles, type Query, type Turns, vacuum } from "./vacuum.js";
+import { compactFiles, type Turns, vacuum } from "./vacuum.js";
+import { WalMeter } from "./wal.js";
 
 /** How soon after a client's transaction the next round begins. With no transactions there are no rounds. */
 const ROUND_DELAY_MS = 1_000;
@@ -39,7 +41,7 @@ const DELETED_CHUNKS = "select pg_stat_get_tuples_deleted(to_regclass('intake.fi
 /** Vacuums, analyzes and checkpoints as clients' work calls for it. Returns a function that stops it. */
 export function maintain(session: Session, onProblem: (message: string) => void): () => void {
   const restUntil = new Map<string, number>();
-  let checkpoint: number | undefined;
+  let checkpoint = 0;
   let settledAt: number | undefined;
   /** The count of deleted chunks when files were last compacted. It is null while there is no such table. */
   let compactedAt: number | null = null;
@@ -48,23 +50,32 @@ export function maintain(session: Session, onProblem: (message: string) => void)
   let rounds = Promise.resolve();
   let checkpointIsScheduled = false;
   let stopped = false;
+  let meter: WalMeter | undefined;
 
-  const alone: Turns["alone"] = async (work) => {
+  /** Goes to the back of the line, does `work`, and bounds the WAL. Undefined once maintenance has been stopped. */
+  async function takeTurn<Result>(work: (pglite: PGlite) => Promise<Result>): Promise<Result | undefined> {
     // Sockets are read only when the event loop turns.
     await new Promise(setImmediate);
-    return session.borrow((pglite) =>
-      work(async <Row>(text: string) => {
-        if (stopped) return [];
-        const start = performance.now();
-        const { rows } = await pglite.query<Row>(text);
-        await pglite.query("select embedded.bound_wal()");
-        busyMs += performance.now() - start;
-        return rows;
-      }),
-    );
-  };
-  // Each statement goes to the back of the line, so clients get a turn between any two.
-  const query: Query = (text) => alone((query) => query(text));
+    return session.borrow(async (pglite) => {
+      if (stopped) return undefined;
+      const start = performance.now();
+      const result = await work(pglite);
+      await pglite.query("select embedded.bound_wal()");
+      busyMs += performance.now() - start;
+      return result;
+    });
+  }
+
+  async function query<Row>(text: string): Promise<Row[]> {
+    return (await takeTurn((pglite) => pglite.query<Row>(text)))?.rows ?? [];
+  }
+
+  async function runInSteps(command: string): Promise<void> {
+    let hasEnded: boolean | undefined = false;
+    while (hasEnded === false) hasEnded = await takeTurn(async () => meter?.runOneStep(command));
+  }
+
+  const turns: Turns = { query, runInSteps };
 
   /** False if that chore must still rest. */
   async function unlessResting(name: string, chore: () => Promise<unknown>) {
@@ -81,13 +92,13 @@ export function maintain(session: Session, onProblem: (message: string) => void)
     const done: boolean[] = [];
     const [files] = await query<{ deleted: number | null }>(DELETED_CHUNKS);
     if (files && files.deleted !== compactedAt) {
-      done.push(await unlessResting("compact", () => compactFiles({ query, alone })));
+      done.push(await unlessResting("compact", () => compactFiles(turns)));
       if (done[0]) compactedAt = files.deleted;
     }
     for (const { command, name } of await query<{ command: string; name: string }>(
       dueCommands(settledAt === undefined),
     )) {
-      const chore = () => (command === "vacuum" ? vacuum({ query, alone }, name) : query(`analyze ${name}`));
+      const chore = () => (command === "vacuum" ? vacuum(turns, name) : runInSteps(`analyze ${name}`));
       done.push(await unlessResting(`${command} ${name}`, chore));
     }
     return done.every(Boolean);
@@ -107,12 +118,16 @@ export function maintain(session: Session, onProblem: (message: string) => void)
     return row?.position ?? 0;
   }
 
+  async function install(pglite: PGlite) {
+    await pglite.exec(`${INSTALL} select embedded.add_triggers()`);
+    // Even reading writes WAL: the first reading of a new page marks its rows as committed, which copies the page.
+    meter ??= new WalMeter(pglite, () => void takeTurn(async () => {}).catch(report));
+  }
+
   async function round() {
-    if (settledAt === undefined)
-      await session.borrow((pglite) => pglite.exec(`${INSTALL} select embedded.add_triggers()`));
+    if (settledAt === undefined) await session.borrow(install);
     const position = await walPosition();
     if (position === settledAt) return;
-    checkpoint ??= position;
     if (position > checkpoint && !checkpointIsScheduled) {
       checkpointIsScheduled = true;
       setTimeout(() => takeCheckpoint().catch(report), CHECKPOINT_INTERVAL_MS);

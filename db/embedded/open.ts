@@ -2,7 +2,6 @@
 // and each of them has a test.
 import fs from "node:fs";
 import { MemoryFS, PGlite, type PGliteOptions } from "@electric-sql/pglite";
-import { pg_visibility } from "@electric-sql/pglite/contrib/pg_visibility";
 import { NodeFS } from "@electric-sql/pglite/nodefs";
 import { clusterIn, createCluster, hasCluster, syncPath } from "./data-dir.js";
 import { writeWithReserve } from "./disk.js";
@@ -42,7 +41,6 @@ export async function openPGlite(dataDir: string | undefined, onCrash: (cause: s
       return await PGlite.create({
         fs: storage,
         loadDataDir,
-        extensions: { pg_visibility },
         startParams: [
           ...PGlite.defaultStartParams.filter((parameter) => parameter !== "-F"),
           ...SETTINGS.flatMap((setting) => ["-c", setting]),

@@ -6,7 +6,8 @@ const CHECKPOINT_BYTES = 16 * 1024 * 1024;
 
 export const INSTALL = /* sql */ `
   create schema if not exists embedded;
-  create extension if not exists pg_visibility schema embedded;
+  -- Older data folders have it, and its code is no longer loaded.
+  drop extension if exists pg_visibility;
 
   create or replace function embedded.bound_wal() returns void language plpgsql as $$
   begin

@@ -1,34 +1,22 @@
 // Gives space back to the disk, in steps so small that they need next to none.
 
-/** Runs one statement, and then bounds the WAL. */
-export type Query = <Row>(text: string) => Promise<Row[]>;
-
-/** Clients get a turn between any two calls of `query`, but not while `alone` is at work. */
-export type Turns = { query: Query; alone<Result>(work: (query: Query) => Promise<Result>): Promise<Result> };
+/** How maintenance uses the database. The WAL is bounded, and clients get a turn, between any two statements. */
+export type Turns = {
+  query<Row>(text: string): Promise<Row[]>;
+  /**
+   * For VACUUM and ANALYZE. They copy each page that they change to the WAL, and cannot stop for a checkpoint, so they
+   * are cancelled after each few megabytes and started again. What they had done to those pages stays done.
+   */
+  runInSteps(command: string): Promise<void>;
+};
 
 /** 8 MB. It is also about the least that VACUUM cuts off the end of a large table. */
 const PAGES_A_STEP = 1024;
 
 const inStepFrom = (page: number) => `ctid >= '(${page},0)' and ctid < '(${page + PAGES_A_STEP},0)'`;
 
-/**
- * VACUUM copies each page that it tidies to the WAL, and cannot stop for a checkpoint. Reading a page tidies it too,
- * so those that have changed are read first, which leaves VACUUM little to write.
- */
-export async function vacuum({ query, alone }: Turns, table: string): Promise<void> {
-  await readChangedPages(query, table);
-  await alone(async (query) => {
-    // Clients may have deleted much more meanwhile.
-    await readChangedPages(query, table);
-    await query(`vacuum (process_toast false, index_cleanup on) ${table}`);
-  });
-}
-
-async function readChangedPages(query: Query, table: string): Promise<void> {
-  const steps = await query<{ page: number }>(`
-    select distinct (blkno - blkno % ${PAGES_A_STEP})::int as page
-    from embedded.pg_visibility_map('${table}') where not all_visible order by page`);
-  for (const { page } of steps) await query(`select count(*) from ${table} where ${inStepFrom(page)}`);
+export function vacuum({ runInSteps }: Turns, table: string): Promise<void> {
+  return runInSteps(`vacuum (process_toast false, index_cleanup on) ${table}`);
 }
 
 /** Files' bytes are in a TOAST table, which has four pieces of 1,996 bytes on a page. */

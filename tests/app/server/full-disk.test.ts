@@ -2,7 +2,7 @@ import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { statfsSync } from "node:fs";
-import { appendFile } from "node:fs/promises";
+import { appendFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -96,6 +96,25 @@ describe.runIf(canMount && !onPostgres)("the embedded database on a small disk",
     expect(await health()).toBe(503);
     for (const { id } of await product.list()) await product.ok("DELETE", `/api/items/${id}`);
     expect(await product.list()).toEqual([]);
+  });
+
+  test("if the reserve is taken too, the database stops, and comes back with all that it had", async () => {
+    await rm(join(disk, "filler"));
+    await expect.poll(health).toBe(200);
+    const [kept] = await uploadAll(1);
+    await product.settled(kept.id);
+
+    await fillDisk(60);
+    await rm(join(disk, "pgdata.reserve"));
+    await fillDisk();
+    const outgrowWal = "select pg_logical_emit_message(false, '', ''), pg_switch_wal() from generate_series(1, 20)";
+    await expect(product.sql(outgrowWal)).rejects.toThrow();
+    await expect.poll(() => product.output).toMatch(/crashed.*No space left.*Starting it again/);
+
+    await rm(join(disk, "filler"));
+    await expect.poll(health).toBe(200);
+    const original = await fetch(`${product.url}/api/items/${kept.id}/file`);
+    expect(kept.bytes.equals(Buffer.from(await original.arrayBuffer()))).toBe(true);
   });
 });
 

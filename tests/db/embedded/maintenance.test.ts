@@ -55,29 +55,38 @@ test("deleting files keeps the WAL small, and shortens their table although late
   expect(database.problems).toEqual([]);
 });
 
-test("files that are deleted just before a VACUUM do not make the WAL grow either", async () => {
+test.each([
+  ["read", "select sum(length(bytes || '')) from intake.file_chunks where number = $1"],
+  ["deleted", "delete from intake.file_chunks where number = $1"],
+])("the WAL stays small while files are %s, and through the VACUUM after it", async (_, statement) => {
   const pglite = await openPGlite(undefined, expect.unreachable);
   const session = new Session(pglite);
   await pglite.exec(`${INSTALL} create schema intake; create table intake.file_chunks (number int, bytes bytea)`);
   await pglite.exec("select embedded.add_triggers()");
-  await pglite.query("insert into intake.file_chunks select generate_series(1, 120), $1", [randomBytes(1_000_000)]);
-  await pglite.exec("delete from intake.file_chunks where number <= 20");
 
+  let largestWal = 0;
   const query = pglite.query.bind(pglite);
-  let deleting: Promise<unknown> | undefined;
-  const walAfterVacuum = await new Promise((resolve) => {
-    vi.spyOn(pglite, "query").mockImplementation(async (text) => {
-      const result = await query(text);
-      // The last of the 15 steps in which the table is read ahead of its VACUUM.
-      if (/^select count.*\(14336,0\)' and/.test(text))
-        deleting ??= session.borrow(() => query("delete from intake.file_chunks"));
-      if (text.startsWith("vacuum")) resolve((await query("select sum(size)::int from pg_ls_waldir()")).rows[0].sum);
-      return result;
-    });
-    onTestFinished(maintain(session, expect.unreachable));
-  });
-  expect(deleting).toBeDefined();
-  expect(walAfterVacuum).toBeLessThan(70_000_000);
+  vi.spyOn(pglite, "query").mockImplementation((text, values) =>
+    query(text, values).finally(async () => {
+      largestWal = Math.max(largestWal, (await query("select sum(size)::int from pg_ls_waldir()")).rows[0].sum);
+    }),
+  );
+  onTestFinished(maintain(session, expect.unreachable));
+  const asClient = (text, values?) => session.borrow(() => pglite.query(text, values));
+  const vacuums = async () =>
+    (await asClient("select pg_stat_get_vacuum_count(reltoastrelid)::int from pg_class where relname = 'file_chunks'"))
+      .rows[0].pg_stat_get_vacuum_count;
+
+  // Once the first round is over, no other begins until the session is said to have been used.
+  await expect.poll(() => vi.mocked(pglite.query).mock.calls.some(([text]) => /select command/.test(text))).toBe(true);
+  await asClient("insert into intake.file_chunks select generate_series(1, 120), $1", [randomBytes(1_000_000)]);
+  for (let number = 1; number <= 120; number++) {
+    await asClient(statement, [number]);
+    await new Promise(setImmediate);
+  }
+  session.onUsed();
+  await expect.poll(vacuums).toBeGreaterThan(0);
+  expect(largestWal).toBeLessThan(70_000_000);
 });
 
 test("a table that grew just before a crash is analyzed after it", async () => {
