@@ -1,5 +1,6 @@
 // Browsers' bookmark files, and the HTML exports of Pocket and Instapaper.
 import { type Handler, Parser } from "htmlparser2";
+import { withoutMarkup } from "./markup.js";
 import { lineCounter, piecesOf, type Row, type Rows, unreadable } from "./row.js";
 import { splitTags } from "./values.js";
 
@@ -66,7 +67,7 @@ class BookmarkReader implements Partial<Handler> {
     const isMention = name === "a" && this.#link?.note !== undefined && attributes.add_date === undefined;
     if (isMention) this.#mention = { href: attributes.href ?? "", text: "" };
     else if (name === "a") this.#openLink(line, attributes);
-    else if (name === "dd") this.#openNote();
+    else if (name === "dd" || (name === "blockquote" && !this.#onText)) this.#openNote();
     else if (/^(br|p|blockquote)$/.test(name)) this.#onText?.("\n");
     else if (/^(dl|dt|li|h[1-3])$/.test(name)) this.#openBlock(name, attributes);
   }
@@ -113,6 +114,8 @@ class BookmarkReader implements Partial<Handler> {
       url: href ?? "",
       fileName,
       title: "",
+      // Scuttle writes it here, and others in a `<DD>`.
+      note: attributes.description || attributes.notes || undefined,
       isOwnExport: "data-saved" in attributes,
       tagsAreEdited: attributes["data-tags-are-edited"] === "true",
       date: attributes["data-saved"] ?? attributes.add_date ?? attributes.time_added,
@@ -127,18 +130,21 @@ class BookmarkReader implements Partial<Handler> {
 
   #openNote(): void {
     const link = this.#link;
-    if (link) link.note ??= "";
+    if (link) link.note = link.note ? `${link.note}\n` : "";
     this.#onText = link && ((text) => (link.note += text));
   }
 }
 
 const withoutMarkers = ({ note, tags, ...row }: Row): Row => ({
   ...row,
-  note: note?.replace(LINKDING.notes, "\n\n"),
+  // Pinboard escapes a note's own tags, so they are still there once the file has been parsed.
+  note: note && (row.isOwnExport ? note : withoutMarkup(note.replace(LINKDING.notes, "\n\n"))),
   tags: tags?.map((tag) => tag.replace(LINKDING.archived, "archive")),
 });
 
-export function* readBookmarks(text: string): Rows {
+export function* readBookmarks(whole: string): Rows {
+  // The parser would take the bare start of a last tag for text.
+  const text = whole.replace(/<\/?$/, "");
   // Left to the parser, a link that breaks off would vanish, or keep half of its title.
   const lastTag = text.lastIndexOf("<");
   const isCutShort = /^<a\s/i.test(text.slice(lastTag, lastTag + 3));

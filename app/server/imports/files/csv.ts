@@ -59,10 +59,29 @@ function readRecord(index: number, cells: string[], { header, columns }: Layout)
   );
 }
 
+/** A quotation mark after a backslash that is not doubled. Before a link, it is taken to end a title. */
+const BACKSLASH_QUOTE = /\\"(?![,;\t|]"?https?:)/g;
+
+/**
+ * PHP does not double a quotation mark that follows a backslash. Elsewhere the same two characters end a cell that ends
+ * in a backslash, so a file is taken for PHP's only if its program is known for it, or if it cannot be read otherwise.
+ */
+function* withStandardQuotes(text: string, { separator, columns }: Layout): Generator<Row[], string> {
+  if (!/\\"(?:"")*(?!")/.test(text)) return text;
+  const standard = () => text.replace(BACKSLASH_QUOTE, '\\""');
+  if (columns.program.hasBackslashQuotes) return standard();
+  try {
+    for (const _ of recordsOf(text, separator)) yield [];
+    return text;
+  } catch {
+    return standard();
+  }
+}
+
 /** Rows are numbered as a spreadsheet shows them: a line break inside a cell begins none. */
 export function* readCsv(text: string, layout: Layout): Rows {
   let index = 0;
-  for (const records of recordsOf(text, layout.separator)) {
+  for (const records of recordsOf(yield* withStandardQuotes(text, layout), layout.separator)) {
     yield records.flatMap((cells, offset) => readRecord(index + offset, cells, layout) ?? []);
     index += records.length;
   }

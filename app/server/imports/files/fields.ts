@@ -1,4 +1,5 @@
 // From a CSV's cells or a JSON object's values to a row, by the names of their columns.
+import { withoutMarkup, withoutReferences } from "./markup.js";
 import { ANY_PROGRAM, type Field, NAMES, PROGRAMS, type Program } from "./programs.js";
 import type { Row } from "./row.js";
 import { answerIn, highlightsIn, isBlank, splitTags, tagsIn, textIn } from "./values.js";
@@ -104,9 +105,17 @@ function tagsOf(cells: Cells, { program, hasOwnStates }: Columns): string[] {
   ];
 }
 
-function noteOf(cells: Cells, { markers }: Program): string {
+function noteOf(cells: Cells, { markers, notes }: Program): string {
   const highlights = cells.all("highlights", highlightsIn).map((text) => (markers ? text.replace(markers, "") : text));
-  return [...cells.all("note", textIn), ...highlights].join("\n\n");
+  const note = [...cells.all("note", textIn), ...highlights].join("\n\n");
+  if (!notes) return note;
+  return notes === "markup" ? withoutMarkup(note) : withoutReferences(note);
+}
+
+/** A program copies its titles from pages. In our own export and in a user's spreadsheet, they are meant as they stand. */
+function titleOf(cells: Cells, program: Program): string | undefined {
+  const title = cells.first("title");
+  return title && program !== ANY_PROGRAM && !program.isIntake ? withoutReferences(title) : title;
 }
 
 /** A CSV's values are text. JSON's may be anything. */
@@ -115,7 +124,7 @@ export function rowOf(row: number, values: unknown[], columns: Columns): Row {
   return {
     row,
     url: cells.first("url") ?? "",
-    title: cells.first("title"),
+    title: titleOf(cells, columns.program),
     tags: tagsOf(cells, columns),
     note: noteOf(cells, columns.program),
     date: cells.first("date"),

@@ -40,6 +40,10 @@ export type Program = {
   builtIn?: Record<string, string>;
   dateOrder?: DateOrder;
   isIntake?: true;
+  /** Its notes may hold HTML, or only HTML's character references. */
+  notes?: "markup" | "references";
+  /** Its CSV leaves a quotation mark single after a backslash, as PHP does. */
+  hasBackslashQuotes?: true;
   /** What it writes into highlights to label their parts. */
   markers?: RegExp;
 };
@@ -66,6 +70,7 @@ export const PROGRAMS = {
     names: { title: "description", note: "extended" },
     ignores: "meta hash shared",
     tagSeparator: /\s/,
+    notes: "markup",
   },
   wallabagJson: {
     signs: "isarchived isstarred",
@@ -74,7 +79,18 @@ export const PROGRAMS = {
       "domainname previewpicture httpstatus headers givenurl hashedurl hashedgivenurl originurl isnotparsed " +
       "username useremail userid links",
   },
-  wallabagCsv: { signs: "content mimetype creationdate", ignores: "content mimetype language", dateOrder: "day-first" },
+  wallabagCsv: {
+    signs: "content mimetype creationdate",
+    ignores: "content mimetype language",
+    dateOrder: "day-first",
+    hasBackslashQuotes: true,
+  },
+  readwise: {
+    signs: "documenttags location",
+    names: { state: "location" },
+    ignores: "id readingprogress seen",
+    builtIn: { new: "", later: "" },
+  },
   omnivore: {
     signs: "slug savedat",
     names: { slug: "slug" },
@@ -88,6 +104,7 @@ export const PROGRAMS = {
       "id type collectionid createdbyid icon iconweight color textcontent metadescription preview image pdf readable " +
       "monolith clientside aitagged indexversion lastpreserved updatedat",
     builtIn: { Unorganized: "" },
+    notes: "references",
   },
   firefox: {
     signs: "uri type",
@@ -101,3 +118,6 @@ export const PROGRAMS = {
 } satisfies Record<string, Program>;
 
 export const ANY_PROGRAM: Program = { signs: "", ignores: "" };
+
+/** Omnivore made up such a link for each newsletter and each upload. No page has ever been there. */
+export const MADE_UP_LINK = /^https:\/\/(omnivore\.app\/(no_url|attachments\/)|storage\.googleapis\.com\/omnivore\/)/;

@@ -5,7 +5,8 @@ import { readCsv } from "./csv.js";
 import { readJson } from "./json.js";
 import { findLayout } from "./layout.js";
 import { readList } from "./list.js";
-import { type Row, type Rows, unreadable } from "./row.js";
+import { MADE_UP_LINK } from "./programs.js";
+import { quoted, type Row, type Rows, unreadable } from "./row.js";
 
 export const MAX_ROWS = 200_000;
 
@@ -38,12 +39,18 @@ export function expectWithinLimit(rows: number): void {
   throw new Refusal(413, "too_large", `The file has more than the limit of ${limit} rows. Import it in parts.`);
 }
 
+/** Such links also come in the exports of programs that have imported them. */
+function asMadeUp(row: Row): Row {
+  const why = "is a newsletter or an upload, and its link was made up by Omnivore. Add its saved copy as a file.";
+  return { ...row, why: `${quoted(row.title || row.url)} ${why}` };
+}
+
 /** The rows of a text in any format. */
 export async function readText(text: string, fileName: string): Promise<Row[]> {
   const rows: Row[] = [];
   for (const some of readerOf(unfenced(text), fileName)) {
     expectWithinLimit(rows.length + some.length);
-    for (const row of some) rows.push(row);
+    for (const row of some) rows.push(MADE_UP_LINK.test(row.url) ? asMadeUp(row) : row);
     await letOthersRun();
   }
   return rows;

@@ -31,16 +31,33 @@ export function tagsIn(value: unknown): string[] {
 /** Far more than an item keeps, which the user is told of. It bounds the work on a cell that is all separators. */
 const MAX_TAGS_LENGTH = 100_000;
 
-/** A JSON array, which can hold any tag, or else a list. */
+/** One entry of a list as Python prints it, which uses whichever quotation marks the text does not hold. */
+const QUOTED = /\s*(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)")\s*(?:,|$)/gy;
+
+/** The entries of a list in brackets, as JSON or Python writes one. Undefined for any other text. */
+function entriesIn(list: string): string[] | undefined {
+  if (!/^\[\s*["'{\]]/.test(list) || !list.endsWith("]")) return undefined;
+  try {
+    return tagsIn(JSON.parse(list));
+  } catch {
+    const entries = [...list.slice(1, -1).matchAll(QUOTED)];
+    const isWhole = entries.reduce((length, [entry]) => length + entry.length, 2) === list.length;
+    return isWhole ? entries.map(([, single, double = ""]) => unescaped(single ?? double)) : undefined;
+  }
+}
+
+function unescaped(text: string): string {
+  return text.replace(/\\(?:x([\da-f]{2})|u([\da-f]{4})|(.))/g, (_, short, long, other) =>
+    other ? other.replace(/[nrt]/, " ") : String.fromCharCode(Number.parseInt(short ?? long, 16)),
+  );
+}
+
+/** A list in brackets, which can hold any tag, or else tags with a separator between them. */
 export function splitTags(cell: string, separator: string | RegExp): string[] {
   const tags = cell.slice(0, MAX_TAGS_LENGTH);
-  if (!/^\s*\[\s*["{\]]/.test(tags)) return tags.split(separator);
-  try {
-    // Never nothing, since an empty array has been understood.
-    return ["", ...tagsIn(JSON.parse(tags))];
-  } catch {
-    return tags.split(separator);
-  }
+  const entries = entriesIn(tags.trim());
+  // Never nothing, since an empty list has been understood.
+  return entries ? ["", ...entries] : tags.split(separator);
 }
 
 /** A highlighted passage as a note shows it. */

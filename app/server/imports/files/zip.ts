@@ -1,7 +1,8 @@
 // A zip of exports. Pocket and Omnivore keep highlights and lists in files beside the links, which are joined here.
 import { buffer } from "node:stream/consumers";
+import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import { type Entry, fromBufferPromise, type ZipFile } from "yauzl";
-import { MAX_FILE_BYTES, MAX_FILE_MEGABYTES } from "../../../../trigger/extract/limits.js";
+import { HEAD_BYTES, MAX_FILE_BYTES, MAX_FILE_MEGABYTES } from "../../../../trigger/extract/limits.js";
 import { parseLink } from "../../../../trigger/extract/link.js";
 import { BOOKMARKS } from "../../../contract/link-list.js";
 import { Refusal } from "../../refusal.js";
@@ -40,6 +41,17 @@ async function unpack(zip: ZipFile, entry: Entry): Promise<Buffer> {
     .openReadStreamPromise(entry)
     .then(buffer)
     .catch((error) => Promise.reject(damaged(error)));
+}
+
+/** Whether a file is a saved page, and no list of bookmarks. Only its start is unpacked, however large it is. */
+async function isPage(zip: ZipFile, entry: Entry): Promise<boolean> {
+  if (!/\.html?$/i.test(entry.fileName) || entry.isEncrypted()) return false;
+  let start = Buffer.alloc(0);
+  for await (const piece of await zip.openReadStreamPromise(entry)) {
+    start = Buffer.concat([start, piece]);
+    if (start.length >= HEAD_BYTES) break;
+  }
+  return !BOOKMARKS.test(legacyHookDecode(start.subarray(0, HEAD_BYTES)));
 }
 
 function addTo(row: Row, { note, tags = [], leftOut = [] }: Partial<Row>): void {
@@ -85,13 +97,18 @@ export async function readZip(bytes: Buffer, named?: string): Promise<Reading> {
   const all = await listFiles(zip).catch((error) => Promise.reject(damaged(error)));
   const isOmnivore = all.some(({ fileName }) => OMNIVORE.links.test(fileName));
   const files = all.filter(({ fileName }) => !(isOmnivore && OMNIVORE.page.test(fileName)));
-  const readable = files.filter(({ fileName }) => READABLE.test(fileName));
+  const [readable, leftOut]: [Entry[], string[]] = [[], []];
+  for (const entry of files) {
+    const isExport =
+      READABLE.test(entry.fileName) && !(await isPage(zip, entry).catch((error) => Promise.reject(damaged(error))));
+    if (isExport) readable.push(entry);
+    else leftOut.push(entry.fileName);
+  }
   if (readable.reduce((sum, { uncompressedSize }) => sum + uncompressedSize, 0) > MAX_FILE_BYTES)
     throw tooLarge(`${MAX_FILE_MEGABYTES} MB of exports once unpacked`);
 
   const [rows, additions]: [Row[], Row[]] = [[], []];
   const highlights = new Map<string | undefined, string>();
-  const leftOut = files.map(({ fileName }) => fileName).filter((name) => !READABLE.test(name));
   let encoding = "utf-8";
 
   async function read(entry: Entry): Promise<void> {
@@ -100,8 +117,7 @@ export async function readZip(bytes: Buffer, named?: string): Promise<Reading> {
     const slug = isOmnivore && OMNIVORE.highlights.exec(file)?.[1];
     if (slug) return void highlights.set(slug, decoded.text);
 
-    const isPage = /\.html?$/i.test(file) && !BOOKMARKS.test(decoded.text.slice(0, 4096));
-    const found = isPage ? [] : await readText(decoded.text, file);
+    const found = await readText(decoded.text, file);
     const isAddition = POCKET_ADDITION.test(file);
     if (!isAddition && !found.some(({ url }) => parseLink(url).ok)) return void leftOut.push(file);
     expectWithinLimit(rows.length + additions.length + found.length);

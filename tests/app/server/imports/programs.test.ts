@@ -40,6 +40,58 @@ test("wallabag's CSV has the day first", async () => {
   });
 });
 
+test.each([
+  ["in wallabag's content", 'Title;URL;Content;"MIME Type";"Creation date"', 'a = \\"b\\"; c = ""d""', ";;"],
+  ["in any CSV that cannot be read otherwise", "Title;URL;Note", 'a \\"b\\" c', ""],
+  ["at the end of a standard CSV's cell", "Title;URL;Note", "C:\\", ""],
+])("a backslash before a quotation mark %s hides no row", async (_, header, cell, rest) => {
+  const { links, rejected } = await readFile(`${header}\n"C:\\";${A};"${cell}"${rest}\nBuoys;${B};${rest}\n`);
+  expect([links.map(({ title }) => title), rejected]).toEqual([["C:\\", "Buoys"], []]);
+});
+
+test("Readwise Reader's CSV keeps its tags and what is archived", async () => {
+  const csv = [
+    "Title,URL,ID,Document tags,Saved date,Reading progress,Location,Seen",
+    `Tides,${A},01a,"['exam', ""it's"", 'a, b']",2020-09-17 06:06:28+00:00,1,archive,True`,
+    `,${B},01b,[],2020-09-17 06:06:28+00:00,0,new,False`,
+  ].join("\n");
+  expect(await readFile(csv)).toEqual({
+    links: [tides({ tags: ["exam", "it's", "a, b", "archive"] }), bare],
+    rejected: [],
+    warnings: [],
+  });
+});
+
+test("character references are decoded in a program's titles, but not in a user's", async () => {
+  const name = "The keeper&#39;s Q&amp;A on ?a&copy=1 &nothing;";
+  const json = JSON.stringify({ collections: [{ id: 1, links: [{ name, url: A, description: "a &lt; b" }] }] });
+  expect((await readFile(json)).links).toMatchObject([
+    { title: "The keeper's Q&A on ?a&copy=1 &nothing;", note: "a < b" },
+  ]);
+  expect((await readFile(`title,url\n${name},${A}`)).links).toMatchObject([{ title: name }]);
+});
+
+const bookmarks = (entry) => `<!DOCTYPE NETSCAPE-Bookmark-file-1>\n<DL><DT>${entry}\n<DT><A HREF="${B}">Buoys</A></DL>`;
+const QUOTED = `<blockquote>High <b>water</b></blockquote> See <a href="${C}">this</a> on List<String>`;
+const AS_TEXT = `“High water”\n\nSee this (${C}) on List<String>`;
+
+test.each([
+  ["Pinboard's JSON", JSON.stringify([{ href: A, description: "Tides", extended: QUOTED }]), AS_TEXT],
+  ["Pinboard's HTML", bookmarks(`<A HREF="${A}">Tides</A><DD>${QUOTED.replaceAll("<", "&lt;")}`), AS_TEXT],
+  ["Scuttle's HTML", bookmarks(`<A HREF="${A}" description="High\nwater" hash="0a">Tides</A>`), "High\nwater"],
+  ["a note about a tag", bookmarks(`<A HREF="${A}">Tides</A><DD>Use &lt;blockquote>`), "Use <blockquote>"],
+])("the note in %s is plain text", async (_, file, note) => {
+  expect((await readFile(file)).links[0]).toMatchObject({ title: "Tides", note });
+});
+
+test("a link that Omnivore made up for a newsletter is rejected by its title", async () => {
+  const letter = { ...exported.omnivore[0], title: "Weekly", url: "https://omnivore.app/no_url?q=0a" };
+  expect(await readFile(JSON.stringify([letter]))).toMatchObject({
+    links: [],
+    rejected: [{ row: 1, why: expect.stringMatching(/^"Weekly" is a newsletter/) }],
+  });
+});
+
 test("what Karakeep keeps besides links is rejected by its title", async () => {
   const bookmarks = [{ title: "Shopping", content: { type: "text", text: "Milk" } }, { content: null }];
   expect((await readFile(JSON.stringify({ bookmarks }))).rejected).toEqual([
@@ -93,6 +145,11 @@ describe("a zip", () => {
       rejected: [{ row: 2, file: "a.txt" }],
       warnings: [{ row: 0, why: expect.stringContaining('"b.png", "page.html", "read me.txt"') }],
     });
+  });
+
+  test("does not count the pages that it leaves out towards the limit", async () => {
+    const page = `<p>${"a".repeat(60 * 2 ** 20)}`;
+    expect((await readFile(zip({ "a.txt": A, "1.html": page, "2.html": page }))).links).toEqual([link(A)]);
   });
 
   /** The zip, with the size that its directory declares for its one file changed. */
