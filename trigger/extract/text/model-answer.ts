@@ -7,7 +7,13 @@ export type ModelAnswer = { tags: string[]; summary: string | null };
 
 const MAX_TAG_LENGTH = 50;
 
-const completionSchema = z.object({ choices: z.array(z.object({ message: z.object({ content: z.string() }) })) });
+/** Some servers give a list of parts. Those that are not the answer, such as a model's reasoning, are of other types. */
+const partSchema = z.union([
+  z.string(),
+  z.object({ type: z.enum(["text", "output_text"]).optional(), text: z.string() }).transform(({ text }) => text),
+]);
+const contentSchema = z.union([z.array(partSchema.catch("")).transform((parts) => parts.join("")), partSchema]);
+const completionSchema = z.object({ choices: z.array(z.object({ message: z.object({ content: contentSchema }) })) });
 
 const answerSchema = z.object({
   tags: z.union([z.array(z.coerce.string()), z.string().transform((list) => list.split(/[,，、]/))]),

@@ -21,6 +21,18 @@ export function isFiltered({ ok, status }: Response, body: string): boolean {
   return ok ? FILTERED_COMPLETION.test(body) : [400, 403, 422, 451].includes(status) && FILTERED_REQUEST.test(body);
 }
 
+const CONTEXT_EXCEEDED = /context[_ ](size|length|window)|n_ctx|(prompt|input) is too long/i;
+
+/** Whether the text is more than the model has room for. Some servers say so with 500, as if it might pass. */
+export function isTooLong({ ok, status }: Response, body: string): boolean {
+  return status === 413 || (!ok && status !== 429 && CONTEXT_EXCEEDED.test(body));
+}
+
+/** Whether the account has credit, but not for the longest answer that the model could give. */
+export function wantsAnswerLimit({ status }: Response, body: string): boolean {
+  return status === 402 && /max_tokens/i.test(body);
+}
+
 function notBeforeOf(response: Response, body: string): Date | undefined {
   // The body of a success is the model's own prose, which may speak of waiting too.
   const named = requestedWaitMs(response, response.ok ? "" : body);
@@ -38,6 +50,12 @@ export function modelFailure(response: Response, body: string): StepError {
   if (status === 402 || (!ok && QUOTA_SPENT.test(body))) {
     const message = "The account at the model provider has no quota or credit left. Top it up, then retry.";
     return new StepError("model_quota_spent", message, permanent);
+  }
+  if (isTooLong(response, body)) {
+    const message =
+      "The model's context is too small, even for the start of this text. Raise it to 4,096 tokens or more on the " +
+      "model server (in llama.cpp, with --ctx-size), then retry.";
+    return new StepError("model_rejected", message, permanent);
   }
   if (status === 429) return new StepError("model_throttled", "The model server asked us to slow down.", passing);
   if (ok) return new StepError("model_unavailable", "The model did not answer with tags and a summary.", passing);

@@ -25,11 +25,11 @@ async function run(text = TEXT, signal = new AbortController().signal, onFiltere
 const failure = () => run().then(() => undefined, classifyFailure);
 
 /** Starts a model server, configures it, and returns the requests that it gets. */
-async function serveModel(answer: Reply, key = KEY) {
+async function serveModel(answer, key = KEY) {
   const requests = [];
   const server = createServer(async (request, response) => {
     requests.push({ url: request.url, headers: request.headers, body: await json(request) });
-    answer(response, request);
+    answer(response, request, requests.at(-1).body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
@@ -47,6 +47,14 @@ test.each([
   ["chatty", `Sure {happy} to help, a 5" job: ${ANSWER} Anything else?`],
   ["reasoned", `<think>Maybe {"tags": ["draft"]}</think>${ANSWER}`],
   ["wrapped", `{"result": ${ANSWER}}`],
+  [
+    "many-part",
+    [
+      { type: "thinking", thinking: [] },
+      ...ANSWER.split(/(?<=\],)/).map((text) => ({ type: "text", text })),
+      { type: "reasoning", text: '{"tags": ["draft"]}' },
+    ],
+  ],
   ["comma-separated", ANSWER.replace(/\[.*\]/, '"bees, orchards"')],
 ])("a %s answer gives the tags and the summary", async (_, content) => {
   await serveModel(says(content));
@@ -188,4 +196,31 @@ test.each([
   expect(() => readModelSettings({ INTAKE_MODEL_URL: "http://localhost", INTAKE_MODEL: "small", ...env })).toThrow(
     message,
   );
+});
+
+const OVERFLOW = { type: "exceed_context_size_error", message: "the request exceeds the available context size" };
+
+test("a text that overflows the model's context is sent again, shorter", async () => {
+  const requests = await serveModel((response, request, { messages }) =>
+    (messages[1].content.length > 3000 ? refuses(400, OVERFLOW) : says(ANSWER))(response, request),
+  );
+  expect((await run(`${TEXT} `.repeat(200))).tags).toEqual(["bees", "orchards"]);
+  expect(requests).toHaveLength(3);
+});
+
+test.each([400, 500])("a context that holds no text at all is named as the cause, under status %i", async (status) => {
+  await serveModel(refuses(status, OVERFLOW));
+  expect(await failure()).toMatchObject({ permanent: true, message: expect.stringMatching(/context is too small/) });
+});
+
+test("the answer's length is limited once a server asks for that, and an empty account still fails", async () => {
+  const tooDear = refuses(402, { message: "This request requires more credits, or fewer max_tokens." });
+  const requests = await serveModel((response, request, body) =>
+    (body.max_tokens ? says(ANSWER) : tooDear)(response, request),
+  );
+  expect((await run()).tags).toEqual(["bees", "orchards"]);
+  expect(requests.map(({ body }) => body.max_tokens)).toEqual([undefined, 2000]);
+
+  await serveModel(tooDear);
+  expect(await failure()).toMatchObject({ reason: "model_quota_spent" });
 });
