@@ -24,6 +24,8 @@ export type PdfOptions = {
   glyphs?: Record<string, string>;
   /** Every page lists every picture among its resources, as some writers do. */
   sharedResources?: boolean;
+  /** Files that the PDF holds, by their names. */
+  attachments?: Record<string, Buffer>;
 };
 
 const hex = (text: string) => Buffer.from(text, "utf16le").swap16().toString("hex");
@@ -32,7 +34,7 @@ const stream = (content: string, entries = "") =>
 
 /** A PDF of these pages. A string is a page of text, with a line for each of its lines. */
 export function pdf(pages: (string | Page)[], options: PdfOptions = {}): Buffer {
-  const { title, author, locked, glyphs, sharedResources } = options;
+  const { title, author, locked, glyphs, sharedResources, attachments = {} } = options;
   const specs = pages.map((page) => (typeof page === "string" ? { text: page } : page));
   const objects = ["<</Type/Catalog/Pages 2 0 R>>", "the page tree, once its pages are known"];
   const add = (object: string) => `${objects.push(object)} 0 R`;
@@ -71,7 +73,13 @@ export function pdf(pages: (string | Page)[], options: PdfOptions = {}): Buffer 
       `<</Type/Page/Parent 2 0 R/MediaBox[0 0 ${width} ${height}]/Resources ${resources}/Contents ${contents}/Annots[${annots.join(" ")}]>>`,
     );
   });
-  if (fields.length > 0) objects[0] = `<</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[${fields.join(" ")}]>>>>`;
+  const form = fields.length > 0 ? `/AcroForm<</Fields[${fields.join(" ")}]>>` : "";
+  const files = Object.entries(attachments).map(
+    ([name, bytes]) =>
+      `(${name}) ${add(`<</Type/Filespec/F(${name})/EF<</F ${add(stream(bytes.toString("latin1")))}>>>>`)}`,
+  );
+  const names = files.length > 0 ? `/Names<</EmbeddedFiles<</Names[${files.join(" ")}]>>>>` : "";
+  objects[0] = `<</Type/Catalog/Pages 2 0 R${form}${names}>>`;
   objects[1] = `<</Type/Pages/Count ${kids.length}/Kids[${kids.join(" ")}]>>`;
 
   let trailer = `/Root 1 0 R/Info ${add(`<</Title<feff${hex(title ?? "")}>/Author<feff${hex(author ?? "")}>>>`)}`;

@@ -29,7 +29,7 @@ export const analyzeDocumentTask = schemaTask({
     const scanned = pages.filter(({ text }) => text === null).map(({ number }) => number);
     if (scanned.length > 0) await step.addChildren(await ocrChildren(step, file, scanned, signal));
     await step.finish({
-      next: enriching({ pagesOf: fileId }),
+      next: enriching({ pagesOf: fileId, ...(scanned.length > 0 && { scanned }) }),
       write: async (tx) => {
         await saveDraft(tx, step.itemId, { facts, text: "" }, fileId);
         await savePages(tx, fileId, pages);

@@ -3,7 +3,9 @@ import { saveDraft } from "../../db/content/drafts.js";
 import { downloadFile } from "../extract/fetch/download.js";
 import { detectFile } from "../extract/files/file-type.js";
 import { readImage } from "../extract/files/image.js";
-import { readTextInImage } from "../extract/files/ocr.js";
+import { readTextInImage, unreadPagesWarning } from "../extract/files/ocr.js";
+import { ocrLanguageWarning } from "../extract/files/ocr-languages.js";
+import { joinWarnings } from "../extract/warnings.js";
 import { itemFailureHooks, type RunningStep } from "../index.js";
 import { attachOriginal, type LoadedFile, loadFile, saveCover, stageOriginal } from "./shared/files.js";
 import { MEDIUM_MACHINE } from "./shared/machines.js";
@@ -43,12 +45,14 @@ async function analyze(
   { id, name, bytes }: Pick<LoadedFile, "id" | "name" | "bytes">,
   signal: AbortSignal,
 ): Promise<void> {
-  const { width, height, cover } = await readImage(bytes);
+  const { width, height, pageCount, cover } = await readImage(bytes);
   const text = await readTextInImage(bytes, { signal });
+  const warning = joinWarnings(unreadPagesWarning(pageCount), await ocrLanguageWarning(text));
+  if (warning) await step.warn("content_missing", warning);
   await step.finish({
     next: enriching({}, text),
     write: async (tx) => {
-      await saveDraft(tx, step.itemId, { facts: { kind: "image", title: name, width, height }, text }, id);
+      await saveDraft(tx, step.itemId, { facts: { kind: "image", title: name, width, height, warning }, text }, id);
       await saveCover(tx, step, cover);
     },
   });

@@ -18,8 +18,9 @@ export const readFileTask = schemaTask({
     const step = readFile.current();
     const { fileId, offline } = step.input;
     const { bytes, name } = await loadFile(step, fileId);
-    const { page } = await readDocument(bytes, name);
-    const draft = draftOf(page, null);
+    const { page, warning } = await readDocument(bytes, name);
+    if (warning) await step.warn("content_missing", warning);
+    const draft = draftOf(page, warning);
     await step.finish({
       next: enriching({ offline }, page.text),
       write: (tx) => saveDraft(tx, step.itemId, { ...draft, facts: { ...draft.facts, kind: "document" } }, fileId),

@@ -1,5 +1,4 @@
 import { schemaTask } from "@trigger.dev/sdk";
-import { liftPictures } from "../extract/embedded-pictures.js";
 import { readOriginals } from "../extract/pages/read-originals.js";
 import { RefusedPage } from "../extract/pages/refusal.js";
 import { itemFailureHooks, StepError } from "../index.js";
@@ -21,9 +20,8 @@ export const readPageTask = schemaTask({
     if (!file.pageList) throw new StepError("unsupported_content", "The stored file is no page.", { permanent: true });
 
     const originals = await unpackPages(bytes, file.pageList);
-    if (file.isUpload) originals[0].bytes = liftPictures(originals[0].bytes).bytes;
     try {
-      const page = readOriginals(originals, { as: asPageKind(forcedKind), keepAnyway });
+      const page = readOriginals(originals, { as: asPageKind(forcedKind), keepAnyway, isSavedCopy: file.isUpload });
       await step.finish(pageOutcome(step, { page, warning: file.pageList.warning, original: fileId, offline }));
     } catch (error) {
       if (error instanceof RefusedPage) await setAside(step, { ...file, size: bytes.length });

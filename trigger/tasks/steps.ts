@@ -73,6 +73,8 @@ export const enrichItem = defineStep({
   input: z.object({
     /** The PDF whose pages are the text. */
     pagesOf: z.uuid().optional(),
+    /** Those of its pages that OCR has read. */
+    scanned: z.array(z.int().positive()).optional(),
     /** The page's picture. A re-run may fetch it only once it has succeeded. */
     coverUrl: z.url().optional(),
     offline: z.boolean().optional(),

@@ -1,7 +1,8 @@
 import { schemaTask } from "@trigger.dev/sdk";
 import { attachFile, findFile, readBytes } from "../../db/content/files.js";
 import { findMissingPictures } from "../../db/content/pictures.js";
-import { isEmbedded, liftPictures } from "../extract/embedded-pictures.js";
+import { type EmbeddedPictures, isEmbedded } from "../extract/embedded-pictures.js";
+import { readOriginals } from "../extract/pages/read-originals.js";
 import { fetchPicture, shrinkPicture } from "../extract/picture.js";
 import { isPermanentFailure, itemFailureHooks, type RunningStep, StepError } from "../index.js";
 import { newFile } from "./shared/files.js";
@@ -41,14 +42,13 @@ export const storePicturesTask = schemaTask({
   },
 });
 
-async function loadEmbedded(step: RunningStep<unknown>): Promise<Map<string, string> | undefined> {
+async function loadEmbedded(step: RunningStep<unknown>): Promise<EmbeddedPictures | undefined> {
   const file = await step.query((db) => findFile(db, step.itemId, ["original"]));
   if (!file) return undefined;
   const bytes = await step.query((db) => readBytes(db, file));
   if (!file.pageList) {
     const { readDocument } = await import("../extract/files/document.js");
-    return (await readDocument(bytes, file.name)).pictures;
+    return (await readDocument(bytes, file.name)).page.embedded;
   }
-  const [page] = await unpackPages(bytes, file.pageList);
-  return liftPictures(page.bytes).pictures;
+  return readOriginals(await unpackPages(bytes, file.pageList), { keepAnyway: true }).embedded;
 }

@@ -1,6 +1,6 @@
 // Text, Markdown, HTML and Word files, through the real server.
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { pdf, photo } from "../../support/files.js";
+import { imageWithText, pdf, photo, scannedPage } from "../../support/files.js";
 import { form, Product } from "../../support/product.js";
 import { reply, startSite } from "../../support/site.js";
 import { docx, drawing, paragraph } from "../../support/word.js";
@@ -93,4 +93,32 @@ test("links to Word and Markdown files are read as uploads are, whatever their s
   expect(await readerOf((await linked("# Chores\n\n- wicks")).id)).toBe("<h2>Chores</h2><ul><li>wicks</li></ul>");
   const old = await linked(Buffer.concat([Buffer.from("d0cf11e0a1b11ae1", "hex")], 600));
   expect(old.failure.message).toMatch(/old Office format/);
+});
+
+const FRENCH = "Nous vous remercions pour votre lettre et nous\nvous attendons dans le port avec votre bateau.";
+
+test.each([
+  ["lettre.png", () => imageWithText(FRENCH), /French.*tesseract.js-data\/fra/],
+  ["lettre.pdf", async () => pdf(["A typed page in English.\n".repeat(20), await scannedPage(FRENCH)]), /French/],
+  [
+    "photo.pdf",
+    async () => pdf([{ picture: { jpeg: await photo(), width: 640, height: 480 }, size: [160, 120] }]),
+    /No text/,
+  ],
+  ["chart.docx", () => docx("Words", { parts: { "word/charts/chart1.xml": "<chart/>" } }), /holds charts/],
+])("%s completes with a warning, on the item and in its history", async (name, make, warning) => {
+  const item = await product.idle(await product.upload(name, await make()));
+  expect(item).toMatchObject({ status: "completed", warning: expect.stringMatching(warning) });
+  expect(JSON.stringify(await product.get(`/api/items/${item.id}/events`))).toMatch(warning);
+});
+
+test("a fetched page's drawing is stored for the reader", async () => {
+  const prose = `<p>${"The keepers talk about honey when the pear trees flower. ".repeat(8)}</p>`;
+  const figure = '<figure><svg width="600" height="300"><rect width="500" height="200"/></svg></figure>';
+  const page = site.address(
+    reply.body(`<title>Hives</title><article>${prose}${figure}${prose}</article>`, "text/html"),
+  );
+  const { id } = await product.idle(await product.save(page.url));
+  const [, picture] = /<img src="([^"]+)"/.exec(await readerOf(id));
+  expect((await product.call("GET", picture)).headers.get("content-type")).toBe("image/svg+xml");
 });

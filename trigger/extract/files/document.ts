@@ -1,6 +1,5 @@
 // Text, Markdown, HTML and Word files. Each is read into what a web page is, and so shown by the same reader.
 import { StepError } from "../../library/failures.js";
-import { liftPictures } from "../embedded-pictures.js";
 import { MAX_PAGE_MEGABYTES, MEGABYTE } from "../limits.js";
 import { decode } from "../pages/decode.js";
 import { baseOf, parseHtml, tags } from "../pages/html.js";
@@ -9,11 +8,12 @@ import { readPlainText, startAsHtml } from "../pages/plain-text.js";
 import { readPage } from "../pages/read-page.js";
 import { line } from "../pages/values.js";
 import { readWholeDocument } from "../pages/whole-document.js";
+import { joinWarnings } from "../warnings.js";
 import { HTML, identifyFile, unreadableType, WORD } from "./file-type.js";
 import { readWord } from "./word.js";
 
-/** `pictures` has those that the file holds, in base64, by their addresses in the page's `html`. */
-export type Document = { page: Page; pictures: Map<string, string> };
+/** `warning` tells users what the file holds that could not be read. */
+export type Document = { page: Page; warning: string | null };
 
 /** No path resolves against it, so whatever a file names on its author's disk is left out. */
 const NOWHERE = new URL("about:blank");
@@ -30,12 +30,13 @@ const FURNITURE = tags("nav aside footer form article main");
 export async function readDocument(bytes: Buffer, name: string | null): Promise<Document> {
   const type = await identifyFile(bytes, name);
   if (type.kind !== "document") throw unreadableType(type, bytes);
-  const { page, pictures } = type === WORD ? await fromWord(bytes) : fromText(bytes, type.mediaType);
-  return { page: { ...page, title: page.title ?? name, site: page.site || null }, pictures };
+  const { page, warning } =
+    type === WORD ? await fromWord(bytes) : { page: fromText(bytes, type.mediaType), warning: null };
+  return { page: { ...page, title: page.title ?? name, site: page.site || null }, warning };
 }
 
 async function fromWord(bytes: Buffer): Promise<Document> {
-  const { html, title, author, pictures } = await readWord(bytes);
+  const { html, title, author, pictures, warningsAbout } = await readWord(bytes);
   const parsed = parseHtml(html);
   const whole = readWholeDocument(parsed, NOWHERE);
   // A title in the properties is often that of the file which this one was copied from.
@@ -46,26 +47,23 @@ async function fromWord(bytes: Buffer): Promise<Document> {
     author: line(author),
     text: whole.text,
     html: startAsHtml(whole.text) ?? whole.html,
+    embedded: new Map([...pictures, ...whole.embedded]),
   };
-  return { page, pictures };
+  return { page, warning: joinWarnings(...warningsAbout(whole.text)) };
 }
 
-function fromText(bytes: Buffer, contentType: string): Document {
+function fromText(bytes: Buffer, contentType: string): Page {
   if (bytes.length > MAX_PAGE_MEGABYTES * MEGABYTE) {
     const message = `This file is larger than the limit of ${MAX_PAGE_MEGABYTES} MB for text, Markdown and HTML.`;
     throw new StepError("too_large", message, { permanent: true });
   }
-  if (contentType === HTML.mediaType) {
-    const lifted = liftPictures(bytes);
-    return { page: fromHtml(decode({ bytes: lifted.bytes, contentType })), pictures: lifted.pictures };
-  }
-  const page = readPlainText(decode({ bytes, contentType }), NOWHERE, contentType);
-  return { page, pictures: new Map() };
+  const source = decode({ bytes, contentType });
+  return contentType === HTML.mediaType ? fromHtml(source) : readPlainText(source, NOWHERE, contentType);
 }
 
 function fromHtml(source: string): Page {
   const html = parseHtml(source);
-  const page = readPage(html, NOWHERE);
+  const page = readPage(html, NOWHERE, { isSavedCopy: true });
   if (html.elements.some(({ tag, attributes }) => FURNITURE.has(tag) || (tag === "script" && attributes.src)))
     return page;
   const whole = readWholeDocument(html, baseOf(html, NOWHERE));

@@ -46,6 +46,8 @@ const CODES = {
   rtf: /^\{\\rtf/,
   ps: /^%!PS/,
   mhtml: /^([\w-]+: .*\r?\n){1,9}Content-Type: multipart\/related;/,
+  // A memo begins with "From:" and "Subject:" too, so it takes a field that only a mail program writes.
+  eml: /^(From .*\r?\n)?([\w-]+:.*\r?\n([ \t].*\r?\n)*)*?(MIME-Version: *1|(Message-ID|Return-Path):\s*<|Received: (from|by) )/i,
 };
 
 /** Text under such a name is what a failed download left. */
@@ -92,6 +94,11 @@ export function mayBeOfficeFile(bytes: Buffer): boolean {
   );
 }
 
+const ADVICE: Record<string, string> = {
+  cfb: "This file is in an old Office format, such as .doc or .xls. Save it as .docx or as a PDF, and add that.",
+  eml: "This file is an e-mail. Print it to a PDF and add that, and add its attachments by themselves.",
+};
+
 /** Why a file whose `kind` is null cannot be read. */
 export function unreadableType({ extension }: FileType, bytes: Buffer): StepError {
   // Office wraps a file that has a password in its old format.
@@ -101,9 +108,8 @@ export function unreadableType({ extension }: FileType, bytes: Buffer): StepErro
   }
   const what = extension === "bin" ? "This file" : `This ${extension.toUpperCase()} file`;
   const message =
-    extension === "cfb"
-      ? "This file is in an old Office format, such as .doc or .xls. Save it as .docx or as a PDF, and add that."
-      : `${what} cannot be read. Intake reads PDF, Word (.docx), text, Markdown and HTML files, ` +
-        "and JPEG, PNG, WebP, GIF, AVIF, TIFF and HEIC images.";
+    ADVICE[extension] ??
+    `${what} cannot be read. Intake reads PDF, Word (.docx), text, Markdown and HTML files, ` +
+      "and JPEG, PNG, WebP, GIF, AVIF, TIFF and HEIC images.";
   return new StepError("unsupported_content", message, { permanent: true });
 }

@@ -22,9 +22,9 @@ export type OpenImage = Size & {
  * @example
  * const { width, height, cover } = await readImage(await readFile("photo.heic"));
  */
-export async function readImage(bytes: Uint8Array): Promise<Size & { cover: Cover }> {
-  const { width, height, decode } = await openImage(bytes);
-  return { width, height, cover: await decode(makeCover) };
+export async function readImage(bytes: Uint8Array): Promise<Size & { pageCount: number; cover: Cover }> {
+  const { width, height, pageCount, decode } = await openImage(bytes);
+  return { width, height, pageCount, cover: await decode(makeCover) };
 }
 
 /** Checks an image's type and size before any pixel is decoded. `page` counts from 0. */

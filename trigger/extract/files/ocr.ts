@@ -38,6 +38,12 @@ export async function readTextInImage(bytes: Uint8Array, { signal }: { signal: A
   return texts.filter(Boolean).join("\n\n");
 }
 
+/** Tells users of the pages that `readTextInImage` leaves out. */
+export function unreadPagesWarning(pageCount: number): string | null {
+  if (pageCount <= MAX_TIFF_PAGES) return null;
+  return `Only the first ${MAX_TIFF_PAGES} of this TIFF's ${pageCount} pages were read. Save it as a PDF, and add that.`;
+}
+
 /** Reads these pages of a PDF, counted from 1, as pictures. */
 export async function readTextInPages(
   pdfBytes: Uint8Array,

@@ -6,6 +6,8 @@ const FPDF_PAGEOBJ_TEXT = 1;
 const FPDF_PAGEOBJ_PATH = 2;
 const FPDF_PAGEOBJ_IMAGE = 3;
 const FPDF_PAGEOBJ_FORM = 5;
+/** In FPDF_IMAGEOBJ_METADATA. */
+const BITS_PER_PIXEL_OFFSET = 16;
 
 /** An object that is no group. `groups` are those that it lies in. */
 type Part = { object: number; type: number; groups: number[] };
@@ -40,6 +42,19 @@ export function surveyDrawings(page: PdfPage): { pictureArea: number; paths: num
     area += [object, ...groups].reduce((product, each) => product * enlargementOf(page.pdfium, each), 1);
   }
   return { pictureArea: Math.min(area, page.width * page.height), paths };
+}
+
+/** Whether the page has a picture that PDFium cannot begin to decode, and so leaves out when it draws the page. */
+export function hasDamagedPicture(page: PdfPage): boolean {
+  const { pdfium, handle } = page;
+  return allParts(page).some(({ object, type }) => {
+    if (type !== FPDF_PAGEOBJ_IMAGE) return false;
+    const filter = readOutput(pdfium, 16, (at) => pdfium.FPDFImageObj_GetImageFilter(object, 0, at, 16));
+    // Of this format alone PDFium would decode the whole, which for a long scan takes longer than the step may.
+    if (filter.includes("JPXDecode")) return false;
+    const metadata = readOutput(pdfium, 28, (at) => pdfium.FPDFImageObj_GetImageMetadata(object, handle, at));
+    return metadata.readUInt32LE(BITS_PER_PIXEL_OFFSET) === 0;
+  });
 }
 
 /** Until the page is closed, it is rendered without its text. */

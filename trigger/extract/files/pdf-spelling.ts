@@ -1,6 +1,7 @@
 // Mends words that a PDF draws in other pieces than they are spelt in. Each step takes the layer's characters, and
 // changes them in place, so that their indexes stay those of the layer.
 import { type Ink, inkAt, isInferred, isUnmapped, type Layer } from "./pdf-layer.js";
+import { closeGaps } from "./pdf-spacing.js";
 import { readOutput } from "./pdfium.js";
 
 const ARABIC = /\p{scx=Arabic}/u;
@@ -40,6 +41,7 @@ export function spell(layer: Layer): string[] {
   const characters = [...layer.characters];
   if (/\p{sc=Arabic}/u.test(characters.join(""))) orderLigatures(layer, characters);
   joinAccents(layer, characters);
+  closeGaps(layer, characters);
   return characters;
 }
 

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { isBlank, surveyDrawings } from "./pdf-drawings.js";
 import {
   fontAt,
@@ -12,8 +13,9 @@ import {
 } from "./pdf-layer.js";
 import { findWrongFonts } from "./pdf-lettering.js";
 import { readNotes } from "./pdf-notes.js";
-import type { PdfPage } from "./pdf-page.js";
+import { type PdfPage, withPage } from "./pdf-page.js";
 import { spell } from "./pdf-spelling.js";
+import type { PdfDocument } from "./pdfium.js";
 
 /** A page number or a scanner's name has fewer characters than this. */
 const STAMP_LENGTH = 200;
@@ -43,7 +45,19 @@ export type TypedText = {
   notes: string;
 };
 
-/** A page's text: "" if the page is blank, and null if it takes OCR to read it all. */
+/** "" if the page is blank, null if it takes OCR to read it all, and undefined if it is too damaged to give anything. */
+export type PageText = string | null | undefined;
+
+export async function readPages(document: PdfDocument): Promise<PageText[]> {
+  const pages = [];
+  for (let number = 1; number <= document.pageCount; number++) {
+    pages.push(withPage(document, number, readPageText));
+    // A long document takes seconds, and the worker must go on answering its engine.
+    await setImmediate();
+  }
+  return pages;
+}
+
 export function readPageText(page: PdfPage): string | null {
   return withLayer(page, (layer) => {
     const { text, doubt, notes } = readTypedText(page, layer);

@@ -1,9 +1,12 @@
 import { setImmediate } from "node:timers/promises";
 import { StepError } from "../../library/failures.js";
+import { joinWarnings } from "../warnings.js";
 import { COVER_SIDE, type Cover, makeCover } from "./cover.js";
 import { givenName } from "./given-name.js";
+import { readAttachments } from "./pdf-attachments.js";
+import { hasDamagedPicture } from "./pdf-drawings.js";
 import { renderThumbnail, withPage } from "./pdf-page.js";
-import { readPageText, tidyPdfText } from "./pdf-text.js";
+import { type PageText, readPages, tidyPdfText } from "./pdf-text.js";
 import { isPdfiumCrash, openPdf, type PdfDocument, readString, unreadablePdf } from "./pdfium.js";
 import { openPixels } from "./pixels.js";
 
@@ -18,7 +21,7 @@ export type Pdf = {
   /** Each page's text: "" for a blank or damaged page, and null for one that needs OCR. */
   pages: (string | null)[];
   cover: Cover | null;
-  /** Tells users that it is all blank, or how many pages a damaged file has lost. */
+  /** Tells users that it is all blank, how many pages a damaged file has lost, or which attached files were not read. */
   warning: string | null;
 };
 
@@ -45,25 +48,26 @@ export async function readPdf(bytes: Uint8Array): Promise<Pdf> {
     throw new StepError("unsupported_content", message, { permanent: true });
   }
 
-  const pages = [];
-  for (let number = 1; number <= pageCount; number++) {
-    pages.push(withPage(document, number, readPageText));
-    // A long document takes seconds, and the worker must go on answering its engine.
-    await setImmediate();
-  }
+  const read = await readPages(document);
+  const lossWarning = joinWarnings(checkForLoss(document, read), await checkScans(document, read));
+  const pages = read.map((text) => (text === undefined ? "" : text));
+  // The attachments' text follows the last page's. OCR would overwrite it there, so after a scan they are only named.
+  const last = pages.at(-1) ?? null;
+  const attached = await readAttachments(document, last === null ? 0 : MAX_PDF_PAGES - pageCount);
+  if (attached.text) pages[pageCount - 1] = `${last}\n\n${attached.text}`.trim();
   return {
     pageCount,
     title: readMetadata(document, "Title"),
     author: readMetadata(document, "Author"),
-    pages: pages.map((text) => (text === undefined ? "" : text)),
-    warning: checkForLoss(document, pages),
+    pages,
+    warning: joinWarnings(lossWarning, attached.warning),
     // Last, because a failed rendering leaves this PDFium unusable.
     cover: await renderCover(document),
   };
 }
 
 /** Returns the warning about pages that gave nothing, and throws if a damaged file has no others. */
-function checkForLoss({ pdfium, handle }: PdfDocument, pages: (string | null | undefined)[]): string | null {
+function checkForLoss({ pdfium, handle }: PdfDocument, pages: PageText[]): string | null {
   // A page whose drawing is lost opens as a blank one.
   const empty = pages.filter((text) => text === undefined || text === "").length;
   const isSound =
@@ -71,6 +75,20 @@ function checkForLoss({ pdfium, handle }: PdfDocument, pages: (string | null | u
   if (isSound) return empty === pages.length ? "Every page of this PDF is blank." : null;
   if (empty === pages.length) throw unreadablePdf("This PDF is damaged or incomplete.");
   return empty > 0 ? `This PDF is damaged. Nothing could be read on ${empty} of its ${pages.length} pages.` : null;
+}
+
+/** OCR would take a scan whose picture is damaged for a blank page. */
+async function checkScans(document: PdfDocument, pages: PageText[]): Promise<string | null> {
+  const damaged = [];
+  for (const [index, text] of pages.entries()) {
+    if (text !== null) continue;
+    if (withPage(document, index + 1, hasDamagedPicture)) damaged.push(index + 1);
+    await setImmediate();
+  }
+  const [first] = damaged;
+  if (!first) return null;
+  const where = damaged.length === 1 ? `page ${first}` : `${damaged.length} pages, from page ${first} on`;
+  return `This PDF is damaged. A picture could not be read on ${where}.`;
 }
 
 function readMetadata({ pdfium, handle }: PdfDocument, field: string): string | null {

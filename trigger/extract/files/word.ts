@@ -1,17 +1,15 @@
-import { buffer } from "node:stream/consumers";
-import { legacyHookDecode } from "@exodus/bytes/encoding.js";
-import type { Entry } from "yauzl";
+import { posix } from "node:path";
 import { StepError } from "../../library/failures.js";
-import { embeddedUrl } from "../embedded-pictures.js";
-import { MEGABYTE } from "../limits.js";
-import { parseHtml, textOf } from "../pages/html.js";
+import { type EmbeddedPictures, embeddedUrl } from "../embedded-pictures.js";
+import { decode } from "../pages/decode.js";
+import { textAsHtml } from "../pages/plain-text.js";
+import { HTML, identifyFile } from "./file-type.js";
 import { givenName } from "./given-name.js";
-
-const MAX_UNPACKED_MEGABYTES = 200;
-/** Of the XML, which takes many times its size in memory. */
-const MAX_MARKUP_MEGABYTES = 20;
-const MAX_ELEMENTS = 300_000;
-const MAX_PARTS = 10_000;
+import { LetterCount, lossWarning } from "./word-loss.js";
+import { Numbering } from "./word-numbering.js";
+import { openParts, type Parts } from "./word-parts.js";
+import { Repairs } from "./word-repairs.js";
+import { attributeOf, elementsIn, find, parseXml, textIn, type Xml } from "./word-xml.js";
 
 /** Word's own styles that mammoth leaves as plain paragraphs. The reader has one level above that of "Heading 1". */
 const STYLES = [
@@ -26,81 +24,115 @@ const STYLES = [
     (name) => `p[style-name='${name}'] => pre:separator('\\n')`,
   ),
   ...["HTML Code", "Source Text", "Verbatim Char"].map((name) => `r[style-name='${name}'] => code`),
+  // Or the words on both sides would be joined.
+  ...["page", "column"].map((type) => `br[type='${type}'] => br`),
 ];
 
 /** Browsers cannot show Office's own drawings, which are WMF and EMF. */
 const SHOWN_PICTURE = /^image\/(jpe?g|png|gif|webp|tiff|svg\+xml)$/;
 
-export type Word = { html: string; title: string | null; author: string | null; pictures: Map<string, string> };
+const PART_NAMES = {
+  text: /^word\/(document|footnotes|endnotes)\d*\.xml$/,
+  links: /^word\/_rels\/document\d*\.xml\.rels$/,
+  diagram: /^word\/diagrams\/data\d*\.xml$/,
+  margin: /^word\/(header|footer|comments)\d*\.xml$/,
+  object: /^word\/(charts|embeddings)\/./,
+};
 
-const tooLarge = (limit: string) =>
-  new StepError("too_large", `Once unpacked, this Word file is over the limit of ${limit}.`, { permanent: true });
+const UNREAD_OBJECTS = "This Word file holds charts or other files, which were not read. The original has them.";
 
-/** Turns a .docx file into HTML that is not yet safe to show. `pictures` has its own in base64, by their addresses. */
+export type Word = {
+  /** It is not yet safe to show. */
+  html: string;
+  title: string | null;
+  author: string | null;
+  pictures: EmbeddedPictures;
+  /** Given the text that was made of `html`, says what is missing from it. */
+  warningsAbout(text: string): (string | null)[];
+};
+
+/** Turns a .docx file into HTML. */
 export async function readWord(bytes: Buffer): Promise<Word> {
-  const { default: mammoth } = await import("mammoth");
-  const pictures = new Map<string, string>();
-  const convertImage = mammoth.images.imgElement(async (image) => {
-    if (!SHOWN_PICTURE.test(image.contentType)) return { src: "" };
-    const base64 = await image.readAsBase64String();
-    const src = embeddedUrl(base64);
-    pictures.set(src, base64);
-    return { src };
-  });
-
   try {
-    const file = await openParts(bytes);
-    const options = { styleMap: STYLES, convertImage, includeEmbeddedStyleMap: false, externalFileAccess: false };
-    // @ts-expect-error Its types leave out that it takes an open zip. Given bytes, it would unpack them with no limit.
-    const { value: html } = await mammoth.convertToHtml({ file }, options);
-    const { elements } = parseHtml(file.exists("docProps/core.xml") ? await file.read("docProps/core.xml") : "");
-    const property = (name: string) =>
-      givenName(elements.filter(({ tag }) => tag === name).map((one) => textOf(one))[0]);
-    return { html, title: property("dc:title"), author: property("dc:creator"), pictures };
+    return await convert(await openParts(bytes));
   } catch (cause) {
     if (cause instanceof StepError) throw cause;
     throw new StepError("file_unreadable", "This Word file is damaged or incomplete.", { permanent: true, cause });
   }
 }
 
-/** The zip, as mammoth reads one. yauzl stops at a part that is larger than it declares, so those sizes bound the work. */
-async function openParts(bytes: Buffer) {
-  const { default: yauzl } = await import("yauzl");
-  const zip = await yauzl.fromBufferPromise(bytes);
-  if (zip.entryCount > MAX_PARTS) throw tooLarge(`${MAX_PARTS.toLocaleString("en")} parts`);
-  const parts = new Map<string, Entry>();
-  const declare = allowance(MAX_UNPACKED_MEGABYTES * MEGABYTE, `${MAX_UNPACKED_MEGABYTES} MB`);
-  for await (const entry of zip.eachEntry()) {
-    declare(entry.uncompressedSize);
-    parts.set(entry.fileName, entry);
-  }
+const namesLike = (parts: Parts, pattern: RegExp) => [...parts.names].filter((name) => pattern.test(name));
 
-  const spendOnPictures = allowance(MAX_UNPACKED_MEGABYTES * MEGABYTE, `${MAX_UNPACKED_MEGABYTES} MB`);
-  const spendOnMarkup = allowance(MAX_MARKUP_MEGABYTES * MEGABYTE, `${MAX_MARKUP_MEGABYTES} MB of text and formatting`);
-  const spendOnElements = allowance(
-    MAX_ELEMENTS,
-    `${MAX_ELEMENTS.toLocaleString("en")} elements of text and formatting`,
-  );
-  return {
-    exists: (name: string) => parts.has(name),
+async function xmlOf(parts: Parts, name = ""): Promise<Xml | undefined> {
+  return parts.names.has(name) ? parseXml(await parts.readText(name)) : undefined;
+}
+
+async function convert(parts: Parts): Promise<Word> {
+  const { default: mammoth } = await import("mammoth");
+  const pictures = new Map<string, string>();
+  let unshown = 0;
+  const convertImage = mammoth.images.imgElement(async (image) => {
+    // An address with nothing behind it has the reader count the picture as missing.
+    if (!SHOWN_PICTURE.test(image.contentType)) return { src: embeddedUrl(`unshown ${++unshown}`) };
+    const base64 = await image.readAsBase64String();
+    const src = embeddedUrl(base64);
+    pictures.set(src, base64);
+    return { src };
+  });
+
+  const { chunks, hasUnreadChunk } = await readChunks(parts);
+  const numbering = new Numbering(await xmlOf(parts, "word/numbering.xml"), await xmlOf(parts, "word/styles.xml"));
+  const repairs = new Repairs(numbering, chunks);
+  const body = await countLetters(parts, PART_NAMES.diagram);
+  const margins = await countLetters(parts, PART_NAMES.margin);
+  const file = {
+    exists: (name: string) => parts.names.has(name),
     async read(name: string, encoding?: string): Promise<string> {
-      const entry = parts.get(name);
-      if (!entry) throw new Error(`The part ${name} is missing.`);
-      // A picture is unpacked for each place that shows it.
-      (encoding === "base64" ? spendOnPictures : spendOnMarkup)(entry.uncompressedSize);
-      const part = await buffer(await zip.openReadStreamPromise(entry));
-      if (encoding === "base64") return part.toString("base64");
-      const xml = legacyHookDecode(part);
-      for (const _ of xml.matchAll(/<[^/]/g)) spendOnElements(1);
-      return xml;
+      if (encoding === "base64") return (await parts.readBytes(name)).toString("base64");
+      const xml = await parts.readText(name);
+      const root = PART_NAMES.text.test(name) && parseXml(xml);
+      if (!root) return xml;
+      body.add(root);
+      return repairs.beforeConversion(xml, root);
     },
+  };
+  const options = { styleMap: STYLES, convertImage, includeEmbeddedStyleMap: false, externalFileAccess: false };
+  // @ts-expect-error Its types leave out that it takes an open zip. Given bytes, it would unpack them with no limit.
+  const { value: html } = await mammoth.convertToHtml({ file }, options);
+
+  const properties = await xmlOf(parts, "docProps/core.xml");
+  const property = (name: string) => givenName(textIn(find(properties, name)).trim());
+  const hasObjects = hasUnreadChunk || namesLike(parts, PART_NAMES.object).length > 0;
+  return {
+    html: repairs.afterConversion(html),
+    title: property("title"),
+    author: property("creator"),
+    pictures,
+    warningsAbout: (text) => [lossWarning(body, margins, text), hasObjects ? UNREAD_OBJECTS : null],
   };
 }
 
-function allowance(most: number, inWords: string): (amount: number) => void {
-  let spent = 0;
-  return (amount) => {
-    spent += amount;
-    if (spent > most) throw tooLarge(inWords);
-  };
+async function countLetters(parts: Parts, pattern: RegExp): Promise<LetterCount> {
+  const count = new LetterCount();
+  for (const name of namesLike(parts, pattern)) {
+    const root = await xmlOf(parts, name);
+    if (root) count.add(root);
+  }
+  return count;
+}
+
+/** Programs that write Word files often embed the text as HTML, which Word converts when it opens the file. */
+async function readChunks(parts: Parts): Promise<{ chunks: Map<string, string>; hasUnreadChunk: boolean }> {
+  const links = elementsIn(await xmlOf(parts, namesLike(parts, PART_NAMES.links)[0]));
+  const wanted = links.filter((link) => /\/aFChunk$/i.test(attributeOf(link, "Type") ?? ""));
+  const chunks = new Map<string, string>();
+  for (const link of wanted) {
+    const name = posix.resolve("/word", attributeOf(link, "Target") ?? "").slice(1);
+    if (!parts.names.has(name)) continue;
+    const { mediaType } = await identifyFile(await parts.readBytes(name), name);
+    if (!mediaType.startsWith("text/")) continue;
+    const text = await parts.readText(name, (bytes) => decode({ bytes, contentType: mediaType }));
+    chunks.set(attributeOf(link, "Id") ?? "", mediaType === HTML.mediaType ? `<div>${text}</div>` : textAsHtml(text));
+  }
+  return { chunks, hasUnreadChunk: chunks.size < wanted.length };
 }

@@ -22,7 +22,12 @@ const RENAMED = new Map(
     menu: "ul",
   }),
 );
-const COUNTS: Record<string, string[]> = { ol: ["start"], td: ["colspan", "rowspan"], th: ["colspan", "rowspan"] };
+const COUNTS: Record<string, string[]> = {
+  ol: ["start"],
+  li: ["value"],
+  td: ["colspan", "rowspan"],
+  th: ["colspan", "rowspan"],
+};
 
 /** The main text as plain HTML: its structure, links and pictures, with none of the site's layout. */
 export function articleHtml(
@@ -35,6 +40,7 @@ export function articleHtml(
   const innerLinks = html.elements.filter(({ attributes }) => attributes.href?.startsWith("#"));
   const linkedIds = new Set(innerLinks.map(({ attributes }) => attributes.href?.slice(1)));
   const writtenIds = new Set<string>();
+  let pictureJustWritten: string | undefined;
 
   const idOf = ({ tag, attributes }: Element) => {
     const id = escapeHtml(attributes.id ?? (tag === "a" ? attributes.name : "") ?? "");
@@ -45,7 +51,9 @@ export function articleHtml(
 
   const picture = (element: Element) => {
     const url = pictureOf(element, base);
-    if (!url || pictures.has(url)) return "";
+    // With no words between them, the two are one picture, for different screens or for readers without scripts.
+    if (!url || url === pictureJustWritten) return "";
+    pictureJustWritten = url;
     pictures.set(url, element);
     return `<img src="${escapeHtml(url)}" alt="${escapeHtml(element.attributes.alt ?? "")}">`;
   };
@@ -81,8 +89,6 @@ export function articleHtml(
     const content = contentOf(element, !TEXT_BLOCKS.has(tag), element.tag === "a" ? element : outerLink).trim();
     // An empty cell holds its column's place.
     if (!content && tag !== "td" && tag !== "th") return "";
-    // A caption whose picture could not be found says nothing.
-    if (tag === "figure" && content.startsWith("<figcaption") && content.endsWith("</figcaption>")) return "";
     if (tag) return `<${tag}${id}${countsOf(element)}>${content}</${tag}>`;
     const line = isOneOfPosts(element) && !content.startsWith("<hr>") ? "<hr>" : "";
     return line + (id && `<a${id}></a>`) + content;
@@ -99,6 +105,7 @@ export function articleHtml(
       run = "";
     };
     children.forEach((child, index) => {
+      if (typeof child === "string" && pictureJustWritten && child.trim()) pictureJustWritten = undefined;
       if (typeof child === "string") run += escapeHtml(child.replace(/\s{2,}|[\t\r\n]/g, " "));
       else if (UNREAD.has(child.tag) || isLeftOut(child)) run += BLOCKS.has(child.tag) ? " " : "";
       else if (BLOCKS.has(child.tag) || TABLE_PARTS.has(child.tag) || holdsBlocks[child.index]) {

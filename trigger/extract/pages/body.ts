@@ -147,7 +147,7 @@ export function leadPictures(
   return [...found];
 }
 
-const leadsAway = ({ tag, attributes: { href = "#" } }: Element) =>
+export const leadsAway = ({ tag, attributes: { href = "#" } }: Element): boolean =>
   tag === "a" && !/^#|\.(jpe?g|png|webp)\b/i.test(href);
 
 /** Whether an element is one of several posts, as in a thread. */

@@ -25,7 +25,7 @@ export function mainElement({ elements }: Html): Element | undefined {
  * name of a layout as of a sidebar. Each round weighs what the last one left, so that a long cookie notice cannot
  * make an article look small.
  */
-export function findClutter(html: Html, genre: Genre, headline: Element | undefined): ReadonlySet<Element> {
+export function findClutter(html: Html, genre: Genre, headline: Element | undefined): Set<Element> {
   const { root, elements } = html;
   const paragraphs = allParagraphs(html);
   const main = mainElement(html);

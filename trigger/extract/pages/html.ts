@@ -198,3 +198,8 @@ export function firstHeading(element: Element, depth = 3): Element | undefined {
   );
   return typeof first === "object" && depth > 0 ? firstHeading(first, depth - 1) : undefined;
 }
+
+/** Leaves an element with only this text, and with nothing that would hide it. */
+export function replaceWithText(element: Element, text: string): void {
+  Object.assign(element, { tag: BLOCKS.has(element.tag) ? "div" : "span", attributes: {}, children: [text] });
+}

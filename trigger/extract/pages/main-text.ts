@@ -2,6 +2,7 @@ import { descend, isNamedBody, leadPictures, namedBody, type Weighed, withCompan
 import { findClutter, type Genre, mainElement } from "./clutter.js";
 import { type Element, type Html, lineage, within } from "./html.js";
 import { allParagraphs, type Paragraph, paragraphsOf } from "./paragraphs.js";
+import { remarksAmong } from "./remarks.js";
 import { illustrates } from "./suspects.js";
 import { trimArticle, trimPage } from "./trimming.js";
 import { by, weigh } from "./weights.js";
@@ -15,7 +16,7 @@ export type MainText = {
 };
 
 /** What is known of a page before its text is looked for. */
-export type Hints = { genre: Genre; title: string | null; headline: Element | undefined };
+export type Hints = { genre: Genre; title: string | null; headline: Element | undefined; base: URL };
 
 /**
  * Finds what a page is there to say: it sets the clutter aside, then descends to the element that holds most of
@@ -24,7 +25,8 @@ export type Hints = { genre: Genre; title: string | null; headline: Element | un
  * The shares here, in body.ts and in clutter.ts were chosen on labelled pages. Score a change with
  * tests/bench/extraction.ts.
  */
-export function mainText(html: Html, { genre, title, headline }: Hints): MainText {
+export function mainText(html: Html, hints: Hints): MainText {
+  const { genre, headline } = hints;
   // Many small blogs do not call a post an article, but do name its body.
   const isPost = genre === "unknown" && html.elements.filter(isNamedBody).length === 1;
   const clutter = findClutter(html, isPost ? "article" : genre, headline);
@@ -32,8 +34,9 @@ export function mainText(html: Html, { genre, title, headline }: Hints): MainTex
   const { body, isArticle } = findBody(page, isPost);
 
   const parts = withCompanions(page, body);
+  for (const remark of remarksAmong(clutter, parts)) clutter.delete(remark);
   const found = parts.flatMap((part) => paragraphsOf(part, (element) => clutter.has(element)));
-  const kept = isArticle ? trimArticle(found, headline, title) : trimPage(found);
+  const kept = isArticle ? trimArticle(found, hints) : trimPage(found);
 
   const sizeIn = (paragraphs: Paragraph[]) => weigh(html, paragraphs, by.size, new Set());
   const [before, after] = [sizeIn(found), sizeIn(kept)];

@@ -5,7 +5,7 @@ import type { Page, PageKind, Price } from "./page.js";
 import { headlineOf, shownName, withoutSiteName } from "./title.js";
 import { amount, imageUrl, isoDate, languageCode, line } from "./values.js";
 
-export type Metadata = Omit<Page, "text" | "html"> & {
+export type Metadata = Omit<Page, "text" | "html" | "embedded"> & {
   /** The heading that shows the title. */
   headline: Element | undefined;
   isDiscussion: boolean;

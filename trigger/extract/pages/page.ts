@@ -1,3 +1,5 @@
+import type { EmbeddedPictures } from "../embedded-pictures.js";
+
 export type PageKind = "article" | "product" | "book" | "video" | "webpage";
 
 export type Price = { amount: string; currency: string | null };
@@ -9,6 +11,8 @@ export type Page = {
   text: string;
   /** The same with its structure, links and pictures. Show it only through `safeTree`. */
   html: string;
+  /** The pictures that it holds within itself, by their addresses in `html`. */
+  embedded: EmbeddedPictures;
   /** Several are joined by commas. */
   author: string | null;
   /** ISO 8601. */
@@ -24,7 +28,7 @@ export type Page = {
 
 export const BLANK_PAGE: Page = {
   ...{ kind: "webpage", title: null, text: "", html: "", author: null, publishedAt: null, site: null },
-  ...{ description: null, imageUrl: null, declaredLanguage: null, price: null },
+  ...{ description: null, imageUrl: null, declaredLanguage: null, price: null, embedded: new Map() },
 };
 
 /** A page as it was fetched. Neither address holds a password. */

@@ -58,6 +58,9 @@ export function paragraphsOf(root: Element, skip: (element: Element) => boolean)
         if (BLOCKS.has(child.tag)) finish(block);
       } else if (isFlowing && isMark(child)) {
         line += markText(child, children[index - 1]);
+      } else if (child.tag === "sub" && /\d/.test(line.slice(-1)) && /^\d/.test(labelOf(child))) {
+        // The binary number 101 with its base is not 1012.
+        line += `_${labelOf(child)}`;
       } else if (isFlowing && startsBlock(child)) {
         finish(block);
         walk(child, child, inLink);

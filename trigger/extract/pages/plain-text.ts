@@ -37,6 +37,7 @@ export function readPlainText(source: string, url: URL, contentType = ""): Page 
     title: line(field("title") ?? content?.title ?? titleIn(text, url)),
     text,
     html: content?.html ?? startAsHtml(text) ?? textAsHtml(text),
+    embedded: content?.embedded ?? BLANK_PAGE.embedded,
     author: line(field("author")),
     publishedAt: isoDate(field("date")),
     site: url.hostname.replace(/^www\./, ""),

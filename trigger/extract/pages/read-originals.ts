@@ -1,14 +1,12 @@
 import { decode } from "./decode.js";
 import { type Html, parseHtml } from "./html.js";
 import { judge } from "./judge.js";
-import type { Original, Originals, Page, PageKind } from "./page.js";
+import type { Original, Originals, Page } from "./page.js";
 import { readPlainText } from "./plain-text.js";
-import { joinContent, readPage } from "./read-page.js";
+import { joinContent, type PageOptions, readPage } from "./read-page.js";
 import { RefusedPage } from "./refusal.js";
 
-export type ReadOptions = {
-  /** Overrules the kind that a page seems to be. */
-  as?: PageKind;
+export type ReadOptions = PageOptions & {
   /** Reads a page even if it seems to be a wall, an error page or an empty shell. */
   keepAnyway?: boolean;
 };
@@ -33,16 +31,16 @@ export function open(original: Original): Opened {
   return { original, source, html: isMarkup(source, original.contentType ?? "") ? parseHtml(source) : null };
 }
 
-export function readOpened({ original, source, html }: Opened, { as, keepAnyway }: ReadOptions): Page {
+export function readOpened({ original, source, html }: Opened, { keepAnyway, ...options }: ReadOptions): Page {
   const url = new URL(original.url);
-  const page = html ? readPage(html, url, as) : readPlainText(source, url, original.contentType ?? "");
+  const page = html ? readPage(html, url, options) : readPlainText(source, url, original.contentType ?? "");
   const standIn = keepAnyway ? null : judge(page, html, original);
   if (standIn) throw new RefusedPage(standIn, original);
-  return { ...page, kind: as ?? page.kind };
+  return { ...page, kind: options.as ?? page.kind };
 }
 
 export function joinPages(page: Page, next: Page): Page {
-  return { ...page, ...joinContent(page, next) };
+  return { ...page, ...joinContent(page, next), embedded: new Map([...page.embedded, ...next.embedded]) };
 }
 
 /** Markdown often opens with a tag or two, so under a type that is not HTML it takes a whole document to count. */

@@ -7,6 +7,7 @@ import { type Page, type PageKind, storable } from "./page.js";
 import { paragraphsOf } from "./paragraphs.js";
 import { coverAmong } from "./pictures.js";
 import { startAsHtml, textAsHtml } from "./plain-text.js";
+import { simplify } from "./simplify.js";
 import { lettersOf } from "./title.js";
 
 type Content = Pick<Page, "text" | "html">;
@@ -19,20 +20,29 @@ const GENRES: Record<PageKind, Genre> = {
   webpage: "unknown",
 };
 
+export type PageOptions = {
+  /** Overrules the kind that a page seems to be. */
+  as?: PageKind;
+  /** A browser has saved the page, after its scripts had run. */
+  isSavedCopy?: boolean;
+};
+
 /** Everything that Intake keeps of a web page. */
-export function readPage(html: Html, url: URL, forcedKind?: PageKind): Page {
+export function readPage(html: Html, url: URL, { as: forcedKind, isSavedCopy = false }: PageOptions = {}): Page {
+  const embedded = simplify(html, { isSavedCopy });
   const { isDiscussion, blurb, statedBody, headline, ...metadata } = readMetadata(html, url, forcedKind);
   const genre = isDiscussion ? "discussion" : GENRES[metadata.kind];
-  const main = mainText(html, { genre, title: metadata.title, headline });
+  const base = baseOf(html, url);
+  const main = mainText(html, { genre, title: metadata.title, headline, base });
   const start = startAsHtml(main.text);
-  const article = start ? { html: start, pictures: new Map() } : articleHtml(html, main, baseOf(html, url));
+  const article = start ? { html: start, pictures: new Map() } : articleHtml(html, main, base);
   const kind = forcedKind ?? (metadata.kind === "webpage" && main.isArticle ? "article" : metadata.kind);
 
   let content: Content = { text: storable(main.text), html: storable(article.html) };
   if (statedBody) content = withStatedBody(content, statedBody, isDiscussion);
   if (blurb && !says(content.text, blurb)) content = joinContent(content, plain(blurb));
   if (!content.text) content = joinContent(content, plain(metadata.description ?? ""));
-  return { ...metadata, ...content, kind, imageUrl: metadata.imageUrl ?? coverAmong(article.pictures) };
+  return { ...metadata, ...content, embedded, kind, imageUrl: metadata.imageUrl ?? coverAmong(article.pictures) };
 }
 
 export function joinContent(first: Content, second: Content): Content {

@@ -15,6 +15,7 @@ const ALLOWED: Schema = {
     a: ["href", ["target", "_blank"], ["rel", "noopener", "noreferrer"]],
     img: ["src", "alt"],
     ol: ["start"],
+    li: ["value"],
     td: ["colspan", "rowspan"],
     th: ["colspan", "rowspan"],
   },

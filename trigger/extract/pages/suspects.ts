@@ -23,6 +23,8 @@ const COMMENT_NAMES = words(
 );
 const LANDMARK_TAGS = tags("nav aside footer menu button label figcaption");
 const LANDMARK_ROLES = tags("navigation banner contentinfo complementary search menu menubar toolbar tooltip");
+const FOR_SCREEN_READERS = "sr-only screen-reader-text visually-hidden visuallyhidden";
+const SCREEN_READER_NAMES = words(FOR_SCREEN_READERS);
 const FURNITURE_NAMES = words(`
   nav navbar navigation menu megamenu submenu breadcrumbs? pagination pager toolbar skip toc btn button tooltip popover table-of-contents
   (?:page|site|main|sub)?footer footer(?:wrap|wrapper|links|text) masthead site-header topbar (?:main|top|sub)(?:nav|menu) navi
@@ -34,7 +36,7 @@ const FURNITURE_NAMES = words(`
   relacionad[ao]s correlati yarpp outbrain taboola news-?ticker breaking-news
   byline author(?:box|bio|info)? bio meta tags tagcloud (?:post|entry)(?:meta|metadata|tags|nav) (?:post|entry)-?(?:info|utility|categories|date) timestamp
   caption credits? copyright disclaimer disclosure (?:message|post|user)-signature d-print-block print-only
-  sr-only screen-reader-text visually-hidden visuallyhidden nocontent noprint editsection headerlink`);
+  ${FOR_SCREEN_READERS} nocontent noprint editsection headerlink`);
 const FRAME_NAMES = words(
   "nav navbar navigation menu megamenu masthead site-header topbar (?:page|site|main|sub)?footer",
 );
@@ -85,6 +87,8 @@ function meaningOf(names: string): Meaning {
   return PANEL_NAMES.test(spelled) ? "panel" : null;
 }
 
+const namesSource = (element: Element | null) => element?.tag === "footer" && element.parent?.tag === "blockquote";
+
 function suspicionOf(element: Element, meanings: Meaning[]): Suspicion | null {
   const { tag, attributes } = element;
   const { role = "" } = attributes;
@@ -92,6 +96,7 @@ function suspicionOf(element: Element, meanings: Meaning[]): Suspicion | null {
     (tag === "footer" || tag === "aside") && isInside(element, "article") && childrenOf(element).some(isNotes);
   if (wrapsNotes || meanings.includes("notes") || NOTES_ROLES.has(role)) return isHidden(element) ? "hidden" : null;
   if (tag === "dialog" || role.endsWith("dialog") || meanings.includes("overlay")) return "overlay";
+  if (namesSource(element) || namesSource(element.parent)) return null;
   if (LANDMARK_TAGS.has(tag) || LANDMARK_ROLES.has(role)) return "landmark";
   if (meanings.includes("comments")) return "comments";
   if (meanings.includes("furniture") || role === "button" || isPageHeader(element)) return "furniture";
@@ -109,6 +114,16 @@ export function illustrates(element: Element): boolean {
   const isLate = ({ tag, attributes }: Element) =>
     tag === "img" && Object.keys(attributes).some((name) => /^data-.*(src|original)/.test(name));
   return !siblingsOf(element).some(isLate) && childrenOf(element).some((child) => /^(img|picture)$/.test(child.tag));
+}
+
+export const isForScreenReaders = ({ attributes }: Element): boolean =>
+  SCREEN_READER_NAMES.test(asWords(attributes.class ?? ""));
+
+/** Whether nothing but its being set aside speaks against an element: neither its names, nor that it is hidden. */
+export function isPlainAside(element: Element): boolean {
+  const { role, class: classes = "", id = "" } = element.attributes;
+  if (role ? !/^(complementary|note|alert|doc-.*)$/.test(role) : element.tag !== "aside") return false;
+  return !isHidden(element) && [classes, id].map(meaningOf).every((meaning) => !meaning || meaning === "panel");
 }
 
 /** Whether a suspect is the site's header, footer or menu, and not something beside or within the content. */

@@ -1,12 +1,13 @@
-import { type Element, HEADINGS, isDataTable, lineage } from "./html.js";
+import { childrenOf, type Element, HEADINGS, isDataTable, lineage } from "./html.js";
 import { headsBox, POINTER, SOURCES_HEADING, STRAY_LINE } from "./labels.js";
+import type { Hints } from "./main-text.js";
 import type { Paragraph } from "./paragraphs.js";
 import { isNotes } from "./suspects.js";
 import { by } from "./weights.js";
 
 /** Takes out the lines within an article's body that are no part of the article. */
-export function trimArticle(paragraphs: Paragraph[], headline: Element | undefined, title: string | null): Paragraph[] {
-  return withoutLastHeadings(withoutLinkLists(withoutStrays(fromHeadline(paragraphs, headline), title)));
+export function trimArticle(paragraphs: Paragraph[], { headline, title, base }: Hints): Paragraph[] {
+  return withoutLastHeadings(withoutLinkLists(withoutStrays(fromHeadline(paragraphs, headline), title), base));
 }
 
 /** Any other page keeps its links and labels. */
@@ -44,19 +45,31 @@ function withoutStrays(paragraphs: Paragraph[], title: string | null): Paragraph
 }
 
 /** Drops "Read also" lines and the like, unless links are what the article consists of. */
-function withoutLinkLists(paragraphs: Paragraph[]): Paragraph[] {
+function withoutLinkLists(paragraphs: Paragraph[], base: URL): Paragraph[] {
   const headsProse = ({ element }: Paragraph, next?: Paragraph) =>
     HEADINGS.has(element.tag) && next && next.linked < 0.5;
   const isData = ({ element }: Paragraph) =>
     lineage(element).some((above) => (above.tag === "table" && isDataTable(above)) || isNotes(above));
+  // The author's own paragraph may be one link, to a download or a source.
+  const isReference = ({ element }: Paragraph) => element.tag === "p" && !leadsToStory(element, base);
   let isAnnounced = false;
   const kept = paragraphs.filter((paragraph, at) => {
     const { text, size, linked, element } = paragraph;
     const isEntry = element.tag === "li" || element.parent?.tag === "li";
     if (!isEntry) isAnnounced = (size > 12 && /[:：]$/.test(text)) || (size < 60 && SOURCES_HEADING.test(text));
-    return linked < 0.8 || (isEntry && isAnnounced) || headsProse(paragraph, paragraphs[at + 1]) || isData(paragraph);
+    if (linked < 0.8 || (isEntry ? isAnnounced : isReference(paragraph))) return true;
+    return headsProse(paragraph, paragraphs[at + 1]) || isData(paragraph);
   });
   return total(kept) > total(paragraphs) / 2 ? kept : paragraphs;
+}
+
+/** Whether a link within an element leads to another story of the same site, whose address spells out its headline. */
+function leadsToStory(element: Element, base: URL): boolean {
+  const target = element.tag === "a" && URL.parse(element.attributes.href ?? "", base.href);
+  if (!target) return childrenOf(element).some((child) => leadsToStory(child, base));
+  const siteOf = ({ hostname }: URL) => hostname.split(".").slice(-2).join(".");
+  const isFile = /\.(?!s?html?$|php$|aspx?$)[a-z]\w{1,3}$/i.test(target.pathname);
+  return siteOf(target) === siteOf(base) && !isFile && /(?:[-_][^-_/]+){4}|\d{5}/.test(target.pathname);
 }
 
 /** Carousels and layouts for several screen sizes hold the same text more than once. */

@@ -15,7 +15,10 @@ type Step = RunningStep<unknown>;
 export const asPageKind = (kind: Kind | undefined): PageKind | undefined =>
   kind === "image" || kind === "document" ? undefined : kind;
 
-export function draftOf({ text, html, imageUrl: _, declaredLanguage, ...facts }: Page, warning: string | null): Draft {
+export function draftOf(
+  { text, html, imageUrl: _, embedded: __, declaredLanguage, ...facts }: Page,
+  warning: string | null,
+): Draft {
   return {
     facts: { ...facts, language: declaredLanguage, warning },
     text,

@@ -18,6 +18,7 @@ describe("text", () => {
     ["Stores\n\nOrder paraffin.", "Stores"],
     ["Dear keeper,\n\nOrder paraffin.", "notes.txt"],
     ["Order paraffin before the\ngales set in.", "notes.txt"],
+    ["From: Ada\nSubject: Oil\n\nOrder paraffin.", "notes.txt"],
     ["GIFTS\n\nA lamp.", "GIFTS"],
     ["<b> is bold\n  and this is indented", "notes.txt"],
   ])("%j keeps its lines, and is called %s", async (text, title) => {
@@ -93,15 +94,12 @@ describe("a Word file", () => {
       table(["What", "Tins"], ["oil ".repeat(200), "4"]),
       drawing("embed"),
     ];
-    const { page, pictures } = await readDocument(
-      docx(body.join(""), { title: "Old", author: "Keeper", picture }),
-      null,
-    );
+    const { page } = await readDocument(docx(body.join(""), { title: "Old", author: "Keeper", picture }), null);
     expect(page).toMatchObject({ title: "Stores", author: "Keeper" });
     expect(page.html).toMatch(
       /^<h2>Stores<\/h2><h2>Lamps<\/h2><h3>Oil<\/h3><ul><li>wicks<\/li><\/ul><pre><code>if a\nthen b<\/code><\/pre><table>.*<td><p>4<.*<img /,
     );
-    expect(picturesOf(page.html).map((url) => pictures.get(url))).toEqual([picture.toString("base64")]);
+    expect(picturesOf(page.html).map((url) => page.embedded.get(url))).toEqual([picture.toString("base64")]);
   });
 
   test.each([
@@ -138,8 +136,11 @@ test("nothing that a file names is read from the disk", async () => {
       "a.html": `<base href="${pathToFileURL(folder)}/"><a href="${place}">Words</a><img src="${place}"><img src=own.jpg>`,
     };
     for (const [name, content] of Object.entries(files)) {
-      const { page, pictures } = await readDocument(Buffer.from(content), name);
-      expect([page.html.match(/<(img|a) /g), pictures.size], name).toEqual([null, 0]);
+      const { page } = await readDocument(Buffer.from(content), name);
+      expect([page.html.match(/<a |<img src="(?!https:\/\/embedded\.invalid)/g), page.embedded.size], name).toEqual([
+        null,
+        0,
+      ]);
       expect(page.text).toContain("Words");
     }
   }
@@ -156,6 +157,8 @@ test.each([
   ["broken.docx", docx("<w:p>"), /^file_unreadable: .*damaged/],
   ["letter.odt", openDocument, /^unsupported_content: This ODT file/],
   ["letter.doc", "{\\rtf1\\ansi Words}", /^unsupported_content: This RTF file/],
+  ["mail.eml", "From: a@b.example\r\nTo: c,\r\n d\r\nMIME-Version: 1.0\r\n\r\nHi", /^unsupported_content: .*an e-mail/],
+  ["saved", "Received: from a.example\nSubject: Hi\n\nHi", /^unsupported_content: .*an e-mail/],
   ["logo.svg", '<?xml version="1.0"?><svg></svg>', /^unsupported_content: This SVG file/],
   ["photo.jpg", "<html>Sign in to download</html>", /^unsupported_content: This file/],
   ["noise.txt", Buffer.from(Array.from({ length: 999 }, (_, index) => index * 7)), /^unsupported_content/],

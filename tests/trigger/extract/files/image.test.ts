@@ -21,12 +21,12 @@ async function pngClaiming(width, height) {
 test.each(["jpeg", "png", "webp", "gif", "avif", "tiff"] as const)(
   "a %s image gives its size and a cover",
   async (format) => {
-    const { cover, ...size } = await readImage(
+    const { cover, pageCount, ...size } = await readImage(
       await sharp(await photo({ width: 120, height: 80 }))
         .toFormat(format)
         .toBuffer(),
     );
-    expect(size).toEqual({ width: 120, height: 80 });
+    expect([size, pageCount]).toEqual([{ width: 120, height: 80 }, 1]);
     expect(await sharp(cover.bytes).metadata()).toMatchObject({ ...size, mediaType: cover.mediaType });
   },
 );

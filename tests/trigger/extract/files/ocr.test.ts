@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import sharp from "sharp";
 import { expect, test } from "vitest";
-import { readTextInImage, readTextInPages } from "../../../../trigger/extract/files/ocr.js";
-import { readOcrLanguages } from "../../../../trigger/extract/files/ocr-languages.js";
+import { readTextInImage, readTextInPages, unreadPagesWarning } from "../../../../trigger/extract/files/ocr.js";
+import { ocrLanguageWarning, readOcrLanguages } from "../../../../trigger/extract/files/ocr-languages.js";
 import { readPdf } from "../../../../trigger/extract/files/pdf.js";
 import { imageWithText, pdf, photo, scannedPage, scannedPdf } from "../../../support/files.js";
 
@@ -151,4 +151,18 @@ test.each([
   ["../eng", "not a Tesseract language code"],
 ])("INTAKE_OCR_LANGUAGES=%s is refused", (INTAKE_OCR_LANGUAGES, message) => {
   expect(() => readOcrLanguages({ INTAKE_OCR_LANGUAGES })).toThrow(message);
+});
+
+test("a TIFF with more pages than are read says so", () => {
+  expect([50, 51].map(unreadPagesWarning)).toEqual([null, expect.stringContaining("first 50 of this TIFF's 51 pages")]);
+});
+
+test.each([
+  ["fra", "Nous vous remercions d'avoir renouvele votre place dans le port pour toute la saison prochaine."],
+  ["deu", "Wir danken Ihnen, dass Sie Ihren Liegeplatz im Hafen auch fur das kommende Jahr behalten wollen."],
+  ["nld", "Wij danken u dat u uw ligplaats in de haven ook voor het komende jaar heeft willen verlengen."],
+  [undefined, "Thank you for renewing your mooring in the outer harbour for the whole of the coming year."],
+  [undefined, "Boulangerie de la gare, pains et viennoiseries"],
+])("the language to install is %s for %j", async (code, text) => {
+  expect((await ocrLanguageWarning(text, {}))?.match(/=eng,(\w+), and choose "Read again"/)[1]).toBe(code);
 });

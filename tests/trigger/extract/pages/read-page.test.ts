@@ -17,7 +17,7 @@ describe("the main text", () => {
     const { text } = read(`${ARTICLE}<title>Hives</title><nav><a href="/">Home</a></nav>
       <div id="cookie-notice">${prose("a", "b", "c", "d", "e")}</div>
       <div class="sidebar-layout"><article><h1>Hives</h1>${prose("Honey")}<div class="shareBar">Share</div>
-      <p><a href="/other">Read another story</a></p><p hidden>Sent!</p>${prose("Wax", "Pollen")}<h2>More</h2></article>
+      <p><a href="/news/why-the-pears-flowered-early">Read another story</a></p><p hidden>Sent!</p>${prose("Wax", "Pollen")}<h2>More</h2></article>
       <aside>${prose("Offer")}</aside></div><div id="comments">${prose("f", "g", "h", "i", "j")}</div>`);
     expect(text).toBe(passages("Honey", "Wax", "Pollen"));
   });
@@ -99,6 +99,7 @@ describe("metadata", () => {
       read(`<html lang="en-GB"><script type="application/ld+json">{broken</script>${graph}${tags}<p>Text`),
     ).toEqual({
       kind: "article",
+      embedded: new Map(),
       title: "Bees & pears",
       text: "Text",
       html: "<p>Text</p>",

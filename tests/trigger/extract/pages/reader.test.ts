@@ -37,8 +37,8 @@ describe("an article's HTML", () => {
     ['<p>Read it in <a href="../log">the log</a>.</p>', `<p>Read it in <a href="${SITE}/log">the log</a>.</p>`],
     ['<p>Read it in <a href="javascript:go()">the log</a>.</p>', "<p>Read it in the log.</p>"],
     ['<div class="post">Yes</div><div class="post">No</div>', "<hr><p>Yes</p><hr><p>No</p>"],
-    ["<figure><img><figcaption>A drone</figcaption></figure>", ""],
-    ['<div class="share">Share</div><p><a href="/other">Another story</a></p>', ""],
+    ["<figure><img><figcaption>A drone</figcaption></figure>", "<figure><figcaption>A drone</figcaption></figure>"],
+    ['<div class="share">Share</div><p><a href="/why-the-pears-flowered-early">Another story</a></p>', ""],
   ])("turns %s into %s", (markup, html) => {
     expect(htmlOf(markup)).toBe(html);
   });
