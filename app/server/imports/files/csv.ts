@@ -64,17 +64,17 @@ const BACKSLASH_QUOTE = /\\"(?![,;\t|]"?https?:)/g;
 
 /**
  * PHP does not double a quotation mark that follows a backslash. Elsewhere the same two characters end a cell that ends
- * in a backslash, so a file is taken for PHP's only if its program is known for it, or if it cannot be read otherwise.
+ * in a backslash. So the way that the file's program is known for is tried first, and the other if that fails.
  */
 function* withStandardQuotes(text: string, { separator, columns }: Layout): Generator<Row[], string> {
   if (!/\\"(?:"")*(?!")/.test(text)) return text;
-  const standard = () => text.replace(BACKSLASH_QUOTE, '\\""');
-  if (columns.program.hasBackslashQuotes) return standard();
+  const fromPhp = text.replace(BACKSLASH_QUOTE, '\\""');
+  const [likely, other] = columns.program.hasBackslashQuotes ? [fromPhp, text] : [text, fromPhp];
   try {
-    for (const _ of recordsOf(text, separator)) yield [];
-    return text;
+    for (const _ of recordsOf(likely, separator)) yield [];
+    return likely;
   } catch {
-    return standard();
+    return other;
   }
 }
 

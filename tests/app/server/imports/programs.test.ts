@@ -42,6 +42,7 @@ test("wallabag's CSV has the day first", async () => {
 
 test.each([
   ["in wallabag's content", 'Title;URL;Content;"MIME Type";"Creation date"', 'a = \\"b\\"; c = ""d""', ";;"],
+  ["in wallabag's CSV that a spreadsheet has saved", 'Title;URL;Content;"MIME Type";"Creation date"', 'a\\""', ";;"],
   ["in any CSV that cannot be read otherwise", "Title;URL;Note", 'a \\"b\\" c', ""],
   ["at the end of a standard CSV's cell", "Title;URL;Note", "C:\\", ""],
 ])("a backslash before a quotation mark %s hides no row", async (_, header, cell, rest) => {
