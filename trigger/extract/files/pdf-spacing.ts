@@ -36,8 +36,10 @@ function asSpacedLine(layer: Layer, characters: string[], glyphs: number[]): Spa
     return Array.from({ length: index - from }, (_, by) => from + by).filter((space) => characters[space]);
   });
   const spaces = spacesBefore.filter((found) => found.length > 0);
-  if (spaces.length < glyphs.length / 2) return undefined;
-  if (glyphs.filter((index) => /\p{L}/u.test(characters[index] ?? "")).length < glyphs.length * 0.6) return undefined;
+  if (spaces.length < spacesBefore.length * 0.6) return undefined;
+  // Figures and formulas are spaced out on purpose.
+  const text = glyphs.map((index) => characters[index]).join("");
+  if (text.replace(/\P{L}/gu, "").length < text.length * 0.6 || /\p{Sm}/u.test(text)) return undefined;
 
   const isWide = findWideGaps(layer, glyphs);
   if (!isWide) return undefined;
@@ -71,7 +73,10 @@ function findWideGaps(layer: Layer, glyphs: number[]): boolean[] | undefined {
   };
   const unevenness = (excess: number[]) => excess.reduce((sum, by) => sum + Math.min(Math.abs(by), WORD_SPACE), 0);
   const [byGap, byPitch] = [excessOf(gaps), excessOf(pitches)];
-  return (unevenness(byPitch) < unevenness(byGap) ? byPitch : byGap).map((by) => by > WORD_SPACE);
+  const excess = unevenness(byPitch) < unevenness(byGap) ? byPitch : byGap;
+  // Where some stand much closer than the others, those are the words, and the usual gap is a true space.
+  if (excess.filter((by) => by < -WORD_SPACE).length > excess.length / 10) return undefined;
+  return excess.map((by) => by > WORD_SPACE);
 }
 
 /** Where a glyph starts, and the room that its font gives it, in points. */

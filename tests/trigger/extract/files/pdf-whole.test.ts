@@ -45,6 +45,8 @@ describe("letters that are placed one by one", () => {
   test.each([
     ["an alphabet", "(a b c d e f g h) Tj", "a b c d e f g h"],
     ["a table's cells", atPitch("ABCD EFGH", 40), "A B C D E F G H"],
+    ["a formula", "(if a = b  or c < d) Tj", "if a = b or c < d"],
+    ["short words", "(a is b, c is d  e f g) Tj", "a is b, c is d e f g"],
     ["figures", atPitch("1234 5678", 14), "1 2 3 4 5 6 7 8"],
   ])("stay apart in %s", async (_, operators, text) => {
     expect(await textOf(operators)).toBe(text);
