@@ -12,6 +12,7 @@ export {
   switchEngine,
   takeBackSteps,
 } from "./library/engine/sweep.js";
+export { withLockedItems } from "./library/items/actions.js";
 export { hasFullDisk, noteDiskFull } from "./library/items/health.js";
 export { hideSecrets } from "./library/log.js";
 export { OBSERVER_TASK_PREFIX } from "./library/observers/observer-tasks.js";

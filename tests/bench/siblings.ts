@@ -1,13 +1,13 @@
 // Finishing a child and claiming the work that follows, with few siblings and with many. The window is full in both, since letting the
 // next child in is work that a half-empty window is spared, whatever the size of the family.
 import { openDatabase } from "../../db/connection/connect.js";
-import { claimWork } from "../../db/ledger/functions/claim-work.js";
+import { poll } from "../../db/ledger/functions/claim-work.js";
 import { finishStep } from "../../db/ledger/functions/finish-step.js";
-import { addChildren } from "../../db/ledger/functions/record-progress.js";
+import { recordProgress } from "../../db/ledger/functions/record-progress.js";
 import { startAttempt } from "../../db/ledger/functions/start-attempt.js";
 import { startItems } from "../../db/ledger/functions/start-items.js";
 import { stepFromJson } from "../../db/ledger/schema/steps.js";
-import { call, heldBy } from "../../db/ledger/transition.js";
+import { call } from "../../db/ledger/transition.js";
 import { runMigrations } from "../../db/migrations/migrate.js";
 import { median, newDatabase, report, secondsOf } from "./measuring.js";
 import { nothing } from "./project/trigger/nothing.js";
@@ -21,24 +21,24 @@ async function finishingMs(cluster: string, siblings: number) {
   const claims = new Map();
   const commit = async (transition, args) => (await call(db, { subscriptions: [] }, transition, args)).result;
   const claim = async () => {
-    for (const { step } of (await commit(claimWork, { engine: { kind: "embedded" } })).steps)
-      claims.set(step.id, stepFromJson(step));
+    const { work } = await call(db, { subscriptions: [], engine: { kind: "embedded" }, claims: "all" }, poll, {});
+    for (const { step, dispatchId } of work.offers) claims.set(step.id, { ...stepFromJson(step), dispatchId });
   };
   const take = async (isWanted) => {
     while (![...claims.values()].some(isWanted)) await claim();
-    const { id: stepId, itemId, task } = [...claims.values()].find(isWanted);
-    await commit(startAttempt, { itemId, stepId, task, runId: stepId, runAttempt: 1 });
+    const { id: stepId, itemId, task, dispatchId } = [...claims.values()].find(isWanted);
+    await commit(startAttempt, { itemId, stepId, dispatchId, task, runId: stepId, runAttempt: 1 });
     claims.delete(stepId);
-    return { itemId, stepId, runId: stepId, attempt: 1 };
+    return { item: itemId, step: stepId, state: "running", run: stepId, attempts: 1 };
   };
-  const finish = (holder) => commit(finishStep, { guard: heldBy(holder) }).then(claim);
+  const finish = (guard) => commit(finishStep, { guard }).then(claim);
 
   const step = nothing.with({});
   const children = Array.from({ length: siblings }, (_, n) => ({ key: String(n), step }));
   for (let added = 0; added < CHILDREN; added += siblings) {
     await commit(startItems, { items: [{ step }], bulk: false });
     const parent = await take(({ parentId }) => !parentId);
-    await commit(addChildren, { guard: heldBy(parent), children });
+    await commit(recordProgress, { guard: parent, children });
     await finish(parent);
   }
 

@@ -8,20 +8,22 @@ import { call, type FollowUp, type Transition } from "../../db/ledger/transition
 import { caller, database } from "./connection.js";
 import { followUp, type Runs } from "./engine/dispatch.js";
 
-/** Runs a further transition inside the same transaction. */
-export type Within = <Args extends object, Result>(
+type Within = <Args extends object, Result>(
   transition: Transition<Args, Result>,
   args: NoInfer<Args>,
 ) => Promise<Result>;
 
 export type CommitOptions<Result> = {
   /** Queries of the caller's, which commit with the transition. They hold its items' locks, and no other. */
-  write?: (result: Result, tx: Transaction, within: Within) => unknown;
-  /** A transaction of the application's to run in. The application then commits, and calls `dispatch()`. */
+  write?: (result: Result, tx: Transaction) => unknown;
+  /** A transaction to run in: that of a `write`, or the application's, which then commits and calls `dispatch()`. */
   tx?: Client;
   /** Is filled with the runs that are started for what was committed. Even a long-lived process then waits for them. */
   runs?: Runs;
 };
+
+/** Intake's own open transactions. A transition that is given one as its `tx` joins it, and is followed up with it. */
+const ownTransactions = new WeakMap<Client, Within>();
 
 /** Commits a transition, which by itself is one round trip. Once it has committed, it does not throw. */
 export async function commit<Args extends object, Result>(
@@ -30,6 +32,8 @@ export async function commit<Args extends object, Result>(
   { write, tx, runs }: CommitOptions<NoInfer<Result>> = {},
 ): Promise<Result> {
   if (tx && write) throw new TypeError("Give `tx` or `write`, not both. With a `tx`, make your own writes in it.");
+  const joined = tx && ownTransactions.get(tx);
+  if (joined) return joined(transition, args);
   if (tx) return (await call(tx, caller({ within: "application" }), transition, args)).result;
 
   for (let isRepeat = false; ; isRepeat = true) {
@@ -47,7 +51,8 @@ export async function commit<Args extends object, Result>(
         ? await run(undefined, transition, args)
         : await database().transaction(async (own) => {
             const first = await run(own, transition, args);
-            await write(first, own, (one, given) => run(own, one, given));
+            ownTransactions.set(own, (one, given) => run(own, one, given));
+            await write(first, own);
             return first;
           });
     } catch (error) {

@@ -189,14 +189,24 @@ export async function deleteItems(
   options: Scope & { status?: ItemStatus; only?: (tx: Transaction, itemIds: string[]) => Promise<string[]> } = {},
 ): Promise<string[]> {
   const { status, only } = options;
-  const args = { itemIds, owner: ownerIn(options), status };
-  if (!only) return commit(cancelling.deleteItems, args);
-  let deleted: string[] = [];
-  await commit(lockItems, args, {
-    async write(locked, tx, within) {
-      const chosen = new Set(await only(tx, locked));
-      deleted = await within(cancelling.deleteItems, { itemIds: locked.filter((id) => chosen.has(id)) });
-    },
+  if (!only) return commit(cancelling.deleteItems, { itemIds, owner: ownerIn(options), status });
+  return withLockedItems(itemIds, options, async (tx, locked) => {
+    const chosen = new Set(await only(tx, locked));
+    return commit(cancelling.deleteItems, { itemIds: locked.filter((id) => chosen.has(id)) }, { tx });
   });
-  return deleted;
+}
+
+/**
+ * Locks those of the items that match, so that `act` can choose what to do from what is true of them. An action that it
+ * calls with its `tx` commits with it.
+ */
+export async function withLockedItems<Result>(
+  itemIds: string[],
+  options: Scope & { status?: ItemStatus },
+  act: (tx: Transaction, locked: string[]) => Promise<Result>,
+): Promise<Result> {
+  const results: Result[] = [];
+  const args = { itemIds, owner: ownerIn(options), status: options.status };
+  await commit(lockItems, args, { write: async (locked, tx) => results.unshift(await act(tx, locked)) });
+  return results[0] as Result;
 }

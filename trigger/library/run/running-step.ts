@@ -13,7 +13,7 @@ import {
   storable,
 } from "../../../db/ledger/step-spec.js";
 import { cleanText } from "../../../db/text.js";
-import type { Within } from "../commit.js";
+import { commit } from "../commit.js";
 import { database } from "../connection.js";
 import { type Reason, StepError } from "../failures.js";
 import { ATTEMPT, type Attempt } from "./attempt.js";
@@ -141,13 +141,13 @@ export class RunningStep<Input> {
   /** Commits your writes, the end of the step and the start of what follows it, all or nothing. */
   finish({ next, background, result, write }: Outcome = {}): Promise<boolean> {
     const choose = typeof background === "function" ? background : undefined;
-    const writeWithIt = async ({ is }: { is: string }, tx: Transaction, within: Within) => {
+    const writeWithIt = async ({ is }: { is: string }, tx: Transaction) => {
       this.#attempt.signal.throwIfAborted();
       if (is !== "finished") return;
       await write?.(tx);
       const specs = (await choose?.(tx)) ?? [];
       if (specs.length > 0)
-        await within(startSideSteps, { itemId: this.itemId, specs, bulk: this.bulk, info: this.info });
+        await commit(startSideSteps, { itemId: this.itemId, specs, bulk: this.bulk, info: this.info }, { tx });
     };
     const given = Array.isArray(background) ? background : [];
     const outcome = { next, background: given, result: storable("The result", result, MAX_INPUT_BYTES) };
