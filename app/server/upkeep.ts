@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { deleteExpiredSessions } from "../../db/access/sessions.js";
 import { analyzeGrownTables } from "../../db/connection/analyze.js";
@@ -27,6 +28,8 @@ async function reindexOutdated(signal: AbortSignal): Promise<void> {
 export function startUpkeep({ retentionDays, databaseUrl, triggerDev }: Config, idleness: Idleness): () => void {
   const stopped = new AbortController();
   const { signal } = stopped;
+  // Every job waits on it.
+  setMaxListeners(0, signal);
 
   async function repeat(what: string, everyMs: number, work: () => unknown): Promise<void> {
     let isFailing = false;

@@ -22,7 +22,7 @@ export const retryStep: Transition<Retry & { guard: Guard }, number | null> = {
   create function intake.retry_step(guard intake.guard, cause intake.cause, backoff_ms integer, refund_attempt boolean, in_new_run boolean)
   returns float8 language plpgsql as $$
   declare
-    step intake.steps := intake.lock_step(guard);
+    step intake.steps := intake.lock_step(guard, with_row => false);
     -- A requested wait counts only when it is longer than the backoff.
     wait_ms float8 := greatest(backoff_ms, cause."requestedWaitMs");
     next_run text;
@@ -30,7 +30,7 @@ export const retryStep: Transition<Retry & { guard: Guard }, number | null> = {
     if step.id is null then
       -- It may be a repeated call, after a commit whose reply was lost.
       guard.state := 'retry_wait';
-      step := intake.lock_step(guard);
+      step := intake.lock_step(guard, with_row => false);
       return case when step.id is not null and not in_new_run then greatest(0, extract(epoch from step.next_run_at - intake.now()) * 1000) end;
     end if;
 

@@ -149,7 +149,7 @@ export const recordStandstill: Transition<Standstill & { guard: Guard }, boolean
   create function intake.record_standstill(guard intake.guard, awaits_deploy boolean, is_suspended boolean)
   returns boolean language plpgsql as $$
   declare
-    step intake.steps := intake.lock_step(guard);
+    step intake.steps := intake.lock_step(guard, with_row => false);
   begin
     if step.id is null then return false; end if;
     -- A run that is suspended in a wait of its own has no process that could die. It says when it resumes.

@@ -29,7 +29,7 @@ export const recordProgress: Transition<Progress & { guard: Guard }, boolean> = 
     guard intake.guard, memo jsonb default null, warnings intake.cause[] default null, children intake.child[] default null)
   returns boolean language plpgsql as $$
   declare
-    parent intake.steps := intake.lock_step(guard);
+    parent intake.steps := intake.lock_step(guard, with_row => num_nonnulls(memo, warnings, children) = 0);
   begin
     if parent.id is null then return false; end if;
     -- The run is at work, so looks at it are no longer far apart, as they were if it had been suspended.

@@ -92,11 +92,11 @@ export const run = /* sql */ `
   $$;
 
   -- Locks the item, and then returns its step if that is as the guard says. Otherwise every field is null.
-  create function intake.lock_step(guard intake.guard) returns intake.steps language plpgsql as $$
+  create function intake.lock_step(guard intake.guard, with_row boolean default true) returns intake.steps language plpgsql as $$
   declare
     step intake.steps;
   begin
-    perform intake.lock_item(guard.item);
+    perform intake.lock_item(guard.item, with_row => with_row);
     select * into step from intake.steps
     where id = guard.step and state = guard.state and run_id is not distinct from guard.run and attempts = guard.attempts
     for no key update;
@@ -105,11 +105,13 @@ export const run = /* sql */ `
 
   -- Every field is null if the item is missing, or another owner's. An application's transaction changes its own row
   -- and then calls Intake, so a mirrored row is locked before its item: the other order would deadlock with that.
-  create function intake.lock_item(item_id text, owner text default null) returns intake.items language plpgsql as $$
+  -- A transition that cannot change the row leaves it alone, since a task may call it while holding that row.
+  create function intake.lock_item(item_id text, owner text default null, with_row boolean default true)
+  returns intake.items language plpgsql as $$
   declare
     item intake.items;
   begin
-    perform intake.row_of(mirror, item_id) from intake.mirrors() mirror;
+    if with_row then perform intake.row_of(mirror, item_id) from intake.mirrors() mirror; end if;
     select * into item from intake.items where id = item_id and items.owner = coalesce(lock_item.owner, items.owner) for no key update;
     perform intake.read_clock();
     return item;

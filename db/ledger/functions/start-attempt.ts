@@ -37,7 +37,7 @@ export const startAttempt: Transition<AttemptRequest, AttemptOutcome> = {
     step intake.steps;
     dispatch intake.dispatches;
   begin
-    perform intake.lock_item(item_id);
+    perform intake.lock_item(item_id, with_row => false);
     select * into step from intake.steps where id = step_id and steps.item_id = item_id and steps.task = task for no key update;
     -- A run may start before the engine's answer has been recorded. It then shows that it is the one for this dispatch.
     select * into dispatch from intake.dispatches
@@ -48,7 +48,7 @@ export const startAttempt: Transition<AttemptRequest, AttemptOutcome> = {
       return jsonb_build_object('is', 'started', 'step', step);
     elsif dispatch.id is null or dispatch.run_attempt >= run_attempt then
       return '{"is": "refused"}';
-    elsif step.attempts > 0 and (intake.lock_step(reviewed)).id is null then
+    elsif step.attempts > 0 and (intake.lock_step(reviewed, with_row => false)).id is null then
       return jsonb_build_object('is', 'to_review', 'step', step);
     end if;
 

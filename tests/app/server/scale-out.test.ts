@@ -2,7 +2,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TriggerClient } from "@trigger.dev/sdk";
 import { afterAll, describe, expect, test } from "vitest";
-import { WINDOW_PER_HOST } from "../../../db/ledger/functions/fill-window.js";
+import { WINDOW_PER_HOST } from "../../../db/ledger/functions/lines.js";
 import { SCHEMA_VERSION } from "../../../db/migrations/index.js";
 import { connect, disconnect, startItem, sweep } from "../../../trigger/index.js";
 import { classifyUrl } from "../../../trigger/tasks/steps.js";
@@ -64,7 +64,9 @@ describe("with two servers", () => {
       { path: "/api/v1/tasks/enrich-item/trigger" },
     ]);
     for (const [index, { body }] of triggers.entries()) {
-      expect(JSON.parse(body.payload)).toEqual({ json: { itemId: id, stepId: steps[index].id } });
+      expect(JSON.parse(body.payload)).toEqual({
+        json: { itemId: id, stepId: steps[index].id, dispatchId: expect.any(String) },
+      });
       // No parent: cancelling one run must not cancel the run of its successor.
       expect(body.options).toEqual({
         payloadType: "application/super+json",
@@ -115,7 +117,7 @@ test("with no server, the tasks dispatch successors, release bulk work, and outl
   for (const { url } of sources) ids.push(await first.save(url, { bulk: true }));
   const slow = await first.save(heldPage(last).url, { info: { receiver: "slow" } });
   await until("the window to be dispatched", async () => {
-    return (await first.sql("select from intake.steps where state = 'pending' and released")).length === 0;
+    return (await first.sql("select from intake.dispatches where not accepted")).length === 0;
   });
   await Promise.all([first.kill("SIGTERM"), second.kill("SIGTERM")]);
   expect(ids.flatMap(triggersOf)).toHaveLength(WINDOW_PER_HOST);

@@ -1,10 +1,12 @@
 // The application's own table and database client. No engine runs, so a cancel stands for any failure.
 import { sql as raw } from "drizzle-orm";
 import { drizzle as onPg } from "drizzle-orm/node-postgres";
+import { integer, pgTable, text } from "drizzle-orm/pg-core";
 import { CamelCasePlugin, Kysely, PostgresDialect } from "kysely";
 import pg from "pg";
-import { afterAll, beforeEach, describe, expect, test } from "vitest";
+import { afterAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { checkMirrors } from "../../../db/ledger/functions/mirrors.js";
+import { installMirror } from "../../../db/ledger/mirror.js";
 import * as intake from "../../../trigger/index.js";
 import { commit } from "../../../trigger/library/commit.js";
 import { createTestDatabase, onPostgres } from "../../support/database.js";
@@ -119,6 +121,140 @@ describe("a mirror", () => {
     );
     expect(await intake.claimFailedRetry("1")).toBe(false);
   });
+});
+
+describe("the application's row", () => {
+  const trigger = (options?) => intake.itemFailureHooks.trigger("pack", { itemId: 1 }, options);
+  const check = () => commit(checkMirrors, {});
+  const claim = (db = sql) => db`update "Orders" set status = 'processing'`;
+  /** Leaves item 1 completed, as a row from before the ledger is. */
+  const complete = () => sql`update "Orders" set status = 'done'`.then(() => start(1));
+
+  test("is a claim when it is set to processing: the trigger that follows puts its item back to work", async () => {
+    await complete();
+    await claim();
+    await check();
+    await trigger();
+    expect((await intake.getItem("1")).status).toBe("processing");
+    await intake.cancelItem("1");
+    expect(await row()).toEqual(CANCELLED);
+  });
+
+  test("is put right if no trigger follows its claim in a few minutes", async () => {
+    await complete();
+    await claim();
+    await sql`update intake.doubtful_rows set due_at = due_at - interval '5 minutes'`;
+    await check();
+    expect((await row()).status).toBe("done");
+  });
+
+  test("takes its item and the item's payload with it when it is deleted, unless it is put back", async () => {
+    await trigger();
+    await sql.begin(async (tx) => {
+      await tx`delete from "Orders"`;
+      await tx`insert into "Orders" (id) values (1)`;
+    });
+    expect(await intake.getItem("1")).toBeDefined();
+    await sql`delete from "Orders"`;
+    expect([await intake.getItem("1"), [...(await sql`table intake.steps`)]]).toEqual([undefined, []]);
+  });
+
+  test("leaves alone an item of the same id that the mirror does not follow", async () => {
+    await intake.startItem({ id: "1", step: { ...step, task: "ship" } });
+    await sql`delete from "Orders"`;
+    expect(await intake.getItem("1")).toBeDefined();
+  });
+
+  test("is not read by a sweep while all is well", async () => {
+    await sql`insert into "Orders" (id) select generate_series(2, 50)`;
+    await intake.startItems(Array.from({ length: 50 }, (_, n) => ({ id: String(n + 1), step })));
+    await check();
+    const read = await intake.database().transaction(async (tx) => {
+      const count = async () =>
+        (
+          await tx.execute(
+            raw`select pg_stat_get_xact_tuples_returned('"Orders"'::regclass) + pg_stat_get_xact_tuples_returned('"Orders_pkey"'::regclass) as rows`,
+          )
+        )[0].rows;
+      const before = await count();
+      await commit(checkMirrors, { everyProblem: true }, { tx });
+      return (await count()) - before;
+    });
+    expect(read).toBe(0);
+  });
+
+  test("from before is retried with the task for its kind, and with its whole id", async () => {
+    const id = "1840219377104650241";
+    await sql.unsafe(
+      `alter table "Orders" alter id type bigint, add kind text; insert into "Orders" (id, status, kind) values (${id}, 'failed', 'upload')`,
+    );
+    const existing = ["link", "upload"].map((kind) => ({
+      where: { kind },
+      task: `read-${kind}`,
+      payload: { itemId: "id" },
+    }));
+    await intake.mirrorStatus({ ...MIRROR, startsAt: undefined, existing });
+    expect(await intake.claimFailedRetry(id)).toBe(true);
+    expect((await intake.getItem(id)).steps.at(-1)).toMatchObject({ task: "read-upload", input: { itemId: id } });
+  });
+
+  test("may have drizzle columns that are named by casing", async () => {
+    await sql`alter table "Orders" rename problem to last_problem`;
+    const { id, status, lastProblem } = pgTable("Orders", { id: integer(), status: text(), lastProblem: text() });
+    await intake.mirrorStatus({ id, status, failure: lastProblem, values: MIRROR.values });
+    await start(1).then(() => intake.cancelItem("1"));
+    expect([...(await sql`select last_problem from "Orders"`.values())]).toEqual([[CANCELLED.problem]]);
+  });
+
+  test.runIf(onPostgres)(
+    "can be changed before a trigger in one transaction, while its item ends, with no deadlock",
+    async () => {
+      await start(1);
+      let cancelling: Promise<boolean>;
+      await onPg(pool).transaction(async (tx) => {
+        await tx.execute(raw`update "Orders" set problem = 'edited'`);
+        cancelling = intake.cancelItem("1");
+        await expect
+          .poll(() => sql`select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`)
+          .toHaveLength(1);
+        await intake.itemFailureHooks.trigger("pack", { itemId: 1, edited: true }, { tx });
+      });
+      expect([await cancelling, await row()]).toEqual([true, CANCELLED]);
+    },
+  );
+
+  test.runIf(onPostgres)(
+    "that row-level security hides is reported, when the mirror is set up and when it is written",
+    async () => {
+      const role = `limited_${crypto.randomUUID().slice(0, 8)}`;
+      await sql.unsafe(`create role ${role}; grant all on schema intake to ${role}; grant all on all tables in schema intake, public to ${role};
+      alter table "Orders" enable row level security`);
+      const asRole = (body) =>
+        intake.database().transaction((tx) => tx.execute(raw.raw(`set local role ${role}`)).then(() => body(tx)));
+      await expect(asRole((tx) => installMirror(tx, MIRROR))).rejects.toThrow(
+        /Row-level security hides.*create policy/,
+      );
+
+      await start(1);
+      await asRole((tx) => intake.cancelItem("1", { tx }));
+      expect((await intake.getHealth()).mirrorProblem).toContain("row-level security");
+      await sql.unsafe(`create policy intake on "Orders" to ${role} using (true)`);
+      await asRole((tx) => commit(checkMirrors, { everyProblem: true }, { tx }));
+      expect([await row(), (await intake.getHealth()).mirrorProblem]).toEqual([CANCELLED, null]);
+    },
+  );
+});
+
+test("a Retry joins the application's transaction, so that ten clicks charge once and a refused charge retries nothing", async () => {
+  await start(1).then(() => intake.cancelItem("1"));
+  const click = (charge) =>
+    intake.database().transaction(async (tx) => (await intake.claimFailedRetry("1", { tx })) && charge());
+  await expect(click(() => Promise.reject(new Error("over quota")))).rejects.toThrow("over quota");
+  expect(await row()).toEqual(CANCELLED);
+
+  const charge = vi.fn();
+  await Promise.all(Array.from({ length: 10 }, () => click(charge)));
+  expect([charge.mock.calls.length, (await row()).status]).toEqual([1, "processing"]);
 });
 
 test.each([

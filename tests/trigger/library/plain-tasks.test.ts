@@ -2,11 +2,16 @@ import { join } from "node:path";
 import { idempotencyKeys, runs, tasks } from "@trigger.dev/sdk";
 import {
   claimFailedRetry,
+  createItemHooks,
   database,
   defineStep,
+  dispatch,
   getHealth,
   getItem,
   itemFailureHooks,
+  listChildren,
+  listEvents,
+  recordTriggers,
   requeue,
   StepError,
 } from "intake";
@@ -105,6 +110,191 @@ describe("a trigger", () => {
   });
 });
 
+describe("a trigger on an item that exists", () => {
+  test("of another task leaves a failure standing, and Retry open", async () => {
+    const { id: itemId } = await run({ failures: 3 });
+    expect(await run({ itemId, name: "thumbnail" }, { task: "wraps-hook" })).toMatchObject({
+      status: "failed",
+      steps: [{}, { role: "side", state: "succeeded" }],
+    });
+    expect(await claimFailedRetry(itemId)).toBe(true);
+    await kit.settle(itemId);
+  });
+
+  test("of the child that failed takes its place, and the item's other work is resumed", async () => {
+    const itemId = crypto.randomUUID();
+    await database().transaction(async (tx) => {
+      await itemFailureHooks.trigger("work", { itemId, name: "root" }, { tx, delay: "1h" });
+      await itemFailureHooks.trigger("rejects", { itemId, value: "no" }, { tx });
+    });
+    const stop = kit.stub("work", () => new Promise(() => {}));
+    await dispatch();
+    await expect.poll(async () => (await getItem(itemId)).status).toBe("failed");
+    stop();
+
+    onTestFinished(kit.stub("rejects", ({ value }) => value));
+    const item = await run({ itemId, value: "yes" }, { task: "rejects" });
+    expect(item).toMatchObject({ status: "completed", notes: ["root"], steps: [{}, {}, {}, { result: "yes" }] });
+  });
+
+  test("with restart puts a completed item back to work, and its failure counts", async () => {
+    const { id: itemId } = await run({});
+    expect((await run({ itemId, name: "again", failures: 3 }, { restart: true })).status).toBe("failed");
+  });
+
+  test("is merged with an identical step that has not started, and not with one that has", async () => {
+    const payload = { itemId: "essay", name: "read" };
+    await database().transaction(async (tx) => {
+      for (const _ of [1, 2]) await itemFailureHooks.trigger("work", payload, { tx });
+    });
+    const stub = vi.fn().mockImplementationOnce(() => itemFailureHooks.trigger("work", payload));
+    onTestFinished(kit.stub("work", stub));
+    expect((await kit.settle("essay")).status).toBe("completed");
+    expect(stub).toHaveBeenCalledTimes(2);
+  });
+
+  test("still runs if the root step gives way to its fallback", async () => {
+    const itemId = crypto.randomUUID();
+    const fallback = await itemFailureHooks.step("work", { itemId, name: "fallback" });
+    await database().transaction(async (tx) => {
+      await itemFailureHooks.trigger("work", { itemId, name: "first", failures: 1, permanent: true }, { tx, fallback });
+      await itemFailureHooks.trigger("work", { itemId, name: "receipt" }, { tx, delay: "1h" });
+    });
+    expect([(await kit.settle(itemId)).status, await notesOf(itemId)]).toEqual([
+      "completed",
+      ["first", "fallback", "receipt"],
+    ]);
+  });
+
+  test("throws if it is another owner's, and a batch with such a trigger adds nothing", async () => {
+    const owned = createItemHooks({ item: ({ itemId, userId }) => ({ id: itemId, owner: userId }) });
+    const [diary, other] = ["diary", "other"].map((itemId) => ({ itemId, name: "first", userId: "bob" }));
+    await owned.trigger("work", { ...diary, userId: "ann" });
+    await expect(owned.trigger("work", diary)).rejects.toThrow("another owner");
+    await expect(owned.batchTrigger("work", [{ payload: other }, { payload: diary }])).rejects.toThrow("another owner");
+    expect([(await kit.settle("diary")).steps.length, await getItem("other")]).toEqual([1, undefined]);
+  });
+});
+
+describe("as with tasks.trigger", () => {
+  test("the handle is the run's, also for a delay and for a repeated key", async () => {
+    const [payload, options] = [
+      { itemId: "handled", name: "first" },
+      { idempotencyKey: "a", delay: "1h" },
+    ];
+    const handle = await itemFailureHooks.trigger("work", payload, options);
+    const { steps } = await kit.settle("handled");
+    expect(handle).toEqual({
+      itemId: "handled",
+      taskIdentifier: "work",
+      id: steps[0].runId,
+      publicAccessToken: expect.any(String),
+    });
+    expect(await itemFailureHooks.trigger("work", payload, options)).toMatchObject({
+      id: handle.id,
+      publicAccessToken: expect.any(String),
+    });
+  });
+
+  test("a batch starts each of its items, and its key keeps it from doing so twice", async () => {
+    const items = Array.from({ length: 30 }, (_, n) => ({ payload: { itemId: `batch-${n}`, name: "first" } }));
+    const { runCount, runs: handles } = await itemFailureHooks.batchTrigger("work", items, {
+      idempotencyKey: "nightly",
+    });
+    await kit.settle("batch-0");
+    await itemFailureHooks.batchTrigger("work", items, { idempotencyKey: "nightly" });
+    expect(runCount).toBe(30);
+    for (const { itemId, id } of handles)
+      expect((await kit.settle(itemId)).steps).toMatchObject([{ runId: id ?? expect.any(String), state: "succeeded" }]);
+  });
+
+  test("a payload arrives as it was given, however large", async () => {
+    const row = { vessel: "Petrel", berth: "B\0", fee: 120 };
+    const item = await run({ row, text: "x".repeat(5_000_000) }, { task: "returns-payload" });
+    expect(item.steps[0].result).toEqual([JSON.stringify(row), 5_000_000]);
+  });
+
+  test("a BigInt is an item's id, and a number that has been rounded is not", async () => {
+    expect((await run({ itemId: 1840219377104650241n }, { task: "returns-payload" })).id).toBe("1840219377104650241");
+    await expect(run({ itemId: 2 ** 60 })).rejects.toThrow("rounded");
+  });
+
+  test.each([
+    [{ delay: "10 minutes" }, "delay"],
+    [{ ttl: "a while" }, "ttl"],
+  ])("an option that the engine would ignore is refused: %o", async (options, word) => {
+    await expect(run({}, options)).rejects.toThrow(word);
+  });
+
+  test("a run is pinned to a version by its option or its variable, and a Retry takes the current code", async () => {
+    vi.stubEnv("TRIGGER_VERSION", "20300101.1");
+    vi.stubEnv("TRIGGER_EXTERNAL_DEPLOYMENT_ID", "abc123");
+    onTestFinished(() => void vi.unstubAllEnvs());
+    expect((await run({}, { version: "20300102.1" })).steps[0].triggerOptions.version).toBe("20300102.1");
+    const { id } = await run({ failures: 3 });
+    await claimFailedRetry(id);
+    expect((await kit.settle(id)).steps.map(({ triggerOptions }) => triggerOptions)).toEqual([
+      { version: "20300101.1", externalDeploymentId: "abc123" },
+      {},
+    ]);
+  });
+
+  test("a Retry of a run that came from outside has that run's options", async () => {
+    const options = { machine: "medium-1x", queue: "task/work", maxDuration: 77, ttl: "3h", metadata: { plan: "pro" } };
+    await kit.trigger("fails-once", { itemId: "outside", userId: "ann" }, options);
+    await claimFailedRetry("outside");
+    const { metadata, ...others } = options;
+    expect(await kit.settle("outside")).toMatchObject({
+      concurrencyKey: "ann",
+      steps: [{}, { result: { ...others, ...metadata } }],
+    });
+  });
+
+  test("a unit test can record the triggers, and then nothing reaches the ledger", async () => {
+    const triggers = recordTriggers();
+    const handle = await itemFailureHooks.trigger("work", { itemId: "unit" }, { delay: "1h" }).finally(triggers.stop);
+    expect(triggers).toEqual([
+      { task: "work", itemId: "unit", payload: { itemId: "unit" }, options: expect.objectContaining({ delay: "1h" }) },
+    ]);
+    expect([handle.id, await getItem("unit")]).toEqual([expect.any(String), undefined]);
+  });
+});
+
+test.each([undefined, null, 0, ""])("a run that is rejected with %j fails its item", async (value) => {
+  expect(await run({ value }, { task: "rejects" })).toMatchObject({ status: "failed", steps: [{ attempts: 2 }] });
+});
+
+test("once gives back what it was given, and does not pay again for a result that it cannot store", async () => {
+  expect(await run({ size: 1_000_000 }, { task: "remembers" })).toMatchObject({
+    notes: ["paid"],
+    steps: [{ result: [true, true] }],
+  });
+  expect(await run({ size: 70_000_000 }, { task: "remembers" })).toMatchObject({
+    notes: ["paid"],
+    steps: [{ state: "failed", error: { message: expect.stringContaining("too large") } }],
+  });
+});
+
+test("what is read for an owner has nothing of what was thrown", async () => {
+  await kit.trigger("fails-once", { itemId: "private", userId: "ann" });
+  expect(JSON.stringify(await getItem("private"))).toContain("keeper@");
+  const shown = [await getItem("private", { owner: "ann" }), await listEvents("private", { owner: "ann" })];
+  expect(shown[0].failureMessage).toBe("It could not be processed (no account).");
+  expect(JSON.stringify(shown)).not.toContain("keeper@");
+});
+
+test("a parent's failure names the child that caused it", async () => {
+  const { events, steps } = await run({ next: [{ name: "good" }, { name: "bad", failures: 3, error: "private" }] });
+  const bad = steps.find(({ parentId, state }) => parentId && state === "failed");
+  expect(events.filter(({ type }) => type === "failed").map(({ disposition }) => disposition.childStepId)).toEqual([
+    undefined,
+    bad.id,
+  ]);
+  expect((await listChildren(bad.parentId, "unsuccessful", { owner: "default" })).children).toMatchObject([
+    { error: null },
+  ]);
+});
+
 describe("an idempotency key", async () => {
   const global = await idempotencyKeys.create("last", { scope: "global" });
 
@@ -136,6 +326,10 @@ describe("an item task that another awaits", () => {
   ])("leaves the outcome to its caller: %o", async (child, result, attempts) => {
     const item = await run({ child }, { task: "awaits" });
     expect(item).toMatchObject({ status: "completed", steps: [{ result }], notes: Array(attempts).fill("awaited") });
+  });
+
+  test("leaves it to a caller that has subscribed to it, too", async () => {
+    expect(await run({}, { task: "subscribes" })).toMatchObject({ status: "completed", steps: [{ result: false }] });
   });
 
   test("can trigger work that must finish", async () => {

@@ -137,7 +137,7 @@ describe("a link", () => {
       activity: { attempts: 1, maxAttempts: 3, waitWasRequested: true, lastFailure: { reason: "source_blocked" } },
     });
     expect((await product.call("POST", `/api/items/${id}/retry`)).status).toBe(409);
-    await product.sql("delete from intake.holds");
+    await product.sql("delete from intake.breakers");
   });
 });
 

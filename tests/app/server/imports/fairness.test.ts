@@ -42,7 +42,7 @@ beforeAll(async () => {
   await product.set("all", { backoffMs: 100 });
 });
 afterEach(async () => {
-  await product.sql("delete from intake.items; delete from intake.holds");
+  await product.sql("delete from intake.items; delete from intake.breakers");
   for (const site of sites) site.unplug();
 });
 afterAll(() => product.remove());

@@ -1,6 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { metadata, schemaTask, task, tasks } from "@trigger.dev/sdk";
-import { currentStep, database, defineStep, itemFailureHooks, registerObservers, StepError } from "intake";
+import { metadata, runs, schemaTask, task, tasks } from "@trigger.dev/sdk";
+import {
+  createItemHooks,
+  currentStep,
+  database,
+  defineStep,
+  itemFailureHooks,
+  registerObservers,
+  StepError,
+} from "intake";
 import { z } from "zod";
 
 /** Leaves a line for the test, and returns how often it has been left. */
@@ -92,4 +100,49 @@ export const defined = schemaTask({
   ...defineStep({ id: "defined", input: z.object({}) }).task,
   ...itemFailureHooks,
   run: async (_, { ctx }) => describeRun(ctx),
+});
+
+export const returnsPayload = task({
+  id: "returns-payload",
+  ...itemFailureHooks,
+  run: async ({ row, text = "" }) => [JSON.stringify(row), text.length],
+});
+
+export const rejects = task({
+  id: "rejects",
+  retry: { maxAttempts: 2 },
+  ...itemFailureHooks,
+  run: ({ value }) => Promise.reject(value),
+});
+
+export const remembers = task({
+  id: "remembers",
+  ...itemFailureHooks,
+  run: async ({ itemId, size }, { ctx }) => {
+    const { due, tags } = await currentStep().once("booking", async () => {
+      await note(itemId, "paid");
+      return { due: new Date(0), tags: new Set(["a"]), text: "x".repeat(size) };
+    });
+    if (ctx.attempt.number === 1) throw new Error("once more");
+    return [due instanceof Date, tags instanceof Set];
+  },
+});
+
+export const subscribes = task({
+  id: "subscribes",
+  ...itemFailureHooks,
+  run: async ({ itemId }) => (await work.triggerAndSubscribe({ itemId, name: "subscribed", failures: 3 })).ok,
+});
+
+export const failsOnce = task({
+  id: "fails-once",
+  retry: { maxAttempts: 1 },
+  ...createItemHooks({
+    item: ({ itemId, userId }) => ({ id: itemId, owner: userId, concurrencyKey: userId }),
+    classify: (error) => error.message.includes("keeper@") && { reason: "no_account" },
+  }),
+  run: async ({ itemId }, { ctx }) => {
+    if ((await note(itemId, "tried")) === 1) throw new Error("No row for keeper@lighthouse.example");
+    return { ...describeRun(ctx), maxDuration: ctx.run.maxDuration, ttl: (await runs.retrieve(ctx.run.id)).ttl };
+  },
 });
