@@ -5,7 +5,7 @@ export { isDatabaseOutage, LedgerMismatchError } from "../db/connection/errors.j
 export { type AttemptError, type Disposition, eventSchema, type ItemEvent } from "../db/ledger/event.js";
 export type { Child } from "../db/ledger/functions/record-progress.js";
 export type { NewItem } from "../db/ledger/functions/start-items.js";
-export type { Column, Mirror } from "../db/ledger/mirror.js";
+export type { Column, ExistingRows, Mirror } from "../db/ledger/mirror.js";
 export type { Policy } from "../db/ledger/policy.js";
 export { CHILD_GROUPS, type ChildGroup, type ChildrenPage } from "../db/ledger/reads/children.js";
 export type { ItemsPage, ItemWithSteps, Scope } from "../db/ledger/reads/item.js";

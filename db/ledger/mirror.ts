@@ -36,7 +36,7 @@ export type Mirror = {
   existing?: ExistingRows | ExistingRows[];
 };
 
-type ExistingRows = {
+export type ExistingRows = {
   /** The rows that this is for, by the values of their columns. The default is all. */
   where?: Record<string, string | number | bigint | boolean | null>;
   /** Where Retry starts: a plain task's id, or a step's definition. */

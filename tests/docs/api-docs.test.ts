@@ -13,7 +13,7 @@ const blocksOf = (page: string, label: string) =>
   [...page.matchAll(new RegExp(`^\`\`\`${label}\n(.*?)^\`\`\`$`, "gms"))].map(([, code]) => code);
 
 /** Each block of code begins with its file's name, and is checked as if it lay in the example's folder. */
-const snippets = [read("docs/writing-a-task.md"), agentsPage]
+const snippets = [read("docs/writing-a-task.md"), read("docs/steps.md"), agentsPage]
   .flatMap((page) => blocksOf(page, "ts"))
   .map((block) => {
     const [, name, code] = /^\/\/ (\S+\.ts)\n(.*)/s.exec(block);

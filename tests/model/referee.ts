@@ -146,11 +146,7 @@ export class Referee {
 
   #checkStep(step, was) {
     const { world } = this;
-    this.expect(
-      step.attempts <= Math.max(step.budget, this.mostAttemptsBySettings),
-      "no step is over its budget",
-      step,
-    );
+    this.expect(step.attempts <= step.budget, "no step is over its budget", step);
     this.expect(!was || was.isOpen || was.state === step.state, "a closed step never changes", { was, step });
     if (!step.isOpen) return this.expect(!step.dispatchId && !step.isInLine, "a closed step waits nowhere", step);
 
@@ -176,8 +172,6 @@ export class Referee {
     const needsLook = step.dispatchId || (step.isInLine && !this.isPaused(step.task));
     this.expect(!needsLook || world.nextWakeUp, "2: the ledger will wake itself", step);
   }
-
-  mostAttemptsBySettings = 0;
 
   #checkPromises(before) {
     const hasFailed = ({ itemId, task, payload }) =>

@@ -1,5 +1,5 @@
 import { claimFailedRetry, dispatch } from "intake";
-import { addBookmark, transaction } from "./db.js";
+import { addBookmark, claimCompleted, deleteBookmark, transaction } from "./db.js";
 import { itemFailureHooks } from "./trigger/hooks.js";
 
 export async function save(userId: string, url: string) {
@@ -15,3 +15,12 @@ export async function save(userId: string, url: string) {
 export async function retry(userId: string, itemId: string) {
   return (await claimFailedRetry(itemId, { owner: userId })) ? 202 : 409;
 }
+
+/** Sets a completed row to `processing`, which only one click can do. The handle is for Realtime. */
+export async function reanalyse(userId: string, itemId: string) {
+  const [claimed] = await claimCompleted(itemId, userId);
+  return claimed && itemFailureHooks.trigger("read-link", { itemId, userId, url: claimed.url });
+}
+
+/** The item goes with its row, and its run is cancelled. */
+export const remove = (userId: string, itemId: string) => deleteBookmark(itemId, userId);

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
+import { runs } from "@trigger.dev/sdk";
 import { database, getItem, listItems, registerObservers } from "intake";
 import { startTestKit } from "intake/testing";
 import { afterAll, expect, test, vi } from "vitest";
@@ -33,7 +34,7 @@ const [failedBefore = "", stuck = "", recent = ""] = old.map(({ id }) => String(
 
 // These read DATABASE_URL as they load, and the kit has only now set it.
 await import("./set-up.js");
-const { retry, save } = await import("./actions.js");
+const { reanalyse, remove, retry, save } = await import("./actions.js");
 const { close } = await import("./db.js");
 afterAll(async () => {
   await close();
@@ -58,7 +59,7 @@ test("a permanent error fails the row at once, with its reason", async () => {
   const id = await save("cy", `${site}/gone`);
   expect(await settled(id)).toEqual({ status: "failed", problem: "gone" });
   expect((await listItems({ owner: "cy", status: "failed" })).items).toMatchObject([
-    { id, failureMessage: "The site answered 404." },
+    { id, failureMessage: "The page is gone." },
   ]);
 });
 
@@ -74,6 +75,26 @@ test("one of several Retries wins, and resumes at the task that failed", async (
     "/album.png",
     "/album.png",
   ]);
+});
+
+test("Re-analyse puts a completed row back to work once, and its outcome counts", async () => {
+  const id = await save("bo", `${site}/moved`);
+  await settled(id);
+  refusals["/moved"] = [404];
+  expect(await reanalyse("cy", id)).toBeUndefined();
+  const handles = (await Promise.all([1, 2].map(() => reanalyse("bo", id)))).filter(Boolean);
+  expect(handles).toMatchObject([{ itemId: id, publicAccessToken: expect.any(String) }]);
+  expect(await settled(id)).toEqual({ status: "failed", problem: "gone" });
+  expect(await runs.retrieve(String(handles[0]?.id))).toMatchObject({ status: "FAILED", tags: [`item_${id}`] });
+});
+
+test("deleting a row takes its item and its payload out of the ledger", async () => {
+  const id = await save("bo", `${site}/private`);
+  await settled(id);
+  await remove("cy", id);
+  expect(await getItem(id)).toBeDefined();
+  await remove("bo", id);
+  expect(await getItem(id)).toBeUndefined();
 });
 
 test("the reaper fails a crashed run, and a row that was stuck before Intake", async () => {

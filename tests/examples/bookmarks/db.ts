@@ -1,5 +1,5 @@
 // The application's queries, in drizzle. `prisma/db.ts` has the same in Prisma.
-import { eq } from "drizzle-orm";
+import { and, eq } from "drizzle-orm";
 import { drizzle } from "drizzle-orm/node-postgres";
 import { pgTable, text, uuid } from "drizzle-orm/pg-core";
 
@@ -8,6 +8,7 @@ const bookmarks = pgTable("bookmarks", {
   userId: text("user_id").notNull(),
   url: text("url").notNull(),
   title: text("title"),
+  status: text("status").notNull().default("processing"),
 });
 
 const db = drizzle(String(process.env.DATABASE_URL));
@@ -17,4 +18,12 @@ export const transaction = (body: (tx: Transaction) => Promise<void>) => db.tran
 export const addBookmark = (tx: Transaction, bookmark: typeof bookmarks.$inferInsert) =>
   tx.insert(bookmarks).values(bookmark);
 export const setTitle = (id: string, title: string) => db.update(bookmarks).set({ title }).where(eq(bookmarks.id, id));
+const ownedBy = (id: string, userId: string) => and(eq(bookmarks.id, id), eq(bookmarks.userId, userId));
+export const claimCompleted = (id: string, userId: string) =>
+  db
+    .update(bookmarks)
+    .set({ status: "processing" })
+    .where(and(ownedBy(id, userId), eq(bookmarks.status, "completed")))
+    .returning();
+export const deleteBookmark = (id: string, userId: string) => db.delete(bookmarks).where(ownedBy(id, userId));
 export const close = () => db.$client.end();

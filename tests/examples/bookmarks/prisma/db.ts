@@ -9,4 +9,7 @@ export const transaction = (body: (tx: Prisma.TransactionClient) => Promise<void
 export const addBookmark = (tx: Prisma.TransactionClient, data: Prisma.BookmarkCreateInput) =>
   tx.bookmark.create({ data });
 export const setTitle = (id: string, title: string) => db.bookmark.update({ where: { id }, data: { title } });
+export const claimCompleted = (id: string, userId: string) =>
+  db.bookmark.updateManyAndReturn({ where: { id, userId, status: "completed" }, data: { status: "processing" } });
+export const deleteBookmark = (id: string, userId: string) => db.bookmark.deleteMany({ where: { id, userId } });
 export const close = () => db.$disconnect();
