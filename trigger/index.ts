@@ -57,7 +57,12 @@ export {
 } from "./library/items/requeue.js";
 export { getSettings, InvalidSettingsError, setSettings } from "./library/items/settings.js";
 export { forgetObserver, migrate, mirrorStatus } from "./library/items/setup.js";
-export { type ItemHandle, type ItemTriggerOptions, recordTriggers } from "./library/items/trigger.js";
+export {
+  type ItemHandle,
+  type ItemTriggerOptions,
+  recordTriggers,
+  type TriggerRecord,
+} from "./library/items/trigger.js";
 export { log } from "./library/log.js";
 export { registerObservers } from "./library/observers/observer-tasks.js";
 export { logObserver, type Observer } from "./library/observers/observers.js";

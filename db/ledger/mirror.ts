@@ -137,12 +137,10 @@ function definitionOf(mirror: Mirror, table: Table) {
   };
 }
 
+type Definition = ReturnType<typeof definitionOf>;
+
 /** Refuses now what could never be written to the table. */
-async function expectWritable(
-  tx: Transaction,
-  found: Table,
-  { status, values, failure }: ReturnType<typeof definitionOf>,
-) {
+async function expectWritable(tx: Transaction, found: Table, { status, values, failure }: Definition) {
   const { name, table, columns, isHidden } = found;
   const word = Object.values(values).find((one) => columns[status]?.includes(one) === false);
   if (word)
@@ -162,36 +160,44 @@ async function expectWritable(
   }
 }
 
-/** Installs or replaces Postgres triggers, so that the row follows whichever process changes the item. */
+/** They are deferred, so that they see the row and its item as the application's transaction leaves them. */
+async function watchRows(tx: Transaction, { id, idPrefix, status, table }: Definition): Promise<void> {
+  const onRows = {
+    [`intake_new_row_${digest(`${id}.${idPrefix}`)}`]: sql`insert`,
+    [`intake_changed_row_${digest(`${id}.${idPrefix}.${status}`)}`]: sql`delete or update of ${sql.identifier(status)}`,
+  };
+  for (const [name, events] of Object.entries(onRows)) {
+    const installed = await tx.execute(
+      sql`select from pg_trigger where tgrelid = ${table}::regclass and tgname = ${name}`,
+    );
+    if (installed.length > 0) continue;
+    await tx.execute(
+      sql`create constraint trigger ${sql.identifier(name)} after ${events} on ${sql.raw(table)} initially deferred
+      for each row execute function intake.mirror_row(${id}, ${idPrefix})`.inlineParams(),
+    );
+  }
+}
+
+/**
+ * Installs or replaces Postgres triggers, so that the row follows whichever process changes the item. Each table has a
+ * transaction of its own: one that locked both would deadlock with a save in one order, and with a transition in the other.
+ */
 export async function installMirror(db: Database, mirror: Mirror): Promise<void> {
-  await db.transaction(async (tx) => {
+  const { name, definition } = await db.transaction(async (tx) => {
     await lockSchema(tx);
     const found = await findTable(tx, mirror);
     const definition = definitionOf(mirror, found);
     await expectWritable(tx, found, definition);
+    if (found.takesTriggers) await watchRows(tx, definition);
+    return { name: found.name, definition };
+  });
 
-    const { id, idPrefix, status, table } = definition;
-    const onItems = `mirror_status_${digest(`${tableOf(mirror).schema ?? "public"}.${found.name}.${status}`)}`;
+  const onItems = `mirror_status_${digest(`${tableOf(mirror).schema ?? "public"}.${name}.${definition.status}`)}`;
+  await db.transaction(async (tx) => {
+    await lockSchema(tx);
     await tx.execute(
       sql`create or replace trigger ${sql.identifier(onItems)} after insert or delete or update of status on intake.items
       for each row execute function intake.mirror_item(${JSON.stringify(definition)})`.inlineParams(),
     );
-    if (!found.takesTriggers) return;
-
-    // They are deferred, so that they see the row and its item as the application's transaction leaves them.
-    const onRows = {
-      [`intake_new_row_${digest(`${id}.${idPrefix}`)}`]: sql`insert`,
-      [`intake_changed_row_${digest(`${id}.${idPrefix}.${status}`)}`]: sql`delete or update of ${sql.identifier(status)}`,
-    };
-    for (const [name, events] of Object.entries(onRows)) {
-      const installed = await tx.execute(
-        sql`select from pg_trigger where tgrelid = ${table}::regclass and tgname = ${name}`,
-      );
-      if (installed.length > 0) continue;
-      await tx.execute(
-        sql`create constraint trigger ${sql.identifier(name)} after ${events} on ${sql.raw(table)} initially deferred
-        for each row execute function intake.mirror_row(${id}, ${idPrefix})`.inlineParams(),
-      );
-    }
   });
 }

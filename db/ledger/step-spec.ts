@@ -39,8 +39,6 @@ export type Plain = {
   keyTtlMs?: number;
   /** Its run has succeeded, and only the steps that it triggered remain. */
   hasRun?: true;
-  /** It was triggered while its item was at work. It is the root step's child, and also that of whatever replaces it. */
-  joined?: true;
 };
 
 /** Everything needed to create a step. It is plain JSON, so the ledger can start one without its task's code. */

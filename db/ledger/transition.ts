@@ -40,6 +40,8 @@ export type FollowUp = {
   observersDue: string[];
   /** How long it is until anything needs a look. Null if nothing is open. */
   nextLookInMs: number | null;
+  /** A process with no engine has lately left work, and nothing would tell a server of its next. */
+  mustPoll: boolean;
   /** No run of the reaper is scheduled in time for that look, and one is needed for this slot. */
   wakeUp: { at: string; inMs: number } | null;
 };

@@ -1,6 +1,7 @@
 export const ledger = /* sql */ `
 CREATE TABLE "intake"."doubtful_rows" (
 	"item_id" text PRIMARY KEY NOT NULL,
+	"is_deleted" boolean DEFAULT false NOT NULL,
 	"due_at" timestamp (3) with time zone NOT NULL
 );
 CREATE TABLE "intake"."breakers" (
@@ -58,6 +59,7 @@ DROP INDEX "intake"."steps_with_runs";
 ALTER TABLE "intake"."ledger" ADD COLUMN "functions" jsonb DEFAULT '[]'::jsonb NOT NULL;
 ALTER TABLE "intake"."ledger" ADD COLUMN "wake_up_at" timestamp (3) with time zone;
 ALTER TABLE "intake"."ledger" ADD COLUMN "is_watched" boolean DEFAULT false NOT NULL;
+ALTER TABLE "intake"."ledger" ADD COLUMN "work_left_at" timestamp (3) with time zone;
 ALTER TABLE "intake"."steps" ADD COLUMN "line" bigint;
 ALTER TABLE "intake"."dispatches" ADD CONSTRAINT "dispatches_step_id_steps_id_fk" FOREIGN KEY ("step_id") REFERENCES "intake"."steps"("id") ON DELETE cascade ON UPDATE no action;
 CREATE INDEX "doubtful_rows_due" ON "intake"."doubtful_rows" USING btree ("due_at");
@@ -102,8 +104,10 @@ BEGIN
 END $convert$;
 
 -- Only a trigger from outside a run gave its child a UUID as its key.
-UPDATE intake.steps SET plain = plain || '{"joined": true}'
-WHERE plain IS NOT NULL AND input IS NOT NULL AND child_key ~ '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$';
+ALTER TABLE "intake"."steps" DROP CONSTRAINT "steps_child_policy_is_known";
+ALTER TABLE "intake"."steps" ADD CONSTRAINT "steps_child_policy_is_known" CHECK (child_policy in ('fail_parent', 'ignore', 'joined'));
+UPDATE intake.steps SET child_policy = 'joined'
+WHERE plain IS NOT NULL AND input IS NOT NULL AND child_policy = 'fail_parent' AND child_key ~ '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$';
 
 -- Steps in a window that were sent to the engine ahead of their time go back to wait.
 WITH early AS (

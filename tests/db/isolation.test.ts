@@ -2,13 +2,14 @@
 import { eq, sql } from "drizzle-orm";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openDatabase } from "../../db/connection/connect.js";
+import { cancelItem } from "../../db/ledger/functions/cancel-item.js";
 import { finishStep } from "../../db/ledger/functions/finish-step.js";
 import { lockItems } from "../../db/ledger/functions/run.js";
 import { items } from "../../db/ledger/schema/items.js";
 import { call } from "../../db/ledger/transition.js";
 import { onPostgres } from "../support/database.js";
 import { until } from "../support/product.js";
-import { CALLER, child, finishing, heldBy, spec, useLedger } from "./ledger.js";
+import { adding, CALLER, child, finishing, heldBy, spec, useLedger } from "./ledger.js";
 import { holdOpen, waiters } from "./overlap.js";
 
 describe.runIf(onPostgres).for(["repeatable read", "serializable"])("where transactions are %s", (level) => {
@@ -37,6 +38,17 @@ describe.runIf(onPostgres).for(["repeatable read", "serializable"])("where trans
     await until("the second to wait", () => waiters(ledger)).finally(first.release);
     await second;
     expect((await ledger.item(itemId)).status).toBe("completed");
+  });
+
+  test("an application's transaction cannot cancel an item past a child that it does not see", async () => {
+    const itemId = await ledger.save(spec("root"));
+    const root = await ledger.start("root");
+    const cancelling = openStrictly().$client.begin(async (tx) => {
+      await tx`select from intake.steps`;
+      await ledger.commit(adding(root, [child("late")]));
+      await call(tx, { ...CALLER, within: "application" }, cancelItem, { itemId });
+    });
+    await expect(cancelling).rejects.toMatchObject({ code: "40001" });
   });
 
   test("a single statement that has lost to another is repeated", async () => {

@@ -128,7 +128,11 @@ const USERS = {
     const id = `old${game.serial++}`;
     const status = game.dice.pick(["failed", "processing"]);
     await game.world.sql("insert into orders values ($1, $2, '2030-01-01')", [id, status]);
-    if (status === "failed") game.referee.expect(await intake.claimFailedRetry(id), "4: an old row can be retried", id);
+    if (status !== "failed") return;
+    if (game.dice.chance(0.5))
+      return game.referee.expect(await intake.claimFailedRetry(id), "4: an old row can be retried", id);
+    await hooks.trigger("notify", { itemId: id });
+    game.referee.expect((await intake.getItem(id)).status === "failed", "1: an old row's failure stands", id);
   },
   retryTwiceAtOnce: onItem("failed", async (game, { id, status }) => {
     game.referee.mayReopen.add(id);
@@ -166,6 +170,18 @@ const USERS = {
     // The application has told nobody, and the item's runs are cancelled by whoever dispatches next.
     await intake.dispatch();
     game.reach("a row is deleted");
+  }),
+  deleteRowAndTrigger: onItem(undefined, async (game, { id }) => {
+    const { referee } = game;
+    if (isCrowded(game) || !referee.state.rows.some((row) => row.id === id)) return;
+    referee.claims.delete(id);
+    const payload = { itemId: id, draft: `clean-up ${game.serial++}` };
+    await intake.database().transaction(async (tx) => {
+      await tx.execute(sql`delete from orders where id = ${id}`);
+      await hooks.trigger("notify", payload, { background: true, tx });
+    });
+    referee.promises.push({ itemId: id, task: "notify", payload: JSON.stringify(payload), isForeground: false });
+    await intake.dispatch();
   }),
 };
 
@@ -312,7 +328,7 @@ const FAULTS = {
   dieAfterCommit: (game: Game) =>
     game.world.andThenDie(() => ACTIONS[game.dice.pick(["save", "trigger", "cancel", "work"])](game)),
   async loseReply(game: Game) {
-    const name = game.dice.pick(["save", "cancel", "start", "work", "throw", "sweep"]);
+    const name = game.dice.pick(["save", "cancel", "start", "work", "throw", "sweep", "passTime"]);
     game.world.losesNextReply = true;
     try {
       await ACTIONS[name](game);
@@ -346,6 +362,7 @@ export const WEIGHTS: Record<keyof typeof ACTIONS, number> = {
     expedite: 1,
     dismiss: 1,
     remove: 8,
+    deleteRowAndTrigger: 1,
   },
   ...{ pause: 2, resume: 5, endHold: 3, sweep: 2, cancelOnEngine: 2, triggerPastTheLedger: 4 },
   ...{ start: 50, work: 70, addChildren: 5, throw: 8, die: 5, expire: 2, finishAsZombie: 4, resurrect: 3 },

@@ -10,6 +10,8 @@ import { useWorld } from "./world.js";
 const SEED = Number(process.env.MODEL_SEED ?? 1);
 const ACTION_COUNT = Number(process.env.MODEL_ACTIONS ?? 2500);
 const ACTIONS_A_GAME = 200;
+/** It plays on for so long if it has yet to meet each of the situations below. */
+const MOST_TO_REACH_ALL = 20_000;
 /** Far more than any game needs to come to rest. */
 const MOST_TO_REST = 2000;
 
@@ -56,11 +58,12 @@ async function comeToRest(game: Game, act: (name: string, action: () => unknown)
 }
 
 test("the rules hold after every action, and once the faults stop every item comes to rest", {
-  timeout: 120_000 + ACTION_COUNT * 100,
+  timeout: Math.max(ACTION_COUNT, MOST_TO_REACH_ALL) * 100,
 }, async () => {
   const reached = new Set<string>();
   let done = 0;
-  for (let seed = SEED; done < ACTION_COUNT; seed++) {
+  const missed = () => SITUATIONS.filter((situation) => !reached.has(situation));
+  for (let seed = SEED; done < ACTION_COUNT || (missed().length > 0 && done < MOST_TO_REACH_ALL); seed++) {
     await world.reset();
     const referee = new Referee(world);
     const game = {
@@ -96,7 +99,6 @@ test("the rules hold after every action, and once the faults stop every item com
     }
   }
 
-  // Another seed may well miss a rare one.
-  if (SEED === 1) expect(SITUATIONS.filter((situation) => !reached.has(situation))).toEqual([]);
-  else console.log(`${done} actions`);
+  expect(missed()).toEqual([]);
+  console.log(`${done} actions`);
 });

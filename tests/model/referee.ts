@@ -9,7 +9,8 @@ const all = (query: string) => `(select coalesce(json_agg(one), '[]') from (${qu
 /** A function, so that it is planned once. */
 export const READ_STATE = `create function read_state() returns json language plpgsql as $$ begin return json_build_object(
   'items', ${all(`select id, owner, status, failure_reason as reason, ${ms("status_changed_at")} as "changedAt" from intake.items order by seq`)},
-  'steps', ${all(`select steps.id, item_id as "itemId", task, role, state, bulk, host, attempts, parent_id as "parentId", run_id as "runId",
+  'steps', ${all(`select steps.id, item_id as "itemId", task, role, state, bulk, host, attempts, parent_id as "parentId", child_policy as "childPolicy",
+      replaced, run_id as "runId",
       closed_at is null as "isOpen", steps.line is not null as "isInLine", dispatches.id as "dispatchId", dispatches.line is not null as "isInWindow",
       (policy ->> 'maxAttempts')::int as budget, input ->> 'intake:json' as payload, ${ms("next_run_at")} as "nextRunAt",
       exists (select from intake.lines where id = steps.line) or exists (select from intake.line_changes where line = steps.line) as "isLineKnown"
@@ -95,11 +96,7 @@ export class Referee {
       "nothing goes wrong unseen",
       this.world.surprises.map((error) => String(error.cause ?? error)),
     );
-    for (const item of this.state.items)
-      this.#checkItem(
-        item,
-        before.items.find(({ id }) => id === item.id),
-      );
+    for (const item of this.state.items) this.#checkItem(item, before);
     for (const step of this.state.steps)
       this.#checkStep(
         step,
@@ -111,7 +108,8 @@ export class Referee {
     this.mayReopen.clear();
   }
 
-  #checkItem(item, was) {
+  #checkItem(item, before) {
+    const was = before.items.find(({ id }) => id === item.id);
     const { now } = this.world.clock;
     const steps = this.state.steps.filter(({ itemId }) => itemId === item.id);
     const roots = steps.filter(({ parentId, role }) => !parentId && role === "foreground");
@@ -133,6 +131,16 @@ export class Referee {
       item,
     );
     this.expect(isLeftAlone || was.status !== "completed", "3: completed stands", item);
+    // A fallback must not hide the failure of joined work, nor drop what that work has gone on to.
+    const unfinished = steps.filter(
+      ({ id, childPolicy, state, replaced }) =>
+        childPolicy === "joined" &&
+        ["failed", "dropped"].includes(state) &&
+        !replaced &&
+        before.steps.find((one) => one.id === id)?.isOpen,
+    );
+    const isExcused = item.status === "failed" || this.mayReopen.has(item.id);
+    this.expect(isExcused || unfinished.length === 0, "9: joined work that ends badly fails its item", unfinished);
     this.expect(item.reason !== "cancelled" || this.cancelled.has(item.id), "5: only a cancel cancels", item);
     this.expect(!was || was.status === item.status || item.changedAt === now, "7: one clock", item);
 
@@ -183,10 +191,7 @@ export class Referee {
           before.steps.find(({ id }) => id === step.id)?.state !== "failed" &&
           (step.payload ?? payload) === payload,
       );
-    // A failed item shows that its work is not done, and Retry resumes it.
-    this.promises = this.promises.filter(
-      (promise) => !hasFailed(promise) && !(promise.isForeground && this.item(promise.itemId)?.status === "failed"),
-    );
+    this.promises = this.promises.filter((promise) => !hasFailed(promise));
     for (const promise of this.promises) {
       const isComing = this.state.steps.some(
         ({ itemId, task, payload, isOpen, role }) =>
@@ -196,9 +201,12 @@ export class Referee {
           payload === promise.payload &&
           (role === "foreground" || !promise.isForeground),
       );
-      this.expect(isComing, "9: accepted work is done", promise);
+      this.expect(isComing || this.#awaitsRetry(promise), "9: accepted work is done", promise);
     }
   }
+
+  /** A failed item shows that its work is not done. Whatever puts it back to work must resume that. */
+  #awaitsRetry = ({ itemId, isForeground }) => isForeground && this.item(itemId)?.status === "failed";
 
   #checkObserver() {
     const owed = new Set(this.state.owed.map(({ id }) => id));
@@ -243,7 +251,7 @@ export class Referee {
       "every item comes to rest",
       this.state.steps.filter(({ isOpen }) => isOpen),
     );
-    this.expect(this.promises.length === 0, "9: accepted work is done", this.promises);
+    this.expect(this.promises.every(this.#awaitsRetry), "9: accepted work is done", this.promises);
     this.expect(this.state.owed.length === 0, "6: nothing is owed", this.state.owed);
     this.expect(
       this.world.engine.alive.length === 0,

@@ -1,6 +1,9 @@
 // With no server and no schedule, the ledger has the reaper run whenever something needs a look.
 import { expect, test } from "vitest";
-import { getItem, startItem, startItems } from "../../trigger/index.js";
+import * as starting from "../../db/ledger/functions/start-items.js";
+import { call } from "../../db/ledger/transition.js";
+import { database, dispatch, getItem, startItem, startItems } from "../../trigger/index.js";
+import { dispatchAndSurvey } from "../../trigger/library/engine/dispatch.js";
 import { takeBackSteps } from "../../trigger/library/engine/sweep.js";
 import { isWakeUp } from "./engine.js";
 import { HOUR, MINUTE, SECOND, spec, useWorld } from "./world.js";
@@ -90,4 +93,37 @@ test("a delay does not begin again when the engine has lost its runs", async () 
   world.engine.forgetEverything();
   await takeBackSteps({ cleanShutdown: false });
   expect(world.engine.alive.filter((run) => !isWakeUp(run))).toMatchObject([{ readyAt }]);
+});
+
+test("a dispatch ends when the engine takes none of very many cancellations", async () => {
+  await world.sql(
+    "insert into intake.cancellations select 'run_gone' || n, '2000-01-01' from generate_series(1, 100) n",
+  );
+  world.engine.api = "down";
+  await dispatch();
+  expect(await world.sql("select from intake.cancellations where due_at < '2001-01-01'")).toHaveLength(75);
+});
+
+test("a server is told to keep polling once a process with no engine has left it work", async () => {
+  await dispatch();
+  expect((await dispatchAndSurvey()).mustPoll).toBe(false);
+  await call(database(), { subscriptions: [], claims: "own" }, starting.startItems, {
+    items: [{ step: spec("read") }],
+    bulk: false,
+  });
+  expect((await dispatchAndSurvey()).mustPoll).toBe(true);
+  await world.runFor(31 * DAY);
+  expect((await dispatchAndSurvey()).mustPoll).toBe(false);
+});
+
+test("a wake-up that cannot reach the database, or cannot schedule the next, is tried again", async () => {
+  const { id, run } = await running();
+  world.losesNextReply = true;
+  await world.passUntilWakeUp(2 * MINUTE);
+  world.engine.api = "down";
+  await world.passUntilWakeUp(2 * MINUTE);
+  world.engine.api = "up";
+  world.engine.end(run, "CRASHED", OUT_OF_MEMORY);
+  await world.runFor(2 * MINUTE);
+  expect((await getItem(id)).status).toBe("failed");
 });

@@ -1,12 +1,13 @@
 // The whole library on a real database, with no server: a fake engine, hosts that go down, an application's own table,
 // and a clock that moves only when it is told to.
+import { calculateNextRetryDelay } from "@trigger.dev/core/v3";
 import { afterAll, beforeEach, vi } from "vitest";
 import { DEFAULT_POLICY } from "../../db/ledger/policy.js";
 import { runMigrations } from "../../db/migrations/migrate.js";
 import { connect, database, disconnect, log, mirrorStatus, StepError } from "../../trigger/index.js";
 import { setEngine } from "../../trigger/library/connection.js";
 import { EngineLink, STEP_KEY } from "../../trigger/library/engine/engine.js";
-import { sweepRuns } from "../../trigger/library/engine/sweep.js";
+import { REAPER_RETRY, reap } from "../../trigger/library/engine/reaper.js";
 import { addObservers } from "../../trigger/library/observers/observers.js";
 import { RUN_REFUSED, takeStep } from "../../trigger/library/run/attempt.js";
 import { newItem, plainStep } from "../../trigger/library/run/plain-task.js";
@@ -142,11 +143,18 @@ export class World {
       (await this.sql("select from intake.steps where id = $1 and attempts < $2", [stepId, attempts])).length > 0;
   }
 
-  /** What `createReaperTask` does when the ledger has woken it. */
+  /** An attempt of the reaper that the ledger has woken. The engine retries it by the task's own options. */
   async wake(run: Run) {
-    run.status = "EXECUTING";
-    await sweepRuns({});
-    this.engine.end(run, "COMPLETED");
+    Object.assign(run, { status: "EXECUTING", attempts: run.attempts + 1 });
+    try {
+      await reap({ isWakeUp: true });
+      this.engine.end(run, "COMPLETED");
+    } catch (error) {
+      if (!isInjected(error)) throw error;
+      const delayMs = calculateNextRetryDelay(REAPER_RETRY, run.attempts);
+      if (delayMs) Object.assign(run, { status: "QUEUED", readyAt: this.clock.now + delayMs });
+      else this.engine.end(run, "FAILED");
+    }
   }
 
   /** Moves the clock on by at most `ms`, and stops at the first wake-up on the way, which it runs. */

@@ -1,8 +1,9 @@
 // Commit, then tell: every change to the ledger goes through here.
+import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "drizzle-orm";
 import type { Client } from "../../db/connection/clients.js";
 import type { Transaction } from "../../db/connection/connect.js";
-import { isLockTimeout } from "../../db/connection/errors.js";
+import { errorCode, isLockTimeout } from "../../db/connection/errors.js";
 import { END_FROZEN_TRANSITIONS } from "../../db/ledger/functions/sweep.js";
 import { call, type FollowUp, type Transition } from "../../db/ledger/transition.js";
 import { caller, database } from "./connection.js";
@@ -22,6 +23,8 @@ export type CommitOptions<Result> = {
   runs?: Runs;
 };
 
+const DEADLOCK = "40P01";
+
 /** Intake's own open transactions. A transition that is given one as its `tx` joins it, and is followed up with it. */
 const ownTransactions = new WeakMap<Client, Within>();
 
@@ -36,7 +39,7 @@ export async function commit<Args extends object, Result>(
   if (joined) return joined(transition, args);
   if (tx) return (await call(tx, caller({ within: "application" }), transition, args)).result;
 
-  for (let isRepeat = false; ; isRepeat = true) {
+  for (let repeats = 0; ; repeats++) {
     const followUps: FollowUp[] = [];
     async function run<A extends object, R>(own: Transaction | undefined, one: Transition<A, R>, given: A): Promise<R> {
       const from = caller({ claims: "own", within: own && "intake" });
@@ -56,7 +59,13 @@ export async function commit<Args extends object, Result>(
             return first;
           });
     } catch (error) {
-      const mayBeFrozen = !isRepeat && isLockTimeout(error);
+      // Two batches that start the same items in different orders can deadlock. The one that Postgres ends lets the
+      // other finish, or they would only meet again.
+      if (errorCode(error) === DEADLOCK && repeats < 3) {
+        await sleep(1000 * 2 ** repeats);
+        continue;
+      }
+      const mayBeFrozen = repeats === 0 && isLockTimeout(error);
       if (mayBeFrozen && (await database().execute(sql.raw(END_FROZEN_TRANSITIONS))).length > 0) continue;
       throw error;
     }

@@ -9,7 +9,6 @@ import { findCorrections } from "../../../db/content/search-near.js";
 import { planSearch } from "../../../db/content/search-plan.js";
 import { parseQuery, respell } from "../../../db/content/search-query.js";
 import { snippetOf } from "../../../db/content/snippet.js";
-import { readInput } from "../../../db/ledger/step-spec.js";
 import { database, inSnapshot, type Transaction } from "../../../trigger/index.js";
 import type { CardView, ItemView } from "../../contract/items.js";
 import { AGE, cursorOf, numbersOf, PLACE, readCursor } from "./cursors.js";
@@ -31,7 +30,7 @@ export async function readItem(id: string): Promise<ItemView | undefined> {
     hasLayout,
     originalType,
     concurrencyKey,
-    firstStep: { task: firstStep.task, input: readInput(firstStep.input) },
+    firstStep: { task: firstStep.task, input: firstStep.input },
     steps: steps.map(stepView),
   };
 }

@@ -36,6 +36,8 @@ export const createSteps = /* sql */ `
       returning steps)
     select array(select steps from inserted) into created;
 
+    -- An application's transaction whose snapshot is from before this cannot see a new child. It now fails to lock the parent.
+    update intake.steps set replaced = replaced where id = any (array(select parent_id from unnest(created) where predecessor_id is null));
     perform intake.enqueue(created), intake.record_events(created, 'enqueued');
     return created;
   end $$;

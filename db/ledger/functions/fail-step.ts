@@ -57,6 +57,9 @@ export const retryStep: Transition<Retry & { guard: Guard }, number | null> = {
   end $$;`,
 };
 
+/** A plain task that has succeeded is not run again by a Retry, so nothing would name its successor again. */
+const SUCCESSOR_TO_KEEP = "case when plain ? 'hasRun' then successor end";
+
 /** Fails a step for good. Its fallback takes over; or else its parent or its item bears the failure. */
 export const failStep: Transition<{ guard: Guard; cause: Cause; why: DeadLetterReason }, boolean> = {
   name: "fail_step",
@@ -73,13 +76,15 @@ export const failStep: Transition<{ guard: Guard; cause: Cause; why: DeadLetterR
   create function intake.fail(step intake.steps, cause intake.cause, why text, cancel_run boolean, failed_child uuid default null)
   returns void language plpgsql as $$
   declare
-    stand_in jsonb := case when cause.reason <> 'cancelled' then step.fallback end;
+    -- A fallback stands in for the step's own work, and would hide the failure of work that was joined to it.
+    stand_in jsonb := case when step.fallback is null or cause.reason = 'cancelled' then null
+      when not exists (select from intake.joined_below(step.id) where state = 'failed') then step.fallback end;
     heir intake.steps;
     parent intake.steps;
   begin
     update intake.steps set state = 'failed', closed_at = intake.now(), failure_reason = cause.reason,
       failure_message = cause.message, error = cause.error, replaced = stand_in is not null,
-      next_run_at = null, line = null, successor = null
+      next_run_at = null, line = null, successor = ${SUCCESSOR_TO_KEEP}
     where id = step.id;
     perform intake.record_events(array[step], 'failed', cause, jsonb_strip_nulls(jsonb_build_object('type', 'dead_lettered', 'reason', why,
         'childStepId', failed_child, 'requestedRetryAt', intake.iso(intake.now() + cause."requestedWaitMs" * interval '1 millisecond')))),
@@ -87,8 +92,8 @@ export const failStep: Transition<{ guard: Guard; cause: Cause; why: DeadLetterR
 
     if stand_in is not null then
       heir := (intake.create_steps(intake.plan_after(step, stand_in)))[1];
-      -- Work that was triggered for the item was never this step's own, and must still be done.
-      update intake.steps set parent_id = heir.id where parent_id = step.id and ${IS_OPEN} and plain ? 'joined';
+      update intake.steps set parent_id = heir.id, child_key = id
+      where id = any (array(select id from intake.joined_below(step.id) where closed_at is null));
     end if;
     perform intake.drop_steps(array(select id from intake.steps where parent_id = step.id));
 
@@ -105,6 +110,18 @@ export const failStep: Transition<{ guard: Guard; cause: Cause; why: DeadLetterR
     end if;
   end $$;
 
+  -- The joined steps below this one whose work is not done, without those below them.
+  create function intake.joined_below(ancestor uuid) returns setof intake.steps language plpgsql stable as $$
+  begin
+    return query with recursive below as (
+      select * from intake.steps where parent_id = ancestor and state <> 'succeeded' and not replaced
+      union all
+      select child.* from below, lateral (
+        select * from intake.steps where parent_id = below.id and state <> 'succeeded' and not replaced offset 0) child
+      where below.child_policy <> 'joined')
+    select * from below where child_policy = 'joined' order by seq;
+  end $$;
+
   -- Closes those of the steps that are open, and all that is open below them, and cancels their runs.
   -- A dropped child keeps its input, like a failed step, so that Retry can resume it.
   create function intake.drop_steps(ids uuid[]) returns integer language plpgsql as $$
@@ -113,7 +130,7 @@ export const failStep: Transition<{ guard: Guard; cause: Cause; why: DeadLetterR
     open_ids uuid[] := array(select id from unnest(dropping));
   begin
     if open_ids = '{}' then return 0; end if;
-    update intake.steps set state = 'dropped', closed_at = intake.now(), next_run_at = null, line = null, successor = null
+    update intake.steps set state = 'dropped', closed_at = intake.now(), next_run_at = null, line = null, successor = ${SUCCESSOR_TO_KEEP}
     where id = any (open_ids);
     perform intake.record_events(dropping, 'dropped'), intake.dequeue(dropping, cancel_runs => true);
     perform intake.erase_input(step) from unnest(dropping) step;

@@ -34,7 +34,7 @@ export const finishStep: Transition<Finish & { guard: Guard }, Finished> = {
     perform intake.dequeue(array[step], cancel_runs => false);
     if exists (select from intake.steps where parent_id = step.id and ${IS_OPEN}) then
       update intake.steps set state = 'waiting_children', successor = step.successor, result = step.result,
-        plain = plain || case when step.successor is null then '{"hasRun": true}'::jsonb else '{}' end
+        plain = plain || case when step.successor is null or intake.to_remember(step.successor) ? 'input' then '{"hasRun": true}'::jsonb else '{}' end
       where id = step.id;
     else
       perform intake.succeed(step);
@@ -72,7 +72,7 @@ export const finishStep: Transition<Finish & { guard: Guard }, Finished> = {
   create function intake.erase_input(step intake.steps) returns void language plpgsql as $$
   begin
     if intake.keeps_input(step.task, step.policy, step.settings) then return; end if;
-    update intake.steps set input = null, memo = null, fallback = null where id = step.id;
+    update intake.steps set input = null, memo = null, fallback = null, successor = null where id = step.id;
     update intake.items set first_step = first_step - 'input' - 'fallback'
     where id = step.item_id and first_step ->> 'task' = step.task;
   end $$;`,

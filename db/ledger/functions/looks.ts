@@ -40,6 +40,7 @@ export const planNextLook = /* sql */ `
       (select now from intake.line_changes order by seq limit 1),
       ${nextOpening("now")},
       (select min(due_at) from intake.cancellations),
+      (select min(due_at) from intake.doubtful_rows),
       (select min(due_at) from intake.dispatches where accepted),
       -- Its dispatcher nearly always sees to this one, and its run then needs a look at about this time anyway.
       (select min(due_at) + interval '30 seconds' from intake.dispatches where not accepted));
@@ -50,6 +51,7 @@ export const planNextLook = /* sql */ `
     end if;
     return jsonb_build_object(
       'observersDue', coalesce(observers_due, '{}'),
+      'mustPoll', (select work_left_at > now - interval '30 days' from intake.ledger) is true,
       'nextLookInMs', extract(epoch from next_look - now) * 1000,
       'wakeUp', case when slot is not null then jsonb_build_object('at', intake.iso(slot), 'inMs', extract(epoch from slot - now) * 1000) end);
   end $$;`;

@@ -113,16 +113,14 @@ export const mirrors = /* sql */ `
     select * into item from intake.items where id = row_id;
 
     if tg_op = 'DELETE' then
-      -- The item holds a copy of the row's payload. It stays if the row is back, or if another table has one for it.
-      perform intake.delete_items(array[item.id]) from intake.mirrors() mirror, intake.row_of(mirror, item.id) own
-      where item.id is not null and ${FOLLOWS_ITEM}
-      having bool_or(mirror ->> 'idPrefix' = tg_argv[1] and (mirror ->> 'table')::regclass in (tg_relid, pg_partition_root(tg_relid)))
-        and bool_and(own.columns is null and own.problem is null);
+      perform from intake.mirrors() mirror where item.id is not null and ${FOLLOWS_ITEM}
+        and mirror ->> 'idPrefix' = tg_argv[1] and (mirror ->> 'table')::regclass in (tg_relid, pg_partition_root(tg_relid));
+      if found then perform intake.follow_deleted_row(item, spares_all => false); end if;
     elsif item.status is distinct from 'processing' then
       insert into intake.doubtful_rows (item_id, due_at)
-      select row_id, intake.read_clock() + case when item.id is null then '0' else ${CLAIM_LASTS} end
+      select row_id, intake.read_clock() + case when tg_op = 'INSERT' then '0' else ${CLAIM_LASTS} end
       where exists (select from intake.mirrors() mirror, intake.row_of(mirror, row_id) own where own.status = 'processing')
-      on conflict (item_id) do update set due_at = excluded.due_at;
+      on conflict (item_id) do update set due_at = excluded.due_at, is_deleted = false;
     end if;
     return null;
   exception when others then
@@ -130,6 +128,21 @@ export const mirrors = /* sql */ `
     return null;
   end $$;
   revoke execute on function intake.mirror_row from public;
+
+  -- Deletes an item whose row is gone, since it holds a copy of the row's payload. It stays if the row is back, or if
+  -- another table has one for it. Work that was triggered along with the deletion, such as a clean-up, is done first:
+  -- that is any open step which is no older than this transaction, and from then on any at all.
+  create function intake.follow_deleted_row(item intake.items, spares_all boolean) returns void language plpgsql as $$
+  begin
+    perform from intake.mirrors() mirror, intake.row_of(mirror, item.id) own
+    where ${FOLLOWS_ITEM} and (own.columns is not null or own.problem is not null);
+    if found then return; end if;
+    perform intake.lock_item(item.id, with_row => false);
+    perform from intake.steps where item_id = item.id and closed_at is null and (spares_all or (state = 'pending' and age(xmin) <= 0));
+    if not found then perform intake.delete_items(array[item.id]); return; end if;
+    insert into intake.doubtful_rows (item_id, is_deleted, due_at) values (item.id, true, intake.now() + ${CLAIM_LASTS})
+    on conflict (item_id) do update set due_at = excluded.due_at, is_deleted = true;
+  end $$;
 
   -- Makes an item of a row that has none, if the row has one of these statuses. One that says processing must have
   -- stalled; if it has yet to, this returns when it will. The step and the owner are for a row that names none.
@@ -205,6 +218,7 @@ export const checkMirrors: Transition<
     mirror jsonb;
     due text[];
     known text[];
+    deleted text[];
     strays text[];
   begin
     for mirror in select * from intake.mirrors() one where only_search or not one ? 'isWatched' loop
@@ -225,8 +239,9 @@ export const checkMirrors: Transition<
     due := array(select item_id from intake.doubtful_rows where due_at <= intake.now() order by due_at limit ${MIRROR_BATCH});
     known := intake.lock_items(due || array(select id from intake.items where mirror_problem is not null and every_problem));
     -- A row may have been claimed again while this waited for it.
-    with taken as (delete from intake.doubtful_rows where item_id = any (due) and due_at <= intake.now() returning item_id)
-    select array(select item_id from taken) into due;
+    with taken as (delete from intake.doubtful_rows where item_id = any (due) and due_at <= intake.now() returning *)
+    select array(select item_id from taken), array(select item_id from taken where is_deleted) into due, deleted;
+    perform intake.follow_deleted_row(items, spares_all => true) from intake.items where id = any (deleted);
     update intake.items set status = status where id = any (known) and (id = any (due) or mirror_problem is not null);
 
     strays := array(select unnest(due) except select unnest(known));

@@ -50,13 +50,19 @@ export const triggerSteps: Transition<{ triggers: Trigger[] }, Triggered[]> = {
     runs_at timestamptz := intake.end_of_delay(spec -> 'triggerOptions' ->> 'delay');
     item intake.items;
     root intake.steps;
-    child intake.steps;
+    failed uuid;
   begin
-    if background then
-      -- Background work starts no item, but may be done on one that so far is only a row of the application's.
-      -- A failed row is not given this step, or Retry would do only the background work and complete the item.
+    if exists (select from intake.mirrors()) and not exists (select from intake.items where id = given.id) then
+      -- So far there may be only a row of the application's, whose owner and status count like an item's.
+      perform from intake.mirrors() mirror, intake.row_of(mirror, given.id) own, jsonb_array_elements(mirror -> 'kinds') kind
+      where (mirror -> 'startsAt' ? (spec ->> 'task')) is not false
+      having bool_and(own.columns ->> (kind ->> 'owner') <> given.owner);
+      if found then refusal := 'other_owner'; return; end if;
+      -- A failed row is not given this step, or Retry would do only that and complete the item.
       perform intake.adopt_row(given.id, '{completed}', spec, given.owner), intake.adopt_row(given.id, '{failed}', null, given.owner);
-    elsif intake.start_items(array[given], bulk) <> '{}' then
+    end if;
+    -- Background work starts no item.
+    if not background and intake.start_items(array[given], bulk) <> '{}' then
       select * into step from intake.steps where item_id = given.id;
       return;
     end if;
@@ -69,30 +75,35 @@ export const triggerSteps: Transition<{ triggers: Trigger[] }, Triggered[]> = {
     select * into root from intake.steps
     where item_id = item.id and parent_id is null and role = 'foreground' and (closed_at is null or ${OUTSTANDING_FAILURE})
     for no key update;
+    -- The step of this task that failed the item, at any depth.
+    with recursive culprits as (
+      select root.id, root.task where item.status = 'failed' and not background
+      union all
+      select child.* from culprits, lateral (
+        select id, task from intake.steps where parent_id = culprits.id and state = 'failed' and child_policy <> 'ignore' and not replaced offset 0) child)
+    select id into failed from culprits where task = spec ->> 'task' limit 1;
+
     -- An application claims a row by setting it to processing, and then triggers.
     restart := not background and item.status <> 'processing' and (restart is true
       or (item.status = 'failed' and spec ->> 'task' in (root.task, item.first_step ->> 'task', item.began_at))
+      or (failed is not null and root.input is null)
       or (item.mirror_problem is null and exists (
         select from intake.mirrors() mirror, intake.row_of(mirror, item.id) own where ${FOLLOWS_ITEM} and own.status = 'processing')));
     if restart then
       perform intake.supersede(array(select id from intake.steps where item_id = item.id and (role = 'reprocess' or id = root.id)));
       perform intake.set_status(item.id, 'processing');
       step := (intake.create_steps(intake.plan_step(spec, item.id, 'foreground', bulk, item.info)))[1];
+      perform intake.resume_joined(root.id, step);
       return;
-    end if;
-
-    -- The task that failed was a child. The new step takes its place, and the rest of the item's work is resumed.
-    select * into child from intake.steps
-    where item.status = 'failed' and not background and root.input is not null
-      and parent_id = root.id and state = 'failed' and child_policy = 'fail_parent' and not replaced and task = spec ->> 'task';
-    if found then
-      child.input := spec -> 'input';
-      child.plain := spec -> 'plain' || '{"joined": true}';
-      child.trigger_options := spec -> 'triggerOptions';
-      perform intake.recreate(root, null, bulk, changed_child => child), intake.set_status(item.id, 'processing');
+    elsif failed is not null then
+      -- The new step takes the failed one's place, and the rest of the item's work is resumed.
       update intake.steps set replaced = true where id = root.id;
-      select * into step from intake.steps where requeued_from = child.id;
-      return;
+      root := intake.recreate(root, null, bulk, swapped => failed, spec => spec);
+      item.status := 'processing';
+      perform intake.set_status(item.id, item.status);
+      -- That place is gone if a step above it has had its input erased. It then joins the root step, like any other.
+      select * into step from intake.steps where requeued_from = failed and child_policy = 'joined' and input = spec -> 'input';
+      if found then return; end if;
     end if;
 
     -- Without an idempotency key, the trigger is merged with an identical step that has not started, because that step
@@ -101,7 +112,7 @@ export const triggerSteps: Transition<{ triggers: Trigger[] }, Triggered[]> = {
     background := background or item.status <> 'processing';
     select * into step from intake.steps
     where may_merge and item_id = item.id and task = spec ->> 'task' and state in ('pending', 'queued') and started_at is null
-      and case when background then role = 'side' and parent_id is null else id = root.id or (parent_id = root.id and plain ? 'joined') end
+      and case when background then role = 'side' and parent_id is null else id = root.id or (parent_id = root.id and child_policy = 'joined' and predecessor_id is null) end
       and not spec -> 'plain' ? 'key' and input = spec -> 'input' and plain -> 'types' is not distinct from spec -> 'plain' -> 'types'
       and coalesce(trigger_options, '{}') = coalesce(spec -> 'triggerOptions', '{}') - 'delay'
       and coalesce(next_run_at between runs_at - interval '10 seconds' and runs_at, num_nonnulls(next_run_at, runs_at) = 0)
@@ -109,8 +120,8 @@ export const triggerSteps: Transition<{ triggers: Trigger[] }, Triggered[]> = {
     if found then return; end if;
 
     step := (intake.create_steps(case when background then intake.plan_step(spec, item.id, 'side', bulk, item.info)
-      else intake.plan_step(jsonb_set(spec, '{plain, joined}', 'true'), item.id, 'foreground', bulk, item.info,
-        parent_id => root.id, child_key => gen_random_uuid()::text, child_policy => 'fail_parent') end))[1];
+      else intake.plan_step(spec, item.id, 'foreground', bulk, item.info,
+        parent_id => root.id, child_key => gen_random_uuid()::text, child_policy => 'joined') end))[1];
   end $$;`,
 };
 

@@ -1,6 +1,5 @@
 // What a run can write without ending its step.
 import type { Cause } from "../event.js";
-import type { ChildPolicy } from "../schema/steps.js";
 import type { StepSpec } from "../step-spec.js";
 import type { Guard, Transition } from "../transition.js";
 import { LOOK_AFTER } from "./looks.js";
@@ -10,7 +9,7 @@ export type Child = {
   key: string;
   step: StepSpec;
   /** What the child's final failure does to its parent. The default is `fail_parent`. */
-  onFailure?: ChildPolicy;
+  onFailure?: "fail_parent" | "ignore";
 };
 
 export type Progress = {

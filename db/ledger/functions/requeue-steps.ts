@@ -2,6 +2,7 @@
 import { IS_OPEN, OUTSTANDING_FAILURE } from "../schema/steps.js";
 import type { StepSpec } from "../step-spec.js";
 import type { Transition } from "../transition.js";
+import { UNPINNED } from "./start-items.js";
 
 /** What an action on one item comes to. `needs_step`: it must start from the item's first step, whose input is erased. */
 export type ActionOutcome = "done" | "refused" | "needs_step";
@@ -35,7 +36,6 @@ export const retryItem: Transition<ItemAction & { step?: StepSpec; replacement?:
   returns boolean language plpgsql as $$
   declare
     heir intake.steps;
-    child intake.steps;
   begin
     if replacement is null and failed.input is not null then
       perform intake.recreate(failed, null, bulk);
@@ -46,37 +46,55 @@ export const retryItem: Transition<ItemAction & { step?: StepSpec; replacement?:
         then intake.plan_step(first_step, item.id, failed.role, bulk, item.info, requeued_from => failed.id)
         else intake.plan_step(replacement, item.id, failed.role, bulk, failed.info, predecessor_id => failed.predecessor_id, requeued_from => failed.id)
       end))[1];
-      -- Work that was triggered for the item was never the failed step's own, and must still be done.
-      for child in select * from intake.steps where parent_id = failed.id and plain ? 'joined' and input is not null and not replaced order by seq loop
-        perform intake.recreate(child, heir.id, bulk);
-      end loop;
+      perform intake.resume_joined(failed.id, heir);
     end if;
     update intake.steps set replaced = true where id = failed.id;
     if failed.role = 'foreground' then perform intake.set_status(item.id, 'processing'); end if;
     return true;
   end $$;
 
+  -- Creates anew, below a step's heir, the joined work that ended with that step. It leaves out a failed step of the
+  -- heir's own task, whose place the heir takes.
+  create function intake.resume_joined(ended uuid, heir intake.steps) returns void language plpgsql as $$
+  declare
+    child intake.steps;
+  begin
+    for child in select * from intake.joined_below(ended) where input is not null and (state, task) <> ('failed', heir.task) loop
+      child.child_key := child.id;
+      perform intake.recreate(child, heir.id, heir.bulk);
+    end loop;
+  end $$;
+
   -- Creates a closed step anew from its stored input. It inherits the children that succeeded, and the others are created
   -- anew in turn, so that finished work is kept at every depth. A child whose input was erased is left to be added again.
-  -- A Retry is not bound to the version of the code that the step was triggered for.
-  create function intake.recreate(old intake.steps, new_parent uuid, is_bulk boolean, changed_child intake.steps default null)
+  -- The step below it whose id is "swapped" is not resumed: a joined step of "spec" takes its place.
+  create function intake.recreate(old intake.steps, new_parent uuid, is_bulk boolean, swapped uuid default null, spec jsonb default null)
   returns intake.steps language plpgsql as $$
   declare
     created intake.steps := (intake.create_steps(intake.plan_step(
       jsonb_build_object('task', old.task, 'input', old.input, 'policy', old.policy, 'host', old.host, 'dependency', old.dependency,
-        'fallback', old.fallback, 'triggerOptions', old.trigger_options - 'version' - 'externalDeploymentId', 'plain', old.plain - 'hasRun'),
+        'fallback', old.fallback, 'triggerOptions', old.trigger_options, 'plain', old.plain - 'hasRun') ${UNPINNED},
       old.item_id, old.role, is_bulk, old.info, old.memo, new_parent, old.child_key, old.child_policy, old.predecessor_id, old.id)))[1];
     child intake.steps;
     is_any_erased boolean := false;
   begin
     update intake.steps set parent_id = created.id where parent_id = old.id and (state = 'succeeded' or replaced);
     for child in select * from intake.steps where parent_id = old.id order by seq loop
-      if child.id = changed_child.id then child := changed_child; end if;
-      if child.input is null then is_any_erased := true; else perform intake.recreate(child, created.id, is_bulk); end if;
+      if child.id = swapped then
+        perform intake.create_steps(intake.plan_step(
+          spec, child.item_id, child.role, is_bulk, child.info, null, created.id, child.child_key, 'joined', child.predecessor_id, child.id));
+        perform intake.resume_joined(child.id, steps) from intake.steps where requeued_from = child.id;
+      elsif child.input is null then
+        is_any_erased := true;
+        perform intake.resume_joined(child.id, created);
+      else
+        perform intake.recreate(child, created.id, is_bulk, swapped, spec);
+      end if;
     end loop;
     -- A plain task that had succeeded is not run again, unless it must trigger a child whose input was erased.
     if old.plain ? 'hasRun' and exists (select from intake.steps where parent_id = created.id and ${IS_OPEN}) and not is_any_erased then
-      update intake.steps set state = 'waiting_children', plain = old.plain, line = null where id = created.id;
+      update intake.steps set state = 'waiting_children', plain = old.plain, line = null, result = old.result, successor = old.successor ${UNPINNED}
+      where id = created.id;
       perform intake.dequeue(array[created], cancel_runs => false);
     end if;
     return created;

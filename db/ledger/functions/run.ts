@@ -77,6 +77,11 @@ export const run = /* sql */ `
     into result using caller.args;
 
     if caller.claims is null then return jsonb_build_object('result', result); end if;
+    if caller.engine is null and (ledger.work_left_at > began - interval '1 hour') is not true and ledger.engine ->> 'kind' <> 'embedded' then
+      update intake.ledger set work_left_at = began where singleton = (
+        select singleton from intake.ledger
+        where exists (select from intake.line_changes) or exists (select from intake.dispatches where not accepted) for no key update skip locked);
+    end if;
     result := jsonb_build_object('result', result, 'work',
       case when caller.engine is not null then intake.claim_work(own_since => case caller.claims when 'own' then began end) end);
     return result || intake.plan_next_look();

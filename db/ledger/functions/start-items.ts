@@ -18,6 +18,9 @@ export type NewItem = {
   createdAt?: Date;
 };
 
+/** Follows a spec. Work that is done again is not bound to the version of the code that it was triggered for. */
+export const UNPINNED = "#- '{triggerOptions, version}' #- '{triggerOptions, externalDeploymentId}'";
+
 /** Creates items, each `processing` with its first step. Returns the new ids: an id that exists is left alone. */
 export const startItems: Transition<{ items: NewItem[]; bulk: boolean }, string[]> = {
   name: "start_items",
@@ -28,7 +31,7 @@ export const startItems: Transition<{ items: NewItem[]; bulk: boolean }, string[
   begin
     -- A row of the application's that says completed stands, like an item that does.
     if exists (select from intake.mirrors()) then
-      perform intake.adopt_row(id, '{completed}', step, owner) from unnest(items);
+      perform intake.adopt_row(id, '{completed}', step, owner) from (select * from unnest(items) order by id) in_lock_order;
     end if;
 
     with given as materialized (
@@ -56,6 +59,6 @@ export const startItems: Transition<{ items: NewItem[]; bulk: boolean }, string[
   -- What an item keeps of its first step, to start from again. That is at once, and on the current code.
   create function intake.to_remember(spec jsonb) returns jsonb language sql stable as $$
     select case when intake.keeps_input(spec ->> 'task', spec -> 'policy') then spec else spec - 'input' - 'fallback' end
-      #- '{triggerOptions, delay}' #- '{triggerOptions, version}' #- '{triggerOptions, externalDeploymentId}'
+      #- '{triggerOptions, delay}' ${UNPINNED}
   $$;`,
 };

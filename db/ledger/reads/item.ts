@@ -28,6 +28,9 @@ export function asSeenIn<Row extends { error: unknown }>(scope: Scope, rows: Row
   return ownerIn(scope) === undefined ? rows : rows.map((row) => ({ ...row, error: null }));
 }
 
+const itemAsSeenIn = (scope: Scope, item: Item): Item =>
+  ownerIn(scope) === undefined ? item : { ...item, mirrorProblem: null };
+
 /** The steps that match, oldest first. */
 export function readSteps(db: Queryable, which: SQL | undefined): Promise<Step[]> {
   return db.select().from(steps).where(which).orderBy(steps.seq);
@@ -42,7 +45,7 @@ export async function readItem(snapshot: Queryable, id: string, scope: Scope): P
       .where(and(eq(items.id, id), inScope(scope))),
     readSteps(snapshot, eq(steps.itemId, id)),
   ]);
-  return item && { ...item, steps: asSeenIn(scope, ownSteps) };
+  return item && { ...itemAsSeenIn(scope, item), steps: asSeenIn(scope, ownSteps) };
 }
 
 export async function readEvents(db: Queryable, itemId: string, scope: Scope): Promise<ItemEvent[]> {
@@ -83,5 +86,8 @@ export async function readItems(db: Queryable, query: ItemsQuery): Promise<Items
     .orderBy(desc(items.createdAt), desc(items.seq))
     .limit(limit + 1);
   const last = rows.length > limit ? rows[limit - 1] : undefined;
-  return { items: rows.slice(0, limit), nextCursor: last ? `${last.createdAt.getTime()}_${last.seq}` : null };
+  return {
+    items: rows.slice(0, limit).map((item) => itemAsSeenIn(query, item)),
+    nextCursor: last ? `${last.createdAt.getTime()}_${last.seq}` : null,
+  };
 }

@@ -28,6 +28,8 @@ export const ledger = intake.table(
     wakeUpAt: time("wake_up_at"),
     /** The engine lives in a process that also sweeps, so no wake-up is needed. */
     isWatched: boolean("is_watched").notNull().default(false),
+    /** Within an hour of when a process with no engine last left work for a server to find. */
+    workLeftAt: time("work_left_at"),
     /** All sweeps share one budget of look-ups, which is spent up to this time. */
     lookupsSpentTo: time("lookups_spent_to").notNull().defaultNow(),
   },
@@ -75,10 +77,17 @@ export const cancellations = intake.table(
   (cancellation) => [index("cancellations_due").on(cancellation.dueAt)],
 );
 
-/** Mirrored rows that have come to say `processing` with no item at work. A sweep looks at each when it is due. */
+/**
+ * Mirrored rows that have come to say `processing` with no item at work, and deleted ones whose items have work to
+ * finish first. A sweep looks at each when it is due.
+ */
 export const doubtfulRows = intake.table(
   "doubtful_rows",
-  { itemId: text("item_id").primaryKey(), dueAt: time("due_at").notNull() },
+  {
+    itemId: text("item_id").primaryKey(),
+    isDeleted: boolean("is_deleted").notNull().default(false),
+    dueAt: time("due_at").notNull(),
+  },
   (row) => [index("doubtful_rows_due").on(row.dueAt)],
 );
 

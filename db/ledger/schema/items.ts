@@ -1,10 +1,19 @@
 import { sql } from "drizzle-orm";
-import { check, index, jsonb, text } from "drizzle-orm/pg-core";
-import type { Info, StepSpec } from "../step-spec.js";
+import { check, customType, index, jsonb, text } from "drizzle-orm/pg-core";
+import { type Info, readInput, type StepSpec } from "../step-spec.js";
 import { intake, listOf, sequence, time } from "./columns.js";
 
 export const ITEM_STATUSES = ["processing", "completed", "failed"] as const;
 export const DEFAULT_OWNER = "default";
+
+const stepSpec = customType<{ data: StepSpec; driverData: StepSpec | string }>({
+  dataType: () => "jsonb",
+  toDriver: (spec) => JSON.stringify(spec),
+  fromDriver(stored) {
+    const spec: StepSpec = typeof stored === "string" ? JSON.parse(stored) : stored;
+    return "input" in spec ? { ...spec, input: readInput(spec.input) } : spec;
+  },
+});
 
 export const items = intake.table(
   "items",
@@ -18,7 +27,7 @@ export const items = intake.table(
     failureReason: text("failure_reason"),
     failureMessage: text("failure_message"),
     /** Where reprocessing starts, and Retry when the failed step's input was erased. Under `keepInput: false` it has no input. */
-    firstStep: jsonb("first_step").$type<StepSpec>().notNull(),
+    firstStep: stepSpec("first_step").notNull(),
     /** The task that it first began at, once `firstStep` has been replaced. A mirror knows its items by it. */
     beganAt: text("began_at"),
     /** Why the application's own row could not be given the status. Each sweep tries again. */

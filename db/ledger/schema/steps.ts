@@ -26,7 +26,11 @@ export const STEP_STATES = [...OPEN_STATES, "succeeded", "failed", "dropped"] as
 
 /** Only `foreground` steps decide their item's status. `reprocess` and `side` (a cover, say) are background steps. */
 export const STEP_ROLES = ["foreground", "reprocess", "side"] as const;
-export const CHILD_POLICIES = ["fail_parent", "ignore"] as const;
+/**
+ * A `joined` child was triggered from outside, and is not its parent's own work. Its failure fails the parent with no
+ * fallback, and it goes over to whatever takes the parent's place.
+ */
+export const CHILD_POLICIES = ["fail_parent", "ignore", "joined"] as const;
 
 // Conditions on a step. They are literal, so that the partial indexes match the queries that use them.
 export const IS_OPEN = `state in ${literals(OPEN_STATES)}`;
@@ -84,7 +88,7 @@ export const steps = intake.table(
     childPolicy: text("child_policy", { enum: CHILD_POLICIES }),
     predecessorId: uuid("predecessor_id"),
     requeuedFrom: uuid("requeued_from"),
-    /** Held while the step waits for its children. */
+    /** Held while the step waits for its children, and for a Retry that need not run the step again. */
     successor: jsonb("successor").$type<StepSpec>(),
     /** Another step has taken its place: a successor, a fallback, a requeue or a fresh start. */
     replaced: boolean("replaced").notNull().default(false),
@@ -151,7 +155,6 @@ export const steps = intake.table(
 
 export type Step = typeof steps.$inferSelect;
 export type StepState = Step["state"];
-export type ChildPolicy = (typeof CHILD_POLICIES)[number];
 
 /** A step as `to_jsonb` gives it. */
 export type StepJson = Record<string, unknown>;

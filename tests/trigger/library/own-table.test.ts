@@ -42,6 +42,10 @@ beforeEach(async () => {
 const step = await intake.itemFailureHooks.step("pack", {});
 const start = (id, options?) => intake.startItem({ id: String(id), step }, options);
 const row = async (id = 1) => (await sql`select status, problem, why from "Orders" where id = ${id}`)[0];
+const untilOneWaits = () =>
+  expect
+    .poll(() => sql`select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`)
+    .toHaveLength(1);
 const CANCELLED = { status: "failed", problem: "Processing was cancelled.", why: "unknown" };
 
 describe("a mirror", () => {
@@ -112,6 +116,33 @@ describe("a mirror", () => {
     const hooks = intake.createItemHooks({ item: ({ id, user }) => ({ id, owner: user }) });
     await hooks.trigger("pack", { id: 1, user: "ann" }, { background });
     expect(await intake.getItem("1", { owner: "ann" })).toMatchObject({ status: "completed" });
+  });
+
+  test.each(["processing", "done", "failed"])(
+    "refuses another owner's trigger for a row that says %s",
+    async (status) => {
+      await sql`update "Orders" set status = ${status}, problem = 'ann'`;
+      await intake.mirrorStatus({ ...MIRROR, existing: { task: "pack", payload: { id: "id" }, owner: "problem" } });
+      const hooks = intake.createItemHooks({ item: ({ id, user }) => ({ id, owner: user }) });
+      await expect(hooks.trigger("pack", { id: 1, user: "bo" })).rejects.toThrow("another owner");
+      expect([await intake.getItem("1"), (await row()).status]).toEqual([undefined, status]);
+    },
+  );
+
+  test.runIf(onPostgres)("is installed beside a save that is under way, with no deadlock", async () => {
+    await sql`create table late (id text primary key, status text)`;
+    let installing: Promise<void>;
+    await onPg(pool).transaction(async (tx) => {
+      await tx.execute(raw`insert into late values ('late', 'processing')`);
+      installing = intake.mirrorStatus({ table: "late" });
+      await untilOneWaits();
+      await start("late", { tx });
+    });
+    await installing;
+    await intake.cancelItem("late");
+    expect([...(await sql`select status from late`)]).toEqual([{ status: "failed" }]);
+    const [{ tgname }] = await sql`select tgname from pg_trigger where encode(tgargs, 'escape') like '%public.late%'`;
+    await sql`drop trigger ${sql(tgname)} on intake.items`;
   });
 
   test("does not take background work for the step at which a row from before has failed", async () => {
@@ -214,9 +245,7 @@ describe("the application's row", () => {
       await onPg(pool).transaction(async (tx) => {
         await tx.execute(raw`update "Orders" set problem = 'edited'`);
         cancelling = intake.cancelItem("1");
-        await expect
-          .poll(() => sql`select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`)
-          .toHaveLength(1);
+        await untilOneWaits();
         await intake.itemFailureHooks.trigger("pack", { itemId: 1, edited: true }, { tx });
       });
       expect([await cancelling, await row()]).toEqual([true, CANCELLED]);
@@ -243,6 +272,17 @@ describe("the application's row", () => {
       expect([await row(), (await intake.getHealth()).mirrorProblem]).toEqual([CANCELLED, null]);
     },
   );
+});
+
+test.runIf(onPostgres)("two batches may start the same items in opposite orders", async () => {
+  const ids = Array.from({ length: 200 }, (_, n) => `batched${n}`);
+  const batch = (order) =>
+    intake.itemFailureHooks.batchTrigger(
+      "count",
+      order.map((itemId) => ({ payload: { itemId } })),
+    );
+  await Promise.all([batch(ids), batch(ids.toReversed())]);
+  expect(await sql`select from intake.steps where task = 'count'`).toHaveLength(200);
 });
 
 test("a Retry joins the application's transaction, so that ten clicks charge once and a refused charge retries nothing", async () => {

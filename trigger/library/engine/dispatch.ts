@@ -79,12 +79,19 @@ async function scheduleWakeUp(engine: EngineLink, { at, inMs }: NonNullable<Foll
   return undefined;
 }
 
+/** Throws unless the next look is scheduled. It is for the reaper, which the engine tries again if it throws. */
+export async function ensureWakeUp(): Promise<void> {
+  const { wakeUp } = await callLedger(poll, {}, "own");
+  if (wakeUp) await connection().engine?.wakeReaper(wakeUp.at, wakeUp.inMs);
+}
+
 /** Makes the engine's calls side by side, records its answers, and goes on while there is more and it takes any. */
 async function carryOut(followUps: FollowUp[], runs?: Runs): Promise<void> {
   const { engine } = connection();
   if (!engine) return;
   const claims = followUps.flatMap(({ work }) => work ?? []);
   const offers = claims.flatMap((work) => work.offers.map((offer) => ({ offer, queuedForMs: work.queuedForMs })));
+  const runsToCancel = claims.flatMap((work) => work.runsToCancel);
   const hasMore = claims.some((work) => work.hasMore);
   const wakeUp = followUps.at(-1)?.wakeUp;
 
@@ -93,12 +100,11 @@ async function carryOut(followUps: FollowUp[], runs?: Runs): Promise<void> {
     Promise.all(offers.map(({ offer, queuedForMs }) => offerInTime(engine, offer, queuedForMs, runs))),
     // The next claim knows better when a look is needed.
     wakeUp && !hasMore ? scheduleWakeUp(engine, wakeUp) : undefined,
-    ...claims
-      .flatMap(({ runsToCancel }) => runsToCancel)
-      .map(async (runId) => (await engine.cancel(runId)) && cancelled.push(runId)),
+    ...runsToCancel.map(async (runId) => (await engine.cancel(runId)) && cancelled.push(runId)),
   ]);
   const answers = answered.flat();
-  const goesOn = hasMore && (answers.length === 0 || answers.some((answer) => "runId" in answer));
+  const hasTakenAny = cancelled.length > 0 || answers.some((answer) => "runId" in answer);
+  const goesOn = hasMore && (hasTakenAny || answers.length + runsToCancel.length === 0);
   const wakeUpAt = wakeUp && hasMore && !goesOn ? await scheduleWakeUp(engine, wakeUp) : wokenAt;
   if (!goesOn && answers.length + cancelled.length === 0 && !wakeUpAt) return;
 

@@ -2,6 +2,7 @@ import { schedules } from "@trigger.dev/sdk";
 import { PRUNE_BATCH, pruneHistory } from "../../../db/ledger/functions/sweep.js";
 import { commit } from "../commit.js";
 import { wakeObservers } from "../observers/observer-tasks.js";
+import { ensureWakeUp } from "./dispatch.js";
 import { REAPER_ID } from "./engine.js";
 import { sweepRuns } from "./sweep.js";
 
@@ -11,6 +12,24 @@ export type ReaperOptions = {
   /** When set, old history of completed items is pruned after each sweep. */
   retentionDays?: number;
 };
+
+/** Each wake-up schedules the next, so it must outlast an outage of the database or the API until the schedule takes over. */
+export const REAPER_RETRY = {
+  maxAttempts: 65,
+  minTimeoutInMs: 10_000,
+  maxTimeoutInMs: 60_000,
+  factor: 2,
+  randomize: false,
+};
+
+/** One attempt of the reaper. */
+export async function reap({ isWakeUp, retentionDays }: { isWakeUp: boolean; retentionDays?: number }) {
+  // Ten minutes of the shared budget cover 2,400 open runs. A wake-up leaves what it cannot reach to the next.
+  const report = await sweepRuns({ everyRun: !isWakeUp }, isWakeUp ? 30_000 : 600_000);
+  await wakeObservers();
+  await ensureWakeUp();
+  return { ...report, pruned: isWakeUp || retentionDays === undefined ? 0 : await prune({ days: retentionDays }) };
+}
 
 /**
  * The task that settles the steps of runs that ended with no failure hook. The ledger wakes it whenever something
@@ -25,16 +44,9 @@ export function createReaperTask({ cron = "0 * * * *", retentionDays }: ReaperOp
     cron,
     machine: "small-1x",
     maxDuration: 900,
-    // The next scheduled run is the retry.
-    retry: { maxAttempts: 1 },
+    retry: REAPER_RETRY,
     concurrency: { total: 1 },
-    run: async (payload) => {
-      const isWakeUp = "wakeUp" in Object(payload);
-      // Ten minutes of the shared budget cover 2,400 open runs. A wake-up leaves what it cannot reach to the next.
-      const report = await sweepRuns({ everyRun: !isWakeUp }, isWakeUp ? 30_000 : 600_000);
-      await wakeObservers();
-      return { ...report, pruned: isWakeUp || retentionDays === undefined ? 0 : await prune({ days: retentionDays }) };
-    },
+    run: (payload) => reap({ isWakeUp: "wakeUp" in Object(payload), retentionDays }),
   });
 }
 

@@ -44,6 +44,8 @@ export type ItemHandle = { itemId: string; taskIdentifier: string; id?: string; 
 
 export type RecordedTrigger = { task: string; itemId: string; payload: unknown; options: OwnOptions };
 
+export type TriggerRecord = RecordedTrigger[] & { stop(): void };
+
 export type TriggerRequest = { payload: unknown; options: OwnOptions; about: ItemOfPayload };
 
 /** How often this attempt has triggered each task with each payload. */
@@ -107,7 +109,10 @@ async function startNow(
   );
 }
 
-/** Inside a run of the same item, a step follows that run's success. Anywhere else it starts now. */
+/**
+ * Inside a run of the same item, a step follows that run's success. Anywhere else it starts now, as does a `restart`
+ * from background work, whose successors could not change the item's status.
+ */
 export async function triggerPlainTask(
   task: string,
   given: TriggerRequest[],
@@ -128,17 +133,17 @@ export async function triggerPlainTask(
     const handle = { itemId: itemIdOf(task, about), taskIdentifier: task };
     handles.push(handle);
     const state = attempt?.step.itemId === handle.itemId ? attempt.state.is : undefined;
-    const { background = false, restart: _, bulk: __, ...own } = options;
+    const { background = false, restart, bulk: _, ...own } = options;
 
     if (fakeLedger.triggers) {
       await plainStep(task, payload, own);
       const id = `run_fake_${fakeLedger.triggers.push({ task, itemId: handle.itemId, payload, options: request.options })}`;
       Object.assign(handle, { id, publicAccessToken: `token_of_${id}` });
-    } else if (attempt && state === "working") {
+    } else if (attempt && state === "working" && !(restart && attempt.step.role !== "foreground")) {
       following.push(attempt.follow(plainStep(task, payload, own), { background }));
     } else {
       // What a failure hook triggers, such as an apology, must not put the item back to work.
-      const hasThrown = state !== undefined && state !== "finished";
+      const hasThrown = state !== undefined && state !== "finished" && state !== "working";
       outside.set(handle, { payload, about, options: { ...options, background: background || hasThrown } });
     }
   }
@@ -158,10 +163,10 @@ export async function triggerPlainTask(
  * await save(user, url);
  * expect(triggers).toMatchObject([{ task: "read-link", payload: { url } }]);
  */
-export function recordTriggers(): RecordedTrigger[] & { stop(): void } {
+export function recordTriggers(): TriggerRecord {
   const triggers: RecordedTrigger[] = [];
   fakeLedger.triggers = triggers;
   const stop = () => void (fakeLedger.triggers === triggers && delete fakeLedger.triggers);
   // It is not enumerable, so that the list equals a plain one.
-  return Object.defineProperty(triggers, "stop", { value: stop }) as RecordedTrigger[] & { stop(): void };
+  return Object.defineProperty(triggers, "stop", { value: stop }) as TriggerRecord;
 }

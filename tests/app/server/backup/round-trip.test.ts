@@ -24,13 +24,13 @@ let documentId: string;
 let runningId: string;
 let tablesAtBackup: Record<string, string[]>;
 
-/** Leaves out what a restore changes on purpose: the ledger's own row, and the open step with its history. */
+/** Leaves out what a restore changes on purpose: the ledger's own row, and the open step with its dispatch and history. */
 const digest = (run) =>
   digestTables((statement) =>
     run(
       statement
         .replace(/("(steps|events)" t)/, `$1 where item_id <> '${runningId}'`)
-        .replace('"ledger" t', "$& where false"),
+        .replace(/"(ledger|dispatches)" t/, "$& where false"),
     ),
   );
 

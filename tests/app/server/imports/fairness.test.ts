@@ -91,7 +91,7 @@ test("Retry-After holds back a host's other links, and spends none of their atte
   });
   const id = await send(site.urls(6));
   // The second request may have left before the first was answered. It ends once the wait is on record.
-  await expect.poll(() => count("holds where state = 'holding'")).toBe(1);
+  await expect.poll(() => count("breakers where state = 'open'")).toBe(1);
   release();
   await progress(id).toMatchObject({ completed: 6 });
   expect(site.requests).toHaveLength(7);
