@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { existsSync, realpathSync } from "node:fs";
-import { withoutForeignOptions } from "../../db/connection/connect.js";
+import { withoutForeignOptions } from "../../db/connection/url.js";
 import type { Config } from "./config.js";
 
 /** Is the same for two processes whose variables name one database in the same way. It gives no password away. */

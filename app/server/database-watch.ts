@@ -1,6 +1,5 @@
 // Tells a frozen database from a slow request. To the request itself they look the same, so the database is asked.
-import postgres from "postgres";
-import { withoutForeignOptions } from "../../db/connection/connect.js";
+import { openPool } from "../../db/connection/connect.js";
 import { afterAwake } from "../../trigger/extract/awake-timer.js";
 import { Refusal } from "./refusal.js";
 
@@ -13,14 +12,7 @@ export type Ping = () => Promise<unknown>;
 
 /** On a connection of its own, because the pool's may all be busy. */
 export async function pingPostgres(url: string): Promise<void> {
-  const sql = postgres(withoutForeignOptions(url), {
-    max: 1,
-    prepare: false,
-    fetch_types: false,
-    connect_timeout: 10,
-    query_timeout: 10,
-    unref_sockets: true,
-  });
+  const sql = openPool(url, { max: 1, connect_timeout: 10, query_timeout: 10 });
   await sql`select`.finally(() => void sql.end({ timeout: 1 }));
 }
 

@@ -1,4 +1,4 @@
-import type { ExtractTablesWithRelations, SQL } from "drizzle-orm";
+import { type ExtractTablesWithRelations, type SQL, sql } from "drizzle-orm";
 import {
   type PgDatabase,
   PgDialect,
@@ -9,6 +9,7 @@ import {
 import { drizzle, PostgresJsDatabase, PostgresJsSession, PostgresJsTransaction } from "drizzle-orm/postgres-js";
 import postgres from "postgres";
 import { isSerializationFailure } from "./errors.js";
+import { readUrl } from "./url.js";
 
 export type Database = PostgresJsDatabase & { $client: postgres.Sql };
 
@@ -20,20 +21,6 @@ export type Queryable = Pick<
   PgDatabase<PgQueryResultHKT>,
   "select" | "insert" | "update" | "delete" | "execute" | "with" | "$with"
 >;
-
-/** Options of Prisma and of hosts. The driver would pass them on to the server, which refuses them. */
-const FOREIGN_OPTION =
-  /^(pgbouncer|schema|connection_limit|(pool|socket)_timeout|statement_cache_size|max_(idle_)?connection_lifetime|sslaccept|supa)=/;
-
-export function withoutForeignOptions(url: string): string {
-  return url.replace(/\?.*/, (query) => {
-    const options = query.slice(1).split("&");
-    const kept = options.filter((option) => option && !FOREIGN_OPTION.test(option));
-    // This is how Prisma asks for the certificate to be checked. The last value of an option counts.
-    if (options.includes("sslaccept=strict")) kept.push("sslmode=verify-full");
-    return kept.length > 0 ? `?${kept.join("&")}` : "";
-  });
-}
 
 /** The type of a quoted literal, which Postgres works out from where it is used. */
 const UNKNOWN_TYPE = 705;
@@ -101,15 +88,16 @@ class ReadCommittedSession extends PostgresJsSession<postgres.Sql, NoTables, NoR
   }
 }
 
-/** Opens a lazy pool that is safe behind a transaction pooler. TLS is set in the URL, with `sslmode`. */
-export function openDatabase(url: string, connections: number): Database {
-  const pool = postgres(withoutForeignOptions(url), {
-    max: connections,
+/** Opens a lazy pool of the driver's that is safe behind a transaction pooler. Every connection is made this way. */
+export function openPool(databaseUrl: string, overrides: postgres.Options<NoTables>): postgres.Sql {
+  const { url, ssl, connectTimeout = 5 } = readUrl(databaseUrl);
+  return postgres(url, {
+    ssl,
     // A pooler hands the session to another client after each transaction, and some hang on a pipeline.
     prepare: false,
     max_pipeline: 1,
     fetch_types: false,
-    connect_timeout: 5,
+    connect_timeout: connectTimeout,
     // A server that is down should be reported at once, and noticed as soon as it is back.
     backoff: 0.1,
     // The backstop for a server that goes silent, which TCP takes minutes to notice.
@@ -119,10 +107,38 @@ export function openDatabase(url: string, connections: number): Database {
     onnotice: () => {},
     // Times are read as text. Poolers carry both of these from session to session.
     connection: { application_name: "intake", DateStyle: "ISO" },
+    ...overrides,
   });
+}
+
+function databaseOn(pool: postgres.Sql): Database {
   // `drizzle` teaches the pool to leave times and JSON to it, but takes no dialect.
   const { $client } = drizzle(pool);
   const dialect = new OneTripDialect(pool);
   const session = new ReadCommittedSession($client, dialect, undefined);
   return Object.assign(new PostgresJsDatabase(dialect, session, undefined), { $client });
+}
+
+export const openDatabase = (url: string, connections: number): Database =>
+  databaseOn(openPool(url, { max: connections }));
+
+/**
+ * A transaction whose statements may take any time, as those of a migration do on a large table. The driver's timeout
+ * belongs to a whole pool, so this opens a connection of its own, in the same way as `db`'s.
+ */
+export async function longTransaction<Result>(
+  db: Database,
+  body: (tx: Transaction) => Promise<Result>,
+): Promise<Result> {
+  // The driver takes the options that it has parsed, though its types do not say so.
+  const pool = postgres({ ...db.$client.options, max: 1, query_timeout: 0 } as never);
+  try {
+    return await databaseOn(pool).transaction(async (tx) => {
+      // A host, a role or the URL may have set a limit on the server's side too.
+      await tx.execute(sql`set local statement_timeout = 0`);
+      return body(tx);
+    });
+  } finally {
+    await pool.end({ timeout: 1 });
+  }
 }

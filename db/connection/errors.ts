@@ -18,13 +18,25 @@ const PASSING_CODES = [
   /^(40P01|55P03|25P03)$/,
 ];
 
-/** Supavisor reports a full pool as an internal error, with its own code in the message. */
-const POOL_IS_FULL = /\bE(MAXCONN(SESSION)?|CHECKOUTTIMEOUT)\b|\bmax ?client(s| connections)/i;
+/** Supavisor begins each message with a code, as in "(EDBHANDLEREXITED)". Its older releases, and Neon, only use words. */
+const ABOUT_CONNECTING = /\(E[A-Z_]+\)|connect|\bpool\b|max ?clients|DbHandler|request failed/i;
+
+/** The proxy does not admit this client. Like a wrong password, that does not pass by waiting. */
+const NOT_ADMITTED = /\btenant\b|password authentication|ssl ?(mode|connection is required)|not allowed/i;
+
+/**
+ * The proxies in front of hosted databases give all their own errors the code of an internal error. PostgreSQL names
+ * the routine of its source that raised an error, and a proxy does not, which tells a real one from theirs.
+ */
+function isProxyOutage(error: Error): boolean {
+  return !Object(error).routine && ABOUT_CONNECTING.test(error.message) && !NOT_ADMITTED.test(error.message);
+}
 
 /** Whether the database was away or busy, so that the same transaction may succeed shortly. */
 export function isDatabaseOutage(error: unknown): boolean {
-  const { code = "", message = "" } = driverError(error) ?? {};
-  return code === "XX000" ? POOL_IS_FULL.test(message) : PASSING_CODES.some((pattern) => pattern.test(code));
+  const found = driverError(error);
+  if (!found) return false;
+  return found.code === "XX000" ? isProxyOutage(found) : PASSING_CODES.some((pattern) => pattern.test(found.code));
 }
 
 /** PostgreSQL could not grow a file, or the embedded database takes no new data because its disk is nearly full. */

@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import type { Database, Queryable, Transaction } from "../connection/connect.js";
+import { type Database, longTransaction, type Queryable, type Transaction } from "../connection/connect.js";
 import { schemaMismatch } from "../connection/errors.js";
 import { type EngineId, isOtherEngine } from "../ledger/engine-id.js";
 import { FUNCTIONS_DIGEST, INSTALL_FUNCTIONS } from "../ledger/functions/index.js";
@@ -99,7 +99,7 @@ export async function installFunctions(tx: Transaction): Promise<void> {
  * drizzle's own migrator takes no lock, so two processes starting at once would both run them.
  */
 export function runMigrations(db: Database, { content = true } = {}): Promise<number> {
-  return db.transaction(async (tx) => {
+  return longTransaction(db, async (tx) => {
     await lockSchema(tx);
     const from = await inspectLedger(tx);
     if (from.mismatch === "newer") throw schemaMismatch("newer");

@@ -151,7 +151,7 @@ describe("TLS", () => {
 
   test.each([
     ["sslmode=require", true],
-    ["", false],
+    ["", true],
   ])("with %j, encryption is %s", async (search, expected) => {
     expect(await isEncrypted(search)).toBe(expected);
   });

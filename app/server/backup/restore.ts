@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 import { not, sql } from "drizzle-orm";
 import { sessions } from "../../../db/access/schema/tokens.js";
-import type { Database, Transaction } from "../../../db/connection/connect.js";
+import { type Database, longTransaction, type Transaction } from "../../../db/connection/connect.js";
 import { DROP_FUNCTIONS } from "../../../db/ledger/functions/index.js";
 import { cancellations, ledger } from "../../../db/ledger/schema/control.js";
 import { items } from "../../../db/ledger/schema/items.js";
@@ -38,7 +38,7 @@ export async function restoreBackup(
   migrations = MIGRATIONS,
 ): Promise<void> {
   expectKnownVersion(header, migrations);
-  await db.transaction(async (tx) => {
+  await longTransaction(db, async (tx) => {
     await lockSchema(tx);
     const { schemaVersion, contentVersion = schemaVersion } = header;
     const versions = { schemaVersion, contentVersion };
