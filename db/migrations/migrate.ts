@@ -13,8 +13,6 @@ export type Versions = { schemaVersion: number; contentVersion: number };
 export const EMPTY: Versions = { schemaVersion: 0, contentVersion: 0 };
 
 export type LedgerFacts = Versions & {
-  /** Its SQL functions are not this code's, and are not those of a later schema either. */
-  needsFunctions: boolean;
   /** Why this code cannot use the ledger as it is. */
   mismatch: "older" | "newer" | undefined;
   engine: EngineId | null;
@@ -42,12 +40,12 @@ export async function inspectLedger(db: Queryable, own?: EngineId): Promise<Ledg
   const { row, engine = null, hasOtherEngine = false } = found ?? {};
   const { schema_version: schemaVersion = 0, functions = [] } = row ?? {};
   const isNewer = (row?.oldest_usable_version ?? 0) > SCHEMA_VERSION;
-  const needsFunctions = schemaVersion <= SCHEMA_VERSION && functions.at(-1) !== FUNCTIONS_DIGEST;
   // Code whose functions have been replaced by later ones keeps working with those.
-  const isOlder = schemaVersion < SCHEMA_VERSION || (needsFunctions && !functions.includes(FUNCTIONS_DIGEST));
+  const isOlder =
+    schemaVersion < SCHEMA_VERSION || (schemaVersion === SCHEMA_VERSION && !functions.includes(FUNCTIONS_DIGEST));
   const mismatch = isNewer ? "newer" : isOlder ? "older" : undefined;
   const contentVersion = row?.content_version ?? schemaVersion;
-  return { schemaVersion, contentVersion, needsFunctions, mismatch, engine, hasOtherEngine };
+  return { schemaVersion, contentVersion, mismatch, engine, hasOtherEngine };
 }
 
 const versionsOf = ({ length }: Migration[]): Versions => ({ schemaVersion: length, contentVersion: length });
@@ -95,10 +93,11 @@ export async function installFunctions(tx: Transaction): Promise<void> {
 }
 
 /**
- * Runs the missing migrations and replaces functions that differ, in one transaction. Returns the number of migrations.
+ * Runs the missing migrations, and installs functions that the database has never had, in one transaction. An older
+ * process that starts again so takes nothing from a newer one, unless it is told to `reinstall`. Returns the number of migrations.
  * drizzle's own migrator takes no lock, so two processes starting at once would both run them.
  */
-export function runMigrations(db: Database, { content = true } = {}): Promise<number> {
+export function runMigrations(db: Database, { content = true, reinstall = false } = {}): Promise<number> {
   return longTransaction(db, async (tx) => {
     await lockSchema(tx);
     const from = await inspectLedger(tx);
@@ -112,7 +111,7 @@ export function runMigrations(db: Database, { content = true } = {}): Promise<nu
       if (from.schemaVersion < SCHEMA_VERSION) await recordVersion(tx, MIGRATIONS, to);
       else await tx.update(ledger).set(to);
     }
-    if (from.needsFunctions || from.schemaVersion < SCHEMA_VERSION) await installFunctions(tx);
+    if (from.mismatch === "older" || (reinstall && from.schemaVersion === SCHEMA_VERSION)) await installFunctions(tx);
     return missing;
   });
 }

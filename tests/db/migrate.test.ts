@@ -82,14 +82,23 @@ test.each([
   await anyTransition();
 });
 
-test("code whose functions have been replaced goes on working, and leaves those of a later schema alone", async () => {
+test("code whose functions have been replaced goes on working, and does not put its own back", async () => {
   await runMigrations(db);
   await installOtherFunctions([FUNCTIONS_DIGEST, "later"]);
   await anyTransition();
-
-  await db.transaction((tx) => recordVersion(tx, [...MIGRATIONS, {}]));
   await runMigrations(db);
   expect(await installed()).toEqual({ iso: "other", hasOthers: true });
+});
+
+test.each([
+  ["this schema", MIGRATIONS, false],
+  ["a later one", [...MIGRATIONS, {}], true],
+])("it puts them back when asked, over those of %s, only if that is its own", async (_, migrations, hasOthers) => {
+  await runMigrations(db);
+  await installOtherFunctions([FUNCTIONS_DIGEST, "later"]);
+  await db.transaction((tx) => recordVersion(tx, migrations));
+  await runMigrations(db, { reinstall: true });
+  expect(await installed()).toMatchObject({ hasOthers });
 });
 
 test("a second run finds nothing to do", async () => {
