@@ -12,7 +12,7 @@ import { until } from "../support/product.js";
 import { adding, CALLER, child, finishing, heldBy, spec, useLedger } from "./ledger.js";
 import { holdOpen, waiters } from "./overlap.js";
 
-describe.runIf(onPostgres).for(["repeatable read", "serializable"])("where transactions are %s", (level) => {
+describe.runIf(onPostgres).each(["repeatable read", "serializable"])("where transactions are %s", (level) => {
   const ledger = useLedger();
   function openStrictly() {
     const db = openDatabase(`${ledger.url}?default_transaction_isolation=${encodeURIComponent(level)}`, 4);

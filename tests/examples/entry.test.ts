@@ -24,6 +24,6 @@ test("importing the package reaches no task, and no library for PDFs, images or 
     "standardwebhooks",
     "zod",
   ]);
-  const library = /^dist\/(db\/(?!content|embedded)|trigger\/(lifecycle\/|index|item-failure))/;
+  const library = /^dist\/(db\/(?!content|embedded)|trigger\/(library\/|index|item-failure))/;
   expect(Object.keys(metafile.inputs).filter((path) => !library.test(path))).toEqual([]);
 });

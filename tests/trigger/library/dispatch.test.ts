@@ -1,4 +1,5 @@
 import { runs } from "@trigger.dev/sdk";
+import { sql } from "drizzle-orm";
 import { afterAll, afterEach, describe, expect, test } from "vitest";
 import { dispatches } from "../../../db/ledger/schema/waiting.js";
 import {
@@ -157,6 +158,9 @@ describe("a run that outlives its cancel", () => {
     fresh.open();
   }
 
+  // Or the new run's worker, which does not go through the proxy, might be the first to claim the old run's cancel.
+  const postponeCancels = (tx) => tx.execute(sql`update intake.cancellations set due_at = now() + interval '1 minute'`);
+
   const cancelAndRetry = (id, fresh) =>
     cancelItem(id)
       .then(() => claimFailedRetry(id))
@@ -165,7 +169,7 @@ describe("a run that outlives its cancel", () => {
   test.each([
     ["cancel", (id) => cancelItem(id)],
     ["cancel and Retry", cancelAndRetry],
-    ["a restart", (id, fresh) => restartItem(id).then(() => fresh.reached)],
+    ["a restart", (id, fresh) => restartItem(id, { write: postponeCancels }).then(() => fresh.reached)],
     ["deletion", (id) => deleteItem(id)],
   ])("is refused every write after %s", async (_, action) => {
     const answers = [];
