@@ -175,6 +175,7 @@ const USERS = {
     const { referee } = game;
     if (isCrowded(game) || !referee.state.rows.some((row) => row.id === id)) return;
     referee.claims.delete(id);
+    referee.deletedRows.add(id);
     const payload = { itemId: id, draft: `clean-up ${game.serial++}` };
     await intake.database().transaction(async (tx) => {
       await tx.execute(sql`delete from orders where id = ${id}`);

@@ -35,6 +35,8 @@ export class Referee {
   promises: { itemId: string; task: string; payload: string; isForeground: boolean }[] = [];
   /** Rows that the application has set to `processing`, and when. */
   claims = new Map<string, number>();
+  /** Their items go once nothing is open, and with them any work that was left for a Retry. */
+  deletedRows = new Set<string>();
   paused = new Set<string>();
   /** How often each dependency has been tried early, or given a reason to be trusted again. */
   wishes = 0;
@@ -191,7 +193,9 @@ export class Referee {
           before.steps.find(({ id }) => id === step.id)?.state !== "failed" &&
           (step.payload ?? payload) === payload,
       );
-    this.promises = this.promises.filter((promise) => !hasFailed(promise));
+    const isCalledOff = ({ itemId, isForeground }) =>
+      isForeground && this.deletedRows.has(itemId) && !this.item(itemId);
+    this.promises = this.promises.filter((promise) => !hasFailed(promise) && !isCalledOff(promise));
     for (const promise of this.promises) {
       const isComing = this.state.steps.some(
         ({ itemId, task, payload, isOpen, role }) =>
