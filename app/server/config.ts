@@ -4,9 +4,9 @@ import { z } from "zod";
 import { parseAllowedRanges } from "../../trigger/extract/fetch/addresses.js";
 import { readOcrLanguages } from "../../trigger/extract/files/ocr-languages.js";
 import { readModelSettings } from "../../trigger/extract/text/model-settings.js";
+import { isLoopback } from "../../trigger/runner/loopback.js";
 import { readPrivateAuthorities, signerFor } from "../../trigger/server.js";
 import { isStrongEnough, TOO_WEAK } from "./access/strength.js";
-import { isLoopback } from "./loopback.js";
 
 const wholeNumber = (least: number, most: number) => {
   const error = `must be a whole number from ${least} to ${most}`;

@@ -1,3 +1,4 @@
+import { clearInterval, clearTimeout, setInterval, setTimeout } from "node:timers";
 import type {
   CompletedWaitpoint,
   TaskRunError,
@@ -5,13 +6,11 @@ import type {
   TaskRunExecutionResult,
   TaskRunInternalError,
 } from "@trigger.dev/core/v3";
-import pidusage from "pidusage";
 import type { Clock } from "./clock.js";
 import { errorOf, type Interruption } from "./interruptions.js";
 import { memoryAllowance } from "./machines.js";
-import { HEARTBEAT_MS } from "./protocol.js";
+import { HEARTBEAT_MS, type LogEntry, type WaitRequest, type Worker } from "./protocol.js";
 import { UsedTime } from "./used-time.js";
-import type { WorkerProcess } from "./worker-process.js";
 
 /** Most attempts are over before the first check, and so cost none. */
 const CHECK_MS = 200;
@@ -35,12 +34,14 @@ export type AttemptOptions = {
   execution: TaskRunExecution;
   clock: Clock;
   interruption: Interruption | undefined;
-  onWait(id: string): void;
+  onWait(request: WaitRequest): void;
+  onWaitWithdrawn(id: string): void;
+  onLog(entry: LogEntry): void;
 };
 
 /** Hands an attempt to a worker and keeps its limits from outside, where a frozen worker cannot escape them. */
-export function startAttempt(worker: WorkerProcess, options: AttemptOptions): WorkerAttempt {
-  const { execution, clock, interruption, onWait } = options;
+export function startAttempt(worker: Worker, options: AttemptOptions): WorkerAttempt {
+  const { execution, clock, interruption } = options;
   const { maxDuration } = execution.run;
   const mostMs = (maxDuration ?? Infinity) * 1000;
   const mostMemory = worker.rss + memoryAllowance(execution.machine.name);
@@ -57,10 +58,10 @@ export function startAttempt(worker: WorkerProcess, options: AttemptOptions): Wo
   const checks = setInterval(() => {
     time.look();
     if (time.silentMs > STALL_MS) killFor("TASK_RUN_STALLED_EXECUTING");
-    if (openWaits > 0 || worker.pid === undefined) return;
+    if (openWaits > 0 || !worker.measureMemory) return;
     if (time.usedMs + time.silentMs - OVERDUE_MS > mostMs) kill(errorOf("timeout", maxDuration));
-    pidusage(worker.pid, (error, usage) => {
-      if (!error && usage?.memory > mostMemory) killFor("TASK_PROCESS_OOM_KILLED");
+    worker.measureMemory((bytes) => {
+      if (bytes > mostMemory) killFor("TASK_PROCESS_OOM_KILLED");
     });
   }, CHECK_MS);
 
@@ -82,8 +83,10 @@ export function startAttempt(worker: WorkerProcess, options: AttemptOptions): Wo
       }
       if (message.type === "wait") {
         openWaits++;
-        onWait(message.id);
+        options.onWait(message);
       }
+      if (message.type === "withdraw") options.onWaitWithdrawn(message.id);
+      if (message.type === "log") options.onLog(message.entry);
     };
   });
   worker.send({ type: "execute", execution, hold: interruption !== undefined, aheadMs: clock.aheadMs });

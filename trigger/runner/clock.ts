@@ -1,3 +1,6 @@
+// Imported, so that a test's fake timers do not stop the engine.
+import { clearTimeout, setTimeout } from "node:timers";
+
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
 export type Alarm = {

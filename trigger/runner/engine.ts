@@ -1,8 +1,10 @@
+import { EventEmitter } from "node:events";
 import type { IOPacket, RunStatus, TaskManifest, TaskRunError, TaskRunExecutionResult } from "@trigger.dev/core/v3";
 import { afterFailure, statusOf } from "./after-failure.js";
 import { Clock } from "./clock.js";
 import { Debounces } from "./debounce.js";
 import { durationMs, endOf } from "./duration.js";
+import type { Manifest, WaitRequest } from "./protocol.js";
 import { refusal } from "./refusal.js";
 import { createRun, type Environment, executionOf, hasEnded, keyName, type Run, type Trigger } from "./run.js";
 import { Scheduler, type SchedulerOptions } from "./scheduler.js";
@@ -12,11 +14,13 @@ import { type Batch, type Wait, Waitpoints } from "./waits.js";
 /** Through a shorter retry wait, Trigger.dev keeps a run EXECUTING, with its concurrency slots and its turn. */
 const LONG_WAIT_MS = 30_000;
 
-type EngineOptions = SchedulerOptions & {
+export type EngineOptions = SchedulerOptions & {
   environment: Environment;
   /** Retries follow at once, and no token times out by itself. */
   skipWaits: boolean;
   onRunEnded(run: Run): void;
+  /** With it, a run cannot trigger a task that the manifest lacks, and is told this. */
+  explainMissingTask?(taskId: string): string;
 };
 
 /** Takes each run from its trigger to its final status, by Trigger.dev's rules. */
@@ -30,22 +34,65 @@ export class Engine {
   readonly scheduler: Scheduler;
   /** How many runs there have been. */
   triggered = 0;
+  /** Emits "change" when a run is new, or has another status, metadata, tags or chunks. `revision` counts those. */
+  readonly changes = new EventEmitter<{ change: [Run] }>().setMaxListeners(0);
+  revision = 0;
 
   readonly #options: EngineOptions;
-  readonly #tasks: Map<string, TaskManifest>;
+  /** Every task that there has been. One that a reload removed may still have runs. */
+  readonly #everyTask = new Map<string, TaskManifest>();
   readonly #debounces = new Debounces();
   #stopped = false;
 
   constructor(options: EngineOptions) {
     this.#options = options;
-    this.#tasks = new Map(options.manifest.tasks.map((task) => [task.id, task]));
     this.scheduler = new Scheduler(options, {
       taskOf: (run) => this.#taskOf(run),
       begin: (run) => this.#begin(run),
       settle: (run, result) => this.#settle(run, result),
       fail: (run, error) => this.#end(run, statusOf(error), error),
-      waitFor: (id) => this.#waitFor(id),
+      waitFor: (request) => this.#waitFor(request),
     });
+    this.load(options.manifest);
+  }
+
+  get tasks(): TaskManifest[] {
+    return this.scheduler.limits.manifest.tasks;
+  }
+
+  get environment(): Environment {
+    return this.#options.environment;
+  }
+
+  findTask(id: string): TaskManifest | undefined {
+    return this.tasks.find((task) => task.id === id);
+  }
+
+  /** Takes on the project's tasks as they now are. Runs that were triggered before their task existed are queued. */
+  load(manifest: Manifest): void {
+    this.scheduler.limits.manifest = manifest;
+    for (const task of manifest.tasks) this.#everyTask.set(task.id, task);
+    for (const run of this.liveRuns) {
+      if (run.status === "PENDING_VERSION" && this.findTask(run.taskId)) this.delay(run, run.delayedUntil);
+    }
+    this.applyLimits();
+  }
+
+  /** Puts the queued runs under the limits as they now are. */
+  applyLimits(): void {
+    this.scheduler.enqueue(...[...this.liveRuns].filter((run) => this.scheduler.queue.has(run)));
+  }
+
+  /** Tells subscribers that a call has changed the run. */
+  announce(run: Run): void {
+    this.#noteChange(run);
+    this.scheduler.fill();
+  }
+
+  /** Throws if a run may not trigger this task. */
+  expectChildTask(taskId: string): void {
+    const { explainMissingTask } = this.#options;
+    if (explainMissingTask && !this.findTask(taskId)) throw refusal(422, explainMissingTask(taskId));
   }
 
   /** Trigger.dev words its 404 differently from call to call. */
@@ -71,8 +118,9 @@ export class Engine {
     const repeated = this.runs.withKey(keyName(taskId, options.idempotencyKey));
     if (repeated) return { id: repeated.id, isCached: true };
 
-    const task = this.#tasks.get(taskId);
+    const task = this.findTask(taskId);
     const parent = this.runs.get(options.parentRunId);
+    if (parent) this.expectChildTask(taskId);
     if (options.resumeParentOnCompletion) {
       if (!task) throw refusal(422, `Task '${taskId}' not found on locked version 'embedded'.`);
       if (parent && hasEnded(parent)) {
@@ -90,6 +138,7 @@ export class Engine {
       return { id: merged.earlier.id, isCached: false };
     }
 
+    run.delayedUntil = delayedUntil;
     this.#add(run);
     if (task) this.delay(run, delayedUntil);
     return { id: run.id, isCached: false };
@@ -114,6 +163,7 @@ export class Engine {
   delay(run: Run, until: number | undefined): void {
     run.status = "DELAYED";
     run.delayedUntil = until;
+    this.#noteChange(run);
     this.#waitUntil(run, until ?? 0, () => {
       const ttlMs = durationMs("ttl", run.ttl);
       // Once many runs wait, an awaited one goes just ahead of its parent's turn, so that trees finish branch by branch.
@@ -121,6 +171,7 @@ export class Engine {
         run.options.resumeParentOnCompletion && this.scheduler.waits.size >= this.#options.capacity.workers;
       const parent = goesAhead ? this.runs.get(run.parentId) : undefined;
       run.status = "QUEUED";
+      this.#noteChange(run);
       run.turn = (parent ? parent.turn - 1 : Date.now()) - run.priority * 1000;
       if (ttlMs) {
         run.expiresAt = run.clock.now() + ttlMs;
@@ -168,6 +219,13 @@ export class Engine {
     this.liveRuns.add(run);
     this.runs.get(run.parentId)?.childIds.push(run.id);
     this.triggered++;
+    this.#noteChange(run);
+  }
+
+  #noteChange(run: Run): void {
+    run.updatedAt = Math.max(run.updatedAt + 1, Math.floor(run.clock.now()));
+    run.revision = ++this.revision;
+    this.changes.emit("change", run);
   }
 
   #waitUntil(run: Run, time: number, proceed: () => void): void {
@@ -185,10 +243,12 @@ export class Engine {
     run.status = "EXECUTING";
     run.startedAt ??= run.clock.now();
     run.attempts++;
+    this.#noteChange(run);
     return executionOf(run, this.#taskOf(run), this.#options.environment);
   }
 
-  #waitFor(id: string): Wait {
+  #waitFor({ id, follows }: WaitRequest): Wait {
+    if (follows) return { id, runs: [this.runs.get(follows.runId) ?? []].flat(), seenAt: follows.seenAt };
     const runs = (this.batches.get(id)?.runIds ?? [id]).flatMap((runId) => this.runs.get(runId) ?? []);
     return { id, runs, waitpoint: this.waitpoints.store.get(id) };
   }
@@ -210,6 +270,7 @@ export class Engine {
       // Trigger.dev queues it afresh, without its head start.
       run.status = "QUEUED";
       run.priority = 0;
+      this.#noteChange(run);
       this.scheduler.queue.release(run);
     }
     run.machine = next.machine;
@@ -231,6 +292,7 @@ export class Engine {
     run.finishedAt = run.clock.now();
     run.clearAlarm?.();
     run.clearAlarm = undefined;
+    this.#noteChange(run);
     this.liveRuns.delete(run);
     this.scheduler.remove(run);
 
@@ -244,7 +306,7 @@ export class Engine {
   }
 
   #taskOf(run: Run): TaskManifest {
-    const task = this.#tasks.get(run.taskId);
+    const task = this.#everyTask.get(run.taskId);
     if (!task) throw new Error(`Run ${run.id} left PENDING_VERSION without a task.`);
     return task;
   }

@@ -1,6 +1,6 @@
 import type { TaskRunError } from "@trigger.dev/core/v3";
-import type { Manifest, WorkerSettings } from "./protocol.js";
-import { WorkerProcess } from "./worker-process.js";
+import type { Manifest, Pool, WorkerSettings } from "./protocol.js";
+import { type Launch, WorkerProcess } from "./worker-process.js";
 
 const MB = 2 ** 20;
 /** A worker that has grown by this much since it started is replaced after its attempt. */
@@ -15,48 +15,57 @@ const START_WITHIN_MS = 120_000;
 const PAUSE_AFTER_FAILED_START_MS = 2_000;
 
 type PoolOptions = {
-  entry: string;
-  env: NodeJS.ProcessEnv;
   cores: number;
   test: WorkerSettings["test"];
   onDispatch: WorkerProcess["onDispatch"];
+  onFetch: WorkerProcess["onFetch"];
   onProblem(message: string, error?: unknown): void;
 };
 
 /** Worker processes, started on demand and retired when idle, all but one. */
-export class WorkerPool {
-  /** Called when a worker is ready or has left room for another. */
+export class WorkerPool implements Pool {
   onChange?: () => void;
 
   readonly #options: PoolOptions;
   readonly #workers = new Set<WorkerProcess>();
   /** Taken from the end, so that light traffic stays on one worker and the others can retire. */
   #idle: { worker: WorkerProcess; retirement: NodeJS.Timeout }[] = [];
+  #launch: Launch;
   #starting = 0;
   #freshRss = 0;
   #pause?: NodeJS.Timeout;
   #stopped = false;
 
-  constructor(options: PoolOptions) {
+  constructor(launch: Launch, options: PoolOptions) {
+    this.#launch = launch;
     this.#options = options;
   }
 
   /** Starts a worker and resolves with what it found in the project, or rejects with why it could not load it. */
   async start(file?: string): Promise<Manifest> {
-    const { entry, env, test, onDispatch } = this.#options;
-    const worker = new WorkerProcess(entry, env, { file, leavesDispatch: onDispatch !== undefined, test });
-    worker.onDispatch = onDispatch;
-    this.#workers.add(worker);
-    void worker.death.then((cause) => this.#bury(worker, cause));
-    this.#starting++;
-    const manifest = await untilReady(worker).finally(() => this.#starting--);
-    this.#freshRss = worker.rss;
+    const { worker, manifest } = await this.#load(this.#launch, file);
     this.giveBack(worker);
     this.onChange?.();
     return manifest;
   }
 
-  /** An idle worker that has imported only `file`, or without one, every task file. */
+  /**
+   * Goes over to a new build once a worker has loaded it. Otherwise it rejects, and keeps the old one. Attempts that
+   * are under way finish on their own build.
+   */
+  async switchTo(launch: Launch): Promise<Manifest> {
+    const { worker, manifest } = await this.#load(launch);
+    this.#launch = launch;
+    for (const idle of this.#idle) this.#dismiss(idle.worker);
+    this.giveBack(worker);
+    return manifest;
+  }
+
+  /** Whether any worker still runs this build. */
+  uses(entry: string): boolean {
+    return [...this.#workers].some(({ launch }) => launch.entry === entry);
+  }
+
   take(file: string | undefined): WorkerProcess | undefined {
     const worker = this.#idle.findLast(({ worker }) => worker.isAlive && worker.settings.file === file)?.worker;
     if (worker) this.#leaveIdle(worker);
@@ -64,11 +73,11 @@ export class WorkerPool {
   }
 
   giveBack(worker: WorkerProcess): void {
-    if (worker.rss - this.#freshRss > BLOATED) worker.kill();
+    if (worker.rss - this.#freshRss > BLOATED || worker.launch !== this.#launch) worker.kill();
     if (worker.isAlive) this.#idle.push({ worker, retirement: setTimeout(() => this.#retire(worker), IDLE_MS) });
   }
 
-  /** Starts workers for this many runs. Starting is all computation, so more than one a core gains nothing. */
+  /** Starting is all computation, so more than one a core gains nothing. */
   grow(runs: number, file: string | undefined): void {
     if (this.#stopped || this.#pause) return;
     const wanted = Math.min(runs, this.#options.cores) - this.#starting;
@@ -83,9 +92,25 @@ export class WorkerPool {
     await Promise.all([...this.#workers].map((worker) => worker.death));
   }
 
+  async #load(launch: Launch, file?: string) {
+    const { test, onDispatch, onFetch } = this.#options;
+    const worker = new WorkerProcess(launch, { file, leavesDispatch: onDispatch !== undefined, test });
+    Object.assign(worker, { onDispatch, onFetch });
+    this.#workers.add(worker);
+    void worker.death.then((cause) => this.#bury(worker, cause));
+    this.#starting++;
+    const manifest = await untilReady(worker).finally(() => this.#starting--);
+    this.#freshRss = worker.rss;
+    return { worker, manifest };
+  }
+
   #retire(worker: WorkerProcess): void {
     const isWorn = worker.rss - this.#freshRss > WORN.growth || worker.attempts >= WORN.attempts;
     if (this.#idle.length === 1 && !isWorn) return;
+    this.#dismiss(worker);
+  }
+
+  #dismiss(worker: WorkerProcess): void {
     this.#leaveIdle(worker);
     worker.kill();
   }

@@ -19,6 +19,34 @@ export type Manifest = {
   observers: string[];
 };
 
+/** One call of the SDK's `logger` or of `console`. */
+export type LogEntry = {
+  level: "debug" | "info" | "warn" | "error";
+  message: string;
+  /** What `logger` was given beside the message. */
+  properties?: Record<string, unknown>;
+  attempt: number;
+};
+
+/** `id` names a run, a batch or a waitpoint. A subscriber makes one up, and says which run it `follows`. */
+export type WaitRequest = { id: string; follows?: { runId: string; seenAt: number } };
+
+/** Who made a request, and from where in the source. */
+export type Caller = { runId: string; task: string; attempt: number; stack: string };
+
+/** A request and its outcome between processes. Bodies are in base64. */
+export type SentRequest = {
+  url: string;
+  method: string;
+  headers: [string, string][];
+  redirect: RequestRedirect;
+  body?: string;
+};
+export type SentOutcome =
+  | { is: "response"; url: string; status: number; statusText: string; headers: [string, string][]; body?: string }
+  | { is: "error"; name: string; message: string; cause?: { message: string; code?: string } }
+  | { is: "unanswered" };
+
 /** A worker's one argument, as JSON. */
 export type WorkerSettings = {
   /** The only task file to import. The default is all of them. */
@@ -36,6 +64,9 @@ export type ToWorker =
   | { type: "resume"; id: string; waitpoints: CompletedWaitpoint[]; aheadMs: number }
   | { type: "cancel" };
 
+/** The answer to `fetch`. */
+export type Fetched = { type: "fetched"; id: number; outcome: SentOutcome };
+
 export type FromWorker =
   | { type: "ready"; manifest: Manifest; rss: number }
   | { type: "unloadable"; message: string }
@@ -45,10 +76,39 @@ export type FromWorker =
   | { type: "heartbeat"; usedMs: number }
   /** What a commit has left to dispatch. It may come between attempts too. */
   | { type: "dispatch"; followUps: FollowUp[] }
-  /** The attempt stands still until the run, batch or waitpoint with this id is complete. */
-  | { type: "wait"; id: string }
+  /** The attempt stands still until it is resumed. */
+  | ({ type: "wait" } & WaitRequest)
+  /** A subscriber has gone on by itself. */
+  | { type: "withdraw"; id: string }
+  /** Only in tests. */
+  | { type: "log"; entry: LogEntry }
+  /** Only in tests: a run has called `fetch`, and the test may want to answer. */
+  | { type: "fetch"; id: number; request: SentRequest; caller: Caller }
   /** `isSpent` means that a wait was left open or an error uncaught, so the worker cannot serve another. */
   | { type: "ended"; result: TaskRunExecutionResult; rss: number; isSpent: boolean }
   | { type: "uncaught"; error: TaskRunError };
+
+/** What executes one attempt at a time: a process, or a place in the test's own. */
+export type Worker = {
+  /** Resident memory in bytes, between attempts. */
+  readonly rss: number;
+  /** Only a process can be watched from outside. */
+  measureMemory?(report: (bytes: number) => void): void;
+  send(message: ToWorker): void;
+  kill(cause: TaskRunError): void;
+  onMessage?: (message: FromWorker) => void;
+  onDeath?: (cause: TaskRunError) => void;
+};
+
+/** Where the scheduler gets its workers. */
+export type Pool = {
+  /** Called when a worker is ready or has left room for another. */
+  onChange?: () => void;
+  /** An idle worker that has imported only `file`, or without one, every task file. */
+  take(file: string | undefined): Worker | undefined;
+  giveBack(worker: Worker): void;
+  /** Starts workers for this many runs. */
+  grow(runs: number, file: string | undefined): void;
+};
 
 export const HEARTBEAT_MS = 1_000;

@@ -36,9 +36,10 @@ export class RunQueue {
     return this.#waiting.has(run);
   }
 
-  /** Queues a run at its turn. A run that kept its slots needs no more. */
+  /** Queues a run at its turn, or moves a queued one under other limits. A run that kept its slots needs no more. */
   add(run: Run, limits: Limit[]): void {
     const lane = this.#laneOf(run, this.#holders.has(run) ? [] : limits);
+    if (this.#waiting.get(run) === lane) return;
     const place = { run, time: run.turn, arrival: this.#arrivals++ };
     this.#waiting.set(run, lane);
     lane.places.push(place);
@@ -66,8 +67,9 @@ export class RunQueue {
   /** A limit that holds a queued run back for as long as `holders` keep their slots. */
   limitFilledBy(holders: Run[], run: Run): Limit | undefined {
     const lane = this.#waiting.get(run);
+    // A limit of zero, as a paused queue has, is not the holders' doing.
     const fills = (slot: string, most = Infinity) =>
-      holders.filter((holder) => this.#holders.get(holder)?.includes(slot)).length >= most;
+      most > 0 && holders.filter((holder) => this.#holders.get(holder)?.includes(slot)).length >= most;
     return lane?.group.limits.find(
       (limit) => fills(limit.name, limit.total) || fills(poolOf(limit, lane.key), limit.perKey),
     );
@@ -97,7 +99,7 @@ export class RunQueue {
     for (let front = fronts.peek(); front; front = fronts.peek()) {
       const { lane, run } = front;
       const full = limits.find((limit) => this.#isFull(poolOf(limit, lane.key), limit.perKey));
-      if (lane.front === front && this.#waiting.has(run) && !full) return front;
+      if (lane.front === front && this.#waiting.get(run) === lane && !full) return front;
 
       fronts.pop();
       if (lane.front !== front) continue;

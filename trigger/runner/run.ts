@@ -9,6 +9,7 @@ import type {
 } from "@trigger.dev/core/v3";
 import { Clock } from "./clock.js";
 import { MACHINES } from "./machines.js";
+import type { LogEntry } from "./protocol.js";
 import { refusal } from "./refusal.js";
 import { createKey, type Key, newId } from "./store.js";
 
@@ -19,6 +20,7 @@ export type Trigger = {
   options: TriggerOptions;
   isReplay?: boolean;
   batchId?: string;
+  scheduleId?: string;
 };
 
 /** Times are milliseconds since the epoch, on the run's clock. Relatives are ids, so that they can be forgotten. */
@@ -40,6 +42,10 @@ export type Run = Trigger & {
   childIds: string[];
   attempts: number;
   createdAt: number;
+  /** It rises with every change, by a millisecond if no time has passed, so a subscriber can tell what it has seen. */
+  updatedAt: number;
+  /** The number of the engine's change that was this run's last. */
+  revision: number;
   delayedUntil?: number;
   expiresAt?: number;
   startedAt?: number;
@@ -47,6 +53,11 @@ export type Run = Trigger & {
   durationMs: number;
   output?: IOPacket;
   error?: TaskRunError;
+  /** The chunks of each stream that it writes, and of each that is sent to it, as JSON or plain text. */
+  streams: Map<string, string[]>;
+  inputs: Map<string, string[]>;
+  /** Kept only in tests. */
+  logs: LogEntry[];
   /** Calls off what the run is waiting for: its delay, its ttl or its retry. */
   clearAlarm?: () => void;
 };
@@ -56,15 +67,17 @@ export type Environment = TaskRunExecution["environment"]["type"];
 /** Trigger.dev raises a shorter maxDuration to this. */
 const LEAST_MAX_DURATION_S = 5;
 const MOST_TAGS = 10;
+const MOST_METADATA_KB = 256;
 
 export function createRun(trigger: Trigger, task?: TaskManifest, parent?: Run, clock = new Clock()): Run {
-  const { taskId, payload, options, isReplay, batchId } = trigger;
+  const { taskId, payload, options, isReplay, batchId, scheduleId } = trigger;
   return {
     taskId,
     payload,
     options,
     isReplay,
     batchId,
+    scheduleId,
     id: newId("run"),
     key: createKey(keyName(taskId, options.idempotencyKey), options.idempotencyKeyTTL, clock),
     clock,
@@ -74,14 +87,19 @@ export function createRun(trigger: Trigger, task?: TaskManifest, parent?: Run, c
     turn: 0,
     ttl: options.ttl ?? task?.ttl,
     tags: withTags([], options.tags),
-    metadata: options.metadata,
+    metadata: withinLimit(options.metadata),
     depth: parent ? parent.depth + 1 : 0,
     parentId: parent?.id,
     rootId: parent && (parent.rootId ?? parent.id),
     childIds: [],
     attempts: 0,
     createdAt: clock.now(),
+    updatedAt: 0,
+    revision: 0,
     durationMs: 0,
+    streams: new Map(),
+    inputs: new Map(),
+    logs: [],
   };
 }
 
@@ -92,12 +110,18 @@ export function withTags(tags: string[], added: string | string[] = []): string[
   throw refusal(422, `Runs can only have ${MOST_TAGS} tags, you're trying to set ${all.length}.`);
 }
 
+/** Throws for metadata that is larger than Trigger.dev allows. */
+export function withinLimit(metadata: Run["metadata"]): Run["metadata"] {
+  if (!metadata || Buffer.byteLength(JSON.stringify(metadata)) <= MOST_METADATA_KB * 1024) return metadata;
+  throw refusal(413, `A run's metadata can have at most ${MOST_METADATA_KB} KB.`);
+}
+
 /** Idempotency and debounce keys belong to their task. */
 export const keyName = (taskId: string, key: string | undefined) => key && JSON.stringify([taskId, key]);
 export const hasEnded = (run: Run) => run.finishedAt !== undefined;
 export const maxAttemptsOf = (run: Run, task: TaskManifest) => run.options.maxAttempts ?? task.retry?.maxAttempts;
-export const queueOf = (run: Run, task: TaskManifest) =>
-  run.options.queue?.name ?? task.queue?.name ?? `task/${task.id}`;
+export const queueOf = (run: Run, task: TaskManifest | undefined) =>
+  run.options.queue?.name ?? task?.queue?.name ?? `task/${run.taskId}`;
 
 /** The run's current attempt as the SDK's executor wants it, which is also the task's `ctx`. */
 export function executionOf(run: Run, task: TaskManifest, environment: Environment = "PRODUCTION"): TaskRunExecution {

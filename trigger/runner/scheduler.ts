@@ -2,21 +2,19 @@ import type { TaskManifest, TaskRunError, TaskRunExecution, TaskRunExecutionResu
 import { type AttemptOptions, startAttempt, type WorkerAttempt } from "./attempt.js";
 import { findDeadlocks } from "./deadlock.js";
 import { Interruptions } from "./interruptions.js";
-import { limitsOf } from "./limits.js";
+import { Limits } from "./limits.js";
 import { type Capacity, hasProcess, hasRoom, mostProcesses } from "./machines.js";
-import type { WorkerPool } from "./pool.js";
-import type { Manifest } from "./protocol.js";
+import type { Manifest, Pool, WaitRequest, Worker } from "./protocol.js";
 import { RunQueue } from "./queue.js";
 import { hasEnded, type Run } from "./run.js";
 import { isOver, outcomeOf, type Wait } from "./waits.js";
-import type { WorkerProcess } from "./worker-process.js";
 
 /** Trigger.dev lets a deadlock last, so a task may count on seeing one and cancelling a run. */
 const DEADLOCK_GRACE_MS = 20_000;
 
 export type SchedulerOptions = {
   manifest: Manifest;
-  pool: WorkerPool;
+  pool: Pool;
   capacity: Capacity;
   /** Each task file gets workers of its own, which import no other, as on Trigger.dev. */
   isolatesFiles: boolean;
@@ -29,12 +27,13 @@ type Lifecycle = {
   begin(run: Run): TaskRunExecution;
   settle(run: Run, result: TaskRunExecutionResult): void;
   fail(run: Run, error: TaskRunError): void;
-  waitFor(id: string): Wait;
+  waitFor(request: WaitRequest): Wait;
 };
 
 /** Decides which runs execute: it starts the queued ones that have room, and resumes those whose wait is over. */
 export class Scheduler {
   readonly queue = new RunQueue();
+  readonly limits: Limits;
   readonly attempts = new Map<Run, WorkerAttempt>();
   /** The attempts that stand still. They keep their process and their slots, and leave their worker's place free. */
   readonly waits = new Map<Run, Wait[]>();
@@ -54,6 +53,7 @@ export class Scheduler {
   constructor(options: SchedulerOptions, engine: Lifecycle) {
     this.#options = options;
     this.#engine = engine;
+    this.limits = new Limits(options.manifest);
     options.pool.onChange = () => this.fill();
   }
 
@@ -62,10 +62,10 @@ export class Scheduler {
     return this.attempts.size === this.waits.size && !this.#next();
   }
 
-  enqueue(run: Run): void {
-    this.queue.add(run, limitsOf(run, this.#engine.taskOf(run), this.#options.manifest));
+  enqueue(...runs: Run[]): void {
+    for (const run of runs) this.queue.add(run, this.limits.of(run, this.#engine.taskOf(run)));
     // A batch's runs are queued before their parent waits, and a look for each would be wasted.
-    if (this.waits.size > 0 && (run.delayedUntil || run.attempts > 0)) this.#lookForDeadlock();
+    if (this.waits.size > 0 && runs.some((run) => run.delayedUntil || run.attempts > 0)) this.#lookForDeadlock();
     this.fill();
   }
 
@@ -90,7 +90,7 @@ export class Scheduler {
     if (this.#stopped) return;
     const { pool, capacity, isolatesFiles } = this.#options;
     for (const [run, waits] of this.waits) {
-      if (waits.some(isOver) && hasRoom(capacity, this.#executing(), run)) this.#resume(run, waits);
+      if (waits.some(isOver) && hasRoom(capacity, this.#executing(), run)) this.#resume(run, waits.filter(isOver));
     }
     for (let next = this.#next(); next; next = this.#next()) {
       const { run } = next;
@@ -121,12 +121,14 @@ export class Scheduler {
     return this.queue.next((run) => hasRoom(capacity, executing, run) && hasProcess(capacity, executing, waiting, run));
   }
 
-  async #attempt(run: Run, executor: WorkerProcess | ((options: AttemptOptions) => WorkerAttempt)): Promise<void> {
+  async #attempt(run: Run, executor: Worker | ((options: AttemptOptions) => WorkerAttempt)): Promise<void> {
     const options: AttemptOptions = {
       execution: this.#engine.begin(run),
       clock: run.clock,
       interruption: this.interruptions.take(run.taskId),
-      onWait: (id) => this.#wait(run, id),
+      onWait: (request) => this.#wait(run, request),
+      onWaitWithdrawn: (id) => this.#resume(run, this.waits.get(run)?.filter((wait) => wait.id === id) ?? []),
+      onLog: (entry) => run.logs.push(entry),
     };
     const isStub = typeof executor === "function";
     const attempt = isStub ? executor(options) : startAttempt(executor, options);
@@ -142,10 +144,10 @@ export class Scheduler {
     this.fill();
   }
 
-  #wait(run: Run, id: string): void {
+  #wait(run: Run, request: WaitRequest): void {
     if (hasEnded(run)) return;
     const { capacity, onProblem } = this.#options;
-    this.waits.set(run, [...(this.waits.get(run) ?? []), this.#engine.waitFor(id)]);
+    this.waits.set(run, [...(this.waits.get(run) ?? []), this.#engine.waitFor(request)]);
     this.#lookForDeadlock();
     this.fill();
     if (this.waits.size === mostProcesses(capacity) - 1) {
@@ -153,9 +155,9 @@ export class Scheduler {
     }
   }
 
-  #resume(run: Run, waits: Wait[]): void {
-    for (const wait of waits.filter(isOver)) this.attempts.get(run)?.resume(wait.id, outcomeOf(wait));
-    const open = waits.filter((wait) => !isOver(wait));
+  #resume(run: Run, ended: Wait[]): void {
+    for (const wait of ended) this.attempts.get(run)?.resume(wait.id, outcomeOf(wait));
+    const open = this.waits.get(run)?.filter((wait) => !ended.includes(wait)) ?? [];
     if (open.length > 0) this.waits.set(run, open);
     else this.waits.delete(run);
   }

@@ -44,6 +44,11 @@ export class Store<Entry extends { id: string; key?: Key }> {
     if (entry.key && this.#byKey.get(entry.key.name) === entry) this.#byKey.delete(entry.key.name);
   }
 
+  /** For tests: frees the keys that were given out on these clocks. */
+  freeKeysOn(clocks: Set<Clock>): void {
+    for (const entry of this.#byKey.values()) if (entry.key && clocks.has(entry.key.clock)) this.freeKey(entry);
+  }
+
   retire(entry: Entry): void {
     const { most, forMs = Infinity } = this.keep;
     this.#retired.set(entry, Date.now());

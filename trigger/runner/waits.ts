@@ -32,8 +32,11 @@ export type Batch = {
   createdAt: number;
 };
 
-/** What an attempt stands still for: a waitpoint, one run, or the runs of a batch. */
-export type Wait = { id: string; runs: Run[]; waitpoint?: Waitpoint };
+/**
+ * What an attempt stands still for: a waitpoint, the end of one run, or the end of a batch's runs.
+ * A subscriber has `seenAt`, and goes on as soon as its run has changed since then.
+ */
+export type Wait = { id: string; runs: Run[]; waitpoint?: Waitpoint; seenAt?: number };
 
 type NewWaitpoint = {
   due?: string | Date;
@@ -93,11 +96,12 @@ export class Waitpoints {
 
 const asJson = (value: unknown): IOPacket => ({ data: JSON.stringify(value), dataType: "application/json" });
 
-export const isOver = ({ runs, waitpoint }: Wait) =>
-  waitpoint ? waitpoint.completedAt !== undefined : runs.every(hasEnded);
+export const isOver = ({ runs, waitpoint, seenAt = Infinity }: Wait) =>
+  waitpoint ? waitpoint.completedAt !== undefined : runs.every((run) => hasEnded(run) || run.updatedAt > seenAt);
 
 /** A wait that is over, as core's runtime manager takes it. */
-export function outcomeOf({ id, runs, waitpoint }: Wait): CompletedWaitpoint[] {
+export function outcomeOf({ id, runs, waitpoint, seenAt }: Wait): CompletedWaitpoint[] {
+  if (seenAt !== undefined) return [];
   const idsOf = (id: string) => ({ id, friendlyId: id });
   const outcome = (completedAt = 0, output: IOPacket | undefined, outputIsError: boolean) => ({
     ...idsOf(id),

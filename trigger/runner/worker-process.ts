@@ -1,8 +1,18 @@
 import { type ChildProcess, fork, spawn } from "node:child_process";
 import type { TaskRunError } from "@trigger.dev/core/v3";
 import { internalErrorFromUnexpectedExit, UnexpectedExitError } from "@trigger.dev/core/v3/errors";
+import pidusage from "pidusage";
 import type { FollowUp } from "../../db/ledger/transition.js";
-import type { FromWorker, ToWorker, WorkerSettings } from "./protocol.js";
+import type {
+  Caller,
+  Fetched,
+  FromWorker,
+  SentOutcome,
+  SentRequest,
+  ToWorker,
+  Worker,
+  WorkerSettings,
+} from "./protocol.js";
 
 /** Enough for V8's report of an exhausted heap, which is how that death is told from others. */
 const STDERR_TAIL = 8_000;
@@ -10,8 +20,11 @@ const STDERR_TAIL = 8_000;
 /** A dead worker's last words arrive at once, unless a process that it started still holds its stderr. */
 const LAST_WORDS_MS = 100;
 
+/** How to start a worker. */
+export type Launch = { entry: string; cwd: string; env: NodeJS.ProcessEnv };
+
 /** A worker as the operating system sees it. It leads a process group, so what a task starts dies with it. */
-export class WorkerProcess {
+export class WorkerProcess implements Worker {
   /** Resolves once the process is gone, with the cause as Trigger.dev would name it. */
   readonly death: Promise<TaskRunError>;
   /** Resident memory in bytes, as the worker last reported it between attempts. */
@@ -19,6 +32,7 @@ export class WorkerProcess {
   attempts = 0;
   onMessage?: (message: FromWorker) => void;
   onDispatch?: (followUps: FollowUp[]) => void;
+  onFetch?: (request: SentRequest, caller: Caller) => Promise<SentOutcome>;
   onDeath?: (cause: TaskRunError) => void;
 
   readonly #child: ChildProcess;
@@ -27,12 +41,13 @@ export class WorkerProcess {
   #stderr = "";
 
   constructor(
-    entry: string,
-    env: NodeJS.ProcessEnv,
+    readonly launch: Launch,
     readonly settings: WorkerSettings,
   ) {
+    const { entry, cwd, env } = launch;
     const execArgv = settings.test ? ["--enable-source-maps"] : [];
     const child = fork(entry, [JSON.stringify(settings)], {
+      cwd,
       env,
       execArgv,
       detached: true,
@@ -49,6 +64,10 @@ export class WorkerProcess {
       // It is committed, whatever has become of the worker.
       if (message.type === "dispatch") return this.onDispatch?.(message.followUps);
       if (this.#killedFor) return;
+      if (message.type === "fetch") {
+        const { id, request, caller } = message;
+        return void this.onFetch?.(request, caller).then((outcome) => this.send({ type: "fetched", id, outcome }));
+      }
       if (message.type === "uncaught") return this.kill(message.error);
       if (message.type === "ready" || message.type === "ended") this.rss = message.rss;
       if (message.type === "ended" && message.isSpent) this.kill();
@@ -82,7 +101,11 @@ export class WorkerProcess {
     return !this.#signalled;
   }
 
-  send(message: ToWorker): void {
+  measureMemory(report: (bytes: number) => void): void {
+    if (this.pid !== undefined) pidusage(this.pid, (error, usage) => !error && usage && report(usage.memory));
+  }
+
+  send(message: ToWorker | Fetched): void {
     if (message.type === "execute") {
       this.attempts++;
       this.#stderr = "";

@@ -1,17 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { TaskManifest } from "@trigger.dev/core/v3";
+import type { ScheduledTaskPayload, TaskManifest } from "@trigger.dev/core/v3";
 import { type Task, TriggerClient, type TriggerOptions, wait } from "@trigger.dev/sdk";
 import { ALL_TASKS } from "../../db/ledger/settings.js";
 import {
   dispatch,
   getItem,
   getSettings,
+  type InputSchema,
   type ItemEvent,
   type ItemWithSteps,
   listEvents,
   type NewItem,
   type Settings,
+  type StepDefinition,
   type StepSpec,
   type SweepReport,
   setSettings,
@@ -26,8 +28,14 @@ import { observerTaskId, wakeObservers } from "../library/observers/observer-tas
 import { durationMs } from "../runner/duration.js";
 import type { Engine } from "../runner/engine.js";
 import { errorOf } from "../runner/interruptions.js";
+import type { LocalServer, Workers } from "../runner/local-server.js";
+import type { Run } from "../runner/run.js";
 import type { Runner } from "../runner/runner.js";
+import { scheduledPayload } from "../runner/schedules.js";
+import type { TestDatabase } from "./database.js";
+import { type Exploration, type ExploreOptions, explore } from "./explore/explore.js";
 import { nextLineOpensInMs, passLedgerTime } from "./ledger-time.js";
+import type { FetchHandler, TestNetwork } from "./network.js";
 import { refusePlainTriggersBelow, refusePlainTriggersIn } from "./plain-triggers.js";
 import { awaitedToken, StartedRun } from "./started-run.js";
 import { type Stub, startStub } from "./stub.js";
@@ -43,26 +51,49 @@ type WhichAttempt = { skip?: number };
 /** A task, a step's definition, or the id of either. */
 type Named = { id: string } | string;
 
+/** A scheduled task's payload is made for it, and a test gives only the fields that it cares about. */
+type PayloadFor<Payload> = [Payload] extends [ScheduledTaskPayload] ? Partial<Payload> | undefined : Payload;
+
+/** The payload and the options. A payload that may be undefined may be left out. */
+type TriggerArguments<Payload> =
+  undefined extends PayloadFor<Payload>
+    ? [payload?: PayloadFor<Payload>, options?: TriggerOptions]
+    : [payload: PayloadFor<Payload>, options?: TriggerOptions];
+
+/** A value, or a function that makes a fresh one for each trial. */
+type ForEachTrial<Value> = Value | (() => Value | Promise<Value>);
+
+/** Only worker processes have a whole project, and only the test's own process has a list of tasks. */
+export type KitRunner = LocalServer &
+  Partial<Pick<Runner, "observersMissingFrom"> & Pick<Workers, "explainMissingTask">>;
+
+type Parts = { runner: KitRunner; time: TestTime; network: TestNetwork; database: TestDatabase };
+
 export class TestKit {
-  readonly #runner: Runner;
+  /** For a pool of your own. The tasks have it as `DATABASE_URL`. */
+  readonly databaseUrl: string;
+  readonly #runner: KitRunner;
   readonly #engine: Engine;
   readonly #client: TriggerClient;
   readonly #time: TestTime;
+  readonly #network: TestNetwork;
+  readonly #database: TestDatabase;
   #reaperCheck?: Promise<void>;
   #hasSettled = false;
+  #exploring: Promise<unknown> = Promise.resolve();
 
   constructor(
-    runner: Runner,
-    time: TestTime,
-    /** For a pool of your own. The tasks have it as `DATABASE_URL`. */
-    readonly databaseUrl: string,
+    { runner, time, network, database }: Parts,
     /** Ends the workers and the in-memory database, and puts the environment back. */
     readonly stop: () => Promise<void>,
   ) {
+    this.databaseUrl = database.url;
     this.#runner = runner;
     this.#engine = runner.engine;
     this.#client = new TriggerClient({ baseURL: runner.url, accessToken: runner.secretKey });
     this.#time = time;
+    this.#network = network;
+    this.#database = database;
   }
 
   /**
@@ -75,11 +106,10 @@ export class TestKit {
    */
   async trigger<Payload, Output>(
     task: Task<string, Payload, Output> | string,
-    payload: NoInfer<Payload>,
-    options?: TriggerOptions,
+    ...given: NoInfer<TriggerArguments<Payload>>
   ): Promise<TestRun<Output>> {
-    const run = await (await this.start(task, payload, options)).result();
-    await refusePlainTriggersBelow(run);
+    const run = await (await this.start<Payload, Output>(task, ...given)).result();
+    if (this.#database.isInUse) await refusePlainTriggersBelow(run);
     return run;
   }
 
@@ -93,12 +123,62 @@ export class TestKit {
    */
   async start<Payload, Output>(
     task: Task<string, Payload, Output> | string,
-    payload: NoInfer<Payload>,
-    options?: TriggerOptions,
+    ...[payload, options]: NoInfer<TriggerArguments<Payload>>
   ): Promise<StartedRun<Output>> {
+    const run = await this.#time.hold(() => this.#trigger(task, payload, options));
+    return new StartedRun(run, this.#engine, this.#time);
+  }
+
+  /**
+   * Answers the runs' `fetch`. The latest handler is asked first, and one that returns nothing passes the request on.
+   * Returns the function that removes the handler.
+   *
+   * @example
+   * onTestFinished(kit.fetch(({ url }) => (url.endsWith("/charges") ? Response.json({ id: "ch_1" }) : undefined)));
+   */
+  fetch(handler: FetchHandler): () => void {
+    return this.#network.add(handler);
+  }
+
+  /**
+   * Looks for side effects that a retry doubles. It runs the task once to learn its requests, and then makes each of
+   * them go wrong in each way. It sees `fetch`, and not SQL or gRPC. Give it a task, or a step's definition and input.
+   *
+   * @example
+   * const { findings } = await kit.explore(checkOut, () => ({ orderId: randomUUID() }));
+   * expect(findings.map(({ story }) => story)).toEqual([]);
+   */
+  explore<Schema extends InputSchema>(
+    step: StepDefinition<string, Schema>,
+    input: ForEachTrial<NoInfer<Schema["_input"]>>,
+    options?: ExploreOptions,
+  ): Promise<Exploration>;
+  explore<Payload>(
+    task: Task<string, Payload, unknown> | string,
+    payload: ForEachTrial<NoInfer<PayloadFor<Payload>>>,
+    options?: ExploreOptions,
+  ): Promise<Exploration>;
+  async explore(task: Named | StepDefinition, payload: unknown, options: ExploreOptions = {}): Promise<Exploration> {
     const { id } = this.#expectTask(task);
-    const trigger = async () => this.#engine.find((await this.#client.tasks.trigger(id, payload, options)).id);
-    return new StartedRun(await this.#time.hold(trigger), this.#engine, this.#time);
+    const start = async () => {
+      const given = await (typeof payload === "function" ? payload() : payload);
+      if (typeof task === "string" || !("with" in task)) return this.#trigger(task, given);
+      return startItem({ id: randomUUID(), step: task.with(given) });
+    };
+    const bench = {
+      engine: this.#engine,
+      network: this.#network,
+      database: this.#database,
+      runDry: () => this.#runDry(),
+      sweep: () => this.sweep(),
+    };
+    // A trial takes every new run for its own, so explorations take turns.
+    const exploring = this.#exploring.then(() => explore(bench, start, options));
+    this.#exploring = exploring.catch(() => {});
+    const exploration = await exploring;
+    // An assertion that there are no findings would pass in silence.
+    if (exploration.stoppedShort) console.warn(`Exploring "${id}" stopped short. ${exploration.stoppedShort}`);
+    return exploration;
   }
 
   /**
@@ -139,6 +219,7 @@ export class TestKit {
   async advance(duration: string | number): Promise<void> {
     const ms = durationMs("The time to advance", duration) ?? 0;
     await this.#time.advance(ms);
+    if (!this.#database.isInUse) return;
     await passLedgerTime(ms);
     await sweepRuns({});
     await wakeObservers();
@@ -153,6 +234,7 @@ export class TestKit {
    */
   async run(step: StepSpec, options: Omit<NewItem, "step"> & { settings?: Settings } = {}): Promise<SettledItem> {
     const { settings, id = randomUUID(), ...item } = options;
+    await this.#database.open();
     const before = settings && ((await getSettings()).records.get(ALL_TASKS)?.values ?? {});
     if (settings) await setSettings(ALL_TASKS, settings);
     try {
@@ -169,12 +251,14 @@ export class TestKit {
    * It rejects if one of the item's tasks has triggered another with a plain `tasks.trigger`.
    */
   async settle(itemId: string): Promise<SettledItem> {
+    await this.#database.open();
     await this.#runDry();
     const item = await getItem(itemId);
     if (!item) throw new Error(`There is no item "${itemId}".`);
     for (const { state, task } of item.steps) if (state === "queued") this.#expectTask(task);
     await refusePlainTriggersIn(itemId);
-    if (!this.#hasSettled && !this.#runner.tasks.some(({ id }) => id === REAPER_ID))
+    const hasWholeProject = this.#runner.observersMissingFrom !== undefined;
+    if (hasWholeProject && !this.#hasSettled && !this.#engine.findTask(REAPER_ID))
       console.warn(`This project has no reaper. ${NO_REAPER}`);
     this.#hasSettled = true;
     return { ...item, events: await listEvents(itemId) };
@@ -186,7 +270,7 @@ export class TestKit {
    */
   async sweep(): Promise<SweepReport> {
     this.#reaperCheck ??= this.#checkReaper();
-    await this.#reaperCheck;
+    await Promise.all([this.#reaperCheck, this.#database.open()]);
     await this.#runDry();
     const report = await sweep();
     await wakeObservers();
@@ -213,11 +297,17 @@ export class TestKit {
     await Promise.all(runs.map((run) => scheduler.kill(run, errorOf("crash", undefined))));
   }
 
+  async #trigger(task: Named, given: unknown, options?: TriggerOptions): Promise<Run> {
+    const manifest = this.#expectTask(task);
+    const payload = manifest.triggerSource === "schedule" ? scheduledPayload(manifest, Object(given)) : given;
+    return this.#engine.find((await this.#client.tasks.trigger(manifest.id, payload, options)).id);
+  }
+
   /** The sweep runs in the test's process, which may have observers that the reaper's worker would not. */
   async #checkReaper(): Promise<void> {
     const file = this.#runner.tasks.find(({ id }) => id === REAPER_ID)?.filePath;
     const hasNoTask = (observer: string) => !this.#runner.tasks.some(({ id }) => id === observerTaskId(observer));
-    const missing = (file ? await this.#runner.observersMissingFrom(file) : []).filter(hasNoTask);
+    const missing = ((file && (await this.#runner.observersMissingFrom?.(file))) || []).filter(hasNoTask);
     if (missing.length === 0) return;
     throw new Error(
       `The reaper would not tell these observers: ${missing.join(", ")}. Trigger.dev imports only ${file} to run it. ` +
@@ -231,6 +321,7 @@ export class TestKit {
     let opensInMs: number | undefined;
     do {
       await this.#time.until(() => this.#time.isSettled);
+      if (!this.#database.isInUse) return;
       ({ triggered } = this.#engine);
       await dispatch();
       await deliverEvents();
@@ -242,10 +333,11 @@ export class TestKit {
 
   #expectTask(task: Named): TaskManifest {
     const id = typeof task === "string" ? task : task.id;
-    const found = this.#runner.tasks.find((known) => known.id === id);
+    const found = this.#engine.findTask(id);
     if (found) return found;
     throw new Error(
-      `The project has no task "${id}". It has: ${this.#runner.tasks.map((known) => known.id).join(", ")}.`,
+      this.#runner.explainMissingTask?.(id) ??
+        `The project has no task "${id}". It has: ${this.#runner.tasks.map((known) => known.id).join(", ")}.`,
     );
   }
 }

@@ -1,22 +1,27 @@
-import { resolve } from "node:path";
-import { scratchSocketDir, urlOf } from "../../db/embedded/socket.js";
-import { startEmbeddedDatabase } from "../../db/embedded/start.js";
-import { inspectLedger } from "../../db/migrations/migrate.js";
-import { connect, database, disconnect, LedgerMismatchError, log, migrate } from "../index.js";
+import type { TriggerConfig } from "@trigger.dev/core/v3";
+import { connect, disconnect, log } from "../index.js";
 import { setEngine } from "../library/connection.js";
-import { setWatched } from "../library/engine/sweep.js";
-import { refuseSubscriptions } from "../runner/refusal.js";
-import { type Runner, startRunner } from "../runner/runner.js";
-import { TestKit } from "./kit.js";
+import { type LocalServer, type LocalServerOptions, startLocalServer } from "../runner/local-server.js";
+import type { RunnerOptions } from "../runner/runner.js";
+import { databaseOnDemand, useDatabase } from "./database.js";
+import { startInProcess } from "./in-process/workers.js";
+import { type KitRunner, TestKit } from "./kit.js";
+import { TestNetwork, type UrlPattern } from "./network.js";
 import { toError } from "./test-run.js";
 import { TestTime } from "./time.js";
 
 export type TestKitOptions = {
-  /** The default is `trigger.config.ts` in the working directory. */
+  /** Runs these tasks in the test's own process, where mocks, coverage and the debugger reach them. */
+  tasks?: { id: string }[];
+  /** With `tasks`: what your trigger.config.ts exports, for its default retries, limits and hooks. */
+  config?: Partial<TriggerConfig>;
+  /** With `tasks`: the URLs beyond loopback that a run may really fetch, or `true` for all. */
+  allowNetwork?: boolean | UrlPattern[];
+  /** Without `tasks`, this project is built and run in worker processes. The default is `trigger.config.ts`. */
   configFile?: string;
   /** A PostgreSQL database that only tests use. The default is a new one in memory, and never `DATABASE_URL`. */
   databaseUrl?: string;
-  /** Added to the environment of the tasks, which run in other processes. */
+  /** Added to the environment of the tasks. */
   env?: Record<string, string>;
   /** The most attempts at work at once. Waiting ones do not count. The default is 6. */
   workers?: number;
@@ -26,23 +31,29 @@ export type TestKitOptions = {
   environment?: "DEVELOPMENT" | "PREVIEW" | "STAGING" | "PRODUCTION";
 };
 
+/** What the package `intake` has, and `intake-library` lacks. */
+export type FullPackage = { startProcesses(options: RunnerOptions): Promise<KitRunner> };
+
 let isRunning = false;
 
-/**
- * Runs a project's tasks through Trigger.dev's own executor, offline and with no waiting. Until `stop()`,
- * all of Intake's API in this process works on the kit's database.
- *
- * @example
- * const kit = await startTestKit();
- * afterAll(() => kit.stop());
- *
- * test("sends the invoice", async () => {
- *   const item = await kit.run(sendInvoice.with({ to: "ada@example.com" }));
- *   expect(item.status).toBe("completed");
- * });
- */
-export async function startTestKit(options: TestKitOptions = {}): Promise<TestKit> {
-  const { configFile = "trigger.config.ts", env, workers = 6, skipWaits = true, environment = "DEVELOPMENT" } = options;
+function checkOptions(options: TestKitOptions, full: FullPackage | undefined): void {
+  const { tasks, configFile } = options;
+  if (tasks && configFile) throw new TypeError("Give startTestKit either `tasks` or `configFile`, and not both.");
+  if (tasks && !Array.isArray(tasks)) throw new TypeError("`tasks` must be an array of the tasks that you imported.");
+  if (tasks) return;
+  if (!full) {
+    throw new TypeError(
+      "intake-library/testing needs startTestKit({ tasks }). To build a config file, use intake/testing.",
+    );
+  }
+  const stray = (["config", "allowNetwork"] as const).find((name) => options[name] !== undefined);
+  if (stray) throw new TypeError(`The option \`${stray}\` works only together with \`tasks\`.`);
+}
+
+export async function startKit(options: TestKitOptions, full?: FullPackage): Promise<TestKit> {
+  const { tasks, config = {}, allowNetwork = false, configFile = "trigger.config.ts", env } = options;
+  const { workers = 6, skipWaits = true, environment = "DEVELOPMENT" } = options;
+  checkOptions(options, full);
   if (isRunning) throw new Error("A test kit is already running in this process. Stop it before starting another.");
   isRunning = true;
 
@@ -52,14 +63,18 @@ export async function startTestKit(options: TestKitOptions = {}): Promise<TestKi
   }
 
   try {
-    // The database starts while the tasks are bundled, so its address is chosen first.
-    const socketDir = options.databaseUrl ? undefined : scratchSocketDir();
-    const databaseUrl = options.databaseUrl || urlOf(String(socketDir));
-    const opening = openLedger(databaseUrl, socketDir, stops);
-    const starting = startRunner({
-      configFile: resolve(configFile),
+    // Where waits are skipped, a wake-up would sweep at a moment that no test has chosen. `advance` stands in for it.
+    const setup = { content: full !== undefined, isWatched: skipWaits };
+    const database = await (options.databaseUrl ? useDatabase(options.databaseUrl, setup) : databaseOnDemand(setup));
+    stops.push(database.stop);
+    await disconnect();
+    connect({ databaseUrl: database.url, engine: null, poolSize: 4 });
+    stops.push(disconnect);
+
+    const network = new TestNetwork();
+    const common: LocalServerOptions = {
       workers,
-      env: { DATABASE_URL: databaseUrl, ...env },
+      environment,
       onProblem: (message, err) => log.warn({ err }, message),
       onRunEnded({ id, status }) {
         // A failed assertion shows only the status. An item's task logs its errors itself.
@@ -67,44 +82,38 @@ export async function startTestKit(options: TestKitOptions = {}): Promise<TestKi
         if (!error || status === "CANCELED" || !time.isHeld(clock)) return;
         console.error(`A run of "${taskId}" ended as ${status}:`, toError(error));
       },
-      test: { environment, skipWaits, database: opening },
+      test: { skipWaits },
       // The reaper's schedule would sweep at a moment that no test has chosen.
       skipSchedules: true,
-    });
-    await Promise.allSettled([opening, starting]);
-    await opening;
-    const runner: Runner = await starting;
+    };
+
+    async function startHere(): Promise<LocalServer> {
+      const here = { tasks: tasks ?? [], config, allowNetwork, skipWaits, network };
+      const { server, workers } = await startLocalServer(common, (facts) => startInProcess(here, facts));
+      return Object.assign(server, { explainMissingTask: workers.explainMissingTask });
+    }
+    function startProcesses({ startProcesses }: FullPackage): Promise<KitRunner> {
+      // The database starts while the tasks are bundled. Its failure is met below.
+      database.open().catch(() => {});
+      const onFetch = network.carryForProcess.bind(network);
+      return startProcesses({ ...common, configFile, env: { DATABASE_URL: database.url, ...env }, onFetch });
+    }
+    const runner: KitRunner = await (full && !tasks ? startProcesses(full) : startHere());
     const time: TestTime = new TestTime(runner.engine, skipWaits);
-    stops.push(runner.stop, () => time.stop(), refuseSubscriptions());
+    stops.push(runner.stop, () => time.stop());
+    if (!tasks) await database.open();
 
     // Code under test may call the SDK or open a pool of its own, and must not reach the real ones.
-    const own = { DATABASE_URL: databaseUrl, TRIGGER_API_URL: runner.url, TRIGGER_SECRET_KEY: runner.secretKey };
-    stops.push(overrideEnvironment(own));
-    // Where waits are skipped, a wake-up would sweep at a moment that no test has chosen. `advance` stands in for it.
-    await setWatched(skipWaits);
+    const own = { TRIGGER_API_URL: runner.url, TRIGGER_SECRET_KEY: runner.secretKey };
+    stops.push(overrideEnvironment({ DATABASE_URL: database.url, ...(tasks && env), ...own }));
     setEngine(runner);
     // Again, so that it comes first: what is still being dispatched needs the runner.
     stops.push(disconnect);
-    return new TestKit(runner, time, databaseUrl, stop);
+    return new TestKit({ runner, time, network, database }, stop);
   } catch (error) {
     await stop();
     throw error;
   }
-}
-
-/** Connects this process to a migrated ledger. With `socketDir`, that is a new one in memory. */
-async function openLedger(databaseUrl: string, socketDir: string | undefined, stops: (() => unknown)[]): Promise<void> {
-  if (socketDir) {
-    const embedded = await startEmbeddedDatabase({ socketDir, onProblem: (message) => log.error(message) });
-    stops.push(embedded.stop);
-  }
-  await disconnect();
-  connect({ databaseUrl, engine: null, poolSize: 4 });
-  stops.push(disconnect);
-
-  const { hasOtherEngine } = await inspectLedger(database(), { kind: "embedded" });
-  if (hasOtherEngine) throw new LedgerMismatchError("The test kit needs a database that Trigger.dev does not use.");
-  await migrate();
 }
 
 /** Returns the function that puts the variables back. */

@@ -1,5 +1,6 @@
 import { createErrorTaskError, parsePacket, type RunStatus, type TaskRunError } from "@trigger.dev/core/v3";
 import type { Engine } from "../runner/engine.js";
+import type { LogEntry } from "../runner/protocol.js";
 import type { Run } from "../runner/run.js";
 
 /** A run as it was at one moment. */
@@ -16,6 +17,10 @@ export type TestRun<Output = unknown> = {
   metadata: Record<string, unknown>;
   /** In alphabetical order, as Trigger.dev gives them. */
   tags: string[];
+  /** What it gave to the SDK's `logger` and to `console`, over all its attempts. */
+  logs: LogEntry[];
+  /** The chunks of each stream, by the stream's id. */
+  streams: Record<string, unknown[]>;
   /** The runs that it triggered, in that order, over all its attempts. */
   children: TestRun[];
 };
@@ -30,10 +35,21 @@ export function toError(recorded: TaskRunError): Error {
   return error;
 }
 
+/** As the SDK reads it: `streams.append` sends its text as it is. */
+function parseChunk(chunk: string): unknown {
+  try {
+    return JSON.parse(chunk);
+  } catch {
+    return chunk;
+  }
+}
+
 export async function readRun<Output>(engine: Engine, run: Run): Promise<TestRun<Output>> {
   // All is taken in one tick, because the runs may move on while their packets are parsed.
   const children = Promise.all(engine.childrenOf(run).map((child) => readRun(engine, child)));
   const { id, taskId, status, payload, output, error, attempts, metadata = {}, tags } = run;
+  const logs = [...run.logs];
+  const streams = Object.fromEntries([...run.streams].map(([key, chunks]) => [key, chunks.map(parseChunk)]));
   return {
     id,
     task: taskId,
@@ -44,6 +60,8 @@ export async function readRun<Output>(engine: Engine, run: Run): Promise<TestRun
     attempts,
     metadata,
     tags: tags.toSorted(),
+    logs,
+    streams,
     children: await children,
   };
 }

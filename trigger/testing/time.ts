@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers";
 import { REAPER_ID } from "../library/engine/engine.js";
 import type { Alarm, Clock } from "../runner/clock.js";
 import type { Engine } from "../runner/engine.js";

@@ -1,6 +1,6 @@
 import type { MiddlewareHandler } from "hono";
+import { isLoopback } from "../../../trigger/runner/loopback.js";
 import type { Config } from "../config.js";
-import { isLoopback } from "../loopback.js";
 import { Refusal } from "../refusal.js";
 
 const FORWARDING_HEADERS = [

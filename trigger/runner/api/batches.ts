@@ -55,6 +55,7 @@ export function batchRoutes(engine: Engine): Routes {
       if (items.length !== runCount) throw new RangeError(`The batch has ${runCount} items, not ${items.length}.`);
       if (batch.runIds.length > 0) return { id, itemsAccepted: 0, itemsDeduplicated: runCount, sealed: true };
 
+      if (parentRunId) for (const { task } of items) engine.expectChildTask(task);
       batch.runIds = items.map(({ task, payload, options }) =>
         engine.triggerInBatch({
           taskId: task,

@@ -1,6 +1,7 @@
 import { createJsonErrorObject, parsePacket, type RetrieveRunResponse, type RunStatus } from "@trigger.dev/core/v3";
 import type { Engine } from "../engine.js";
-import type { Run } from "../run.js";
+import { queueOf, type Run } from "../run.js";
+import { cursorPage, filtered } from "./lists.js";
 
 /** Trigger.dev counts a cancel as a failure, and neither TIMED_OUT nor EXPIRED as failed or even as completed. */
 const FAILED: RunStatus[] = ["FAILED", "CRASHED", "SYSTEM_FAILURE", "CANCELED"];
@@ -26,6 +27,26 @@ export async function retrieve(engine: Engine, run: Run): Promise<RetrieveRunRes
   };
 }
 
+const ENVIRONMENT_SLUGS = { DEVELOPMENT: "dev", PREVIEW: "preview", STAGING: "staging", PRODUCTION: "prod" };
+
+/** A page of `runs.list`, newest first. */
+export function listRuns(engine: Engine, query: URLSearchParams) {
+  const name = ENVIRONMENT_SLUGS[engine.environment];
+  const runs = filtered("runs.list()", engine.runs.all().reverse(), query, {
+    status: (run) => [run.status],
+    taskIdentifier: (run) => [run.taskId],
+    tag: (run) => run.tags,
+    batch: (run) => [run.batchId],
+    schedule: (run) => [run.scheduleId],
+    isTest: (run) => [String(run.options.test ?? false)],
+    queue: (run) => [queueOf(run, engine.findTask(run.taskId))],
+    machine: (run) => [run.machine],
+    version: () => ["embedded"],
+    env: () => [name],
+  });
+  return cursorPage(runs, query, (run) => ({ ...summaryOf(run), env: { id: "embedded", name } }));
+}
+
 function summaryOf(run: Run) {
   const { status, options, ttl } = run;
   return {
@@ -42,7 +63,7 @@ function summaryOf(run: Run) {
     isCancelled: status === "CANCELED",
     isTest: options.test ?? false,
     createdAt: new Date(run.createdAt),
-    updatedAt: new Date(run.finishedAt ?? run.startedAt ?? run.createdAt),
+    updatedAt: new Date(run.updatedAt),
     delayedUntil: dateOf(run.delayedUntil),
     startedAt: dateOf(run.startedAt),
     finishedAt: dateOf(run.finishedAt),

@@ -7,28 +7,24 @@ import {
   TriggerTaskRequestBody,
   UpdateMetadataRequestBody,
 } from "@trigger.dev/core/v3";
-import { z } from "zod";
+import { z } from "zod/v4";
 import { endOf } from "../duration.js";
 import type { Engine } from "../engine.js";
 import { refusal } from "../refusal.js";
-import { keyName, type Run, withTags } from "../run.js";
-import { retrieve } from "./retrieve.js";
+import { keyName, type Run, withinLimit, withTags } from "../run.js";
+import { listRuns, retrieve } from "./retrieve.js";
 import { type Routes, readBody } from "./route.js";
-
-const MOST_METADATA_KB = 256;
 
 export const packetOf = (payload: unknown, dataType: string | undefined): IOPacket =>
   dataType && typeof payload === "string"
     ? { data: payload, dataType }
     : { data: JSON.stringify(payload), dataType: "application/json" };
 
-function changeMetadata(run: Run | undefined, operations: RunMetadataChangeOperation[] = []): void {
+function changeMetadata(engine: Engine, run: Run | undefined, operations: RunMetadataChangeOperation[] = []): void {
   if (!run || operations.length === 0) return;
   const { newMetadata } = applyMetadataOperations(run.metadata ?? {}, operations);
-  if (Buffer.byteLength(JSON.stringify(newMetadata)) > MOST_METADATA_KB * 1024) {
-    throw refusal(413, `A run's metadata can have at most ${MOST_METADATA_KB} KB.`);
-  }
-  run.metadata = newMetadata as Run["metadata"];
+  run.metadata = withinLimit(newMetadata as Run["metadata"]);
+  engine.announce(run);
 }
 
 export const runRoutes = (engine: Engine): Routes => ({
@@ -36,6 +32,10 @@ export const runRoutes = (engine: Engine): Routes => ({
     const { payload, options = {} } = await readBody(TriggerTaskRequestBody, request);
     return engine.trigger({ taskId, payload: packetOf(payload, options.payloadType), options });
   },
+
+  "GET /api/v1/runs": ({ query }) => listRuns(engine, query),
+
+  "GET /api/v1/projects/*/runs": ({ query }) => listRuns(engine, query),
 
   "GET /api/v3/runs/*": (_request, id) => retrieve(engine, engine.find(id)),
 
@@ -59,6 +59,7 @@ export const runRoutes = (engine: Engine): Routes => ({
     const run = engine.find(id);
     const before = run.tags.length;
     run.tags = withTags(run.tags, tags);
+    engine.announce(run);
     return { message: `Successfully set ${run.tags.length - before} new tags.` };
   },
 
@@ -70,9 +71,9 @@ export const runRoutes = (engine: Engine): Routes => ({
       request,
     );
     const run = engine.find(id);
-    changeMetadata(run, operations ?? (metadata && [{ type: "update", value: metadata }]));
-    changeMetadata(engine.runs.get(run.parentId), parentOperations);
-    changeMetadata(engine.runs.get(run.rootId), rootOperations);
+    changeMetadata(engine, run, operations ?? (metadata && [{ type: "update", value: metadata }]));
+    changeMetadata(engine, engine.runs.get(run.parentId), parentOperations);
+    changeMetadata(engine, engine.runs.get(run.rootId), rootOperations);
     return { metadata: run.metadata ?? {} };
   },
 

@@ -6,21 +6,16 @@ import {
   WaitForDurationRequestBody,
   type WaitpointRetrieveTokenResponse,
 } from "@trigger.dev/core/v3";
-import { z } from "zod";
+import { z } from "zod/v4";
 import type { Engine } from "../engine.js";
-import { refusal, unsupported } from "../refusal.js";
+import { refusal } from "../refusal.js";
 import type { Waitpoint } from "../waits.js";
+import { cursorPage, filtered } from "./lists.js";
 import { dateOf } from "./retrieve.js";
-import { type Routes, readBody } from "./route.js";
+import { parse, type Routes, readBody } from "./route.js";
 
 /** In a test, a worker adds its run's id, so that the token's timeout follows that run's clock. */
-const NewToken = CreateWaitpointTokenRequestBody.extend({ runId: z.string().optional() });
-
-const FILTERS: Record<string, (token: WaitpointRetrieveTokenResponse) => (string | undefined)[]> = {
-  "filter[status]": ({ status }) => [status],
-  "filter[idempotencyKey]": ({ idempotencyKey }) => [idempotencyKey],
-  "filter[tags]": ({ tags }) => tags,
-};
+const OfRun = z.object({ runId: z.string().optional() });
 
 /** These calls only make and complete waitpoints. A worker says by a message when it stands still for one. */
 export function waitRoutes(engine: Engine, url: string): Routes {
@@ -66,26 +61,23 @@ export function waitRoutes(engine: Engine, url: string): Routes {
     },
 
     async "POST /api/v1/waitpoints/tokens"(request) {
-      const { timeout, runId, ...options } = await readBody(NewToken, request);
+      const body = await json(request);
+      const { timeout, ...options } = parse(CreateWaitpointTokenRequestBody, body);
+      const { runId } = parse(OfRun, body);
       const { waitpoint, isCached } = waitpoints.create("MANUAL", engine.clockOf(runId), { ...options, due: timeout });
       return { id: waitpoint.id, isCached, url: callbackOf(waitpoint) };
     },
 
     "GET /api/v1/waitpoints/tokens/*": (_request, id) => show(find(id)),
 
-    "GET /api/v1/waitpoints/tokens"(request) {
-      const query = Object.fromEntries(new URL(String(request.url), url).searchParams);
-      const { "page[size]": size = 25, "page[after]": after, ...filters } = query;
-      const all = waitpoints.store.all().reverse();
-      const older = all.slice(all.findIndex(({ id }) => id === after) + 1);
-      let tokens = older.filter(({ type }) => type === "MANUAL").map(show);
-      for (const [name, wanted] of Object.entries(filters)) {
-        const valuesOf = FILTERS[name];
-        if (!valuesOf) throw unsupported(`wait.listTokens() with ${name}`);
-        tokens = tokens.filter((token) => wanted.split(",").some((value) => valuesOf(token).includes(value)));
-      }
-      const data = tokens.slice(0, Number(size));
-      return { data, pagination: { next: data.length < tokens.length ? data.at(-1)?.id : undefined } };
+    "GET /api/v1/waitpoints/tokens"({ query }) {
+      const all = waitpoints.store.all().filter(({ type }) => type === "MANUAL");
+      const tokens = filtered("wait.listTokens()", all.reverse(), query, {
+        status: (token) => [show(token).status],
+        idempotencyKey: ({ key }) => [key?.name],
+        tags: ({ tags }) => tags,
+      });
+      return cursorPage(tokens, query, show);
     },
 
     "POST /api/v1/waitpoints/tokens/*/complete": async (request, id) =>

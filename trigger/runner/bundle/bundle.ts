@@ -1,12 +1,24 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
-import { lutimes, mkdir, mkdtemp, readdir, realpath, rm, symlink } from "node:fs/promises";
+import { lutimes, mkdir, mkdtemp, readdir, readFile, realpath, rm, symlink } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { hostname, tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 
-export type Bundle = { entry: string; remove(): Promise<void> };
+/** What the bundler's process leaves in the bundle's folder, under this name. */
+export const REPORT_FILE = "intake-build.json";
+export type BuildReport = {
+  /** The tasks' working directory. */
+  cwd: string;
+  /** The project's files that went into the bundle, and the folders in which a new file would. */
+  sources: string[];
+  taskFolders: string[];
+  /** Of build extensions that were skipped. */
+  warnings: string[];
+};
+
+export type Bundle = BuildReport & { entry: string; env: NodeJS.ProcessEnv; remove(): Promise<void> };
 
 /** A process id means something only on its own host, and containers can share a temporary folder. */
 const PREFIX = `intake-runner-${hostname()}-`;
@@ -15,7 +27,7 @@ const PREFIX = `intake-runner-${hostname()}-`;
 const TOUCH_EVERY_MS = 3_600_000;
 
 /** Bundles a project's config and tasks with the worker, in a private temporary folder. */
-export async function createBundle(configFile: string, env: NodeJS.ProcessEnv): Promise<Bundle> {
+export async function createBundle(configFile: string, env: NodeJS.ProcessEnv, cwd?: string): Promise<Bundle> {
   if (!existsSync(configFile)) throw new Error("There is no such file.");
   await removeAbandoned();
   const top = await mkdtemp(join(tmpdir(), `${PREFIX}${process.pid}-`));
@@ -25,14 +37,20 @@ export async function createBundle(configFile: string, env: NodeJS.ProcessEnv): 
     const { folder, links } = await mirrorNodeModules(top, realConfigFile);
     const bundler = createRequire(import.meta.url).resolve("#dist/trigger/runner/bundle/main.js");
     const argv = [bundler, realConfigFile, folder];
-    await promisify(execFile)(process.execPath, argv, { env }).catch((error) => {
+    const building = promisify(execFile)(process.execPath, argv, { env, cwd: cwd ?? dirname(realConfigFile) });
+    const { stderr } = await building.catch((error) => {
       throw new Error(error.stderr?.trim() || error.message);
     });
+    // An extension's or a plugin's own warnings.
+    process.stderr.write(stderr);
+    const report: BuildReport = JSON.parse(await readFile(join(folder, REPORT_FILE), "utf8"));
 
-    const paths = [...links, ...(await readdir(folder)).map((name) => join(folder, name))];
+    const paths = [...links, ...(await pathsIn(folder))];
     const touch = () => Promise.allSettled(paths.map((path) => lutimes(path, new Date(), new Date())));
     const touching = setInterval(touch, TOUCH_EVERY_MS);
     return {
+      ...report,
+      env,
       entry: join(folder, "worker.mjs"),
       remove() {
         clearInterval(touching);
@@ -43,6 +61,13 @@ export async function createBundle(configFile: string, env: NodeJS.ProcessEnv): 
     await removeFolder();
     throw error;
   }
+}
+
+/** Everything below a folder, but nothing behind a link. */
+async function pathsIn(folder: string): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true });
+  const below = entries.filter((entry) => entry.isDirectory()).map(({ name }) => pathsIn(join(folder, name)));
+  return [...entries.map(({ name }) => join(folder, name)), ...(await Promise.all(below)).flat()];
 }
 
 /**

@@ -7,7 +7,10 @@ const DEFAULT_IGNORED = ["**/*.{test,spec}.{ts,mts,cts,js,mjs,cjs}"];
 const ALWAYS_IGNORED = ["**/{node_modules,.git,.trigger,.next}/**"];
 
 /** The files that Trigger.dev's CLI would index, relative to the config's folder. Every run imports `init`. */
-export async function findTaskFiles(root: string, config: TriggerConfig): Promise<{ files: string[]; init?: string }> {
+export async function findTaskFiles(
+  root: string,
+  config: TriggerConfig,
+): Promise<{ dirs: string[]; files: string[]; init?: string }> {
   const dirs = config.dirs?.map((dir) => fromRoot(root, dir)) ?? (await foldersNamedTrigger(root));
   const files = await glob(
     dirs.map((dir) => (isDynamicPattern(dir) ? `${dir}/${SOURCE_FILE}` : `${escapePath(dir)}/**/${SOURCE_FILE}`)),
@@ -17,7 +20,7 @@ export async function findTaskFiles(root: string, config: TriggerConfig): Promis
     throw new Error(`There are no task files in ${dirs.join(", ") || "a folder named trigger"}. Check "dirs".`);
   }
   const isInit = (file: string) => parse(file).name === "init" && dirs.some((dir) => !relative(dir, parse(file).dir));
-  return { files: files.sort(), init: files.find(isInit) };
+  return { dirs, files: files.sort(), init: files.find(isInit) };
 }
 
 function fromRoot(root: string, dir: string): string {

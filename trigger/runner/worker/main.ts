@@ -1,17 +1,19 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { inspect } from "node:util";
-import { usage } from "@trigger.dev/core/v3";
+import { apiClientManager } from "@trigger.dev/core/v3";
 import { hideSecrets } from "../../library/log.js";
 import { ownServer } from "../../library/process-state.js";
-import { HEARTBEAT_MS, type ToWorker, type WorkerSettings } from "../protocol.js";
-import { createExecutor } from "./executor.js";
-import { metadata } from "./metadata.js";
+import type { Fetched, FromWorker, ToWorker, WorkerSettings } from "../protocol.js";
+import { Execution } from "./execution.js";
 import { loadProject, type ProjectModules } from "./project.js";
-import { send } from "./send.js";
-import { waits } from "./waits.js";
+import { sdkRegistry } from "./registry.js";
+import { mapStacks } from "./stacks.js";
 
 /** The attempt that began the work at hand. On Trigger.dev, what an attempt leaves behind ends with its process. */
-const origin = new AsyncLocalStorage<{ hasEnded: boolean }>();
+const origin = new AsyncLocalStorage<Execution>();
+
+/** A send fails only when the runner is gone, and then there is nobody to tell. */
+const send = (message: FromWorker) => void process.send?.(message, () => {});
 
 /** The life of a worker process: load the project, then execute one attempt at a time until the runner ends it. */
 export async function serve(modules: ProjectModules): Promise<void> {
@@ -29,29 +31,27 @@ export async function serve(modules: ProjectModules): Promise<void> {
 
   const { file, leavesDispatch, test }: WorkerSettings = JSON.parse(String(process.argv[2]));
   if (leavesDispatch) ownServer.dispatch = (followUps) => send({ type: "dispatch", followUps });
-  const moveDate = test && (await import("./test-time.js")).useTestTime(test);
+  const forTests = test && (await import("./test-process.js"));
+  forTests?.reportToTest(send);
+  const client = apiClientManager.clientOrThrow();
   const project = await loadProject(modules, file).catch((error: Error) => {
     send({ type: "unloadable", message: error.message });
   });
   if (!project) return;
 
-  const executor = createExecutor(project.config);
-  process.on("message", async (message: ToWorker) => {
-    if (message.type === "cancel") return executor.cancel();
-    moveDate?.(message.aheadMs);
-    if (message.type === "resume") return waits.resume(message.id, message.waitpoints);
+  const host = { config: project.config, client, test, send, onThrow: mapStacks };
+  let latest: Execution | undefined;
+  process.on("message", async (message: ToWorker | Fetched) => {
+    if (message.type === "fetched") return;
+    if (message.type === "execute") latest = new Execution(message, sdkRegistry(), host);
+    else latest?.receive(message);
+    const execution = latest;
+    if (execution) forTests?.moveDateFor(execution);
+    if (!execution || message.type !== "execute") return;
 
-    const heartbeat = setInterval(() => {
-      send({ type: "heartbeat", usedMs: usage.sample()?.cpuTime ?? 0 });
-      void metadata.flush();
-    }, HEARTBEAT_MS);
-    const attempt = { hasEnded: false };
-    const result = await origin.run(attempt, executor.execute, message.execution, async () => {
-      if (message.hold) await new Promise(() => send({ type: "held" }));
-    });
-    attempt.hasEnded = true;
-    clearInterval(heartbeat);
-    send({ type: "ended", result, rss: process.memoryUsage.rss(), isSpent: waits.isOpen || isTainted });
+    const result = await origin.run(execution, () => execution.run());
+    forTests?.moveDateFor(execution);
+    send({ type: "ended", result, rss: process.memoryUsage.rss(), isSpent: execution.waits.isOpen || isTainted });
   });
   send({ type: "ready", manifest: project.manifest, rss: process.memoryUsage.rss() });
 }

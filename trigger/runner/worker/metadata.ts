@@ -1,7 +1,8 @@
-import { ApiClient, type ApiRequestOptions, apiClientManager, runMetadata } from "@trigger.dev/core/v3";
+import { ApiClient, type ApiRequestOptions } from "@trigger.dev/core/v3";
 import { StandardMetadataManager } from "@trigger.dev/core/v3/workers";
+import { currentExecution } from "./registry.js";
 
-class Metadata extends StandardMetadataManager {
+export class Metadata extends StandardMetadataManager {
   #lastFlush = Promise.resolve();
 
   /** Core's returns at once while another flush is under way, and so would leave changes behind as an attempt ends. */
@@ -11,17 +12,14 @@ class Metadata extends StandardMetadataManager {
   }
 }
 
-export const metadata = new Metadata(apiClientManager.clientOrThrow());
-runMetadata.setGlobalManager(metadata);
-
 // On Trigger.dev a child takes longer to start than its parent takes to flush. Here it takes milliseconds, and a
 // parent's `set("done", 0)` would arrive after the child's `increment`, and undo it.
 const { triggerTask, createBatch } = ApiClient.prototype;
 ApiClient.prototype.triggerTask = async function (...parameters) {
-  await metadata.flush();
+  await currentExecution()?.metadata.flush();
   return triggerTask.apply(this, parameters);
 };
 ApiClient.prototype.createBatch = async function (...parameters) {
-  await metadata.flush();
+  await currentExecution()?.metadata.flush();
   return createBatch.apply(this, parameters);
 };

@@ -9,9 +9,9 @@ import {
   resourceCatalog,
   type TriggerConfig,
 } from "@trigger.dev/core/v3";
-import { StandardResourceCatalog } from "@trigger.dev/core/v3/workers";
 import { ownObservers } from "../../library/observers/observers.js";
 import type { Manifest } from "../protocol.js";
+import { collectTasks, sdkRegistry } from "./registry.js";
 
 export type ConfigModule = {
   default?: TriggerConfig;
@@ -31,8 +31,7 @@ export async function loadProject(
   modules: ProjectModules,
   only?: string,
 ): Promise<{ config: TriggerConfig; manifest: Manifest }> {
-  const catalog = new StandardResourceCatalog();
-  resourceCatalog.setGlobalResourceCatalog(catalog);
+  collectTasks();
 
   const configModule = await load("The config", modules.config);
   const config = configModule.default ?? configModule.config;
@@ -43,17 +42,22 @@ export async function loadProject(
   for (const path of [modules.init, ...(only ? [only] : files)]) {
     const taskFile = path && modules.taskFiles[path];
     if (!taskFile) continue;
-    catalog.setCurrentFileContext(path, path);
+    resourceCatalog.setCurrentFileContext(path, path);
     await load(path, taskFile);
   }
-  catalog.clearCurrentFileContext();
+  resourceCatalog.clearCurrentFileContext();
 
-  const [collision] = catalog.listTaskIdCollisions();
+  const [collision] = resourceCatalog.listTaskIdCollisions();
   if (collision) {
     throw new Error(`The task id "${collision.id}" is used more than once, in ${collision.filePaths.join(" and ")}.`);
   }
 
-  const tasks = catalog.listTaskManifests().map((task) => ({
+  return { config, manifest: manifestOf(config, files) };
+}
+
+/** What the SDK has collected, with the config's defaults. */
+export function manifestOf(config: Partial<TriggerConfig>, files: string[]): Manifest {
+  const tasks = resourceCatalog.listTaskManifests().map((task) => ({
     ...task,
     retry: task.retry ?? config.retries?.default,
     maxDuration: task.maxDuration ?? config.maxDuration,
@@ -61,8 +65,8 @@ export async function loadProject(
     machine: task.machine ?? { preset: config.machine },
   }));
   // Named limits came with version 4.7.
-  const [queues, limits] = [catalog.listQueueManifests(), catalog.listConcurrencyLimitManifests?.() ?? []];
-  return { config, manifest: { tasks, queues, limits, files, observers: ownObservers() } };
+  const limits = resourceCatalog.listConcurrencyLimitManifests?.() ?? [];
+  return { tasks, queues: resourceCatalog.listQueueManifests(), limits, files, observers: ownObservers() };
 }
 
 function load<Module>(name: string, importModule: () => Promise<Module>): Promise<Module> {
@@ -71,9 +75,18 @@ function load<Module>(name: string, importModule: () => Promise<Module>): Promis
   });
 }
 
+const HOOKS_ID = "config";
+
+/** For a process that outlives a config. Core keeps each kind of hook in a map, and has no call to remove one. */
+export function forgetGlobalHooks(): void {
+  for (const [kind, hooks] of Object.entries(Object(sdkRegistry()["lifecycle-hooks"]))) {
+    if (kind.startsWith("global") && hooks instanceof Map) hooks.delete(HOOKS_ID);
+  }
+}
+
 /** The config's hooks are typed with positional arguments, but Trigger.dev registers them unchanged, as here. */
-function registerGlobalHooks(config: TriggerConfig, handleError: AnyOnCatchErrorHookFunction | undefined): void {
-  const id = "config";
+export function registerGlobalHooks(config: Partial<TriggerConfig>, handleError?: AnyOnCatchErrorHookFunction): void {
+  const id = HOOKS_ID;
   const { init, onStart, onSuccess, onFailure } = config;
   if (init) lifecycleHooks.registerGlobalInitHook({ id, fn: init as AnyOnInitHookFunction });
   if (onStart) lifecycleHooks.registerGlobalStartHook({ id, fn: onStart as AnyOnStartHookFunction });

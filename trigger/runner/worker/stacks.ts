@@ -27,8 +27,8 @@ function mapStack(stack: string): string {
   });
 }
 
-/** Throws the error on, with its own and its causes' stacks mapped. A StepError is routine, and explains itself. */
-export function throwWithSources(error: unknown): never {
+/** Maps the stacks of an error and of its causes. A StepError is routine, and explains itself. */
+export function mapStacks(error: unknown): void {
   for (const one of [error, ...causesOf(error)]) {
     if (!(one instanceof Error) || !one.stack || isStepError(one)) continue;
     try {
@@ -37,5 +37,4 @@ export function throwWithSources(error: unknown): never {
       // The task's own error matters more than a map that cannot be read.
     }
   }
-  throw error;
 }
