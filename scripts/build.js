@@ -5,6 +5,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFile
 import { createRequire } from "node:module";
 import { dirname, extname, join, sep } from "node:path";
 import { build } from "esbuild";
+import { bundle } from "./bundle.js";
 
 const root = join(import.meta.dirname, "..");
 
@@ -46,7 +47,7 @@ const server = await build({
 
 for (const { path, contents } of server.outputFiles) replace(path, contents);
 
-// Bundling React takes longer than all the rest, so it is skipped while nothing that could go into it has changed.
+// Bundling takes longer than all the rest, so it is skipped while nothing that could go into a bundle has changed.
 const sources = [...filesIn("app/dashboard"), "package.json", "scripts/build.js"].filter((path) => extname(path));
 const hash = createHash("sha256");
 for (const path of sources) hash.update(readFileSync(join(root, path)));
@@ -78,5 +79,14 @@ if (!holds(fingerprintFile, fingerprint)) {
   const pdfium = join(dirname(createRequire(import.meta.url).resolve("@embedpdf/pdfium")), "..");
   const licences = ["LICENSE", "LICENSE.pdfium"].map((name) => readFileSync(join(pdfium, name)));
   replace(join(root, "dist/app/dashboard/assets/pdfium-licences.txt"), Buffer.concat(licences));
+
+  const commonJs = await bundle({
+    format: "cjs",
+    entryPoints: ["trigger/index.ts", "trigger/safe-fetch.ts", "trigger/testing/index.ts"],
+    outdir: join(root, "dist"),
+    external: ["@trigger.dev/*", "drizzle-orm", "postgres", "pino", "zod"],
+    write: false,
+  });
+  for (const { path, contents } of commonJs.outputFiles ?? []) replace(path, contents);
   replace(fingerprintFile, fingerprint);
 }

@@ -1,35 +1,26 @@
 // Packs the library alone, as `intake-library`. Its arguments go to `npm pack`.
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createRequire, isBuiltin } from "node:module";
+import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { build } from "esbuild";
+import { bundle } from "./bundle.js";
 
 const root = join(import.meta.dirname, "..");
 const require = createRequire(import.meta.url);
 const full = require("../package.json");
-const ENTRIES = { ".": "library-entry", "./safe-fetch": "safe-fetch" };
+const ENTRIES = { ".": "library-entry", "./safe-fetch": "safe-fetch", "./testing": "testing/library-entry" };
+/** The test kit's database runs as a process and two threads, which are found by their paths. */
+const DATABASE_PROGRAMS = ["main", "initdb", "watchdog"].map((name) => `db/embedded/${name}.ts`);
+const PGLITE = "@electric-sql/pglite";
 
 // The SDK already asks for zod, and those of its versions all have `zod/v4`.
-const peerDependencies = { ...full.peerDependencies, zod: "^3.25.56 || ^4.0.0" };
-const dependencies = { postgres: full.dependencies.postgres };
-
-/**
- * Bundled CommonJS would need a `require` for Node's own modules, which an application's bundler cannot follow.
- * @type {import("esbuild").Plugin}
- */
-const importBuiltins = {
-  name: "import-builtins",
-  setup({ onResolve, onLoad }) {
-    onResolve({ filter: /./ }, ({ path, kind }) =>
-      kind === "require-call" && isBuiltin(path) ? { path, namespace: "builtin" } : undefined,
-    );
-    onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
-      contents: `import builtin from "${path}"; module.exports = builtin;`,
-    }));
-  },
+const peerDependencies = {
+  ...full.peerDependencies,
+  zod: "^3.25.56 || ^4.0.0",
+  [PGLITE]: `^${full.dependencies[PGLITE]}`,
 };
+const dependencies = { postgres: full.dependencies.postgres };
 
 /**
  * The licences of the packages that are inside the bundle.
@@ -47,25 +38,25 @@ function noticesFor(inputs) {
 
 const folder = mkdtempSync(join(tmpdir(), "intake-library-"));
 try {
-  const { metafile } = await build({
-    absWorkingDir: root,
-    entryPoints: Object.values(ENTRIES).map((name) => `trigger/${name}.ts`),
-    outdir: join(folder, "trigger"),
-    bundle: true,
-    splitting: true,
-    external: Object.keys({ ...peerDependencies, ...dependencies }),
-    plugins: [importBuiltins],
-    platform: "node",
-    format: "esm",
-    target: "node20",
-    metafile: true,
-  });
+  const entryPoints = Object.values(ENTRIES).map((name) => `trigger/${name}.ts`);
+  const external = Object.keys({ ...peerDependencies, ...dependencies });
+  const bundles = await Promise.all([
+    bundle({ format: "esm", entryPoints, outdir: folder, external }),
+    bundle({ format: "cjs", entryPoints, outdir: folder, external }),
+    bundle({ format: "esm", entryPoints: DATABASE_PROGRAMS, outdir: folder, external }),
+  ]);
+  const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {}));
   const tsc = [require.resolve("typescript/bin/tsc"), "--project", "tsconfig.library.json", "--outDir", folder];
   execFileSync(process.execPath, tsc, { cwd: root, stdio: "inherit" });
 
   const exports = Object.entries(ENTRIES).map(([path, name]) => [
     path,
-    { types: `./trigger/${name}.d.ts`, default: `./trigger/${name}.js` },
+    {
+      types: `./trigger/${name}.d.ts`,
+      "module-sync": `./trigger/${name}.js`,
+      require: `./trigger/${name}.cjs`,
+      default: `./trigger/${name}.js`,
+    },
   ]);
   const { version, license, type, engines } = full;
   const manifest = {
@@ -73,11 +64,14 @@ try {
     description: "Failure hooks for Trigger.dev tasks, with which an item's status is always true.",
     ...{ version, license, private: true, type, engines },
     exports: Object.fromEntries(exports),
+    imports: { "#dist/*": "./*" },
     dependencies,
     peerDependencies,
+    // Only a test of items needs it.
+    peerDependenciesMeta: { [PGLITE]: { optional: true } },
   };
   writeFileSync(join(folder, "package.json"), JSON.stringify(manifest, null, 2));
-  writeFileSync(join(folder, "NOTICES"), noticesFor(Object.keys(metafile.inputs)));
+  writeFileSync(join(folder, "NOTICES"), noticesFor(inputs));
   copyFileSync(join(root, "LICENSE"), join(folder, "LICENSE"));
   copyFileSync(join(root, "docs/agents.md"), join(folder, "README.md"));
   // It links to the other pages.

@@ -9,7 +9,7 @@ import { Idleness } from "./idleness.js";
 import { listen } from "./listen.js";
 import { type OnStop, openLedger } from "./open-ledger.js";
 import { findProject, type Project } from "./project.js";
-import { startEngine } from "./start-engine.js";
+import { type Development, startEngine } from "./start-engine.js";
 import { startUpkeep } from "./upkeep.js";
 
 export type Server = {
@@ -20,7 +20,11 @@ export type Server = {
 };
 
 /** Starts the database, the engine and the API. `onFatal` hears of anything after which the server must not go on. */
-export async function startServer(config: Config, onFatal: (error: Error) => void): Promise<Server> {
+export async function startServer(
+  config: Config,
+  onFatal: (error: Error) => void,
+  development?: Development,
+): Promise<Server> {
   const stops: (() => unknown)[] = [];
   const onStop: OnStop = (stop) => stops.unshift(stop);
   async function stop(): Promise<void> {
@@ -34,7 +38,14 @@ export async function startServer(config: Config, onFatal: (error: Error) => voi
   const listener = await listen(config.host, config.port);
   try {
     const { databaseUrl, watch } = await openLedger(config, onStop);
-    const project = await startEngine({ config, project: findProject(process.cwd()), databaseUrl, onStop, onFatal });
+    const project = await startEngine({
+      config,
+      project: findProject(process.cwd()),
+      databaseUrl,
+      onStop,
+      onFatal,
+      development,
+    });
     await rekeyLinks();
     await fillTagKeys(database());
     // Nothing tells the embedded runner of the steps that an application starts. Nor do an application's own tasks know

@@ -1,6 +1,6 @@
 import { holdRunnerLock } from "../../db/connection/runner-lock.js";
 import { log, migrate } from "../../trigger/index.js";
-import { startRunner } from "../../trigger/runner/runner.js";
+import { type Runner, startRunner } from "../../trigger/runner/runner.js";
 import {
   checkRun,
   dispatchAfterCommit,
@@ -14,7 +14,15 @@ import type { Config } from "./config.js";
 import type { OnStop } from "./open-ledger.js";
 import type { Project } from "./project.js";
 
+/** What `intake dev` adds to the embedded runner. */
+export type Development = {
+  address: { port: number; secretKey: string };
+  /** Called once the runner is up. Resolves to the function that undoes what it did. */
+  attach(runner: Runner, configFile: string): Promise<() => unknown>;
+};
+
 export type Startup = {
+  development?: Development;
   config: Config;
   project: Project;
   databaseUrl: string;
@@ -35,7 +43,8 @@ export async function startEngine(startup: Startup): Promise<Project> {
   return { ...project, taskIds: project.hasOwnTasks ? STEPS.map(({ id }) => id) : undefined };
 }
 
-async function startEmbeddedRunner({ config, project, databaseUrl, onStop, onFatal }: Startup): Promise<Project> {
+async function startEmbeddedRunner(startup: Startup): Promise<Project> {
+  const { config, project, databaseUrl, onStop, onFatal, development } = startup;
   // The embedded database has a lock of its own, on its folder.
   if (config.databaseUrl) {
     const release = await holdRunnerLock(databaseUrl, () => onFatal(new Error(SECOND_RUNNER)));
@@ -49,6 +58,9 @@ async function startEmbeddedRunner({ config, project, databaseUrl, onStop, onFat
   const runner = await startRunner({
     configFile: project.configFile,
     workers: config.workers,
+    // Intake's own tasks lie in its package, and the paths in its variables are relative to where it was started.
+    cwd: project.hasOwnTasks ? process.cwd() : undefined,
+    ...(development && { address: development.address, environment: "DEVELOPMENT" }),
     // The runner fits runs to this machine by itself, so the limits for deployed workers are lifted.
     env: { DATABASE_URL: databaseUrl, INTAKE_WORKER_MEMORY_GB: "10000" },
     // If this fails, the next sweep does it.
@@ -62,10 +74,15 @@ async function startEmbeddedRunner({ config, project, databaseUrl, onStop, onFat
     await runner.stop();
     await takeBackSteps({ cleanShutdown: true });
   });
+  if (!project.hasOwnTasks) for (const warning of runner.bundle().warnings) log.warn(warning);
+  if (development) onStop(await development.attach(runner, project.configFile));
   return {
     ...project,
-    taskIds: runner.tasks
-      .filter(({ id, triggerSource }) => triggerSource !== "schedule" && !id.startsWith(OBSERVER_TASK_PREFIX))
-      .map(({ id }) => id),
+    // A reload changes them.
+    get taskIds() {
+      return runner.tasks
+        .filter(({ id, triggerSource }) => triggerSource !== "schedule" && !id.startsWith(OBSERVER_TASK_PREFIX))
+        .map(({ id }) => id);
+    },
   };
 }

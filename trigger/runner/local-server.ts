@@ -81,7 +81,11 @@ export async function startLocalServer<Started extends Workers>(
     stops.push(() => http.close().closeAllConnections());
     // At a fixed address, a call can come before the tasks have loaded. The SDK repeats one that gets a 503.
     http.on("request", (_request, response) => response.writeHead(503).end());
-    await once(http, "listening");
+    await once(http, "listening").catch((error: NodeJS.ErrnoException) => {
+      throw error.code === "EADDRINUSE"
+        ? new Error(`Port ${port} is already in use. Choose another with --port.`)
+        : error;
+    });
     const url = `http://127.0.0.1:${(http.address() as AddressInfo).port}`;
 
     const capacity = capacityOfThisMachine(options.workers);

@@ -142,7 +142,8 @@ export class TestKit {
 
   /**
    * Looks for side effects that a retry doubles. It runs the task once to learn its requests, and then makes each of
-   * them go wrong in each way. It sees `fetch`, and not SQL or gRPC. Give it a task, or a step's definition and input.
+   * them go wrong in each way. It sees `fetch`, and not SQL or gRPC.
+   * Give it a task and its payload, a step's definition and its input, or a function of yours that starts the work.
    *
    * @example
    * const { findings } = await kit.explore(checkOut, () => ({ orderId: randomUUID() }));
@@ -158,13 +159,10 @@ export class TestKit {
     payload: ForEachTrial<NoInfer<PayloadFor<Payload>>>,
     options?: ExploreOptions,
   ): Promise<Exploration>;
-  async explore(task: Named | StepDefinition, payload: unknown, options: ExploreOptions = {}): Promise<Exploration> {
-    const { id } = this.#expectTask(task);
-    const start = async () => {
-      const given = await (typeof payload === "function" ? payload() : payload);
-      if (typeof task === "string" || !("with" in task)) return this.#trigger(task, given);
-      return startItem({ id: randomUUID(), step: task.with(given) });
-    };
+  explore(start: () => unknown, options?: ExploreOptions): Promise<Exploration>;
+  async explore(what: Named | StepDefinition | (() => unknown), ...rest: unknown[]): Promise<Exploration> {
+    const start = typeof what === "function" ? async () => what() : this.#starterOf(what, rest.shift());
+    const options: ExploreOptions = Object(rest[0]);
     const bench = {
       engine: this.#engine,
       network: this.#network,
@@ -177,7 +175,7 @@ export class TestKit {
     this.#exploring = exploring.catch(() => {});
     const exploration = await exploring;
     // An assertion that there are no findings would pass in silence.
-    if (exploration.stoppedShort) console.warn(`Exploring "${id}" stopped short. ${exploration.stoppedShort}`);
+    if (exploration.stoppedShort) console.warn(`kit.explore stopped short. ${exploration.stoppedShort}`);
     return exploration;
   }
 
@@ -295,6 +293,15 @@ export class TestKit {
     const runs = [...scheduler.attempts.keys()].filter(({ taskId }) => taskId === id);
     if (runs.length === 0) throw new Error(`No attempt of "${id}" is under way.`);
     await Promise.all(runs.map((run) => scheduler.kill(run, errorOf("crash", undefined))));
+  }
+
+  #starterOf(task: Named | StepDefinition, payload: unknown): () => Promise<unknown> {
+    this.#expectTask(task);
+    return async () => {
+      const given = await (typeof payload === "function" ? payload() : payload);
+      if (typeof task === "string" || !("with" in task)) return this.#trigger(task, given);
+      return startItem({ id: randomUUID(), step: task.with(given) });
+    };
   }
 
   async #trigger(task: Named, given: unknown, options?: TriggerOptions): Promise<Run> {

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { moment, word } from "../arguments.js";
+import { moment, wholeNumber, word } from "../arguments.js";
 import { declare, local, ownerOption } from "./declare.js";
 
 const SETTINGS = `
@@ -29,6 +29,10 @@ export function declareOperatingCommands(program: Command): void {
   local(declare(program, "start", "run the server, with the dashboard and the tasks")).action(async () =>
     (await import("../start.js")).start(),
   );
+
+  local(declare(program, "dev", "run this folder's tasks offline, and reload them as they change", "dev --port 8030"))
+    .option("--port <port>", "where the application's SDK reaches the tasks (default: PORT + 1)", wholeNumber)
+    .action(async (options) => (await import("../dev.js")).dev(options));
 
   declare(program, "doctor", "check the database, engine, reaper, observers and settings", "doctor --json").action(
     async (options) => (await import("../doctor.js")).doctor(options),

@@ -1,10 +1,9 @@
-import { join } from "node:path";
 import { claimFailedRetry } from "intake";
 import { startTestKit } from "intake/testing";
 import { afterAll, beforeEach, expect, test, vi } from "vitest";
 import { agent, askEditor, callModel, writeReport } from "./trigger/agent.js";
 
-const kit = await startTestKit({ configFile: join(import.meta.dirname, "trigger.config.ts") });
+const kit = await startTestKit({ tasks: [agent, askEditor, callModel] });
 afterAll(() => kit.stop());
 
 const model = vi.fn(({ prompt }: { prompt: string }) => ({ text: `About ${prompt}.` }));

@@ -89,6 +89,49 @@ test("the config sees the workers' environment, and global hooks apply to every 
   expect((await probe.run({}, { task: "a" })).output).toEqual(["config", 2]);
 });
 
+test("a project is built as Trigger.dev builds it: plugins, files, server-only, native code and its own folder", async () => {
+  const run = `async () => ({
+    edition: (await import("../edition.js")).default,
+    native: (await import("native")).default,
+    addon: typeof (await import("plain-addon")).default,
+    here: (await import("node:fs")).readFileSync("note.txt", "utf8"),
+    shipped: (await import("node:fs")).existsSync(__dirname + "/note.txt"),
+  })`;
+  const probe = await startProject({
+    "trigger.config.ts": `import { esbuildPlugin } from "@trigger.dev/build/extensions";
+      import { additionalFiles, ffmpeg } from "@trigger.dev/build/extensions/core";
+      const replacing = (name) => ({
+        name,
+        setup: ({ onLoad }) => onLoad({ filter: /edition/ }, () => ({ contents: \`export default "\${name}"\` })),
+      });
+      const extensions = [
+        esbuildPlugin(replacing("for-deploys"), { target: "deploy", placement: "first" }),
+        esbuildPlugin(replacing("late"), { placement: "last" }),
+        esbuildPlugin(replacing("plugin")),
+        additionalFiles({ files: ["note.txt"] }),
+        ffmpeg(),
+      ];
+      export default { dirs: ["trigger"], build: { extensions } };`,
+    "trigger/a.ts": `import "server-only";\n${taskFile("a", run)}`,
+    "edition.ts": `export default "source";`,
+    "note.txt": "beside the config",
+    "node_modules/native/package.json": JSON.stringify({ name: "native", files: ["index.js", "build/*.{node,map}"] }),
+    "node_modules/native/index.js": `module.exports = require("path").basename(__dirname);`,
+    "node_modules/plain-addon/index.js": `module.exports = () => require("./addon.node");`,
+    "node_modules/plain-addon/addon.node": "machine code",
+  });
+  expect((await probe.run({}, { task: "a" })).output).toEqual({
+    edition: "plugin",
+    native: "native",
+    addon: "function",
+    here: "beside the config",
+    shipped: true,
+  });
+  expect(probe.runner.bundle().warnings).toEqual([
+    "Skipped build extensions that apply only to a deploy: for-deploys, ffmpeg.",
+  ]);
+});
+
 const badCron = `import { schedules } from "@trigger.dev/sdk";
 schedules.task({ id: "nightly", cron: "at night", run: async () => {} });`;
 

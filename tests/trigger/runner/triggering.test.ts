@@ -180,8 +180,8 @@ describe("refusals", () => {
   });
 
   test("another call of the SDK is refused, and the operator is told", async () => {
-    await expect(probe.client.runs.list()).rejects.toThrow("does not support runs.list()");
-    expect(probe.problems.at(-1)).toContain("GET /api/v1/runs");
+    await expect(probe.client.envvars.list("proj", "dev")).rejects.toThrow("does not support GET /api/v1/projects");
+    expect(probe.problems.at(-1)).toContain("/envvars/dev");
   });
 
   test.each([

@@ -246,6 +246,26 @@ describe("a stub", () => {
   });
 });
 
+describe("a worker process", () => {
+  test("shows its run's logs and streams", async () => {
+    const { logs, streams } = await kit.trigger(script, { act: "talk" });
+    expect(logs).toEqual([
+      { level: "debug", message: "Thinking", properties: { depth: 1 }, attempt: 1 },
+      { level: "info", message: "said 2 words", attempt: 1 },
+    ]);
+    expect(streams).toEqual({ words: ["high", "water"] });
+  });
+
+  test("has its requests answered by the test, and explored", async () => {
+    onTestFinished(kit.fetch(async (request) => new Response(`${request.method} ${await request.text()}`)));
+    expect(await outputOf({ act: "post" })).toBe("POST hello");
+
+    const { findings } = await kit.explore(script, { act: "post" }, { only: "lost_reply:1" });
+    expect(findings).toMatchObject([{ request: "POST https://mail.example/send" }]);
+    expect(findings[0].source).toMatch(/any-task\/trigger\/tasks\.ts:\d+$/);
+  });
+});
+
 describe("what cannot work fails loudly:", () => {
   test("parallel waits, with no retry, and with no harm to the next run", async () => {
     const run = await kit.trigger(script, { act: "parallel" }, { maxAttempts: 3 });
@@ -253,18 +273,8 @@ describe("what cannot work fails loudly:", () => {
     expect(await outputOf({ act: "sleep", hours: [1] })).toBe(1);
   });
 
-  test.each([
-    ["append", "streams.append()"],
-    ["pipe", "streams.pipe()"],
-    ["read", "streams.read()"],
-    ["input", "streams.input().once()"],
-    ["subscribe", "runs.subscribeToRun()"],
-  ])("%s, naming %s", async (act, call) => {
-    await expect(outputOf({ act })).rejects.toThrow(`The embedded runner does not support ${call}`);
-  });
-
-  test("a subscription in the test's own process", () => {
-    expect(() => runs.subscribeToRun("run_any")).toThrow("does not support runs.subscribeToRun()");
+  test("a call that the runner does not serve, by its name", async () => {
+    await expect(outputOf({ act: "bulk" })).rejects.toThrow("The embedded runner does not support runs.bulk");
   });
 
   test("a task that the project lacks, or that has no attempt to crash", async () => {

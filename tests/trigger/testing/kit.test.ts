@@ -101,6 +101,9 @@ test("the manual's examples are the files that are run, but for their imports", 
   const read = (path) => readFileSync(join(import.meta.dirname, path), "utf8");
   const withoutImports = (path) => `${read(path).replace(/^import .*\n/gm, "")}\`\`\``;
   expect(read("../../../docs/testing.md")).toContain(withoutImports("example.test.ts"));
+  for (const path of ["trigger/check-out.ts", "check-out.test.ts", "check-out.jest.ts"]) {
+    expect(read("../../../docs/testing.md")).toContain(withoutImports(`../../examples/shop/${path}`));
+  }
   for (const path of ["trigger/agent.ts", "agent.test.ts"]) {
     expect(read("../../../docs/testing-an-agent.md")).toContain(withoutImports(`../../examples/agent/${path}`));
   }

@@ -1,5 +1,6 @@
-import { ApiClient, type ApiRequestOptions } from "@trigger.dev/core/v3";
+import { ApiClient, type ApiRequestOptions, runMetadata } from "@trigger.dev/core/v3";
 import { StandardMetadataManager } from "@trigger.dev/core/v3/workers";
+import { metadata } from "@trigger.dev/sdk";
 import { currentExecution } from "./registry.js";
 
 export class Metadata extends StandardMetadataManager {
@@ -10,6 +11,11 @@ export class Metadata extends StandardMetadataManager {
     this.#lastFlush = this.#lastFlush.then(() => super.flush(options));
     return this.#lastFlush;
   }
+}
+
+// The SDK takes these two from the manager that there is as it loads, and each attempt has one of its own.
+for (const relative of ["parent", "root"] as const) {
+  Object.defineProperty(metadata, relative, { get: () => runMetadata[relative], configurable: true });
 }
 
 // On Trigger.dev a child takes longer to start than its parent takes to flush. Here it takes milliseconds, and a

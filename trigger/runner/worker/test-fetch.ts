@@ -38,6 +38,7 @@ export function describeCall(
 /** Rejects, as `fetch` does, once the request's signal aborts. */
 export function untilAborted<Result>({ signal }: Request, answer: Promise<Result>): Promise<Result> {
   return new Promise((resolve, reject) => {
+    if (signal.aborted) reject(signal.reason);
     signal.addEventListener("abort", () => reject(signal.reason));
     answer.then(resolve, reject);
   });

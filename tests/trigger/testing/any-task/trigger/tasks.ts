@@ -1,5 +1,17 @@
 // Plain Trigger.dev tasks, which know nothing of Intake.
-import { batch, idempotencyKeys, metadata, retry, runs, streams, tags, task, tasks, wait } from "@trigger.dev/sdk";
+import {
+  batch,
+  idempotencyKeys,
+  logger,
+  metadata,
+  retry,
+  runs,
+  streams,
+  tags,
+  task,
+  tasks,
+  wait,
+} from "@trigger.dev/sdk";
 
 const HOUR = 3_600_000;
 
@@ -130,11 +142,16 @@ const acts = {
     await wait.for({ hours: afterHours });
     return describe(await wait.forToken(tokenId ?? (await wait.createToken({ timeout, tags: "approval" }))));
   },
-  append: () => streams.append("text", "a"),
-  pipe: () => streams.pipe("text", new ReadableStream()),
-  read: (_payload, ctx) => streams.read(ctx.run.id, "text"),
-  input: () => streams.input({ id: "text" }).once(),
-  subscribe: (_payload, ctx) => runs.subscribeToRun(ctx.run.id),
+  bulk: () => runs.bulk.list(),
+  async talk() {
+    logger.debug("Thinking", { depth: 1 });
+    console.log("said %d words", 2);
+    streams.pipe("words", ReadableStream.from(["high", "water"]));
+  },
+  async post() {
+    const send = () => fetch("https://mail.example/send", { method: "POST", body: "hello" });
+    return (await send().catch(send)).text();
+  },
 };
 
 const run = async (payload, { ctx }) => acts[payload.act](payload, ctx);
