@@ -84,7 +84,7 @@ if (!holds(fingerprintFile, fingerprint)) {
     format: "cjs",
     entryPoints: ["trigger/index.ts", "trigger/safe-fetch.ts", "trigger/testing/index.ts"],
     outdir: join(root, "dist"),
-    external: ["@trigger.dev/*", "drizzle-orm", "postgres", "pino", "zod"],
+    external: ["@trigger.dev/*", "pino", "zod"],
     write: false,
   });
   for (const { path, contents } of commonJs.outputFiles ?? []) replace(path, contents);

@@ -32,6 +32,8 @@ const BY_FORMAT = {
 
 /** @param {{ format: "esm" | "cjs", entryPoints: string[], outdir: string, external: string[], write?: boolean }} options */
 export function bundle(options) {
+  // postgres is only an ES module, and drizzle's own CommonJS would `require` it. So both go inside.
+  const inside = options.format === "cjs" ? ["postgres", "drizzle-orm"] : [];
   return build({
     absWorkingDir: join(import.meta.dirname, ".."),
     outbase: ".",
@@ -41,5 +43,6 @@ export function bundle(options) {
     metafile: true,
     ...BY_FORMAT[options.format],
     ...options,
+    external: options.external.filter((name) => !inside.includes(name)),
   });
 }

@@ -8,10 +8,15 @@ import { plainTask } from "./project/trigger/nothing.js";
 
 const configFile = join(import.meta.dirname, "project/trigger.config.ts");
 
-const importSdk = () =>
-  promisify(execFile)(process.execPath, ["--input-type=module", "-e", 'import "@trigger.dev/sdk"'], {
-    cwd: import.meta.dirname,
-  });
+const inNewProcess = (script) => () =>
+  promisify(execFile)(process.execPath, ["--input-type=module", "-e", script], { cwd: import.meta.dirname });
+
+const importSdk = inNewProcess('import "@trigger.dev/sdk"');
+const getFirstResult = inNewProcess(`import { startTestKit } from "intake/testing";
+  import { task } from "@trigger.dev/sdk";
+  const kit = await startTestKit({ tasks: [task({ id: "nothing", run: async () => {} })] });
+  if ((await kit.trigger("nothing")).status !== "COMPLETED") throw new Error("A trivial run did not complete.");
+  await kit.stop();`);
 
 export async function measure() {
   // The first kit on a machine also makes the empty database that later ones start from.
@@ -21,10 +26,11 @@ export async function measure() {
     if (status !== "COMPLETED") throw new Error(`A trivial run ended as ${status}.`);
   });
 
-  const [starts, imports] = [[], []];
+  const [starts, imports, firsts] = [[], [], []];
   for (let pass = 0; pass < 5; pass++) {
     await kit.stop();
     imports.push(await secondsOf(importSdk));
+    firsts.push(await secondsOf(getFirstResult));
     starts.push(await secondsOf(async () => (kit = await startTestKit({ configFile }))));
   }
   await kit.stop();
@@ -36,6 +42,13 @@ export async function measure() {
     start / baseline,
     { atMost: 4 },
     `${start.toFixed(2)} s ${beside}`,
+  );
+  const first = median(firsts);
+  report(
+    "The first result in the test's process, times the same",
+    first / baseline,
+    { atMost: 2 },
+    `${first.toFixed(2)} s`,
   );
   report(
     "A trivial run in the kit, times the same",

@@ -25,6 +25,18 @@ const prismaOffline = {
 const env = cleanEnv({ NO_COLOR: "1", NEXT_TELEMETRY_DISABLED: "1", ...prismaOffline });
 const locked = (name) => `${name}@${lockfile.packages[`node_modules/${name}`].version}`;
 
+const JEST = ["jest@30", "@babel/preset-env@7", "@babel/preset-typescript@7"];
+const JEST_CONFIG = {
+  testMatch: ["**/*.jest.ts"],
+  moduleNameMapper: { "^(\\.\\.?/.*)\\.js$": "$1" },
+  transform: {
+    "\\.ts$": [
+      "babel-jest",
+      { presets: [["@babel/preset-env", { targets: { node: "current" } }], "@babel/preset-typescript"] },
+    ],
+  },
+};
+
 beforeAll(async () => {
   await run(".", ["npm", "run", "pack:library", "--", "--pack-destination", top]);
   await run(".", ["npm", "pack", "--pack-destination", top]);
@@ -74,9 +86,22 @@ function application(name, own) {
   return { folder, added, copyExample, tool };
 }
 
+/** A copy of the guide's first example, which takes the kit from `name`. */
+async function copyShop(folder, name) {
+  const example = join(folder, `shop-${name}`);
+  await cp("tests/examples/shop", example, { recursive: true });
+  for (const file of ["check-out.test.ts", "check-out.jest.ts"])
+    await edit(join(example, file), '"intake/testing"', `"${name}/testing"`);
+  return example;
+}
+
 describe("with the oldest SDK and zod", () => {
   const prisma = ["prisma@6.19", "@prisma/client@6.19", "@prisma/adapter-pg@6.19"];
-  const { copyExample, tool } = application("oldest", ["@trigger.dev/sdk@4.5.0", "zod@3.25", ...prisma]);
+  const { folder, copyExample, tool } = application("oldest", ["@trigger.dev/sdk@4.5.0", "zod@3.25", ...prisma]);
+
+  test("the library's kit runs the guide's example", async () => {
+    expect(await tool(await copyShop(folder, "intake-library"), "vitest", "run")).toMatch(/Tests {2}2 passed/);
+  });
 
   test("the example passes on Prisma", async () => {
     const example = await copyExample("on-prisma");
@@ -87,7 +112,7 @@ describe("with the oldest SDK and zod", () => {
 });
 
 describe("with the newest SDK and zod", () => {
-  const own = [...["@trigger.dev/sdk", "zod", "react", "react-dom"].map(locked), "next@15"];
+  const own = [...["@trigger.dev/sdk", "zod", "react", "react-dom"].map(locked), "next@15", ...JEST];
   const { folder, added, copyExample, tool } = application("newest", own);
 
   test("the library adds under 5 MB, in at most five packages", async () => {
@@ -102,6 +127,24 @@ describe("with the newest SDK and zod", () => {
     await writeFile(join(example, "tsconfig.json"), JSON.stringify({ compilerOptions, exclude: ["prisma"] }));
     expect(await tool(example, "tsc")).toBe("");
     expect(await tool(example, "vitest", "run")).toMatch(/Tests {2}\d+ passed/);
+  });
+
+  test.each(["intake", "intake-library"])("the guide's example passes under Jest, on %s", async (name) => {
+    const example = await copyShop(folder, name);
+    await writeFile(join(example, "jest.config.json"), JSON.stringify(JEST_CONFIG));
+    const jest = [process.execPath, "--experimental-vm-modules", join(folder, "node_modules/jest/bin/jest.js")];
+    expect(await run(example, jest, env)).toMatch(/Tests: +1 passed/);
+  });
+
+  test("the library's kit starts its database for an item", async () => {
+    const script = `import { startTestKit } from "intake-library/testing";
+      import { task } from "@trigger.dev/sdk";
+      import { itemFailureHooks } from "intake-library";
+      const kit = await startTestKit({ tasks: [task({ id: "save", ...itemFailureHooks, run: async () => {} })] });
+      await itemFailureHooks.trigger("save", { itemId: "one" });
+      console.log((await kit.settle("one")).status);
+      await kit.stop();`;
+    expect(await run(folder, [process.execPath, "--input-type=module", "-e", script], env)).toBe("completed\n");
   });
 
   test.each(["intake", "intake-library"])("%s has safeFetch, whose errors say what they mean", async (name) => {

@@ -1,6 +1,5 @@
-import { once } from "node:events";
 import { dirname, relative, sep } from "node:path";
-import { watch } from "chokidar";
+import { type FSWatcher, watch } from "chokidar";
 import type { Runner } from "./runner.js";
 
 /** An editor saves in several steps, and a formatter or git changes many files at once. */
@@ -24,40 +23,46 @@ export async function reloadOnChange(
     const isHidden = names.some((name) => name === "node_modules" || /^\.[^.]/.test(name));
     return isHidden && !runner.bundle().sources.some((source) => source.startsWith(path));
   };
-  const watched = () => [...runner.bundle().sources, ...runner.bundle().taskFolders];
-  const watcher = watch(watched(), { ignoreInitial: true, ignored: isForeign });
+  let watcher: FSWatcher | undefined;
   let timer: NodeJS.Timeout | undefined;
   let reloading = Promise.resolve();
   let isQueued = false;
-  let isBroken = false;
+  let isStopped = false;
 
-  async function reload(): Promise<void> {
-    isQueued = false;
-    if (watcher.closed) return;
-    const error = await runner.reload().catch((error: Error) => error);
-    if (watcher.closed) return;
-    isBroken = error !== undefined;
-    // A build that failed has not said which files it needs, and the missing one may not exist yet.
-    watcher.add(isBroken ? root : watched());
-    report(error || undefined);
-  }
-
-  watcher.on("error", (error) => report(error as Error));
-  watcher.on("all", (_event, path) => {
-    const { sources, taskFolders } = runner.bundle();
-    const mayBeNew = isBroken || taskFolders.some((folder) => path.startsWith(folder + sep));
-    if (!sources.includes(path) && !(mayBeNew && SOURCE_FILE.test(path))) return;
+  function reloadSoon(): void {
     clearTimeout(timer);
     timer = setTimeout(() => {
       if (!isQueued) reloading = reloading.then(reload);
       isQueued = true;
     }, QUIET_MS);
-  });
-  await once(watcher, "ready");
+  }
 
+  /** The last watcher goes on until the new one is ready, so that no change falls between them. */
+  async function watchFiles(isBroken: boolean): Promise<void> {
+    const { sources, taskFolders } = runner.bundle();
+    // A build that failed has not said which files it needs, and the missing one may not exist yet.
+    const folders = isBroken ? [root, ...taskFolders] : taskFolders;
+    const next = watch([...sources, ...folders], { ignoreInitial: true, ignored: isForeign });
+    next.on("error", (error) => report(error as Error));
+    next.on("all", (_event, path) => (sources.includes(path) || SOURCE_FILE.test(path)) && reloadSoon());
+    await new Promise<void>((ready) => next.on("ready", ready));
+    await watcher?.close();
+    watcher = next;
+  }
+
+  async function reload(): Promise<void> {
+    isQueued = false;
+    if (isStopped) return;
+    const error = await runner.reload().catch((error: Error) => error);
+    await watchFiles(error !== undefined);
+    if (!isStopped) report(error || undefined);
+  }
+
+  await watchFiles(false);
   return async () => {
-    clearTimeout(timer);
-    await watcher.close();
+    isStopped = true;
     await reloading;
+    await watcher?.close();
+    clearTimeout(timer);
   };
 }

@@ -52,13 +52,11 @@ type WhichAttempt = { skip?: number };
 type Named = { id: string } | string;
 
 /** A scheduled task's payload is made for it, and a test gives only the fields that it cares about. */
-type PayloadFor<Payload> = [Payload] extends [ScheduledTaskPayload] ? Partial<Payload> | undefined : Payload;
-
-/** The payload and the options. A payload that may be undefined may be left out. */
-type TriggerArguments<Payload> =
-  undefined extends PayloadFor<Payload>
-    ? [payload?: PayloadFor<Payload>, options?: TriggerOptions]
-    : [payload: PayloadFor<Payload>, options?: TriggerOptions];
+export type TestPayload<Payload> = unknown extends Payload
+  ? Payload
+  : [Payload] extends [ScheduledTaskPayload]
+    ? Partial<Payload> | undefined
+    : Payload;
 
 /** A value, or a function that makes a fresh one for each trial. */
 type ForEachTrial<Value> = Value | (() => Value | Promise<Value>);
@@ -106,10 +104,14 @@ export class TestKit {
    */
   async trigger<Payload, Output>(
     task: Task<string, Payload, Output> | string,
-    ...given: NoInfer<TriggerArguments<Payload>>
+    payload: NoInfer<TestPayload<Payload>>,
+    options?: TriggerOptions,
   ): Promise<TestRun<Output>> {
-    const run = await (await this.start<Payload, Output>(task, ...given)).result();
-    if (this.#database.isInUse) await refusePlainTriggersBelow(run);
+    const run = await (await this.start<Payload, Output>(task, payload, options)).result();
+    if (!this.#database.isInUse) return run;
+    // If it could not start, that says more than the failed query of a hook.
+    await this.#database.open();
+    await refusePlainTriggersBelow(run);
     return run;
   }
 
@@ -123,7 +125,8 @@ export class TestKit {
    */
   async start<Payload, Output>(
     task: Task<string, Payload, Output> | string,
-    ...[payload, options]: NoInfer<TriggerArguments<Payload>>
+    payload: NoInfer<TestPayload<Payload>>,
+    options?: TriggerOptions,
   ): Promise<StartedRun<Output>> {
     const run = await this.#time.hold(() => this.#trigger(task, payload, options));
     return new StartedRun(run, this.#engine, this.#time);
@@ -156,7 +159,7 @@ export class TestKit {
   ): Promise<Exploration>;
   explore<Payload>(
     task: Task<string, Payload, unknown> | string,
-    payload: ForEachTrial<NoInfer<PayloadFor<Payload>>>,
+    payload: ForEachTrial<NoInfer<TestPayload<Payload>>>,
     options?: ExploreOptions,
   ): Promise<Exploration>;
   explore(start: () => unknown, options?: ExploreOptions): Promise<Exploration>;

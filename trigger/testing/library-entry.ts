@@ -3,8 +3,7 @@ import type { TestKit } from "./kit.js";
 import { startKit, type TestKitOptions } from "./start.js";
 
 export type { Exploration, ExploreOptions, Finding } from "./explore/explore.js";
-export type { SettledItem, TestKit } from "./kit.js";
-export type { FetchHandler } from "./network.js";
+export type { SettledItem, TestKit, TestPayload } from "./kit.js";
 export type { TestKitOptions } from "./start.js";
 export type { StartedRun } from "./started-run.js";
 export type { TestRun } from "./test-run.js";

@@ -10,14 +10,11 @@ type Dispatcher = { dispatch(request: { origin: unknown; method: string; path: s
 /** Where undici, which is Node's `fetch`, keeps the dispatcher that it connects with. */
 const DISPATCHER_KEYS = [1, 2].map((version) => Symbol.for(`undici.globalDispatcher.${version}`));
 
-export class UnansweredError extends TypeError {
-  constructor(method: string, url: string) {
-    super(
-      `Nothing answers ${method} ${withoutQuery(url)}, and the test kit keeps runs off the network. ` +
-        "Answer it with kit.fetch or a mock, or let it out with startTestKit({ allowNetwork }).",
-    );
-  }
-}
+const refusalOf = (method: string, url: string) =>
+  new TypeError(
+    `Nothing answers ${method} ${withoutQuery(url)}, and the test kit keeps runs off the network. ` +
+      "Answer it with kit.fetch or a mock, or let it out with startTestKit({ allowNetwork }).",
+  );
 
 /** Returns the function that ends it. */
 export function keepRunsOffline(allowed: boolean | UrlPattern[]): () => void {
@@ -33,10 +30,12 @@ export function keepRunsOffline(allowed: boolean | UrlPattern[]): () => void {
       apply(dispatch, self, parameters: Parameters<Dispatcher["dispatch"]>) {
         const [{ origin, method, path }] = parameters;
         const url = `${new URL(String(origin)).origin}${path}`;
-        const mayPass =
-          !shared.scopes.getStore() || isLoopback(new URL(url).hostname) || matchesAny(allowed || [], url);
-        if (!mayPass) throw new UnansweredError(method, url);
-        return Reflect.apply(dispatch, self, parameters);
+        const scope = shared.scopes.getStore();
+        if (!scope || isLoopback(new URL(url).hostname) || matchesAny(allowed || [], url)) {
+          return Reflect.apply(dispatch, self, parameters);
+        }
+        scope.refusal = refusalOf(method, url);
+        throw scope.refusal;
       },
     });
   }

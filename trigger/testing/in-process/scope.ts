@@ -13,6 +13,8 @@ export type Scope = {
   registry: Registry;
   /** `entry` is the function that the task called, and `next` is the `fetch` behind it. */
   fetch(parameters: FetchArguments, entry: typeof routeFetch, next: typeof fetch): Promise<Response>;
+  /** Why a request was kept off the network. Node's own error says only "fetch failed". */
+  refusal?: Error;
 };
 
 export const shared = oneAProcess<{

@@ -1,6 +1,7 @@
 // Workers that execute attempts in the test's own process. To the scheduler they are workers like any others.
 import { AsyncResource } from "node:async_hooks";
 import { setImmediate } from "node:timers";
+import { types } from "node:util";
 import { ApiClient, resourceCatalog, type TaskRunError, type TriggerConfig } from "@trigger.dev/core/v3";
 import { createItemHooks } from "../../index.js";
 import { REAPER_ID } from "../../library/engine/engine.js";
@@ -13,7 +14,7 @@ import { never, sdkRegistry } from "../../runner/worker/registry.js";
 import { describeCall, isForRunner, untilAborted, urlOf } from "../../runner/worker/test-fetch.js";
 import { moveDateFor } from "../../runner/worker/test-time.js";
 import type { TestNetwork, UrlPattern } from "../network.js";
-import { keepRunsOffline, UnansweredError } from "./offline.js";
+import { keepRunsOffline } from "./offline.js";
 import { type Scope, shared } from "./scope.js";
 
 export type InProcessOptions = {
@@ -32,6 +33,12 @@ type Place = Omit<Host, "send"> & {
   outside: AsyncResource;
   isStopped: boolean;
 };
+
+/** In Jest's sandbox, an error of Node's own is no instance of `Error`, and the SDK would record it as "{}". */
+function adoptError(error: unknown): void {
+  if (error instanceof Error || !types.isNativeError(error)) return;
+  Object.setPrototypeOf(Object.assign(error, { name: error.name }), Error.prototype);
+}
 
 /** It serves one attempt. */
 class InProcessWorker implements Worker {
@@ -57,7 +64,7 @@ class InProcessWorker implements Worker {
     // Whatever the application has configured, or a test puts in the environment, the SDK's calls go to the runner.
     const registry = { ...sdkRegistry(), "api-client": { baseURL: client.baseUrl, accessToken: secretKey } };
     const send = (reply: FromWorker) => outside.runInAsyncScope(() => this.onMessage?.(reply));
-    const execution = new Execution(message, registry, { ...this.place, send });
+    const execution = new Execution(message, registry, { ...this.place, send, onThrow: adoptError });
     const scope: Scope = { registry, fetch: (...call) => this.#fetch(execution, scope, ...call) };
     this.#running = { execution, scope };
     this.#later(async () => {
@@ -85,7 +92,7 @@ class InProcessWorker implements Worker {
     const isGone = () => execution.isAbandoned || this.place.isStopped;
     if (isGone()) return never<Response>();
     // A mock may call the `fetch` that it replaced, which has a cover too. That is no second request.
-    const passingOn: Scope = { ...scope, fetch: (again, _entry, behind) => behind(...again) };
+    const passingOn: Scope = { registry: scope.registry, fetch: (again, _entry, behind) => behind(...again) };
     const passOn = (...given: typeof parameters) => shared.scopes.run(passingOn, next, ...given);
     try {
       if (isForRunner(parameters, client.baseUrl)) return await shared.realFetch(...parameters);
@@ -94,10 +101,7 @@ class InProcessWorker implements Worker {
       call.request.signal.throwIfAborted();
       return await untilAborted(call.request, outside.runInAsyncScope(network.carry, network, call));
     } catch (error) {
-      // Node's own error says only "fetch failed".
-      const { cause } = Object(error);
-      if (!(cause instanceof UnansweredError)) throw error;
-      throw new TypeError(cause.message);
+      throw passingOn.refusal ?? error;
     } finally {
       if (isGone()) await never();
     }
