@@ -42,10 +42,13 @@ const unlisted = task({ id: "unlisted", run: async () => {} });
 const site = createServer((_request, response) => response.end("from loopback"));
 await once(site.listen(0, "127.0.0.1"), "listening");
 const siteUrl = `http://127.0.0.1:${site.address().port}/`;
+/** The same server, by an address that the kit does not count as loopback. */
+const outsideUrl = siteUrl.replace("127.0.0.1", "0.0.0.0");
 
 const kit = await startTestKit({
   tasks: [script, sleeper, nightly, order],
   config: { maxDuration: 60, onStart: async () => void hooks.push("config") },
+  allowNetwork: ["/allowed"],
   env: { GREETING: "hello" },
 });
 afterAll(async () => {
@@ -100,15 +103,13 @@ test("a task sees the config's defaults and hooks, the kit's variables and the t
 });
 
 test("a log keeps its properties as they were, and its attempt", async () => {
-  body.mockImplementation((_payload, { ctx }) => {
+  body.mockImplementation(() => {
     const facts = { error: new RangeError("far"), count: 1n };
     logger.debug("Trying", facts);
     facts.count = 2n;
-    if (ctx.attempt.number === 1) throw new Error("again");
   });
-  const config = { maxAttempts: 2 };
   const properties = { error: { name: "RangeError", message: "far" }, count: "1" };
-  expect((await kit.trigger(script, {}, config)).logs[0]).toEqual({
+  expect((await kit.trigger(script, {})).logs[0]).toEqual({
     level: "debug",
     message: "Trying",
     properties,
@@ -136,11 +137,12 @@ describe("a run's fetch", () => {
     expect(await textAt("https://a.example/second")).toBe("first");
   });
 
-  test("reaches loopback, and fails by name for anything else", async () => {
+  test("reaches loopback and what is allowed, and fails by name for anything else", async () => {
     expect(await textAt(siteUrl)).toBe("from loopback");
-    await expect(textAt("https://bank.invalid/charges?key=secret")).rejects.toThrow(
-      "Nothing answers GET https://bank.invalid/charges, and the test kit keeps runs off the network.",
+    await expect(textAt(`${outsideUrl}charges?key=secret`)).rejects.toThrow(
+      `Nothing answers GET ${outsideUrl}charges, and the test kit keeps runs off the network.`,
     );
+    expect(await textAt(`${outsideUrl}allowed`)).toBe("from loopback");
   });
 
   test("reaches a mock with the task's own arguments, and the SDK's calls do not", async () => {

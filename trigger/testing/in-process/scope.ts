@@ -43,6 +43,8 @@ coverFetch();
 const ownRegistry = sdkRegistry();
 Object.defineProperty(globalThis, REGISTRY_KEY, {
   configurable: true,
+  // Older versions of core assign the object that they have just read.
+  set() {},
   get() {
     const scope = shared.scopes.getStore();
     // A test can mock these at any time. The SDK comes here before each of its calls, and before any task's code.
