@@ -107,6 +107,14 @@ describe("for an item", () => {
 test.each([
   ["too many trials", () => post("a"), { maxTrials: 1 }, "It ran 1 of 4 trials"],
   ["a task that fails by itself", () => Promise.reject(new Error("no key")), {}, "is FAILED (no key)"],
+  [
+    "a task that asks for ever",
+    async () => {
+      for (;;) await post("a");
+    },
+    {},
+    "it had made 1000 requests",
+  ],
   ["a task that makes no request", () => {}, {}, "made no request with fetch"],
   ["a task that differs each time", vi.fn().mockImplementationOnce(() => post("a")), {}, "did not make POST"],
   [

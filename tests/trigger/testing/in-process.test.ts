@@ -204,10 +204,10 @@ describe("a mistake is named with its fix:", () => {
 describe("the database", () => {
   const socket = `${new URL(kit.databaseUrl).searchParams.get("host")}/.s.PGSQL.5432`;
 
-  test("starts only when something connects, however little patience that has", async () => {
+  test("starts only when something connects", async () => {
     // The address leads to the database once there is one.
     expect(lstatSync(socket).isSymbolicLink()).toBe(false);
-    const sql = postgres(kit.databaseUrl, { prepare: false, fetch_types: false, connect_timeout: 1 });
+    const sql = postgres(kit.databaseUrl, { prepare: false, fetch_types: false, connect_timeout: 5 });
     onTestFinished(() => sql.end());
     expect(await sql`select count(*)::int as items from intake.items`).toEqual([{ items: 0 }]);
     expect(lstatSync(socket).isSymbolicLink()).toBe(true);

@@ -127,8 +127,8 @@ export async function runTrial(bench: Bench, plan: TrialPlan): Promise<Trial> {
   async function intercept(call: RunsRequest): Promise<Response> {
     const run = engine.runs.get(call.caller.runId);
     if (!run || earlierRuns.has(run)) return call.send();
-    if (trial.history.length >= MOST_REQUESTS) cutShort(`it made ${MOST_REQUESTS} requests`);
-    if (trial.cutShort) throw networkError("ECONNREFUSED");
+    if (trial.history.length >= MOST_REQUESTS) cutShort(`it had made ${MOST_REQUESTS} requests`);
+    if (trial.cutShort) return never();
 
     const seen = note(call, run);
     const fault = seen.position === plan.fault?.position ? plan.fault.kind : undefined;
