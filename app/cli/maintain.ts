@@ -22,7 +22,9 @@ export async function migrateDatabase(options: Globals & { sql?: boolean; librar
     return;
   }
   const config = readConfig();
-  const migrations = await withDatabase(config, { create: true }, () => runMigrations(database(), { ...parts, reinstall: true }));
+  const migrations = await withDatabase(config, { create: true }, () =>
+    runMigrations(database(), { ...parts, reinstall: true }),
+  );
   await report(options, { migrations, schemaVersion: SCHEMA_VERSION }, [
     `The schema of ${describeDatabase(config)} is ${migrations > 0 ? "now" : "already"} at version ${SCHEMA_VERSION}.`,
   ]);

@@ -136,6 +136,22 @@ describe("with the newest SDK and zod", () => {
     expect(await run(example, jest, env)).toMatch(/Tests: +1 passed/);
   });
 
+  test.each(["intake", "intake-library"])("Jest with its default settings records the triggers of %s", async (name) => {
+    const example = join(folder, `unit-${name}`);
+    await mkdir(example);
+    await writeFile(join(example, "package.json"), "{}");
+    await writeFile(
+      join(example, "save.test.js"),
+      `const { itemFailureHooks, recordTriggers } = require("${name}");
+      test("save", async () => {
+        const triggers = recordTriggers();
+        await itemFailureHooks.trigger("read-link", { itemId: "one", at: new Date(0) });
+        expect(triggers).toMatchObject([{ task: "read-link", itemId: "one" }]);
+      });`,
+    );
+    expect(await tool(example, "jest")).toMatch(/Tests: +1 passed/);
+  });
+
   test("the library's kit starts its database for an item", async () => {
     const script = `import { startTestKit } from "intake-library/testing";
       import { task } from "@trigger.dev/sdk";

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { runs } from "@trigger.dev/sdk";
+import { auth, runs } from "@trigger.dev/sdk";
 import { database, getItem, listItems, registerObservers } from "intake";
 import { startTestKit } from "intake/testing";
 import { afterAll, expect, test, vi } from "vitest";
@@ -85,7 +85,13 @@ test("Re-analyse puts a completed row back to work once, and its outcome counts"
   const handles = (await Promise.all([1, 2].map(() => reanalyse("bo", id)))).filter(Boolean);
   expect(handles).toMatchObject([{ itemId: id, publicAccessToken: expect.any(String) }]);
   expect(await settled(id)).toEqual({ status: "failed", problem: "gone" });
-  expect(await runs.retrieve(String(handles[0]?.id))).toMatchObject({ status: "FAILED", tags: [`item_${id}`] });
+
+  // As a browser would, with nothing but the handle.
+  const { id: runId = "", publicAccessToken: accessToken } = handles[0] ?? {};
+  const updates = await auth.withAuth({ accessToken }, async () => runs.subscribeToRun(runId));
+  const seen = [];
+  for await (const { status, tags } of updates) seen.push({ status, tags });
+  expect(seen.at(-1)).toEqual({ status: "FAILED", tags: [`item_${id}`] });
 });
 
 test("deleting a row takes its item and its payload out of the ledger", async () => {
