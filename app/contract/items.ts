@@ -99,7 +99,9 @@ export const cardSchema = z
       .describe("The cover made from the original. It differs once the cover is swapped."),
     originalUrl: z.string().nullable(),
     version: z.int().nullable().describe("The id of the current version."),
-    canKeepAnyway: z.boolean().describe("The last page that came was refused, and is at hand."),
+    canKeepAnyway: z
+      .boolean()
+      .describe("A page or file that came was refused as not being the content, and is at hand."),
     trashedUntil: time.nullable().describe("While it is in the trash: when it will be deleted."),
     snippet: snippetSchema.nullable().describe("In a search, where the text matches."),
   })
@@ -110,6 +112,10 @@ export const itemSchema = cardSchema
     text: z.string().nullable(),
     hasLayout: z.boolean().describe("The reader has a page's structure, and not only paragraphs of `text`."),
     originalType: z.string().nullable().describe("The media type of the file at `originalUrl`."),
+    waitingFile: z
+      .object({ name: z.string().nullable() })
+      .nullable()
+      .describe("A replacement that could not be read. It is kept until it is read, cancelled or replaced."),
     concurrencyKey: z.string().nullable(),
     firstStep: z.object({ task: z.string(), input: z.unknown() }),
     steps: z.array(stepSchema),

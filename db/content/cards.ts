@@ -4,18 +4,18 @@ import type { Queryable } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
 import { isOutstandingFailure, type StepJson, stepFromJson, steps } from "../ledger/schema/steps.js";
 import type { Facts } from "./facts.js";
-import { isCurrent } from "./files.js";
-import { contents, drafts, trash } from "./schema/contents.js";
-import { type FileRole, files } from "./schema/files.js";
+import { isCurrentReading, isWaitingUpload, shownOriginal } from "./readings.js";
+import { contents, readings, trash } from "./schema/contents.js";
+import { files } from "./schema/files.js";
 
-const fileIn = (role: FileRole) => sql<string | null>`(
-  select file.id from ${files} file where file.item_id = ${items.id} and file.role = ${role} and file.version is null)`;
+const ownCover = sql<string | null>`(
+  select file.id from ${files} file where file.item_id = ${items.id} and file.role = 'own_cover')`;
 
 /** A version that has no cover, as when its page's picture has gone, shows that of the version before it. */
 const foundCover = sql<string | null>`(
-  select file.id from ${files} file
-  where file.item_id = ${items.id} and file.role = 'cover' and coalesce(file.version < ${contents.version}, true)
-  order by file.version desc nulls first limit 1)`;
+  select file.id from ${readings} join ${files} file on file.reading_id = readings.id and file.role = 'cover'
+  where readings.item_id = contents.item_id and (readings.number <= contents.version or contents.version is null)
+  order by readings.number desc, readings.seq desc limit 1)`;
 
 const { id, seq, owner, status, failureReason, failureMessage, host, info, createdAt, statusChangedAt } = items;
 const { url, fileName, forcedKind, kind, ownTitle, ownTags, tags, note } = contents;
@@ -26,28 +26,30 @@ const columns = {
   givenTitle: items.title,
   firstTask: sql<string>`${items.firstStep} ->> 'task'`,
   /** Until something is published, what has been found so far. */
-  facts: sql<Facts | null>`coalesce(${contents.facts}, ${drafts.facts})`,
+  facts: sql<Facts | null>`coalesce(${contents.facts}, (
+    select draft -> 'facts' from ${readings} where readings.item_id = contents.item_id and draft is not null limit 1))`,
   // Without the offset, Postgres reads every failure of the library to answer for one page.
   dismissed: sql<boolean>`${status} = 'failed' and exists (
     select from ${steps} where steps.item_id = ${items.id} and role = 'foreground' and dismissed and ${isOutstandingFailure} offset 0)`,
-  version: contents.version,
-  ownCoverId: fileIn("own_cover"),
+  /** An item that is still to be read has the number that its first version will get. */
+  version: sql<number | null>`case when ${contents.itemId} is not null then coalesce(${contents.version}, 1) end`,
+  ownCoverId: ownCover,
   foundCoverId: foundCover,
-  originalId: fileIn("original"),
-  refusedId: fileIn("refused"),
+  originalId: shownOriginal,
+  hasRefused: sql<boolean>`exists (
+    select from ${readings} where readings.item_id = contents.item_id and verdict = 'refused' offset 0)`,
   trashedUntil: sql<Date | null>`(select expires_at from ${trash} trash where trash.item_id = ${items.id})`.mapWith(
     trash.expiresAt,
   ),
 };
 
 const ownContent = eq(contents.itemId, items.id);
-const ownDraft = eq(drafts.itemId, items.id);
 
 export type Card = Awaited<ReturnType<typeof selectCards>>[number];
 
 /** An application's own items have no content, and get a card all the same. */
 export function selectCards(db: Queryable, where: SQL | undefined) {
-  return db.select(columns).from(items).leftJoin(contents, ownContent).leftJoin(drafts, ownDraft).where(where);
+  return db.select(columns).from(items).leftJoin(contents, ownContent).where(where);
 }
 
 /** In the order of `ids`. */
@@ -68,9 +70,12 @@ export async function readWholeCard(db: Queryable, itemId: string) {
   const [card] = await db
     .select({
       ...columns,
-      text: contents.text,
-      hasLayout: sql<boolean>`${contents.layout} -> 'html' is not null`,
-      originalType: sql<string | null>`(select media_type from ${files} where ${isCurrent(itemId, ["original"])})`,
+      text: readings.text,
+      hasLayout: sql<boolean>`${readings.layout} -> 'html' is not null`,
+      originalType: sql<string | null>`(select media_type from ${files} where files.id = ${shownOriginal})`,
+      waitingFile: sql<{ name: string | null } | null>`(
+        select json_build_object('name', name) from ${readings} join ${files} on reading_id = readings.id and role = 'original'
+        where readings.item_id = contents.item_id and ${isWaitingUpload} limit 1)`,
       concurrencyKey: items.concurrencyKey,
       firstStep: items.firstStep,
       steps:
@@ -80,7 +85,7 @@ export async function readWholeCard(db: Queryable, itemId: string) {
     })
     .from(items)
     .leftJoin(contents, ownContent)
-    .leftJoin(drafts, ownDraft)
+    .leftJoin(readings, isCurrentReading)
     .where(eq(items.id, itemId));
   return card;
 }

@@ -59,47 +59,51 @@ export async function prepareFile(db: Queryable, bytes: Buffer, itemId: string):
   return bytes.length > CHUNK_BYTES ? stageFile(db, [bytes], itemId) : { id: randomUUID(), size: bytes.length, bytes };
 }
 
-/** Files of the item itself, and not of one of its other versions. */
-export const isCurrent = (itemId: string, roles: readonly FileRole[]) =>
-  and(eq(files.itemId, itemId), isNull(files.version), inArray(files.role, roles));
+/** Where a file belongs. `reading` is an id, or a query that gives one. */
+export type Place = { itemId: string; role: FileRole; reading?: string | SQL };
 
 /**
- * The WITH clause that gives a file its role, so that another write can share its statement. It deletes the file that
- * had the role, and those in the `outdated` roles. It is safe to repeat.
+ * The parts of a WITH clause that put a file in its place, so that another write can share their statement. They delete
+ * the file that was there, and do nothing if the query finds no reading. They are safe to repeat.
  */
-export function attaching(
-  file: NewFile,
-  itemId: string,
-  role: FileRole | SQL,
-  outdated: readonly FileRole[] = [],
-): SQL {
+export function attaching(file: NewFile, { itemId, role, reading }: Place): SQL {
   const { id, size, bytes, mediaType, name = null, digest = null, isUpload = false, pageList } = file;
   const pages = pageList ? JSON.stringify(cleanJson(pageList)) : null;
   // The insert counts the deleted rows so that it runs after the delete, as the unique index needs.
   const attached = sql`
-    with place as (select ${role}::text as role),
+    place as (select * from cast(${reading ?? null} as uuid) reading where reading is not null or ${!reading}),
     displaced as (
-      delete from ${files} where item_id = ${itemId} and version is null and id <> ${id} and role <> 'picture'
-        and (role = (select role from place) or ${inArray(files.role, outdated)})
+      delete from ${files} using place
+      where item_id = ${itemId} and reading_id is not distinct from reading and role = ${role} and role <> 'picture'
+        and id <> ${id}
       returning id),
     attached as (
-      insert into ${files} (id, item_id, role, name, media_type, size, digest, is_upload, page_list)
-      select ${id}, ${itemId}, role, ${name}, ${mediaType}, ${size}, ${digest}, ${isUpload}, ${pages}::text::jsonb
+      insert into ${files} (id, item_id, reading_id, role, name, media_type, size, digest, is_upload, page_list)
+      select ${id}, ${itemId}, reading, ${role}, ${name}, ${mediaType}, ${size}, ${digest}, ${isUpload}, ${pages}::text::jsonb
       from place, (select count(*) from displaced) done
-      on conflict (id) do update set (item_id, role, name, media_type, size, digest, is_upload, page_list) = (
-        excluded.item_id, excluded.role, excluded.name, excluded.media_type, excluded.size, excluded.digest,
-        excluded.is_upload, excluded.page_list))`;
+      on conflict (id) do update set (item_id, reading_id, role, name, media_type, size, digest, is_upload, page_list) = (
+        excluded.item_id, excluded.reading_id, excluded.role, excluded.name, excluded.media_type, excluded.size,
+        excluded.digest, excluded.is_upload, excluded.page_list))`;
   if (!bytes) return attached;
   return sql`${attached},
-    written as (insert into ${fileChunks} (file_id, number, bytes) values (${id}, 0, ${bytes}) on conflict do nothing)`;
+    written as (insert into ${fileChunks} (file_id, number, bytes) select ${id}, 0, ${bytes} from place on conflict do nothing)`;
 }
 
-export async function attachFile(tx: Queryable, file: NewFile, itemId: string, role: FileRole | SQL): Promise<void> {
-  await tx.execute(sql`${attaching(file, itemId, role)} select`);
+export async function attachFile(tx: Queryable, file: NewFile, place: Place): Promise<void> {
+  await tx.execute(sql`with ${attaching(file, place)} select`);
 }
 
-export async function deleteFiles(tx: Queryable, itemId: string, roles: readonly FileRole[]): Promise<void> {
-  await tx.delete(files).where(isCurrent(itemId, roles));
+/** Returns whether there were any. */
+export async function deleteFiles(
+  tx: Queryable,
+  itemId: string,
+  roles: ("cover_upload" | "own_cover")[],
+): Promise<boolean> {
+  const deleted = await tx
+    .delete(files)
+    .where(and(eq(files.itemId, itemId), inArray(files.role, roles)))
+    .returning({ id: files.id });
+  return deleted.length > 0;
 }
 
 /** Does nothing to a file that has been attached. */
@@ -116,13 +120,7 @@ export async function deleteAbandonedFiles(db: Queryable): Promise<void> {
   await db.delete(files).where(and(isNull(files.role), isOld, not(awaitsOcr)));
 }
 
-/** The item's file in the first of these roles that it has. */
-export async function findFile(db: Queryable, itemId: string, roles: FileRole[]): Promise<StoredFile | undefined> {
-  const found = await db.select().from(files).where(isCurrent(itemId, roles));
-  return roles.flatMap((role) => found.filter((file) => file.role === role))[0];
-}
-
-export async function findFileById(db: Queryable, id: string): Promise<StoredFile | undefined> {
+export async function findFileById(db: Queryable, id: string | SQL): Promise<StoredFile | undefined> {
   const [file] = await db.select().from(files).where(eq(files.id, id));
   return file;
 }

@@ -8,14 +8,7 @@ import { withTaggings } from "./taggings.js";
 import { MAX_TAGS, tagKey, without } from "./tags.js";
 import { withReadableLinks } from "./terms.js";
 
-const {
-  text: _text,
-  layout: _layout,
-  textTerms: _terms,
-  textWords: _words,
-  labelTerms: _labelTerms,
-  ...labelColumns
-} = getTableColumns(contents);
+const { textTerms: _terms, textWords: _words, labelTerms: _labelTerms, ...labelColumns } = getTableColumns(contents);
 
 /** Every column but the large ones. */
 export { labelColumns };
@@ -98,13 +91,13 @@ export async function changeContent(
             .from(contents)
             .where(isItem);
     if (!current) return false;
-    const { text, textTerms, textWords, layout, ...rest } = change(current);
+    const { textTerms, textWords, ...rest } = change(current);
     const labels = cleanJson(rest);
     const next = { ...current, ...labels };
     const derived = derive(next);
     const update = db
       .update(contents)
-      .set({ ...labels, ...derived, text, textTerms, textWords, layout })
+      .set({ ...labels, ...derived, textTerms, textWords })
       .where(and(isItem, eq(revision, current.revision)));
     const written = await rowsOf(db, withTaggings(update.getSQL(), [{ ...next, ...derived }]));
     if (written.length > 0) return true;

@@ -2,7 +2,8 @@ import { eq, sql } from "drizzle-orm";
 import type { Queryable } from "../connection/connect.js";
 import { cleanText } from "../text.js";
 import { insertMany } from "./insert-many.js";
-import { contents, type Layout } from "./schema/contents.js";
+import { isCurrentReading } from "./readings.js";
+import { contents, type Layout, readings } from "./schema/contents.js";
 import { filePages } from "./schema/files.js";
 
 /** Stores pages of a PDF. A page given without text is one that waits for OCR, and keeps any text that it has. */
@@ -37,11 +38,12 @@ export async function joinPages(db: Queryable, fileId: string): Promise<{ text: 
 export async function readPagedText(db: Queryable, itemId: string) {
   const [found] = await db
     .select({
-      text: contents.text,
-      language: sql<string | null>`facts ->> 'language'`,
+      text: readings.text,
+      language: sql<string | null>`contents.facts ->> 'language'`,
       pageStarts: sql<number[] | null>`layout -> 'pageStarts'`,
     })
     .from(contents)
+    .leftJoin(readings, isCurrentReading)
     .where(eq(contents.itemId, itemId));
   return found;
 }

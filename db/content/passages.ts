@@ -1,7 +1,8 @@
 // The parts of a text that a snippet may come from. A whole book is never sent for one.
 import { inArray, sql } from "drizzle-orm";
 import type { Queryable } from "../connection/connect.js";
-import { contents } from "./schema/contents.js";
+import { isCurrentReading } from "./readings.js";
+import { contents, readings } from "./schema/contents.js";
 import type { SearchQuery } from "./search-query.js";
 import { stemmedAs, stemOf } from "./stems.js";
 import { fold, inPhrase } from "./terms.js";
@@ -10,7 +11,7 @@ import { fold, inPhrase } from "./terms.js";
 const OPENING = 20_000;
 
 export async function readOpenings(db: Queryable, ids: string[]) {
-  const { itemId, text } = contents;
+  const [{ itemId }, { text }] = [contents, readings];
   const rows = await db
     .select({
       itemId,
@@ -18,6 +19,7 @@ export async function readOpenings(db: Queryable, ids: string[]) {
       hasMore: sql<boolean>`coalesce(octet_length(${text}) > ${OPENING}, false)`,
     })
     .from(contents)
+    .leftJoin(readings, isCurrentReading)
     .where(inArray(itemId, ids));
   return new Map(rows.map((row) => [row.itemId, row]));
 }
@@ -51,8 +53,8 @@ export async function readLaterPassages(
   const landmarks = wanted.map(({ id, language }) => ({ id, landmark: landmarkOf(query, language) }));
   const place = sql`nullif(regexp_instr(text, landmark, ${OPENING - 200}), 0)`;
   const rows = await db
-    .select({ id: sql<string>`id`, passage: sql<string | null>`substr(text, ${place} - 100, 600)` })
+    .select({ id: sql<string>`wanted.id`, passage: sql<string | null>`substr(text, ${place} - 100, 600)` })
     .from(sql`json_to_recordset(${JSON.stringify(landmarks)}::text::json) as wanted (id text, landmark text)
-      join ${contents} on item_id = id`);
+      join ${contents} on item_id = wanted.id join ${readings} on ${isCurrentReading}`);
   return new Map(rows.map(({ id, passage }) => [id, passage ?? ""]));
 }

@@ -1,7 +1,8 @@
 import { eq, sql } from "drizzle-orm";
 import type { Queryable } from "../connection/connect.js";
 import { derive, labelColumns, revision } from "./labels.js";
-import { contents, isOutdated, TERMS_VERSION } from "./schema/contents.js";
+import { isCurrentReading } from "./readings.js";
+import { contents, isOutdated, readings, TERMS_VERSION } from "./schema/contents.js";
 import { indexText } from "./search-vector.js";
 
 /** A batch is small, because the embedded database serves nobody else while it is written. */
@@ -16,12 +17,15 @@ export async function reindexBatch(db: Queryable): Promise<number> {
   const batch = sql`(
     select id from (
       select id, sum(bytes) over (rows unbounded preceding) - bytes as bytes_before
-      from (select item_id as id, coalesce(octet_length(text), 0) as bytes from ${contents} where ${isOutdated} limit ${BATCH_ITEMS}) sized
+      from (
+        select contents.item_id as id, coalesce(octet_length(text), 0) as bytes
+        from ${contents} left join ${readings} on ${isCurrentReading} where ${isOutdated} limit ${BATCH_ITEMS}) sized
     ) counted where bytes_before < ${BATCH_BYTES}) batch`;
   const outdated = await db
-    .select({ ...labelColumns, text: contents.text, revision })
+    .select({ ...labelColumns, text: readings.text, revision })
     .from(contents)
-    .innerJoin(batch, eq(contents.itemId, sql`batch.id`));
+    .innerJoin(batch, eq(contents.itemId, sql`batch.id`))
+    .leftJoin(readings, isCurrentReading);
   if (outdated.length === 0) return 0;
 
   const records = outdated.map((row) => ({

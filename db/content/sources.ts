@@ -4,7 +4,6 @@ import type { Queryable } from "../connection/connect.js";
 import { insertMany } from "./insert-many.js";
 import { derive, type Labels, labelColumns } from "./labels.js";
 import { contents, trash } from "./schema/contents.js";
-import { files } from "./schema/files.js";
 import { withTaggings } from "./taggings.js";
 
 export type NewContent = Pick<Labels, "itemId" | "ownTags"> & Partial<Labels> & { sourceKey: string };
@@ -31,29 +30,6 @@ export async function findSources(db: Queryable, owner: string, keys: string[]) 
     .leftJoin(trash, eq(trash.itemId, contents.itemId))
     .where(and(inArray(contents.sourceKey, keys), eq(contents.owner, owner)));
   return new Map(rows.map((row) => [row.sourceKey, row]));
-}
-
-export type Sources = Awaited<ReturnType<typeof readSources>>[number];
-
-/** What each item can be read from: its link, and its files that are or may become its original. */
-export async function readSources(db: Queryable, itemIds: string[]) {
-  const { itemId, owner, url, forcedKind } = contents;
-  const [rows, originals] = await Promise.all([
-    db
-      .select({ itemId, owner, url, forcedKind, hasBeenRead: sql<boolean>`${contents.facts} is not null` })
-      .from(contents)
-      .where(inArray(itemId, itemIds)),
-    db
-      .select()
-      .from(files)
-      .where(
-        and(inArray(files.itemId, itemIds), sql`version is null and role in ('original', 'draft_original', 'refused')`),
-      ),
-  ]);
-  return rows.map((row) => {
-    const fileIn = (role: string) => originals.find((file) => file.itemId === row.itemId && file.role === role);
-    return { ...row, original: fileIn("original"), replacement: fileIn("draft_original"), refused: fileIn("refused") };
-  });
 }
 
 /** The next links, by item id, whose key does not begin with `prefix`, or which have none. */

@@ -1,106 +1,162 @@
-// Each original that has been read is a version. The current one is the item's content, and the others are on the shelf:
-// in `versions`, with their files. Only the holder of an item's root step moves them, so no two moves can meet.
-import { and, desc, eq, isNull, max, sql } from "drizzle-orm";
+// A reading that has been published is a version, and the item points at one. Publishing and restoring move that
+// pointer. Only the holder of an item's root step does either, so what it has read of the versions stays true.
+import { and, desc, eq, isNotNull, type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
+import { cleanJson } from "../text.js";
 import type { Facts } from "./facts.js";
-import { deleteFiles, findFile, isCurrent, type StoredFile } from "./files.js";
-import { changeContent } from "./labels.js";
-import { type Content, contents, versions } from "./schema/contents.js";
+import { type KnownTag, ownerOf, selectKnownTags } from "./known-tags.js";
+import { changeContent, labelColumns, revision } from "./labels.js";
+import { isCurrentReading, isUpload } from "./readings.js";
+import { rowsOf } from "./rows.js";
+import { type Content, contents, type Draft, readings } from "./schema/contents.js";
 import { files } from "./schema/files.js";
 import { indexText } from "./search-vector.js";
 
 /** Of one item, the current one included. */
 export const MAX_VERSIONS = 10;
 
-const isVersion = (itemId: string, number: number) => and(eq(versions.itemId, itemId), eq(versions.number, number));
+const isItsOriginal = and(eq(files.readingId, readings.id), eq(files.role, "original"));
 
-async function shelveCurrent(tx: Queryable, itemId: string): Promise<void> {
-  await tx.execute(sql`
-    with shelved as (
-      insert into ${versions} (item_id, number, facts, text, layout)
-      select item_id, version, facts, text, layout from ${contents} where item_id = ${itemId} and facts is not null
-      returning number)
-    update ${files} set version = (select number from shelved) where ${isCurrent(itemId, ["original", "cover"])}`);
-}
+/** In a query of `contents`, something of the current version. The `readings` inside hides that of the outer query. */
+const ofCurrent = <Value>(column: SQL) => sql<Value | null>`(
+  select ${column} from ${readings} left join ${files} its on its.reading_id = readings.id and its.role = 'original'
+  where ${isCurrentReading})`;
 
-/** Makes room for one more. The first version stays. Those with the new one's text go first, and then the oldest. */
-async function pruneVersions(tx: Queryable, itemId: string, newText: string | null): Promise<void> {
-  await tx.execute(sql`
-    delete from ${versions} where item_id = ${itemId} and number in (
-      select number from ${versions} where item_id = ${itemId} and number > 1
-      order by coalesce(text = ${newText}, false), number desc offset ${MAX_VERSIONS - 2})`);
-}
+/** What the item takes from an original. One with no link is known by its file, unless another of its owner's has that. */
+const sourceColumns = {
+  fileName: sql<string | null>`case when files.is_upload and files.page_list is null then files.name end`,
+  sourceKey: sql<string | null>`case when not exists (
+    select from ${contents} twin
+    where twin.source_key = files.digest and twin.owner = contents.owner and twin.item_id <> contents.item_id)
+    then files.digest end`,
+};
 
-/** The columns that name the item's file. An item with no link is known by that file, unless another of its owner's has it. */
-async function sourceColumns(tx: Queryable, itemId: string, original: StoredFile | undefined) {
-  const digest = original?.digest ?? null;
-  const isTaken = sql`exists (select from ${contents} twin
-    where twin.source_key = ${digest} and twin.owner = contents.owner and twin.item_id <> ${itemId})`;
-  const [row] = await tx
-    .select({ key: sql<string | null>`case when ${isTaken} then null else ${digest}::text end` })
+/** The columns that point the item at a version, and name its file. */
+async function pointerTo(tx: Queryable, itemId: string, version: number): Promise<Partial<Content>> {
+  const [found] = await tx
+    .select({ ...sourceColumns, url: contents.url })
     .from(contents)
-    .where(and(eq(contents.itemId, itemId), isNull(contents.url)));
-  return {
-    fileName: original?.isUpload && !original.pageList ? original.name : null,
-    ...(row && { sourceKey: row.key }),
-  };
+    .innerJoin(readings, and(eq(readings.itemId, contents.itemId), eq(readings.number, version)))
+    .leftJoin(files, isItsOriginal)
+    .where(eq(contents.itemId, itemId));
+  return { version, fileName: found?.fileName, ...(found?.url === null && { sourceKey: found.sourceKey }) };
+}
+
+export type DraftReading = NonNullable<Awaited<ReturnType<typeof readDraft>>>;
+
+/** The reading that has the item's draft, with what publishing it needs to know. */
+export async function readDraft(db: Queryable, itemId: string) {
+  const isNewFetch = sql`readings.number is null and verdict is distinct from 'kept' and not ${isUpload}`;
+  const [found] = await db
+    .select({
+      ...{ id: readings.id, number: readings.number, draft: sql<Draft>`${readings.draft}`, originalId: files.id },
+      isUpload: files.isUpload,
+      labels: { ...labelColumns, revision },
+      /** The current version's text, if this reading would replace it with something that the user has not chosen. */
+      textAtRisk: sql<string | null>`case when ${isNewFetch} then ${ofCurrent(sql`readings.text`)} end`,
+      /** The current version's reading, if its original has the same bytes as this one. */
+      twinId: sql<string | null>`case when readings.number is null and files.digest = ${ofCurrent(sql`its.digest`)}
+        then ${ofCurrent(sql`readings.id`)} end`,
+      isOnly: sql<boolean>`not exists (select from ${readings} other where other.item_id = contents.item_id and other.id <> readings.id)`,
+    })
+    .from(readings)
+    .innerJoin(contents, eq(contents.itemId, readings.itemId))
+    .leftJoin(files, isItsOriginal)
+    .where(and(eq(readings.itemId, itemId), isNotNull(readings.draft)));
+  return found;
+}
+
+/** The same bytes again make no version. The current one takes the new original and any new cover, and keeps its pictures. */
+async function mergeIntoTwin(tx: Queryable, id: string, twinId: string): Promise<void> {
+  // The update counts the deleted rows so that it runs after the delete, as the unique index needs.
+  await tx.execute(sql`
+    with displaced as (
+      delete from ${files} where reading_id = ${twinId} and role in (select role from ${files} where reading_id = ${id})
+      returning id)
+    update ${files} set reading_id = ${twinId} where reading_id = ${id} and (select count(*) from displaced) >= 0`);
+  await tx.delete(readings).where(eq(readings.id, id));
 }
 
 /**
- * Makes the draft's files the item's own, ahead of its content, and returns the columns that follow from them.
- * An original that differs from the current one begins a new version.
+ * Deletes what a newly published reading makes needless: fetches that were never published, and a first file that was
+ * replaced before it could be read. A replacement that came later still waits.
+ *
+ * It also keeps the versions to their limit. The first one stays, as do this one and the one that was current until now.
+ * Of the others, those with this one's text go first, and then the one that was current longest ago.
  */
-export async function promoteDraftFiles(
+async function pruneAround(
   tx: Queryable,
-  itemId: string,
-  { text }: Pick<Content, "text">,
-): Promise<Partial<Content>> {
-  const original = await findFile(tx, itemId, ["draft_original"]);
-  const version = original && (await beginVersion(tx, original, itemId, text));
-  for (const role of ["original", "cover"] as const) {
-    const file = role === "original" ? original : await findFile(tx, itemId, ["draft_cover"]);
-    if (!file) continue;
-    await deleteFiles(tx, itemId, [role]);
-    await tx.update(files).set({ role }).where(eq(files.id, file.id));
-  }
-  return original ? { version, ...(await sourceColumns(tx, itemId, original)) } : {};
+  id: string,
+  { itemId, version: previous }: DraftReading["labels"],
+): Promise<void> {
+  const kept = sql`array[1, published.number, ${previous}::int]`;
+  await tx.execute(sql`
+    delete from ${readings} using ${readings} published
+    where published.id = ${id} and readings.item_id = ${itemId} and (
+      (readings.number is null and (not ${isUpload} or (${previous === null} and readings.seq < published.seq)))
+      or readings.id in (
+        select id from ${readings} other where item_id = ${itemId} and number is not null
+        order by number = any (${kept}) desc nulls last, coalesce(text = published.text, false), chosen_at desc nulls last, number desc
+        offset ${MAX_VERSIONS}))`);
 }
 
-/** Shelves the item's content and returns the next number, unless it has none or its original is this one. */
-async function beginVersion(tx: Queryable, original: StoredFile, itemId: string, text: string | null) {
-  const [current] = await tx
-    .select({ number: contents.version, digest: files.digest })
-    .from(contents)
-    .leftJoin(files, isCurrent(itemId, ["original"]))
-    .where(and(eq(contents.itemId, itemId), sql`${contents.facts} is not null`));
-  if (!current || (current.digest && current.digest === original.digest)) return undefined;
+/** The tags to look for in the item's library, and what gives the item's own once it is known which are there. */
+export type TagChoice = { asked: string[]; choose: (known: KnownTag[]) => string[] };
 
-  await shelveCurrent(tx, itemId);
-  const [last] = await tx
-    .select({ number: max(versions.number) })
-    .from(versions)
-    .where(eq(versions.itemId, itemId));
-  await pruneVersions(tx, itemId, text);
-  return (last?.number ?? 0) + 1;
+/** Indexes the text now, outside any transaction, and returns the write that makes `content` the reading's and the item's. */
+export function preparePublishing(
+  reading: DraftReading,
+  content: Draft,
+  tags: TagChoice,
+): (tx: Queryable) => Promise<void> {
+  const { labels, twinId, isOnly } = reading;
+  const { itemId } = labels;
+  const id = twinId ?? reading.id;
+  const { text, layout = null } = cleanJson(content);
+  const terms = indexText(text, content.facts.language);
+
+  return async (tx) => {
+    if (twinId) await mergeIntoTwin(tx, reading.id, twinId);
+    const known = await rowsOf<KnownTag>(tx, selectKnownTags(tags.asked, ownerOf(itemId), itemId));
+    const facts = cleanJson({ ...content.facts, tags: tags.choose(known) });
+    const next = sql`(select coalesce(max(number), 0) + 1 from ${readings} where item_id = ${itemId})`;
+    const [published] = await tx
+      .update(readings)
+      .set({
+        number: sql`coalesce(number, ${next})`,
+        facts,
+        text: text || null,
+        layout,
+        chosenAt: sql`now()`,
+        draft: null,
+        verdict: null,
+      })
+      .where(eq(readings.id, id))
+      .returning({ version: sql<number>`number` });
+    // Reading a version again never moves the pointer.
+    if (!published || (reading.number !== null && reading.number !== labels.version)) return;
+
+    const { version } = published;
+    // Most items are a link and its one fetch, from which they take no name or key.
+    const pointer = isOnly && !reading.isUpload ? { version } : await pointerTo(tx, itemId, version);
+    await changeContent(tx, itemId, () => ({ facts, ...terms, ...pointer }), labels);
+    if (!isOnly) await pruneAround(tx, id, labels);
+  };
 }
 
-/** Reads and indexes a version now, and returns the write that swaps it with the current one. */
+/** Reads and indexes a version now, and returns the write that makes it the current one. */
 export async function prepareRestoring(db: Queryable, itemId: string, number: number) {
-  const [version] = await db.select().from(versions).where(isVersion(itemId, number));
+  const isVersion = and(eq(readings.itemId, itemId), eq(readings.number, number));
+  const [version] = await db.select({ facts: readings.facts, text: readings.text }).from(readings).where(isVersion);
   if (!version) return undefined;
-  const { facts, text, layout } = version;
-  const content = { facts, text, layout, version: number, ...indexText(text, facts.language) };
+  const { facts, text } = version;
+  const terms = indexText(text, facts?.language);
 
   return async (tx: Queryable): Promise<void> => {
-    await shelveCurrent(tx, itemId);
-    await tx
-      .update(files)
-      .set({ version: null })
-      .where(and(eq(files.itemId, itemId), eq(files.version, number)));
-    await tx.delete(versions).where(isVersion(itemId, number));
-    const source = await sourceColumns(tx, itemId, await findFile(tx, itemId, ["original"]));
-    await changeContent(tx, itemId, () => ({ ...content, ...source }));
+    await tx.update(readings).set({ chosenAt: sql`now()` }).where(isVersion);
+    const pointer = await pointerTo(tx, itemId, number);
+    await changeContent(tx, itemId, () => ({ facts, ...terms, ...pointer }));
   };
 }
 
@@ -108,24 +164,22 @@ const OPENING_LENGTH = 200;
 
 /** The current version, and then the others, the latest first. An item that has never been read has none. */
 export function listVersions(db: Queryable, itemId: string) {
-  const all = sql`(
-    select version as number, true as is_current, facts, text from ${contents} where item_id = ${itemId} and facts is not null
-    union all select number, false, facts, text from ${versions} where item_id = ${itemId}) listed`;
-  const isItsOriginal = sql`${files.itemId} = ${itemId} and ${files.role} = 'original'
-    and ${files.version} is not distinct from case when not listed.is_current then listed.number end`;
+  const isCurrent = sql<boolean>`${readings.number} = ${contents.version}`;
   return db
     .select({
-      id: sql<number>`listed.number`,
-      isCurrent: sql<boolean>`listed.is_current`,
+      id: sql<number>`${readings.number}`,
+      isCurrent,
       savedAt: sql`coalesce(${files.createdAt}, ${items.createdAt})`.mapWith(items.createdAt),
-      facts: sql<Facts>`listed.facts`,
-      opening: sql<string | null>`left(listed.text, ${OPENING_LENGTH})`,
-      characters: sql<number>`coalesce(length(listed.text), 0)`,
+      facts: sql<Facts>`${readings.facts}`,
+      opening: sql<string | null>`left(${readings.text}, ${OPENING_LENGTH})`,
+      characters: sql<number>`coalesce(length(${readings.text}), 0)`,
       hasOriginal: sql<boolean>`${files.id} is not null`,
       uploadName: sql<string | null>`case when ${files.isUpload} then coalesce(${files.name}, '') end`,
     })
-    .from(all)
-    .innerJoin(items, eq(items.id, itemId))
+    .from(readings)
+    .innerJoin(contents, eq(contents.itemId, readings.itemId))
+    .innerJoin(items, eq(items.id, readings.itemId))
     .leftJoin(files, isItsOriginal)
-    .orderBy(desc(sql`listed.is_current`), desc(sql`listed.number`));
+    .where(and(eq(readings.itemId, itemId), isNotNull(readings.number)))
+    .orderBy(desc(isCurrent), desc(readings.number));
 }

@@ -11,6 +11,7 @@ import * as taggings from "./0008_taggings.js";
 import * as search from "./0009_search.js";
 import * as itemsNotCompleted from "./0010_items_not_completed.js";
 import * as oneWayToWait from "./0011_one_way_to_wait.js";
+import * as readings from "./0012_readings.js";
 
 /** It has two parts, because the library alone creates no content tables. */
 export type Migration = {
@@ -35,6 +36,7 @@ export const MIGRATIONS: Migration[] = [
   search,
   itemsNotCompleted,
   { ...oneWayToWait, breaking: true },
+  { ...readings, breaking: true },
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

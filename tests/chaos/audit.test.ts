@@ -21,7 +21,8 @@ beforeEach(async () => {
   const good = await ledger.save(spec("classify-url"));
   await ledger.retryLater(await ledger.start("classify-url"));
   await ledger.finish(await ledger.start("classify-url"));
-  await sql`insert into intake.contents (item_id, text, own_tags, tags, label_terms) values (${good}, 'honey', '[]', '[]', '')`;
+  await sql`insert into intake.readings (id, item_id, number, facts, text) values (gen_random_uuid(), ${good}, 1, '{}', 'honey')`;
+  await sql`insert into intake.contents (item_id, version, own_tags, tags, label_terms) values (${good}, 1, '[]', '[]', '')`;
   const dead = await ledger.save(spec("classify-url"));
   await ledger.fail(await ledger.start("classify-url"), "source_not_found");
 
@@ -53,7 +54,7 @@ test("a sound ledger has no findings", async () => {
 
 test.for([
   ["items lost", "is gone", "good", ["delete from intake.items where id = ITEM"]],
-  ["items lost", "completed without its text", "good", ["update intake.contents set text = null"]],
+  ["items lost", "completed without its text", "good", ["update intake.readings set text = null"]],
   ["items stuck", "is processing with no step", "dead", [setStatus("processing")]],
   ["items stuck", "has an open step", "good", [REOPEN]],
   [

@@ -29,6 +29,7 @@ export async function installRecorder(sql: Sql) {
 const CHECKS = {
   "items lost": `
     select saved.id from saved left join intake.items using (id) left join intake.contents on item_id = saved.id
+      left join intake.readings on readings.item_id = saved.id and number = contents.version
     where items.id is null or (status = 'completed' and coalesce(strpos(text, word), 0) = 0)`,
 
   "items stuck": `

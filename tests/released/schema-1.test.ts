@@ -70,7 +70,7 @@ test.for([
     steps: ["id", "state", "input", "attempts", "result", "policy", "parent_id", "successor", "settings"],
     events: ["id", "type", "message", "disposition"],
     settings: ["scope", "value"],
-    contents: ["item_id", "url", "text", "own_tags", "note"],
+    contents: ["item_id", "url", "own_tags", "note"],
     file_chunks: ["file_id", "bytes"],
   };
   for (const [table, names] of Object.entries(KEPT)) {
@@ -78,6 +78,12 @@ test.for([
     const now = await db.$client.unsafe(`select ${names.map((name) => `${name}::text`)} from intake.${table}`).values();
     expect([...now].sort(), table).toEqual(rows.map((row) => names.map((name) => row[columns.indexOf(name)])).sort());
   }
+  const { columns, rows } = released.get("contents");
+  const texts = await db.$client`
+    select item_id, text from intake.contents left join (select item_id, number as version, text from intake.readings) its using (item_id, version)`.values();
+  expect([...texts].sort()).toEqual(
+    rows.map((row) => ["item_id", "text"].map((name) => row[columns.indexOf(name)])).sort(),
+  );
   const orders = async () => [...(await db.$client`select id, state, problem from orders where state <> 'shipped'`)];
   expect(await orders()).toContainEqual({ id: "failed", state: "failed", problem: "There is no address." });
 

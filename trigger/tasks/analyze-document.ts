@@ -1,13 +1,13 @@
 import { schemaTask } from "@trigger.dev/sdk";
-import { saveDraft } from "../../db/content/drafts.js";
 import { saveExcerpt } from "../../db/content/excerpts.js";
 import { savePages } from "../../db/content/pages.js";
+import { saveDraft } from "../../db/content/readings.js";
 import { readPdf } from "../extract/files/pdf.js";
 import { cutExcerpts } from "../extract/files/pdf-excerpt.js";
 import { lockedMessage } from "../extract/files/pdf-lock.js";
 import { unreadablePdf } from "../extract/files/pdfium.js";
 import { type Child, itemFailureHooks, type RunningStep } from "../index.js";
-import { type LoadedFile, loadPdf, saveCover } from "./shared/files.js";
+import { type LoadedFile, loadPdf, saveDraftCover } from "./shared/files.js";
 import { SMALL_MACHINE } from "./shared/machines.js";
 import { analyzeDocument, enriching, ocrPages, PAGES_PER_CHILD } from "./steps.js";
 
@@ -33,7 +33,7 @@ export const analyzeDocumentTask = schemaTask({
       write: async (tx) => {
         await saveDraft(tx, step.itemId, { facts, text: "" }, fileId);
         await savePages(tx, fileId, pages);
-        if (cover) await saveCover(tx, step, cover);
+        if (cover) await saveDraftCover(tx, step, cover);
       },
     });
   },

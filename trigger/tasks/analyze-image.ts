@@ -1,5 +1,5 @@
 import { schemaTask } from "@trigger.dev/sdk";
-import { saveDraft } from "../../db/content/drafts.js";
+import { addFetched, saveDraft } from "../../db/content/readings.js";
 import { downloadFile } from "../extract/fetch/download.js";
 import { detectFile } from "../extract/files/file-type.js";
 import { readImage } from "../extract/files/image.js";
@@ -7,7 +7,7 @@ import { readTextInImage, unreadPagesWarning } from "../extract/files/ocr.js";
 import { ocrLanguageWarning } from "../extract/files/ocr-languages.js";
 import { joinWarnings } from "../extract/warnings.js";
 import { itemFailureHooks, type RunningStep } from "../index.js";
-import { attachOriginal, type LoadedFile, loadFile, saveCover, stageOriginal } from "./shared/files.js";
+import { type LoadedFile, loadFile, saveDraftCover, stageOriginal } from "./shared/files.js";
 import { MEDIUM_MACHINE } from "./shared/machines.js";
 import { analyzeImage, enriching, FOR_HUGE_IMAGES, readFile } from "./steps.js";
 
@@ -30,12 +30,12 @@ export const analyzeImageTask = schemaTask({
     const download = await downloadFile(input.url, { signal });
     if (input.illustrates) {
       const { cover } = await readImage(download.bytes);
-      await step.finish({ next: enriching({}), write: (tx) => saveCover(tx, step, cover) });
+      await step.finish({ next: enriching({}), write: (tx) => saveDraftCover(tx, step, cover) });
       return;
     }
     // Kept first, so that the user has the original even if it cannot be read.
     const original = await stageOriginal(step, download);
-    await step.write((tx) => attachOriginal(tx, step, original));
+    await step.write((tx) => addFetched(tx, step.itemId, original));
     await analyze(step, { id: original.id, name: download.fileName, bytes: download.bytes }, signal);
   },
 });
@@ -53,7 +53,7 @@ async function analyze(
     next: enriching({}, text),
     write: async (tx) => {
       await saveDraft(tx, step.itemId, { facts: { kind: "image", title: name, width, height, warning }, text }, id);
-      await saveCover(tx, step, cover);
+      await saveDraftCover(tx, step, cover);
     },
   });
 }

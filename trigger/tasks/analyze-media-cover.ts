@@ -1,9 +1,10 @@
 import { schemaTask } from "@trigger.dev/sdk";
-import { deleteFiles, findFileById } from "../../db/content/files.js";
+import { deleteFiles, findFileById, readBytes } from "../../db/content/files.js";
+import { readingOfFile, shownReading } from "../../db/content/readings.js";
 import { downloadFile } from "../extract/fetch/download.js";
 import { readImage } from "../extract/files/image.js";
-import { itemFailureHooks } from "../index.js";
-import { loadFile, saveCover } from "./shared/files.js";
+import { itemFailureHooks, type RunningStep } from "../index.js";
+import { saveCover } from "./shared/files.js";
 import { SMALL_MACHINE } from "./shared/machines.js";
 import { analyzeMediaCover, FOR_HUGE_IMAGES } from "./steps.js";
 
@@ -15,16 +16,24 @@ export const analyzeMediaCoverTask = schemaTask({
   retry: { ...analyzeMediaCover.task.retry, outOfMemory: FOR_HUGE_IMAGES },
   run: async (_payload, { signal }) => {
     const step = analyzeMediaCover.current();
-    const { input } = step;
-    const isOwn = "fileId" in input;
-    const picture = await (isOwn ? loadFile(step, input.fileId) : downloadFile(input.url, { signal }));
-    const { cover } = await readImage(picture.bytes);
-    await step.finish({
-      write: async (tx) => {
-        if (!isOwn && input.originalId && (await findFileById(tx, input.originalId))?.version !== null) return;
-        await saveCover(tx, step, cover, isOwn ? "own_cover" : "cover");
-        if (isOwn) await deleteFiles(tx, step.itemId, ["cover_upload"]);
-      },
-    });
+    const { input, itemId } = step;
+    if ("fileId" in input) return makeOwnCover(step, input.fileId);
+
+    const { cover } = await readImage((await downloadFile(input.url, { signal })).bytes);
+    const reading = input.originalId ? readingOfFile(input.originalId) : shownReading(itemId);
+    await step.finish({ write: (tx) => saveCover(tx, cover, { itemId, role: "cover", reading }) });
   },
 });
+
+/** The user may remove their cover before it is made, which deletes the upload. There is then nothing to do. */
+async function makeOwnCover(step: RunningStep<unknown>, fileId: string): Promise<void> {
+  const { itemId } = step;
+  const upload = await step.query((db) => findFileById(db, fileId));
+  const image = upload && (await readImage(await step.query((db) => readBytes(db, upload))));
+  await step.finish({
+    write: async (tx) => {
+      if (image && (await deleteFiles(tx, itemId, ["cover_upload"])))
+        await saveCover(tx, image.cover, { itemId, role: "own_cover" });
+    },
+  });
+}

@@ -1,11 +1,13 @@
 import { schemaTask } from "@trigger.dev/sdk";
-import { discardDraft } from "../../db/content/drafts.js";
+import type { NewFile } from "../../db/content/files.js";
+import { addFetched, readCurrentText } from "../../db/content/readings.js";
 import { readLink } from "../extract/pages/read-link.js";
 import { RefusedPage } from "../extract/pages/refusal.js";
-import { itemFailureHooks } from "../index.js";
+import { itemFailureHooks, type RunningStep } from "../index.js";
 import { newFile } from "./shared/files.js";
+import { lossOfText } from "./shared/lost-text.js";
 import { SMALL_MACHINE } from "./shared/machines.js";
-import { asPageKind, pageOutcome, setAside } from "./shared/page-outcome.js";
+import { asPageKind, pageOutcome } from "./shared/page-outcome.js";
 import { packPages } from "./shared/stored-pages.js";
 import { analyzeImage, classifyUrl, fetching, importPdf } from "./steps.js";
 
@@ -23,12 +25,23 @@ export const classifyUrlTask = schemaTask({
     });
 
     if (found.type === "page") {
-      if (found.warning) await step.warn("page_missing", found.warning);
       const original = await newFile(step, await packPages(found.originals, found.warning));
+      const loss =
+        step.background && lossOfText(await step.query((db) => readCurrentText(db, step.itemId)), found.page.text);
+      if (loss) {
+        await setAside(step, original);
+        throw loss;
+      }
+      if (found.warning) await step.warn("page_missing", found.warning);
       await step.finish(pageOutcome(step, { ...found, original }));
       return;
     }
     const next = (found.type === "document" ? importPdf : analyzeImage).with({ url: found.url }, fetching(found.url));
-    await step.finish({ next, write: (tx) => discardDraft(tx, step.itemId) });
+    await step.finish({ next });
   },
 });
+
+/** Stores a page that is about to fail its step, so that "Keep it anyway" keeps what the user was told about. */
+async function setAside(step: RunningStep<unknown>, page: NewFile): Promise<void> {
+  await step.write((tx) => addFetched(tx, step.itemId, page, { verdict: "refused" }));
+}

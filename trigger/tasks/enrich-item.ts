@@ -1,17 +1,17 @@
 import { schemaTask } from "@trigger.dev/sdk";
-import { preparePublishing, readDraft } from "../../db/content/drafts.js";
 import { deleteExcerpts } from "../../db/content/excerpts.js";
 import { deletePages, joinPages } from "../../db/content/pages.js";
-import { deleteUnusedPictures } from "../../db/content/pictures.js";
-import { isEmbedded } from "../extract/embedded-pictures.js";
+import { setVerdict } from "../../db/content/readings.js";
+import { preparePublishing, readDraft } from "../../db/content/versions.js";
 import { ocrLanguageWarning } from "../extract/files/ocr-languages.js";
 import { enrich } from "../extract/text/enrich.js";
 import { chooseTags } from "../extract/text/tags.js";
 import { joinWarnings } from "../extract/warnings.js";
-import { itemFailureHooks, type Outcome, type RunningStep, StepError } from "../index.js";
-import { coverSteps, wasCoverDropped } from "./shared/cover-step.js";
+import { itemFailureHooks, type Outcome, StepError } from "../index.js";
+import { lossOfText } from "./shared/lost-text.js";
 import { SMALL_MACHINE } from "./shared/machines.js";
-import { enrichItem, fetching, storePictures } from "./steps.js";
+import { coverSteps, offlinePictureSteps, pictureSteps, wasCoverDropped } from "./shared/picture-steps.js";
+import { enrichItem } from "./steps.js";
 
 const FILTERED = "The model's content filter refused this text, so Intake chose the tags and the summary itself.";
 const NO_TEXT = "No text could be read on this PDF's pages. Their pictures are damaged, or show no print.";
@@ -23,12 +23,19 @@ export const enrichItemTask = schemaTask({
   ...SMALL_MACHINE,
   run: async (_payload, { signal }) => {
     const step = enrichItem.current();
-    const { pagesOf, scanned, coverUrl, offline } = step.input;
-    const draft = await step.query((db) => readDraft(db, step.itemId));
-    if (!draft) throw new StepError("unknown", "What the earlier steps found is gone.", { permanent: true });
+    const { pagesOf, scanned } = step.input;
+    const reading = await step.query((db) => readDraft(db, step.itemId));
+    if (!reading) throw new StepError("unknown", "What the earlier steps found is gone.", { permanent: true });
 
-    const { facts, labels } = draft;
+    const { draft, labels } = reading;
+    const { facts } = draft;
     const { text, layout } = pagesOf ? await step.query((db) => joinPages(db, pagesOf)) : draft;
+    // A page was judged as it was fetched. A linked file's text is known only now.
+    const loss = lossOfText(reading.textAtRisk, text);
+    if (loss) {
+      await step.write((tx) => setVerdict(tx, reading.id, "refused"));
+      throw loss;
+    }
     const ofScan = scanned && (await scanWarning(text, layout?.pageStarts ?? [], scanned));
     if (ofScan) await step.warn("content_missing", ofScan);
     const warning = joinWarnings(facts.warning, ofScan);
@@ -39,17 +46,16 @@ export const enrichItemTask = schemaTask({
       { signal, once: (ask) => step.once("model", ask), onFiltered: () => step.warn("model_filtered", FILTERED) },
     );
     const publish = preparePublishing(
-      step.itemId,
-      { ...draft, facts: { ...facts, ...enrichment, warning }, text, layout },
+      reading,
+      { facts: { ...facts, ...enrichment, warning }, text, layout },
       { asked: candidates.flatMap(({ spellings }) => spellings), choose: (known) => chooseTags(candidates, known) },
     );
 
     await step.finish({
-      background: offline ? [] : pictureSteps(step, coverUrl, layout?.pictures ?? []),
+      background: backgroundSteps(step, layout?.pictures ?? [], reading.originalId ?? undefined),
       write: async (tx) => {
         await publish(tx);
         if (pagesOf) await Promise.all([deletePages(tx, pagesOf), deleteExcerpts(tx, step.itemId)]);
-        if (draft.hasFiles) await deleteUnusedPictures(tx, step.itemId);
       },
     });
   },
@@ -62,12 +68,17 @@ async function scanWarning(text: string, pageStarts: number[], scanned: number[]
 }
 
 /** The steps that fetch the article's pictures, and its cover unless that has been started with the first reading. */
-function pictureSteps(step: RunningStep<unknown>, coverUrl: string | undefined, urls: string[]): Outcome["background"] {
-  const toFetch = urls.find((url) => !isEmbedded(url));
-  const pictures = urls.length > 0 ? [storePictures.with({}, toFetch ? fetching(toFetch) : {})] : [];
-  if (!coverUrl || !(step.background || step.requeuedFrom)) return pictures;
+function backgroundSteps(
+  { itemId, input, background, requeuedFrom }: ReturnType<typeof enrichItem.current>,
+  urls: string[],
+  originalId: string | undefined,
+): Outcome["background"] {
+  const { coverUrl: url, offline } = input;
+  if (offline) return (tx) => offlinePictureSteps(tx, itemId);
+  const pictures = pictureSteps(urls);
+  if (!url || !(background || requeuedFrom)) return pictures;
   return async (tx) => {
-    const isCoverDue = step.background || (await wasCoverDropped(tx, step.itemId));
-    return isCoverDue ? [...pictures, ...(await coverSteps(tx, step.itemId, coverUrl))] : pictures;
+    const isCoverDue = background || (await wasCoverDropped(tx, itemId));
+    return isCoverDue ? [...pictures, ...(await coverSteps(tx, itemId, { url, originalId }))] : pictures;
   };
 }

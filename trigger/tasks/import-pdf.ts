@@ -1,8 +1,9 @@
 import { schemaTask } from "@trigger.dev/sdk";
+import { addFetched } from "../../db/content/readings.js";
 import { downloadFile } from "../extract/fetch/download.js";
 import { mayBeOfficeFile } from "../extract/files/file-type.js";
 import { itemFailureHooks } from "../index.js";
-import { attachOriginal, stageOriginal } from "./shared/files.js";
+import { stageOriginal } from "./shared/files.js";
 import { SMALL_MACHINE } from "./shared/machines.js";
 import { analyzeDocument, importPdf, readFile } from "./steps.js";
 
@@ -17,7 +18,7 @@ export const importPdfTask = schemaTask({
     const original = await stageOriginal(step, download);
     await step.finish({
       next: (mayBeOfficeFile(download.bytes) ? readFile : analyzeDocument).with({ fileId: original.id }),
-      write: (tx) => attachOriginal(tx, step, original),
+      write: (tx) => addFetched(tx, step.itemId, original),
     });
   },
 });

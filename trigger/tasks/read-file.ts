@@ -1,5 +1,5 @@
 import { schemaTask } from "@trigger.dev/sdk";
-import { saveDraft } from "../../db/content/drafts.js";
+import { saveDraft } from "../../db/content/readings.js";
 import { readDocument } from "../extract/files/document.js";
 import { itemFailureHooks } from "../index.js";
 import { loadFile } from "./shared/files.js";

@@ -1,10 +1,11 @@
 import { schemaTask } from "@trigger.dev/sdk";
+import { readingOfFile, setVerdict } from "../../db/content/readings.js";
 import { readOriginals } from "../extract/pages/read-originals.js";
 import { RefusedPage } from "../extract/pages/refusal.js";
 import { itemFailureHooks, StepError } from "../index.js";
 import { loadFile } from "./shared/files.js";
 import { SMALL_MACHINE } from "./shared/machines.js";
-import { asPageKind, pageOutcome, setAside } from "./shared/page-outcome.js";
+import { asPageKind, pageOutcome } from "./shared/page-outcome.js";
 import { unpackPages } from "./shared/stored-pages.js";
 import { readPage } from "./steps.js";
 
@@ -24,7 +25,7 @@ export const readPageTask = schemaTask({
       const page = readOriginals(originals, { as: asPageKind(forcedKind), keepAnyway, isSavedCopy: file.isUpload });
       await step.finish(pageOutcome(step, { page, warning: file.pageList.warning, original: fileId, offline }));
     } catch (error) {
-      if (error instanceof RefusedPage) await setAside(step, { ...file, size: bytes.length });
+      if (error instanceof RefusedPage) await step.write((tx) => setVerdict(tx, readingOfFile(fileId), "refused"));
       throw error;
     }
   },

@@ -1,8 +1,8 @@
 import { schemaTask } from "@trigger.dev/sdk";
-import { discardDraft } from "../../db/content/drafts.js";
 import { prepareRestoring } from "../../db/content/versions.js";
 import { itemFailureHooks, StepError } from "../index.js";
 import { SMALL_MACHINE } from "./shared/machines.js";
+import { findMissingPictures, pictureSteps } from "./shared/picture-steps.js";
 import { restoreVersion } from "./steps.js";
 
 /** Makes an earlier version the current one, which is kept in its turn. As a root step, it cannot meet a re-run. */
@@ -15,10 +15,9 @@ export const restoreVersionTask = schemaTask({
     const restore = await step.query((db) => prepareRestoring(db, step.itemId, step.input.version));
     if (!restore) throw new StepError("unknown", "That version is no longer kept.", { permanent: true });
     await step.finish({
-      write: async (tx) => {
-        await discardDraft(tx, step.itemId);
-        await restore(tx);
-      },
+      write: restore,
+      // Another version may have taken its place before its pictures were stored.
+      background: async (tx) => pictureSteps((await findMissingPictures(tx, step.itemId))?.urls ?? []),
     });
   },
 });

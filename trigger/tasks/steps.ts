@@ -63,7 +63,7 @@ export const analyzeImage = defineStep({
 
 export const analyzeMediaCover = defineStep({
   id: "analyze-media-cover",
-  /** `originalId` is the page that names the picture. Another version may be the current one by the time it comes. */
+  /** `originalId` is the page that names the picture. The cover goes to its reading, current or not. */
   input: z.union([storedFile, link.extend({ originalId: z.uuid().optional() })]),
   policy: { maxDuration: WITH_DOWNLOAD },
 });
@@ -86,7 +86,8 @@ export const MAX_PICTURES = 40;
 
 export const storePictures = defineStep({
   id: "store-pictures",
-  input: z.object({}),
+  /** `offline` stores only the pictures that are embedded in the original. */
+  input: z.object({ offline: z.boolean().optional() }),
   policy: { maxDuration: WITH_DOWNLOAD },
 });
 

@@ -1,12 +1,13 @@
 import { schemaTask } from "@trigger.dev/sdk";
-import { attachFile, findFile, readBytes } from "../../db/content/files.js";
-import { findMissingPictures } from "../../db/content/pictures.js";
+import { attachFile, findFileById, readBytes } from "../../db/content/files.js";
+import { originalOf, readingIfKept } from "../../db/content/readings.js";
 import { type EmbeddedPictures, isEmbedded } from "../extract/embedded-pictures.js";
 import { readOriginals } from "../extract/pages/read-originals.js";
 import { fetchPicture, shrinkPicture } from "../extract/picture.js";
 import { isPermanentFailure, itemFailureHooks, type RunningStep, StepError } from "../index.js";
 import { newFile } from "./shared/files.js";
 import { SMALL_MACHINE } from "./shared/machines.js";
+import { findMissingPictures } from "./shared/picture-steps.js";
 import { unpackPages } from "./shared/stored-pages.js";
 import { storePictures } from "./steps.js";
 
@@ -17,8 +18,12 @@ export const storePicturesTask = schemaTask({
   ...SMALL_MACHINE,
   run: async (_payload, { signal }) => {
     const step = storePictures.current();
-    const missing = await step.query((db) => findMissingPictures(db, step.itemId));
-    const embedded = missing.some(isEmbedded) ? await loadEmbedded(step) : undefined;
+    const found = await step.query((db) => findMissingPictures(db, step.itemId));
+    if (!found) return;
+    // They go to this reading, even if another becomes the current one meanwhile.
+    const place = { itemId: step.itemId, role: "picture", reading: readingIfKept(found.readingId) } as const;
+    const missing = step.input.offline ? found.urls.filter(isEmbedded) : found.urls;
+    const embedded = missing.some(isEmbedded) ? await loadEmbedded(step, found.readingId) : undefined;
     // One host that is down keeps no picture of another from being stored, and is not asked again in this attempt.
     const hostsDown = new Map<string, StepError>();
 
@@ -30,7 +35,7 @@ export const storePicturesTask = schemaTask({
           ? Buffer.from(embedded?.get(url) ?? "", "base64")
           : await fetchPicture(url, { signal });
         const file = await newFile(step, { ...(await shrinkPicture(bytes)), name: url });
-        if (!(await step.write((tx) => attachFile(tx, file, step.itemId, "picture")))) return;
+        if (!(await step.write((tx) => attachFile(tx, file, place)))) return;
       } catch (error) {
         if (!(error instanceof StepError)) throw error;
         // A picture that is gone, too large or not public is left out, and the reader says how many are.
@@ -42,8 +47,8 @@ export const storePicturesTask = schemaTask({
   },
 });
 
-async function loadEmbedded(step: RunningStep<unknown>): Promise<EmbeddedPictures | undefined> {
-  const file = await step.query((db) => findFile(db, step.itemId, ["original"]));
+async function loadEmbedded(step: RunningStep<unknown>, readingId: string): Promise<EmbeddedPictures | undefined> {
+  const file = await step.query((db) => findFileById(db, originalOf(readingId)));
   if (!file) return undefined;
   const bytes = await step.query((db) => readBytes(db, file));
   if (!file.pageList) {

@@ -4,7 +4,8 @@ import { create as contentDisposition } from "content-disposition";
 import type { Context } from "hono";
 import { z } from "zod";
 import { findCoverId } from "../../../db/content/cards.js";
-import { findFile, findFileById, readBytes, readChunks, type StoredFile } from "../../../db/content/files.js";
+import { findFileById, readBytes, readChunks, type StoredFile } from "../../../db/content/files.js";
+import { findShownOriginal } from "../../../db/content/readings.js";
 import { database } from "../../../trigger/index.js";
 import { unpackPages } from "../../../trigger/tasks/shared/stored-pages.js";
 import { itemSchema } from "../../contract/items.js";
@@ -36,7 +37,7 @@ const putRoute = (what: string, summary: string) =>
       202: json(itemSchema, "The item as it now is."),
       ...INVALID,
       ...NO_SUCH_ITEM,
-      409: refused("The item is an application's own, or another file came at the same moment."),
+      409: refused("The item is an application's own."),
       413: refused("The file is too large."),
     },
   });
@@ -91,7 +92,7 @@ async function sendOriginal(c: Context, file: StoredFile): Promise<Response> {
 
 export const fileRoutes = createRoutes()
   .openapi(getRoute("file", "Download the original. Of a page, the bytes as they were fetched"), async (c) => {
-    const file = await findFile(database(), c.req.valid("param").id, ["original"]);
+    const file = await findShownOriginal(database(), c.req.valid("param").id);
     if (!file) throw missing("file");
     return sendOriginal(c, file);
   })

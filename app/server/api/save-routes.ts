@@ -77,7 +77,7 @@ const saveRoute = createRoute({
     201: json(itemSchema, "The new item."),
     200: json(itemSchema, "It was already saved. If it had failed, it is being retried."),
     ...INVALID,
-    409: refused("Another file for the same link came at the same moment."),
+    409: refused("The server runs an application's own tasks."),
     413: refused("The file is too large."),
     507: refused("The database's disk is full, or nearly."),
   },

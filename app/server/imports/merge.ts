@@ -3,11 +3,17 @@ import type { Labels } from "../../../db/content/labels.js";
 import type { Entry, Remark } from "../../../db/content/schema/imports.js";
 import { without } from "../../../db/content/tags.js";
 import { hideUrlPasswords } from "../../../db/text.js";
-import { mergeLabels, TOO_MANY_TAGS } from "../items/labels.js";
+import { holdsNote, mergeLabels, NOTE_TOO_LONG, TOO_MANY_TAGS } from "../items/labels.js";
 import { quoted } from "./files/row.js";
 
 export type OwnLabels = Pick<Labels, "ownTitle" | "ownTags" | "note"> &
   Partial<Pick<Labels, "removedTags" | "tagsAreEdited" | "facts">>;
+
+/** Takes out a note that was merged into another, or that was all of it. */
+function withoutParagraphs(note: string | null, part: string | null): string | null {
+  if (!note || !part) return note;
+  return `\n\n${note}\n\n`.replace(`\n\n${part}\n\n`, "\n\n").trim() || null;
+}
 
 /** Without what an import in the wrong encoding gave it. Anything that the user has changed since stays. */
 function withoutMisread(current: OwnLabels, { misread, tags }: Entry): OwnLabels {
@@ -15,7 +21,7 @@ function withoutMisread(current: OwnLabels, { misread, tags }: Entry): OwnLabels
   return {
     ownTitle: current.ownTitle === misread.title ? null : current.ownTitle,
     ownTags: without(current.ownTags, without(misread.tags, tags)),
-    note: current.note === misread.note ? null : current.note,
+    note: withoutParagraphs(current.note, misread.note),
   };
 }
 
@@ -36,9 +42,9 @@ export function describeMerge(entry: Entry, merged: OwnLabels): Remark {
   const { url, place = { row: 0 }, repeats, title, note } = entry;
   const inFile = repeats?.file && repeats.file !== place.file ? ` of ${quoted(repeats.file)}` : "";
   const what = repeats ? `is also in row ${repeats.row}${inFile}` : "was already saved";
-  const lost = [title && title !== merged.ownTitle && "title", note && note !== merged.note && "note"].filter(Boolean);
-  const kept = lost.length > 0 ? ` The item keeps the ${lost.join(" and ")} that it had.` : "";
+  const kept = title && title !== merged.ownTitle ? " The item keeps the title that it had." : "";
+  const noRoom = holdsNote(merged.note, note) ? "" : ` Its note is left out. ${NOTE_TOO_LONG}`;
   const leftOut = without(withoutAutomaticTags(merged, entry).tags, merged.ownTags).length;
   const full = leftOut > 0 ? ` ${TOO_MANY_TAGS} It has no room for ${leftOut} of this row's.` : "";
-  return { ...place, why: `${quoted(hideUrlPasswords(url))} ${what}.${kept}${full}` };
+  return { ...place, why: `${quoted(hideUrlPasswords(url))} ${what}.${kept}${noRoom}${full}` };
 }

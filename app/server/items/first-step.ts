@@ -1,7 +1,7 @@
 // The step at which work on an item starts. It is made from the item's link or file, because the ledger may keep no input.
 import type { Kind } from "../../../db/content/facts.js";
 import type { StoredFile } from "../../../db/content/files.js";
-import type { Sources } from "../../../db/content/sources.js";
+import type { ItemState, Original } from "../../../db/content/item-state.js";
 import { WORD } from "../../../trigger/extract/files/file-type.js";
 import type { StepSpec } from "../../../trigger/index.js";
 import {
@@ -30,14 +30,21 @@ export function firstStepOfFile(file: File, { forcedKind, ...options }: PageOpti
   return readFile.with({ fileId, offline: options.offline });
 }
 
-/** Starts an item over: from the file that the user last gave it, or else from its link. */
-export function firstStepOf(sources: Sources): StepSpec | undefined {
-  const { url, forcedKind, hasBeenRead, original, replacement, refused } = sources;
-  const upload = [replacement, refused, original].find((file) => file?.isUpload);
-  if (upload) return firstStepOfFile(upload, { forcedKind, keepAnyway: hasBeenRead && upload === original });
+/** A page that has been published, or that the user wants kept, is not judged again. */
+export function firstStepOfOriginal(original: Original, { forcedKind }: ItemState, offline?: boolean): StepSpec {
+  const keepAnyway = original.version !== null || original.verdict === "kept";
+  return firstStepOfFile(original, { forcedKind, keepAnyway, offline });
+}
+
+/** Reprocessing is of what the item shows: the user's file, or else its link. */
+export function reprocessingStepOf(item: ItemState): StepSpec | undefined {
+  const { url, forcedKind, original } = item;
+  if (original?.isUpload) return firstStepOfOriginal(original, item);
   return url ? firstStepOfLink(url, forcedKind) : undefined;
 }
 
-/** Reprocessing is of what the item shows, and not of a replacement that could not be read. */
-export const reprocessingStepOf = (sources: Sources): StepSpec | undefined =>
-  firstStepOf({ ...sources, replacement: undefined, refused: undefined });
+/** Starts an item over: from the file that the user last gave it, or else as reprocessing would. */
+export function firstStepOf(item: ItemState): StepSpec | undefined {
+  const upload = item.unpublished.find(({ isUpload }) => isUpload);
+  return upload ? firstStepOfOriginal(upload, item) : reprocessingStepOf(item);
+}

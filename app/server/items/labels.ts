@@ -2,6 +2,7 @@
 import { ownerOf, readSpellings } from "../../../db/content/known-tags.js";
 import { changeContent, type Labels, shownTags, tidyTags, tidyTitle } from "../../../db/content/labels.js";
 import { isAmong, MAX_TAGS, without } from "../../../db/content/tags.js";
+import { cleanText } from "../../../db/text.js";
 import { database } from "../../../trigger/index.js";
 import { Refusal } from "../refusal.js";
 
@@ -12,6 +13,7 @@ export type TagChange = { addTags?: string[]; removeTags?: string[] };
 /** In characters, but for `tags`, which is how many. */
 export const LABEL_LIMITS = { title: 2000, tag: 200, tags: MAX_TAGS, note: 20_000 };
 export const TOO_MANY_TAGS = `An item can have at most ${MAX_TAGS} tags.`;
+export const NOTE_TOO_LONG = `With the note that the item has, this one would pass the limit of ${LABEL_LIMITS.note} characters.`;
 const MAX_FILE_NAME_LENGTH = 255;
 
 export const tidyFileName = (name: string): string | null => tidyTitle(name.slice(0, MAX_FILE_NAME_LENGTH));
@@ -23,13 +25,29 @@ export function ownColumns({ title, tags = [], note }: OwnLabels): OwnColumns {
 /** An item that went past the limit before merging kept to it loses nothing. */
 export const roomForTags = ({ ownTags }: Pick<Labels, "ownTags">) => Math.max(MAX_TAGS, ownTags.length);
 
+/** Each line between line ends, without the blanks that exports and forms change. */
+const asLines = (note: string) => `\n${note.trim().replace(/\s+/g, (blank) => (/[\r\n]/.test(blank) ? "\n" : " "))}\n`;
+
+/** Whether `note` already has `part`, as whole lines. */
+export function holdsNote(note: string | null, part: string | null | undefined): boolean {
+  return !part?.trim() || asLines(cleanText(note ?? "")).includes(asLines(cleanText(part)));
+}
+
+/** Appends a note if there is room. The same one again adds nothing, and one that has grown takes the old one's place. */
+function joinNotes(current: string | null, given: string | null): string | null {
+  if (holdsNote(current, given)) return current;
+  if (holdsNote(given, current)) return given;
+  const joined = `${current}\n\n${given}`;
+  return joined.length > LABEL_LIMITS.note ? current : joined;
+}
+
 /** What a second save adds to the labels of the first, as far as there is room. It takes nothing away. */
 export function mergeLabels(current: OwnColumns, given: OwnLabels): OwnColumns {
   const { ownTitle, ownTags, note } = ownColumns(given);
   return {
     ownTitle: current.ownTitle ?? ownTitle,
     ownTags: tidyTags([...current.ownTags, ...ownTags]).slice(0, roomForTags(current)),
-    note: current.note ?? note,
+    note: joinNotes(current.note, note),
   };
 }
 

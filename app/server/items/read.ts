@@ -23,12 +23,14 @@ async function readCardViews(snapshot: Transaction, ids: string[]): Promise<Card
 export async function readItem(id: string): Promise<ItemView | undefined> {
   const whole = await readWholeCard(database(), id);
   if (!whole) return undefined;
-  const { text, hasLayout, originalType, concurrencyKey, firstStep, steps, ...card } = whole;
+  const { text, hasLayout, originalType, waitingFile, concurrencyKey, firstStep, steps, ...card } = whole;
+  const activity = (await activitiesOf(database(), steps)).get(id);
   return {
-    ...cardView(card, (await activitiesOf(database(), steps)).get(id)),
+    ...cardView(card, activity),
     text,
     hasLayout,
     originalType,
+    waitingFile: activity ? null : waitingFile,
     concurrencyKey,
     firstStep: { task: firstStep.task, input: firstStep.input },
     steps: steps.map(stepView),

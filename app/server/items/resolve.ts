@@ -1,52 +1,78 @@
 // What a user can do about a failure, beyond retrying it as it was. Each is false if the item is in the wrong status.
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
-import { discardDraft } from "../../../db/content/drafts.js";
 import { saveExcerpt, unlockedCopyOf } from "../../../db/content/excerpts.js";
-import { deleteFiles, readBytes } from "../../../db/content/files.js";
+import { readBytes } from "../../../db/content/files.js";
+import type { ItemState, Original } from "../../../db/content/item-state.js";
 import { changeContent } from "../../../db/content/labels.js";
+import { discardUnpublished } from "../../../db/content/readings.js";
 import { findSources, isSourceTaken } from "../../../db/content/sources.js";
 import { asksForPassword } from "../../../trigger/extract/files/pdf-lock.js";
-import {
-  cancelItem,
-  cancelReprocess,
-  claimFailedRetry,
-  database,
-  getItem,
-  reprocessItem,
-  type Write,
-} from "../../../trigger/index.js";
+import { cancelItem, cancelReprocess, claimFailedRetry, database, dismissItem } from "../../../trigger/index.js";
 import { analyzeDocument } from "../../../trigger/tasks/steps.js";
 import { linkKeyOf } from "../../contract/link-key.js";
 import { Refusal } from "../refusal.js";
-import { sourcesOf } from "./change.js";
 import { firstStepOfLink } from "./first-step.js";
+import { conflict, resumeOwnCover, startAt, stateOf, withAnyItem, withItem } from "./start-again.js";
 
-/** Fails an item that is being processed, or drops the re-run of a completed one. */
-export async function cancel(itemId: string): Promise<boolean> {
-  if (await cancelItem(itemId)) return true;
-  return cancelReprocess(itemId, { write: (tx) => discardDraft(tx, itemId) });
+/**
+ * Fails an item that is being processed. Of a completed one it drops the re-run with what that was reading, or else a
+ * replacement that could not be read.
+ */
+export function cancel(itemId: string): Promise<boolean> {
+  return withAnyItem(itemId, async (tx, item) => {
+    if (!item) return (await cancelItem(itemId, { tx })) || cancelReprocess(itemId, { tx });
+    if (item.status !== "completed") {
+      const isCancelled = await cancelItem(itemId, { tx });
+      if (isCancelled) await resumeOwnCover(tx, item);
+      return isCancelled;
+    }
+
+    const { rerun, failure, unpublished } = item;
+    const upload = unpublished.find(({ isUpload }) => isUpload);
+    if (rerun) {
+      const isReadingUpload = upload && (upload.hasDraft || upload.id === rerun.fileId);
+      await discardUnpublished(tx, itemId, isReadingUpload ? undefined : upload?.readingId);
+      return cancelReprocess(itemId, { tx });
+    }
+    if (!upload) return false;
+    await discardUnpublished(tx, itemId);
+    if (failure) await dismissItem(itemId, { tx });
+    return true;
+  });
 }
 
 /** Gives a failed item another link, and fetches that. Its own title, tags and note stay. */
 export async function correctLink(itemId: string, url: string): Promise<boolean> {
-  const { url: old, owner, forcedKind, hasBeenRead, original } = await sourcesOf(itemId);
-  if (!old) throw new Refusal(409, "conflict", "This item is an uploaded file, so it has no link to correct.");
   const sourceKey = linkKeyOf(url);
-  const write: Write = async (tx) => {
-    await changeContent(tx, itemId, () => ({ url, sourceKey }));
-    await discardDraft(tx, itemId);
-    // What the old link gave would otherwise be read as the new one's content.
-    if (!hasBeenRead) await deleteFiles(tx, itemId, original?.isUpload ? ["cover"] : ["cover", "original"]);
-  };
   try {
-    return await claimFailedRetry(itemId, { replacement: firstStepOfLink(url, forcedKind), write });
+    return await withItem(itemId, async (tx, { url: old, status, forcedKind, original }) => {
+      if (!old) throw conflict("This item is an uploaded file, so it has no link to correct.");
+      if (status !== "failed") return false;
+      await changeContent(tx, itemId, () => ({ url, sourceKey }));
+      // What the old link gave would otherwise be read as the new one's content.
+      await discardUnpublished(tx, itemId, original?.isUpload ? original.readingId : undefined);
+      return claimFailedRetry(itemId, { replacement: firstStepOfLink(url, forcedKind), tx });
+    });
   } catch (error) {
     if (!isSourceTaken(error)) throw error;
+    const { owner } = await stateOf(database(), itemId);
     const other = (await findSources(database(), owner, [sourceKey])).get(sourceKey);
     const where = other ? `, as the item ${other.itemId}${other.isTrashed ? " in the trash" : ""}` : "";
     throw new Refusal(409, "already_saved", `That link is already saved${where}.`);
   }
+}
+
+/** The PDF that the item's failure names, or else a replacement whose failure a later re-run has superseded. */
+function lockedFileOf({ status, failure, original, unpublished }: ItemState): Original | undefined {
+  if (failure && asksForPassword(failure.message)) {
+    // With its input erased, the step names no file, and the last to come is the likeliest.
+    return [...unpublished, original].find((file) => !failure.fileId || file?.id === failure.fileId);
+  }
+  if (status !== "completed") return undefined;
+  return unpublished.find(
+    ({ id, isUpload, mediaType }) => isUpload && mediaType === "application/pdf" && id !== failure?.fileId,
+  );
 }
 
 /**
@@ -54,18 +80,24 @@ export async function correctLink(itemId: string, url: string): Promise<boolean>
  * in a step's input would be in the database's log and in any backup taken meanwhile.
  */
 export async function givePassword(itemId: string, password: string): Promise<boolean> {
-  const { original, replacement } = await sourcesOf(itemId);
-  const item = await getItem(itemId);
-  const failed = item?.steps.find((step) => !step.replaced && asksForPassword(step.failureMessage));
-  const file = [replacement, original].find((one) => one && (!failed?.input || Object(failed.input).fileId === one.id));
-  if (!failed || !file) throw new Refusal(409, "conflict", "This item is not waiting for a PDF's password.");
+  const notWaiting = () => conflict("This item is not waiting for a PDF's password.");
+  const before = await stateOf(database(), itemId);
+  const file = !before.rerun && lockedFileOf(before);
+  if (!file) throw notWaiting();
 
-  const unlocked = await unlockInThread(await readBytes(database(), file), password);
+  // Unlocking takes too long for a transaction, so the file is chosen a second time under the lock.
+  const bytes = await readBytes(database(), file).catch(async (error: unknown) => {
+    throw lockedFileOf(await stateOf(database(), itemId))?.id === file.id ? error : notWaiting();
+  });
+  const unlocked = await unlockInThread(bytes, password);
   if (unlocked) await saveExcerpt(database(), unlockedCopyOf(itemId, file.id), unlocked);
   const step = analyzeDocument.with({ fileId: file.id, wrongPassword: !unlocked });
-  return failed.role === "reprocess"
-    ? reprocessItem(itemId, { step })
-    : claimFailedRetry(itemId, { replacement: step });
+  return withItem(itemId, async (tx, item) => {
+    if (lockedFileOf(item)?.id !== file.id) throw notWaiting();
+    if (item.status === "failed") return claimFailedRetry(itemId, { replacement: step, tx });
+    await startAt(tx, item, step);
+    return true;
+  });
 }
 
 const UNLOCK_SECONDS = 50;

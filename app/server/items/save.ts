@@ -1,25 +1,19 @@
 import { randomUUID } from "node:crypto";
-import { attachFile, type NewFile } from "../../../db/content/files.js";
+import type { NewFile } from "../../../db/content/files.js";
 import { readSpellings } from "../../../db/content/known-tags.js";
 import { changeContent, type Labels, tidyTags } from "../../../db/content/labels.js";
+import { addUpload } from "../../../db/content/readings.js";
 import { addContents, findSources, isSourceTaken, type NewContent } from "../../../db/content/sources.js";
 import type { Scope } from "../../../db/ledger/reads/item.js";
 import { DEFAULT_OWNER } from "../../../db/ledger/schema/items.js";
 import type { ParsedLink } from "../../../trigger/extract/link.js";
-import {
-  database,
-  expediteItem,
-  getItem,
-  type Info,
-  restartItem,
-  type StepSpec,
-  startItem,
-  type Write,
-} from "../../../trigger/index.js";
+import { database, expediteItem, type Info, type StepSpec, startItem, type Write } from "../../../trigger/index.js";
 import { linkKeyOf } from "../../contract/link-key.js";
+import { Refusal } from "../refusal.js";
 import { replaceOriginal, retry } from "./change.js";
 import { firstStepOfFile, firstStepOfLink } from "./first-step.js";
-import { mergeLabels, type OwnLabels, ownColumns } from "./labels.js";
+import { holdsNote, mergeLabels, NOTE_TOO_LONG, type OwnLabels, ownColumns } from "./labels.js";
+import { startAt, withItem } from "./start-again.js";
 import { untrash } from "./trash.js";
 import { asOriginalOf, type Upload } from "./upload.js";
 
@@ -47,7 +41,7 @@ export function saveLinkWithFile({ url, host }: Link, upload: Upload, options: S
       host,
       file,
     };
-    return save(source, firstStepOfFile(file), options, (known) => replaceOriginal(known, file));
+    return save(source, firstStepOfFile(file), options, (known) => replaceOriginal(known.itemId, file));
   });
 }
 
@@ -66,7 +60,7 @@ async function save(
   const labels = { ...options, tags: tags.map(await readSpellings(database(), tags, owner)) };
   const write: Write = async (tx) => {
     await addContents(tx, [{ ...content, ...ownColumns(labels), itemId: id, owner }]);
-    if (file) await attachFile(tx, file, id, "original");
+    if (file) await addUpload(tx, id, file);
   };
 
   for (let tries = 1; ; tries++) {
@@ -87,21 +81,31 @@ async function save(
 
 async function addLabels(itemId: string, given: OwnLabels): Promise<void> {
   if (!given.title && !given.tags?.length && !given.note) return;
-  await changeContent(database(), itemId, (current) => mergeLabels(current, given));
+  await changeContent(database(), itemId, (current) => {
+    const merged = mergeLabels(current, given);
+    if (!holdsNote(merged.note, given.note)) throw new Refusal(400, "invalid_request", NOTE_TOO_LONG);
+    return merged;
+  });
 }
 
 /** The user wants this item: if it has failed it is retried, and if it waits in an import it goes ahead. */
 async function resume(known: Labels, { bulk }: SaveOptions, url?: string): Promise<void> {
   const { itemId } = known;
-  if (url && (await mendsPassword(known, url))) {
-    const write: Write = (tx) => changeContent(tx, itemId, () => ({ url }));
-    await restartItem(itemId, { step: firstStepOfLink(url, known.forcedKind), write });
-  } else if (!(await retry(itemId)) && !bulk) await expediteItem(itemId);
+  if (url && hasNewPassword(known, url) && (await mendPassword(itemId, url))) return;
+  if (!(await retry(itemId)) && !bulk) await expediteItem(itemId);
 }
 
-/** A password is no part of a link's identity, and a Retry would send the wrong one again. */
-async function mendsPassword({ itemId, url: old, fileName }: Labels, url: string): Promise<boolean> {
+function hasNewPassword({ url: old, fileName }: Pick<Labels, "url" | "fileName">, url: string): boolean {
   const { password } = new URL(url);
-  if (!old || fileName || !password || password === new URL(old).password) return false;
-  return (await getItem(itemId))?.status === "failed";
+  return old !== null && !fileName && password !== "" && password !== new URL(old).password;
+}
+
+/** A password is no part of a link's identity, and a Retry would send the wrong one again. False unless the item has failed. */
+function mendPassword(itemId: string, url: string): Promise<boolean> {
+  return withItem(itemId, async (tx, item) => {
+    if (item.status !== "failed" || !item.url || linkKeyOf(item.url) !== linkKeyOf(url)) return false;
+    await changeContent(tx, itemId, () => ({ url }));
+    await startAt(tx, item, firstStepOfLink(url, item.forcedKind));
+    return true;
+  });
 }

@@ -1,3 +1,4 @@
+import { listFailedReplacements } from "../../../db/content/item-state.js";
 import { expireTrash, findExpired, listTrash, putInTrash, takeFromTrash } from "../../../db/content/trash.js";
 import type { Scope } from "../../../db/ledger/reads/item.js";
 import {
@@ -6,12 +7,10 @@ import {
   deleteItem,
   deleteItems,
   dismiss,
-  reprocess,
   requeue,
   type Skipped,
 } from "../../../trigger/index.js";
-import { firstStepsOf } from "./change.js";
-import { reprocessingStepOf } from "./first-step.js";
+import { firstStepsOf, reprocessMany } from "./start-again.js";
 
 /** Few enough that deleting their files keeps nobody waiting. */
 const BATCH = 20;
@@ -54,24 +53,45 @@ export async function emptyTrash(scope: Scope): Promise<number> {
   return deleteExpired(scope);
 }
 
-/** The ledger knows nothing of the trash. So a dry run says what a selection takes, and the trash is left out of that. */
-function outsideTrash<Done extends string>(
+/** The items that a bulk action leaves alone, each with the reason. */
+type LeftOut = (scope: Scope) => Promise<Skipped[]>;
+
+const inTrash: LeftOut = async (scope) =>
+  (await listTrash(database(), scope)).map((id) => ({ id, why: "It is in the trash." }));
+
+/** A re-run would supersede the replacement's failure, and so take it out of Failures unseen. */
+const withFailedReplacement: LeftOut = async (scope) =>
+  (await listFailedReplacements(database(), scope)).map((id) => ({
+    id,
+    why: "Its replacement has not been read yet.",
+  }));
+
+/** The ledger knows nothing of the trash or of files. So a dry run says what a selection takes, and items are left out of that. */
+function leavingOut<Done extends string>(
+  { silently, reported }: { silently: LeftOut; reported?: LeftOut },
   done: Done,
   act: (selection: BulkOptions) => Promise<Record<Done, string[]> & { skipped: Skipped[] }>,
 ): typeof act {
   return async (selection) => {
-    const trashed = new Set(await listTrash(database(), selection));
-    if (trashed.size === 0) return act(selection);
+    const [hidden, shown] = [await silently(selection), (await reported?.(selection)) ?? []];
+    const leftOut = new Map([...shown, ...hidden].map((one) => [one.id, one]));
+    if (leftOut.size === 0) return act(selection);
     const dry = await act({ ...selection, dryRun: true });
     const named = selection.itemIds ?? [...dry[done], ...dry.skipped.map(({ id }) => id)];
-    const outcome = await act({ ...selection, itemIds: named.filter((id) => !trashed.has(id)) });
-    const inTrash = selection.itemIds?.filter((id) => trashed.has(id)) ?? [];
-    return { ...outcome, skipped: [...outcome.skipped, ...inTrash.map((id) => ({ id, why: "It is in the trash." }))] };
+    const outcome = await act({ ...selection, itemIds: named.filter((id) => !leftOut.has(id)) });
+    // An item that was asked for by its id is always accounted for.
+    const unsaid = new Set(selection.itemIds ? [] : hidden.map(({ id }) => id));
+    const skipped = named.flatMap((id) => (unsaid.has(id) ? [] : (leftOut.get(id) ?? [])));
+    return { ...outcome, skipped: [...outcome.skipped, ...skipped] };
   };
 }
 
-export const requeueOutsideTrash = outsideTrash("requeued", (given) => requeue({ ...given, steps: firstStepsOf }));
-export const reprocessOutsideTrash = outsideTrash("reprocessed", (given) =>
-  reprocess({ ...given, steps: (ids) => firstStepsOf(ids, reprocessingStepOf) }),
+export const requeueOutsideTrash = leavingOut({ silently: inTrash }, "requeued", (given) =>
+  requeue({ ...given, steps: (ids) => firstStepsOf(database(), ids) }),
 );
-export const dismissOutsideTrash = outsideTrash("dismissed", dismiss);
+export const reprocessOutsideTrash = leavingOut(
+  { silently: inTrash, reported: withFailedReplacement },
+  "reprocessed",
+  reprocessMany,
+);
+export const dismissOutsideTrash = leavingOut({ silently: inTrash }, "dismissed", dismiss);

@@ -56,7 +56,7 @@ export function cardView(card: Card, activity: Activity | undefined): CardView {
     ownCoverId,
     foundCoverId,
     originalId,
-    refusedId,
+    hasRefused,
     ...plain
   } = card;
   const found = factsSchema.parse(facts ?? {});
@@ -79,7 +79,7 @@ export function cardView(card: Card, activity: Activity | undefined): CardView {
     coverUrl: coverId && `${path}/cover?v=${coverId}`,
     foundCoverUrl: foundCoverId && (ownCoverId ? picturePath(card.id, foundCoverId) : `${path}/cover?v=${coverId}`),
     originalUrl: originalId && `${path}/file`,
-    canKeepAnyway: refusedId !== null && !activity,
+    canKeepAnyway: hasRefused && !activity,
     trashedUntil: iso(card.trashedUntil),
     snippet: null,
   };

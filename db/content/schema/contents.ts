@@ -1,7 +1,20 @@
 // What Intake's own tasks make of an item. The ledger knows none of this.
 import { sql } from "drizzle-orm";
-import { boolean, customType, index, integer, jsonb, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
-import { intake, time } from "../../ledger/schema/columns.js";
+import {
+  boolean,
+  check,
+  customType,
+  foreignKey,
+  index,
+  integer,
+  jsonb,
+  primaryKey,
+  text,
+  unique,
+  uniqueIndex,
+  uuid,
+} from "drizzle-orm/pg-core";
+import { intake, sequence, time } from "../../ledger/schema/columns.js";
 import { DEFAULT_OWNER, items } from "../../ledger/schema/items.js";
 import { type Facts, KINDS } from "../facts.js";
 
@@ -18,6 +31,38 @@ export type Layout = {
   /** Where each page of a PDF begins in the text, in UTF-16 offsets. */
   pageStarts?: number[];
 };
+
+/** What the steps have found in an original so far. Nothing that the user has changes until it is published. */
+export type Draft = { facts: Facts; text: string; layout?: Layout | null };
+
+/**
+ * A reading is an original with all that was derived from it. Its files, which are the original, the cover and the
+ * pictures, name it and are deleted with it. Only a page that Intake 0.1 saved has no original.
+ */
+export const readings = intake.table(
+  "readings",
+  {
+    id: uuid("id").primaryKey(),
+    seq: sequence(),
+    itemId: itemId().notNull(),
+    /** Publishing makes it a version, and numbers it from 1. Until then it is unpublished, and the next four are null. */
+    number: integer("number"),
+    facts: jsonb("facts").$type<Facts>(),
+    text: text("text"),
+    layout: jsonb("layout").$type<Layout>(),
+    /** When it last became the current version. Null if that was before Intake recorded it. */
+    chosenAt: time("chosen_at"),
+    /** Set on at most one of an item's readings: the one that its steps are working on. */
+    draft: jsonb("draft").$type<Draft>(),
+    /** `refused`: it was judged not to be the content. `kept`: the user wants it anyway. */
+    verdict: text("verdict", { enum: ["refused", "kept"] }),
+  },
+  (reading) => [
+    unique("readings_one_a_number").on(reading.itemId, reading.number),
+    check("readings_have_facts_once_published", sql`(number is null) = (facts is null)`),
+    check("readings_are_not_published_while_refused", sql`number is null or verdict is distinct from 'refused'`),
+  ],
+);
 
 /** Raising it, with the migration that follows from that, has every stored item indexed again. */
 export const TERMS_VERSION = 1;
@@ -46,14 +91,11 @@ export const contents = intake.table(
     tagsAreEdited: boolean("tags_are_edited").notNull().default(false),
     note: text("note"),
 
-    // What the last step published. Null until then.
-    facts: jsonb("facts").$type<Facts>(),
-    text: text("text"),
-    layout: jsonb("layout").$type<Layout>(),
-    /** The number of the current version. The others are in `versions`. */
-    version: integer("version").notNull().default(1),
+    /** The number of the reading that the item shows. Null until one has been published. */
+    version: integer("version"),
 
-    // Derived from the above, for filters and search.
+    // Derived from the above and from that reading, for lists, filters and search.
+    facts: jsonb("facts").$type<Facts>(),
     kind: text("kind", { enum: KINDS }),
     tags: jsonb("tags").$type<string[]>().notNull(),
     /** The terms of the title, tags and source. Small, so that all matches can be sorted by it. */
@@ -64,6 +106,11 @@ export const contents = intake.table(
     termsVersion: integer("terms_version").notNull().default(TERMS_VERSION),
   },
   (content) => [
+    foreignKey({
+      name: "contents_point_at_a_reading",
+      columns: [content.itemId, content.version],
+      foreignColumns: [readings.itemId, readings.number],
+    }),
     uniqueIndex("contents_one_a_source").on(content.sourceKey, content.owner),
     index("contents_by_kind").on(content.kind),
     index("contents_by_term").using("gin", sql`(label_terms || text_terms)`),
@@ -92,31 +139,11 @@ export const taggings = intake.table(
   ],
 );
 
-/** What earlier steps have found, until the last step publishes it. So a failed re-run changes no content. */
-export const drafts = intake.table("drafts", {
-  itemId: itemId().primaryKey(),
-  facts: jsonb("facts").$type<Facts>().notNull(),
-  text: text("text").notNull(),
-  layout: jsonb("layout").$type<Layout>(),
-});
-
-/** What was read from each of an item's originals but the current one. They are numbered from 1, as they came. */
-export const versions = intake.table(
-  "versions",
-  {
-    itemId: itemId().notNull(),
-    number: integer("number").notNull(),
-    facts: jsonb("facts").$type<Facts>().notNull(),
-    text: text("text"),
-    layout: jsonb("layout").$type<Layout>(),
-  },
-  (version) => [primaryKey({ columns: [version.itemId, version.number] })],
-);
-
 /** The items in the trash. One that has expired is about to be deleted, and cannot be taken out. */
 export const trash = intake.table("trash", {
   itemId: itemId().primaryKey(),
   expiresAt: time("expires_at").notNull(),
 });
 
+export type Reading = typeof readings.$inferSelect;
 export type Content = typeof contents.$inferSelect;

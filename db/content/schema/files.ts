@@ -4,7 +4,6 @@ import {
   boolean,
   check,
   customType,
-  foreignKey,
   index,
   integer,
   jsonb,
@@ -13,27 +12,17 @@ import {
   uniqueIndex,
   uuid,
 } from "drizzle-orm/pg-core";
-import { intake, time } from "../../ledger/schema/columns.js";
+import { intake, listOf, time } from "../../ledger/schema/columns.js";
 import { items } from "../../ledger/schema/items.js";
-import { versions } from "./contents.js";
+import { readings } from "./contents.js";
 
 const bytea = customType<{ data: Buffer }>({ dataType: () => "bytea" });
 
-/** An item has at most one file in each role, but for its pictures and the files of its other versions. */
-export const FILE_ROLES = [
-  "original",
-  "cover",
-  // These take the place of the two above once the draft is published.
-  "draft_original",
-  "draft_cover",
-  // A page that was judged not to be the content. The user may keep it anyway.
-  "refused",
-  // A user's picture, and the cover that is made of it.
-  "cover_upload",
-  "own_cover",
-  // A picture for the reader, named by its address. All versions share it.
-  "picture",
-] as const;
+/** A reading has at most one original and one cover. Its pictures are named by their addresses. */
+const READING_ROLES = ["original", "cover", "picture"] as const;
+
+/** The other two are the item's, whichever reading it shows: a user's picture, and the cover that is made of it. */
+export const FILE_ROLES = [...READING_ROLES, "cover_upload", "own_cover"] as const;
 
 /** What a file of web pages holds: their bytes one after another, compressed together. */
 export type PageList = {
@@ -47,13 +36,12 @@ export const files = intake.table(
   {
     id: uuid("id").primaryKey(),
     itemId: text("item_id").references(() => items.id, { onDelete: "cascade" }),
+    readingId: uuid("reading_id").references(() => readings.id, { onDelete: "cascade" }),
     /** Null while the file is staged: being written, outside any transaction. */
     role: text("role", { enum: FILE_ROLES }),
     name: text("name"),
     mediaType: text("media_type"),
     size: integer("size"),
-    /** Set on the original and the cover of a version that is not the current one. */
-    version: integer("version"),
     /** An original's hash. That of an upload is the source key of an item that has no link. */
     digest: text("digest"),
     /** The user gave it, so it cannot be fetched again. */
@@ -62,13 +50,12 @@ export const files = intake.table(
     createdAt: time("created_at").notNull().defaultNow(),
   },
   (file) => [
-    uniqueIndex("files_one_a_role").on(file.itemId, file.role, sql`coalesce(version, 0)`).where(sql`role <> 'picture'`),
+    uniqueIndex("files_one_a_role")
+      .on(sql`coalesce(reading_id::text, item_id)`, file.role)
+      .where(sql`role <> 'picture'`),
     index("files_by_item").on(file.itemId),
-    foreignKey({
-      name: "files_of_version",
-      columns: [file.itemId, file.version],
-      foreignColumns: [versions.itemId, versions.number],
-    }).onDelete("cascade"),
+    index("files_by_reading").on(file.readingId),
+    check("files_of_a_reading_name_it", sql`(role in ${listOf(READING_ROLES)}) = (reading_id is not null)`),
     index("files_staged").on(file.createdAt).where(sql`role is null`),
     check("files_are_whole_once_attached", sql`role is null or num_nonnulls(item_id, media_type, size) = 3`),
   ],

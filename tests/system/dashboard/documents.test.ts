@@ -8,7 +8,7 @@ import { setStage } from "./stage.js";
 
 const { product, visit } = await setStage();
 const added = async (name, content) => (await product.idle(await product.upload(name, content))).id;
-const asReleased = (id) => product.sql("update intake.contents set layout = null where item_id = $1", [id]);
+const asReleased = (id) => product.sql("update intake.readings set layout = null where item_id = $1", [id]);
 
 const sheet = (page, number) => page.locator(`.sheet[data-page="${number}"]`);
 const pageField = (page) => page.getByRole("textbox", { name: "Page", exact: true });

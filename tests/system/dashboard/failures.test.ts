@@ -62,8 +62,8 @@ test("a bug is shown with its source line, and grouped by it", async () => {
   const save = async () => (await product.settled(await product.save(site.address(reply.article()).url))).id;
   // With a number where a draft lists its pictures, the task's own code throws.
   await product.sql(`
-    create function public.spoil() returns trigger language plpgsql as $$ begin new.layout := '{"pictures": 7}'; return new; end $$;
-    create trigger spoil before insert or update on intake.drafts for each row execute function public.spoil()`);
+    create function public.spoil() returns trigger language plpgsql as $$ begin new.draft := new.draft || '{"layout": {"pictures": 7}}'; return new; end $$;
+    create trigger spoil before insert or update on intake.readings for each row execute function public.spoil()`);
   const [first, second, elsewhere] = await Promise.all([save(), save(), save()]);
   await product.sql("drop function public.spoil cascade");
   await product.sql("update intake.items set host = 'other.example' where id = $1", [second]);

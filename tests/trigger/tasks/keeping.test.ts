@@ -42,7 +42,7 @@ describe("a page", () => {
     ]);
     expect(size).toBeLessThan(bytes.length / 2);
 
-    await product.sql("update intake.contents set text = 'As older rules read it.' where item_id = $1", [id]);
+    await product.sql("update intake.readings set text = 'As older rules read it.' where item_id = $1", [id]);
     expect(await after(id, "read-again")).toMatchObject({ status: "completed", title: "Crème", text });
     expect(await after(id, "reassign", { kind: "product" })).toMatchObject({ status: "completed", kind: "product" });
     expect([address.requests.length, image.requests.length, (await versionsOf(id)).length]).toEqual([1, 2, 1]);
@@ -62,7 +62,7 @@ describe("a page", () => {
     const address = site.address(reply.article({ word: "ancient" }), reply.article({ word: "modern" }));
     const { id, text } = await product.idle(await product.save(address.url));
     await product.sql("delete from intake.files where item_id = $1", [id]);
-    await product.sql("update intake.contents set layout = null where item_id = $1", [id]);
+    await product.sql("update intake.readings set layout = null where item_id = $1", [id]);
     expect((await product.call("POST", path(id, "read-again"))).status).toBe(409);
     expect(await after(id, "reassign", { kind: "book" })).toMatchObject({ kind: "book", text });
     expect(address.requests).toHaveLength(1);

@@ -202,7 +202,7 @@ describe("a scan", () => {
     // With its first pages wiped, the original can give them to no child.
     const blanked = await scannedPdf(["wiped", "wiped", "wiped", "wiped", ...WORDS.slice(4)]);
     await product.sql(
-      `with original as (update intake.files set size = $2 where item_id = $1 and role like '%original' returning id)
+      `with original as (update intake.files set size = $2 where item_id = $1 and role = 'original' returning id)
        update intake.file_chunks set bytes = $3 where file_id = (select id from original)`,
       [id, blanked.length, blanked],
     );
@@ -337,7 +337,7 @@ describe("a user's action", () => {
     const { id } = await uploaded("gone.pdf", pdf(["Soon to be deleted."]));
     const [{ chunks }] = await product.sql("select count(*)::int as chunks from intake.file_chunks");
     await product.ok("DELETE", `/api/items/${id}`);
-    for (const table of ["steps", "events", "contents", "drafts", "files"]) {
+    for (const table of ["steps", "events", "contents", "readings", "files"]) {
       expect(await product.sql(`select from intake.${table} where item_id = $1`, [id])).toEqual([]);
     }
     expect(await product.sql("select from intake.file_chunks")).toHaveLength(chunks - 2);

@@ -1,16 +1,16 @@
 // The files that steps read and write.
 import { createHash } from "node:crypto";
-import { roleOfCover, roleOfDownload } from "../../../db/content/drafts.js";
 import { readExcerpt, unlockedCopyOf } from "../../../db/content/excerpts.js";
 import {
   attachFile,
   findFileById,
   type NewFile,
+  type Place,
   prepareFile,
   readBytes,
   type StoredFile,
 } from "../../../db/content/files.js";
-import type { FileRole } from "../../../db/content/schema/files.js";
+import { readingThatTakesCover } from "../../../db/content/readings.js";
 import type { Download } from "../../extract/fetch/download.js";
 import type { Cover } from "../../extract/files/cover.js";
 import { detectFile } from "../../extract/files/file-type.js";
@@ -41,15 +41,11 @@ export async function stageOriginal(step: Step, { bytes, fileName: name }: Downl
   return newFile(step, { bytes, name, mediaType, digest });
 }
 
-export function attachOriginal(tx: Transaction, { itemId }: Step, original: NewFile): Promise<void> {
-  return attachFile(tx, original, itemId, roleOfDownload(itemId));
+export async function saveCover(tx: Transaction, { bytes, mediaType }: Cover, place: Place): Promise<void> {
+  await attachFile(tx, { ...(await prepareFile(tx, bytes, place.itemId)), mediaType }, place);
 }
 
-export async function saveCover(
-  tx: Transaction,
-  { itemId }: Step,
-  { bytes, mediaType }: Cover,
-  role?: FileRole,
-): Promise<void> {
-  await attachFile(tx, { ...(await prepareFile(tx, bytes, itemId)), mediaType }, itemId, role ?? roleOfCover(itemId));
+/** Gives the cover to the reading that has the draft. A version that is read again keeps its own, in case the re-run fails. */
+export function saveDraftCover(tx: Transaction, { itemId }: Step, cover: Cover): Promise<void> {
+  return saveCover(tx, cover, { itemId, role: "cover", reading: readingThatTakesCover(itemId) });
 }

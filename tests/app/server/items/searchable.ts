@@ -2,8 +2,9 @@ import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll } from "vitest";
 import { firstStepOfLink } from "../../../../app/server/items/first-step.js";
 import { listItems } from "../../../../app/server/items/read.js";
-import { preparePublishing } from "../../../../db/content/drafts.js";
+import { readings } from "../../../../db/content/schema/contents.js";
 import { addContents } from "../../../../db/content/sources.js";
+import { preparePublishing, readDraft } from "../../../../db/content/versions.js";
 import { connect, database, disconnect, migrate, startItems } from "../../../../trigger/index.js";
 import { createTestDatabase } from "../../../support/database.js";
 
@@ -32,7 +33,11 @@ export async function add(...contents) {
     },
   );
   for (const { itemId, text, language } of rows) {
-    if (text) await database().transaction(preparePublishing(itemId, { facts: { language }, text }));
+    if (!text) continue;
+    const draft = { facts: { language }, text };
+    await database().insert(readings).values({ id: randomUUID(), itemId, draft });
+    const publish = preparePublishing(await readDraft(database(), itemId), draft, { asked: [], choose: () => [] });
+    await database().transaction(publish);
   }
   return rows.map(({ itemId }) => itemId);
 }
