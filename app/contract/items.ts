@@ -113,9 +113,9 @@ export const itemSchema = cardSchema
     hasLayout: z.boolean().describe("The reader has a page's structure, and not only paragraphs of `text`."),
     originalType: z.string().nullable().describe("The media type of the file at `originalUrl`."),
     waitingFile: z
-      .object({ name: z.string().nullable() })
+      .object({ name: z.string().nullable(), mediaType: z.string() })
       .nullable()
-      .describe("A replacement that could not be read. It is kept until it is read, cancelled or replaced."),
+      .describe("A replacement that could not be read. It is kept until it is read, discarded or replaced."),
     concurrencyKey: z.string().nullable(),
     firstStep: z.object({ task: z.string(), input: z.unknown() }),
     steps: z.array(stepSchema),

@@ -4,7 +4,7 @@ import type { Queryable } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
 import { isOutstandingFailure, type StepJson, stepFromJson, steps } from "../ledger/schema/steps.js";
 import type { Facts } from "./facts.js";
-import { isCurrentReading, isWaitingUpload, shownOriginal } from "./readings.js";
+import { isCurrentReading, isWaitingUpload, shownId, shownOriginal } from "./readings.js";
 import { contents, readings, trash } from "./schema/contents.js";
 import { files } from "./schema/files.js";
 
@@ -14,8 +14,8 @@ const ownCover = sql<string | null>`(
 /** A version that has no cover, as when its page's picture has gone, shows that of the version before it. */
 const foundCover = sql<string | null>`(
   select file.id from ${readings} join ${files} file on file.reading_id = readings.id and file.role = 'cover'
-  where readings.item_id = contents.item_id and (readings.number <= contents.version or contents.version is null)
-  order by readings.number desc, readings.seq desc limit 1)`;
+  where readings.item_id = contents.item_id and (readings.number <= contents.version or readings.id = ${shownId})
+  order by readings.number desc limit 1)`;
 
 const { id, seq, owner, status, failureReason, failureMessage, host, info, createdAt, statusChangedAt } = items;
 const { url, fileName, forcedKind, kind, ownTitle, ownTags, tags, note } = contents;
@@ -73,8 +73,9 @@ export async function readWholeCard(db: Queryable, itemId: string) {
       text: readings.text,
       hasLayout: sql<boolean>`${readings.layout} -> 'html' is not null`,
       originalType: sql<string | null>`(select media_type from ${files} where files.id = ${shownOriginal})`,
-      waitingFile: sql<{ name: string | null } | null>`(
-        select json_build_object('name', name) from ${readings} join ${files} on reading_id = readings.id and role = 'original'
+      waitingFile: sql<{ name: string | null; mediaType: string } | null>`(
+        select json_build_object('name', name, 'mediaType', media_type)
+        from ${readings} join ${files} on reading_id = readings.id and role = 'original'
         where readings.item_id = contents.item_id and ${isWaitingUpload} limit 1)`,
       concurrencyKey: items.concurrencyKey,
       firstStep: items.firstStep,

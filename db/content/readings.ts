@@ -19,18 +19,18 @@ export const isWaitingUpload = sql`contents.version is not null and readings.num
 // Queries that give one id, or null.
 
 /** In a query of `contents`. An item that has no version yet shows the first original that came and was not refused. */
-const shown = sql`(
+export const shownId = sql`(
   select readings.id from ${readings} where readings.item_id = contents.item_id
     and (readings.number = contents.version or (contents.version is null and verdict is distinct from 'refused'))
   order by readings.seq limit 1)`;
 
-export const shownReading = (itemId: string) => sql`(select ${shown} from ${contents} where item_id = ${itemId})`;
+export const shownReading = (itemId: string) => sql`(select ${shownId} from ${contents} where item_id = ${itemId})`;
 
 export const originalOf = (reading: string | SQL) =>
   sql<string | null>`(select own.id from ${files} own where own.reading_id = ${reading} and own.role = 'original')`;
 
 /** In a query of `contents`. */
-export const shownOriginal = originalOf(shown);
+export const shownOriginal = originalOf(shownId);
 
 export const readingOfFile = (fileId: string) => sql`(select reading_id from ${files} where id = ${fileId})`;
 

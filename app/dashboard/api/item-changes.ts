@@ -32,7 +32,7 @@ export function useItemChange<Input = void>(
 }
 
 /** Of several claims at once, one wins. To the others that is no error: the item is simply no longer in that status. */
-export function useClaim(id: string, action: "retry" | "cancel" | "reprocess" | "dismiss") {
+export function useClaim(id: string, action: "retry" | "cancel" | "reprocess" | "dismiss" | "discard") {
   return useMutation({
     mutationFn: async () => {
       try {

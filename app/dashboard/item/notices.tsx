@@ -18,9 +18,8 @@ import { DismissButton, RemedyButton, usePageDrop, WaybackLink } from "./remedie
 /** What is happening to the item, what failed it, and what failed without changing its status. */
 export function Notices({ item }: { item: ItemView }) {
   const { failure, activity } = item;
-  const setbacks = item.steps.filter(
-    (step) => step.background && step.failure && !step.parentId && !step.replaced && !step.dismissed,
-  );
+  const standing = item.steps.filter((step) => step.background && step.failure && !step.parentId && !step.replaced);
+  const setbacks = standing.filter(({ dismissed }) => !dismissed);
   return (
     <>
       {item.trashedUntil && (
@@ -54,6 +53,8 @@ export function Notices({ item }: { item: ItemView }) {
       {setbacks.map((step) => (
         <Setback key={step.id} item={item} step={step} />
       ))}
+      {/* While its own failure stands, that notice tells of it, or the user has dismissed it. */}
+      {item.waitingFile && !standing.some(({ role }) => role === "reprocess") && <WaitingFile item={item} />}
     </>
   );
 }
@@ -106,6 +107,32 @@ function KeepButton({ id }: { id: string }) {
     <Button isBusy={keep.isPending} onPress={keep.mutate}>
       Keep it anyway
     </Button>
+  );
+}
+
+/** A replacement whose failure a later re-run has superseded. */
+function WaitingFile({ item }: { item: ItemView }) {
+  const discard = useClaim(item.id, "discard");
+  const isLocked =
+    item.waitingFile?.mediaType === "application/pdf" &&
+    item.steps.some(({ failure }) => asksForPassword(failure?.message));
+  return (
+    <div className="notice" data-tone="wary">
+      <div className="state">
+        <TriangleAlert />
+        <strong>Your replacement has not been read</strong>
+        <p>{item.waitingFile?.name ?? "The file"} is kept until you discard it or give another.</p>
+        <IfMayChange>
+          <div className="row remedies">
+            {isLocked && <RemedyButton card={item} remedy="password" look="" />}
+            {item.canKeepAnyway && <KeepButton id={item.id} />}
+            <Button look="quiet" isBusy={discard.isPending} onPress={discard.mutate}>
+              Discard it
+            </Button>
+          </div>
+        </IfMayChange>
+      </div>
+    </div>
   );
 }
 

@@ -5,7 +5,7 @@ import { deleteItem, dismissItem, getItem } from "../../../trigger/index.js";
 import { itemSchema } from "../../contract/items.js";
 import { keepAnyway, readAgain, reassign, reprocessOne, retry } from "../items/change.js";
 import { editLabels } from "../items/labels.js";
-import { cancel, correctLink, givePassword } from "../items/resolve.js";
+import { cancel, correctLink, discardReplacement, givePassword } from "../items/resolve.js";
 import { Refusal } from "../refusal.js";
 import { existingItem, itemWithContent } from "./existing-item.js";
 import { editSchema } from "./labels.js";
@@ -44,6 +44,12 @@ const CLAIMS = [
     "Only an item that is being processed or reprocessed can be cancelled.",
   ],
   [
+    "discard",
+    discardReplacement,
+    "Discard a replacement that could not be read",
+    "Only a completed item that is at rest and has a waiting file has one to discard.",
+  ],
+  [
     "reprocess",
     reprocessOne,
     "Process a completed item again, in the background",
@@ -62,7 +68,7 @@ const READINGS = [
   [
     "keep",
     keepAnyway,
-    "Keep a page that was refused as not being the content",
+    "Keep a page or file that was refused as not being the content",
     "It has no refused page, or is being reprocessed.",
   ],
 ] as const;

@@ -15,29 +15,28 @@ import { Refusal } from "../refusal.js";
 import { firstStepOfLink } from "./first-step.js";
 import { conflict, resumeOwnCover, startAt, stateOf, withAnyItem, withItem } from "./start-again.js";
 
-/**
- * Fails an item that is being processed. Of a completed one it drops the re-run with what that was reading, or else a
- * replacement that could not be read.
- */
+/** Fails an item that is being processed, or drops the re-run of a completed one with what that was reading. */
 export function cancel(itemId: string): Promise<boolean> {
   return withAnyItem(itemId, async (tx, item) => {
-    if (!item) return (await cancelItem(itemId, { tx })) || cancelReprocess(itemId, { tx });
-    if (item.status !== "completed") {
-      const isCancelled = await cancelItem(itemId, { tx });
-      if (isCancelled) await resumeOwnCover(tx, item);
-      return isCancelled;
+    if (await cancelItem(itemId, { tx })) {
+      if (item) await resumeOwnCover(tx, item);
+      return true;
     }
+    if (item?.rerun) {
+      const { rerun, unpublished } = item;
+      const waiting = unpublished.find(({ id, isUpload, hasDraft }) => isUpload && !hasDraft && id !== rerun.fileId);
+      await discardUnpublished(tx, itemId, waiting?.readingId);
+    }
+    return cancelReprocess(itemId, { tx });
+  });
+}
 
-    const { rerun, failure, unpublished } = item;
-    const upload = unpublished.find(({ isUpload }) => isUpload);
-    if (rerun) {
-      const isReadingUpload = upload && (upload.hasDraft || upload.id === rerun.fileId);
-      await discardUnpublished(tx, itemId, isReadingUpload ? undefined : upload?.readingId);
-      return cancelReprocess(itemId, { tx });
-    }
-    if (!upload) return false;
+/** Deletes a completed item's replacement that could not be read, and dismisses its failure. */
+export function discardReplacement(itemId: string): Promise<boolean> {
+  return withAnyItem(itemId, async (tx, item) => {
+    if (item?.status !== "completed" || item.rerun || !item.unpublished.some(({ isUpload }) => isUpload)) return false;
     await discardUnpublished(tx, itemId);
-    if (failure) await dismissItem(itemId, { tx });
+    if (item.failure) await dismissItem(itemId, { tx });
     return true;
   });
 }
