@@ -1,7 +1,9 @@
 // Nothing that a user has is lost: originals, versions, refused pages, pictures and the trash, through the real server.
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { pdf, photo } from "../../support/files.js";
+import { lockPdf } from "../../support/locked-pdf.js";
 import { form, Product, until } from "../../support/product.js";
+import { shownOf } from "../../support/shown.js";
 import { articleHtml, reply, startSite } from "../../support/site.js";
 
 const product = new Product({ INTAKE_FETCH_ALLOW: "127.0.0.1" });
@@ -101,7 +103,73 @@ describe("a page", () => {
   });
 });
 
+describe("a refetch that has lost the text", () => {
+  const NOTICE = reply.body(
+    "<title>Tervetuloa</title><p>Tämä verkkotunnus on varattu asiakkaallemme.</p>",
+    "text/html; charset=utf-8",
+  );
+
+  test("is refused and says so, is fetched anew by a requeue, and can be kept anyway", async () => {
+    const { id, text } = await saved(reply.article(), NOTICE, reply.article({ word: "back" }), NOTICE);
+    const item = await after(id, "reprocess");
+    expect(item).toMatchObject({ status: "completed", text, version: 1, canKeepAnyway: true });
+    expect(item.steps.at(-1).failure.message).toMatch(/a different text, \d% as long/);
+    await product.ok("POST", "/api/requeue", { itemIds: [id] });
+    expect(await product.idle(id)).toMatchObject({ version: 2, canKeepAnyway: false });
+
+    await after(id, "reprocess");
+    expect(await after(id, "keep")).toMatchObject({ title: "Tervetuloa", version: 3, canKeepAnyway: false });
+  });
+
+  test("is refused if it is a file too, unless the user gave it", async () => {
+    const notice = pdf(["This paper has been withdrawn."]);
+    const { id, text } = await saved(reply.article(), reply.body(notice, "application/pdf"));
+    expect(await after(id, "reprocess")).toMatchObject({ text, coverUrl: null, canKeepAnyway: true });
+    expect(await after(id, "keep")).toMatchObject({ version: 2, text: "This paper has been withdrawn." });
+    await after(id, "versions/1/restore");
+    expect(await replaced(id, "short.txt", "A short note.")).toMatchObject({ version: 3, text: "A short note." });
+  });
+});
+
 describe("versions", () => {
+  test("that were current last outlive the others", async () => {
+    const { id } = await product.idle(await product.upload("1.txt", "Hive number 1."));
+    for (let number = 2; number <= 10; number++) await replaced(id, "next.txt", `Hive number ${number}.`);
+    await after(id, "versions/2/restore");
+    for (const number of [11, 12]) await replaced(id, "next.txt", `Hive number ${number}.`);
+    expect((await versionsOf(id)).map((version) => version.id)).toEqual([12, 11, 10, 9, 8, 7, 6, 5, 2, 1]);
+  });
+
+  test("each have their own picture at one address", async () => {
+    const { url } = site.address(
+      ...(await Promise.all([8, 9].map(async (seed) => reply.body(await photo({ seed }), "image/jpeg")))),
+    );
+    const head = `<meta property="og:image" content="${(await picture(7)).url}">`;
+    const { id } = await saved(
+      ...["January", "June"].map((title) => reply.article({ title, head, ...withPictures(url) })),
+    );
+    const { pictures: january } = await shownOf(product, id);
+    await after(id, "reprocess");
+    const { pictures: june } = await shownOf(product, id);
+    expect(new Set([...january, ...june]).size).toBe(2);
+    await after(id, "versions/1/restore");
+    expect((await shownOf(product, id)).pictures).toEqual(january);
+  });
+
+  test("get the pictures that were never stored once they are restored, but not a later version's", async () => {
+    await product.set("store-pictures", { paused: true });
+    const embedded = `data:image/jpeg;base64,${(await photo()).toString("base64")}`;
+    const [own, reused] = [await picture(10), await picture(11)];
+    const id = await product.save(site.address(reply.article(withPictures(embedded, own.url, reused.url))).url);
+    await product.settled(id);
+    await product.ok("PUT", path(id, "file"), form("page.html", articleHtml(withPictures(reused.url))));
+    await product.when(id, ({ version }) => version === 2);
+    await product.set("store-pictures", {});
+    await product.idle(id);
+    await after(id, "versions/1/restore");
+    expect(await shownOf(product, id)).toMatchObject({ pictures: { length: 2 }, missingPictures: 1 });
+  });
+
   test("come back with their text, original, cover and search terms", async () => {
     const pages = await Promise.all(
       ["heather", "clover"].map(async (word, seed) => ({
@@ -184,6 +252,31 @@ describe("a replacement that cannot be read", () => {
     expect((await after(id, "reprocess")).steps.at(-1).state).toBe("succeeded");
   });
 
+  test("waits for its password through every other re-run, and bulk reprocessing leaves it alone", async () => {
+    const { id } = await saved(reply.article(), reply.article({ word: "newer" }), reply.never());
+    await replaced(id, "sealed.pdf", await lockPdf(pdf(["The sealed deed."]), "open up"));
+    expect(await product.ok("POST", "/api/reprocess", { itemIds: [id] })).toEqual({
+      reprocessed: [],
+      skipped: [{ id, why: "Its replacement has not been read yet." }],
+    });
+    for (const action of ["read-again", "reprocess", "versions/1/restore"]) await after(id, action);
+    await product.act(id, "reprocess");
+    expect(await after(id, "cancel")).toMatchObject({ waitingFile: { name: "sealed.pdf" } });
+    expect(await after(id, "retry", { password: "open up" })).toMatchObject({
+      text: "The sealed deed.",
+      version: 3,
+      waitingFile: null,
+    });
+  });
+
+  test("can be discarded, with its failure", async () => {
+    const { id } = await product.idle(await product.upload("gate.txt", "The key to the gate."));
+    await replaced(id, "locked.pdf", locked);
+    const { waitingFile, steps } = await after(id, "discard");
+    expect([waitingFile, steps.at(-1).dismissed]).toEqual([null, true]);
+    expect((await product.call("POST", path(id, "retry"), { password: "any" })).status).toBe(409);
+  });
+
   test("leaves the file of an item that had not been read yet", async () => {
     const good = pdf(["The map of the orchard."]);
     await product.set("all", { paused: true });
@@ -193,6 +286,54 @@ describe("a replacement that cannot be read", () => {
     expect((await product.idle(id)).failure.reason).toBe("file_unreadable");
     expect(await after(id, "read-again")).toMatchObject({ status: "completed", text: "The map of the orchard." });
   });
+});
+
+describe("a cover that was accepted", () => {
+  const withCoverPending = async (name) => {
+    await product.set("all", { paused: true });
+    const id = await product.upload(name, `The notes called ${name}.`);
+    await product.ok("PUT", path(id, "cover"), form("mine.jpg", await photo()));
+    return id;
+  };
+
+  test("outlives each action that drops the item's steps", async () => {
+    const id = await withCoverPending("stays.txt");
+    await product.ok("PUT", path(id, "file"), form("final.txt", "The final notes."));
+    await product.act(id, "reassign", { kind: "book" });
+    for (const action of ["read-again", "cancel", "retry"]) await product.act(id, action);
+    await product.set("all", {});
+    expect(await product.idle(id)).toMatchObject({ status: "completed", coverUrl: expect.any(String) });
+  });
+
+  test("and removed before it is made never shows, and fails nothing", async () => {
+    const id = await withCoverPending("goes.txt");
+    await product.ok("DELETE", path(id, "cover"));
+    await product.set("all", {});
+    const { coverUrl, steps } = await product.idle(id);
+    expect([coverUrl, steps.filter(({ failure }) => failure)]).toEqual([null, []]);
+  });
+});
+
+test("a note that comes with a second save or an import is appended once, or refused if it has no room", async () => {
+  const { id, url } = await saved(reply.article());
+  for (const note of ["For the exam", "Lend it\nto the club", "For the exam", "Lend it\r\nto the club", "exam"])
+    await product.save(url, { note });
+  const imported = async (note) => {
+    const { id: importId } = await product.ok(
+      "POST",
+      "/api/imports",
+      form("links.json", JSON.stringify([{ url, note }])),
+    );
+    return until("the row", async () => (await product.get(`/api/imports/${importId}`)).merged?.[0]);
+  };
+  await imported("From Pocket");
+  const whole = "For the exam\n\nLend it\nto the club\n\nexam\n\nFrom Pocket";
+  await imported(`${whole}\n\nAdded elsewhere`);
+
+  const long = "x".repeat(19_990);
+  expect((await product.call("POST", "/api/items", { url, note: long })).status).toBe(400);
+  expect((await imported(long)).why).toContain("Its note is left out.");
+  expect((await product.item(id)).note).toBe(`${whole}\n\nAdded elsewhere`);
 });
 
 describe("a page from the browser", () => {
