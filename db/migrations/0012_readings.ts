@@ -22,10 +22,10 @@ ALTER TABLE "intake"."files" ADD COLUMN "reading_id" uuid;
 UPDATE intake.contents SET version = NULL WHERE facts IS NULL;
 
 -- Every version becomes a reading. So does what has come for an item that has no version yet.
-INSERT INTO intake.readings (id, item_id, number, facts, text, layout)
-SELECT gen_random_uuid(), item_id, number, facts, text, layout FROM intake.versions
+INSERT INTO intake.readings (id, item_id, number, facts, text, layout, chosen_at)
+SELECT gen_random_uuid(), item_id, number, facts, text, layout, NULL FROM intake.versions
 UNION ALL
-SELECT gen_random_uuid(), item_id, version, facts, text, layout FROM intake.contents
+SELECT gen_random_uuid(), item_id, version, facts, text, layout, CASE WHEN facts IS NOT NULL THEN now() END FROM intake.contents
 WHERE facts IS NOT NULL OR item_id IN (
 	SELECT item_id FROM intake.files WHERE role IN ('original', 'cover') UNION SELECT item_id FROM intake.drafts);
 UPDATE intake.files SET reading_id = readings.id FROM intake.readings JOIN intake.contents USING (item_id)

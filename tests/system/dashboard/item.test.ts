@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { expect, test } from "vitest";
 import { pdf, photo } from "../../support/files.js";
+import { form } from "../../support/product.js";
 import { reply } from "../../support/site.js";
 import { button, cardOf, expectAccessible } from "./browser.js";
 import { setStage } from "./stage.js";
@@ -83,6 +84,29 @@ test("a refused page can be kept anyway", async () => {
   const page = await visit(`/items/${await product.save(site.address(reply.status(204)).url)}`);
   await button(page, "Keep it anyway").click();
   await shows(page, "Completed");
+});
+
+test("a refetch that has lost the text says so, and can be kept anyway", async () => {
+  const notice = reply.body("<title>Moved</title><p>The club has moved house.</p>", "text/html");
+  const { id } = await product.idle(await product.save(site.address(reply.article(), notice).url));
+  await product.act(id, "reprocess");
+  const page = await visit(`/items/${id}`);
+  await page.getByText(/The link now gives a different text/).waitFor();
+  await button(page, "Keep it anyway").click();
+  await page.locator(".prose", { hasText: "moved house" }).waitFor();
+});
+
+test("a locked replacement is still shown after Read again, and can be discarded", async () => {
+  const { id } = await product.idle(await product.upload("lease.txt", "The lease of the orchard."));
+  await product.ok("PUT", `/api/items/${id}/file`, form("sealed.pdf", pdf(["Sealed"], { locked: true })));
+  await product.idle(id);
+  await product.act(id, "read-again");
+  const page = await visit(`/items/${id}`);
+  const notice = page.locator(".notice", { hasText: "sealed.pdf is kept" });
+  await notice.getByRole("button", { name: /password|unlock/i }).waitFor();
+  await expectAccessible(page);
+  await button(notice, "Discard it").click();
+  await notice.waitFor({ state: "detached" });
 });
 
 test("a swapped cover does not take a photo's place, and can be removed", async () => {
