@@ -204,7 +204,7 @@ const OPERATORS = {
   },
   async endHold(game: Game) {
     const { dependency } = game.dice.pick(game.referee.state.held) ?? {};
-    game.referee.wishes++;
+    game.referee.noteWish();
     const end = game.dice.pick([intake.tryHeldNow, intake.giveUpHold]);
     if (dependency && (await end(dependency)))
       game.reach(`${end.name} on ${dependency === "*" ? "the connection" : "a host"}`);
@@ -291,13 +291,40 @@ const RUNS = {
     run.status = "QUEUED";
     await startRun(game, run);
   },
+  /** The same, just after its step has been sent back, and before the engine has taken the new dispatch. */
+  async turnUpLate(game: Game) {
+    const { dice, world, referee } = game;
+    const run = dice.pick(world.ready.filter(({ attempts, outside }) => attempts === 0 && !outside));
+    if (!run) return;
+    run.status = "FORGOTTEN";
+    await world.sql("update intake.dispatches set created_at = created_at - interval '1 minute' where id = $1", [
+      idsOf(run).dispatchId,
+    ]);
+    world.engine.refusesTriggers = true;
+    await intake.sweep().finally(() => Object.assign(world.engine, { refusesTriggers: false }));
+    await referee.check();
+    if (run.status !== "FORGOTTEN") return;
+    run.status = "QUEUED";
+    await startRun(game, run);
+  },
+  /** The engine is quick, and runs whatever it is given, with no time between. */
+  async rush(game: Game) {
+    for (let count = 0; count < 10; count++) {
+      const run = game.world.ready[0];
+      if (!run) return;
+      await startRun(game, run);
+      await game.referee.check();
+      if (run.attempt) await game.world.work(run);
+      await game.referee.check();
+    }
+  },
 };
 
 const WEATHER = {
   passTime: ({ dice, world }: Game) =>
     world.passUntilWakeUp(dice.pick([SECOND, 5 * SECOND, 30 * SECOND, MINUTE, HOUR])),
   changeHost({ dice, world, referee }: Game) {
-    referee.wishes++;
+    referee.noteWish();
     world.hosts.set(dice.pick(HOSTS), dice.pick<HostState>(["up", "up", "503", "503", "503", "429", "404", "silent"]));
   },
   changeConnection({ dice, world }: Game) {
@@ -366,7 +393,18 @@ export const WEIGHTS: Record<keyof typeof ACTIONS, number> = {
     deleteRowAndTrigger: 1,
   },
   ...{ pause: 2, resume: 5, endHold: 3, sweep: 2, cancelOnEngine: 2, triggerPastTheLedger: 4 },
-  ...{ start: 50, work: 70, addChildren: 5, throw: 8, die: 5, expire: 2, finishAsZombie: 4, resurrect: 3 },
+  ...{
+    start: 50,
+    work: 70,
+    addChildren: 5,
+    throw: 8,
+    die: 5,
+    expire: 2,
+    finishAsZombie: 4,
+    resurrect: 3,
+    turnUpLate: 2,
+    rush: 3,
+  },
   ...{
     passTime: 36,
     changeHost: 12,

@@ -34,6 +34,8 @@ export class FakeEngine {
   runs = new Map<string, Run>();
   /** Its workers go on whatever becomes of its API. */
   api: "up" | "down" | "losing replies" = "up";
+  /** It starts no run, and answers all else. */
+  refusesTriggers = false;
   #keys = new Map<string, Run>();
   #serial = 0;
 
@@ -78,6 +80,7 @@ export class FakeEngine {
   }
 
   #trigger(task: string, payload, { idempotencyKey, delay, metadata, maxAttempts = 3, region }): Run {
+    if (this.refusesTriggers) throw new InjectedFault("The engine takes no triggers.");
     if (region === "mars") throw new ApiError(422, undefined, "The region mars does not exist.", undefined);
     // A key outlives a run that succeeded or was cancelled, and is freed by any other end.
     const known = this.#keys.get(idempotencyKey);

@@ -39,7 +39,7 @@ await world.sql(READ_STATE);
 async function comeToRest(game: Game, act: (name: string, action: () => unknown) => Promise<void>) {
   const { referee } = game;
   Object.assign(world, { hosts: new Map(), isOffline: false });
-  referee.wishes++;
+  referee.noteWish();
   if (world.engine.api !== "up") Object.assign(referee, { engineUpSince: world.clock.now });
   world.engine.api = "up";
   for (const task of [...referee.paused])

@@ -38,8 +38,8 @@ export class Referee {
   /** Their items go once nothing is open, and with them any work that was left for a Retry. */
   deletedRows = new Set<string>();
   paused = new Set<string>();
-  /** How often each dependency has been tried early, or given a reason to be trusted again. */
-  wishes = 0;
+  /** When a dependency was tried early, or given a reason to be trusted again, by the number of requests until then. */
+  #wishes: number[] = [];
   /** Since when the engine's API has worked without a break. */
   engineUpSince = 0;
   #backup;
@@ -50,6 +50,8 @@ export class Referee {
   item = (id: string) => this.state.items.find((item) => item.id === id);
   step = (id: string) => this.state.steps.find((step) => step.id === id);
   isPaused = (task: string) => this.paused.has(task) || this.paused.has("all");
+
+  noteWish = () => this.#wishes.push(this.world.requests.length);
 
   expect(isKept: unknown, rule: string, about?: unknown) {
     if (!isKept) throw new BrokenRule(`${rule}: ${JSON.stringify(about)}`);
@@ -81,7 +83,8 @@ export class Referee {
     await this.world.sql(
       `do $do$ begin set local session_replication_role = replica; ${TABLES.map(load).join("")} end $do$`,
     );
-    Object.assign(this, { promises: [], paused: new Set(paused), claims: new Map(claims), wishes: this.wishes + 1 });
+    Object.assign(this, { promises: [], paused: new Set(paused), claims: new Map(claims) });
+    this.noteWish();
     this.world.mayHaveLostWakeUp = true;
     [{ state: this.state }] = await this.world.sql(STATE);
     // A run that Intake cancelled in the time that is now undone looks as if a user had cancelled it.
@@ -232,7 +235,8 @@ export class Referee {
     // long again as the outage has lasted, up to five minutes.
     const lasted = clock.now - (free[0]?.at ?? clock.now);
     const trials = Math.min(lasted / SECOND, 15 + lasted / (20 * SECOND));
-    this.expect(free.length <= 3 + 2 * this.wishes + trials, "requests to a dependency that is down stay bounded", {
+    const wishes = this.#wishes.filter((count) => count > requests.indexOf(free[0])).length;
+    this.expect(free.length <= 3 + 2 * wishes + trials, "requests to a dependency that is down stay bounded", {
       host,
       lasted,
       free: free.length,
