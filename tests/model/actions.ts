@@ -89,7 +89,7 @@ async function trigger(game: Game, itemId: string, { restart = false, tx = undef
   referee.expect(!item || isRefused === (owner !== item.owner), "a trigger is for its item's owner", { item, owner });
   if (isRefused) return game.reach("a trigger is refused");
   const isForeground = !background && (restart || isClaimed || item?.status === "processing");
-  referee.promises.push({ itemId, task, payload: JSON.stringify(payload), isForeground });
+  referee.promises.push({ itemId, task, payload: JSON.stringify(payload), isForeground, mayReopen: !background });
   game.reach(`a trigger meets an item that is ${isClaimed ? "claimed" : (item?.status ?? "new")}`);
 }
 

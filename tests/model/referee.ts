@@ -32,7 +32,7 @@ export class Referee {
   /** The items that someone has cancelled, in Intake or on the engine. */
   cancelled = new Set<string>();
   /** Triggers that were accepted and have not been seen to run or to fail, by the item and the payload. */
-  promises: { itemId: string; task: string; payload: string; isForeground: boolean }[] = [];
+  promises: { itemId: string; task: string; payload: string; isForeground: boolean; mayReopen?: boolean }[] = [];
   /** Rows that the application has set to `processing`, and when. */
   claims = new Map<string, number>();
   /** Their items go once nothing is open, and with them any work that was left for a Retry. */
@@ -196,6 +196,10 @@ export class Referee {
           before.steps.find(({ id }) => id === step.id)?.state !== "failed" &&
           (step.payload ?? payload) === payload,
       );
+    // A trigger that has just put a failed item back to work is that item's own work.
+    const latest = this.promises.at(-1);
+    if (latest?.mayReopen) latest.isForeground ||= this.item(latest.itemId)?.status === "processing";
+    if (latest) latest.mayReopen = false;
     const isCalledOff = ({ itemId, isForeground }) =>
       isForeground && this.deletedRows.has(itemId) && !this.item(itemId);
     this.promises = this.promises.filter((promise) => !hasFailed(promise) && !isCalledOff(promise));
