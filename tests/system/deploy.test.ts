@@ -8,6 +8,8 @@ import { Cron } from "croner";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { TaskRunProcess } from "../../node_modules/trigger.dev/dist/esm/executions/taskRunProcess.js";
 import { EXTERNAL_PACKAGES } from "../../trigger/extract/external-packages.js";
+import { REAPER_ID } from "../../trigger/library/engine/engine.js";
+import { REAPER_RETRY } from "../../trigger/library/engine/reaper.js";
 import { MACHINES } from "../../trigger/runner/machines.js";
 import { createRun, executionOf } from "../../trigger/runner/run.js";
 import { STEPS } from "../../trigger/tasks/steps.js";
@@ -34,8 +36,11 @@ const image = join(top, "image");
 
 const database = await createTestDatabase();
 const site = await startSite();
+/** They are delayed, so the test says when one runs. */
+const wakeUps = [];
 const platform = await startMockPlatform((path, body) => {
   const [, task] = /^\/api\/v1\/tasks\/(.+)\/trigger$/.exec(path) ?? [];
+  if (task === REAPER_ID) return { id: `run_wake_up_${wakeUps.push(body)}` };
   if (task) return { id: enqueue(task, body) };
   // A reply that the SDK cannot read is no answer to the sweep, which then leaves the run alone.
   if (path.startsWith("/api/v3/runs/")) return {};
@@ -138,10 +143,10 @@ afterAll(async () => {
 
 test("every task is indexed, and states its machine, time limit and retries", () => {
   const { tasks } = platform.indexed[0];
-  expect(tasks.map(({ id }) => id).sort()).toEqual([...STEPS.map(({ id }) => id), "reap-stuck-items"].sort());
+  expect(tasks.map(({ id }) => id).sort()).toEqual([...STEPS.map(({ id }) => id), REAPER_ID].sort());
   for (const task of tasks) {
     const { maxAttempts, maxDuration } = STEPS.find(({ id }) => id === task.id)?.policy ?? {
-      maxAttempts: 1,
+      maxAttempts: REAPER_RETRY.maxAttempts,
       maxDuration: 900,
     };
     expect(task).toMatchObject({
@@ -236,9 +241,11 @@ test("the built tasks read a page, a PDF, an image, a scan and documents, each r
     await server.upload("a.md", "More *paraffin*"),
   ];
   await finishRuns();
+  enqueue(REAPER_ID, wakeUps[0]);
+  await runs;
 
   expect(results.filter(({ result }) => !result.ok)).toEqual([]);
-  expect(new Set(results.map(({ taskId }) => taskId))).toEqual(new Set(STEPS.map(({ id }) => id)));
+  expect(new Set(results.map(({ taskId }) => taskId))).toEqual(new Set([...STEPS.map(({ id }) => id), REAPER_ID]));
   for (const id of documents) expect((await server.item(id)).text).toBe("More paraffin");
   for (const [word, id] of Object.entries(ids)) {
     const read = { status: "completed", text: expect.stringContaining(word), coverUrl: expect.any(String) };
