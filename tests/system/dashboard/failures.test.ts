@@ -70,11 +70,11 @@ test("a bug is shown with its source line, and grouped by it", async () => {
   await product.sql(`update intake.steps set error = error || '{"thrownAt": "/app/other.ts:1"}' where item_id = $1`, [
     elsewhere,
   ]);
-  expect((await intake(["show", first])).out).toMatch(/TypeError: .*\n +at .*trigger\/enrich-item\.ts:\d+/);
+  expect((await intake(["show", first])).out).toMatch(/TypeError: .*\n +at .*trigger\/tasks\/enrich-item\.ts:\d+/);
 
   const page = await visit(`/items/${first}`);
   await page.locator("summary", { hasText: "TypeError" }).click();
-  expect(await page.locator(".thrown").textContent()).toMatch(/trigger\/enrich-item\.ts:\d+/);
+  expect(await page.locator(".thrown").textContent()).toMatch(/trigger\/tasks\/enrich-item\.ts:\d+/);
   await expectAccessible(page);
 
   await page.goto("/failures");
