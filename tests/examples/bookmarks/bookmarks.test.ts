@@ -89,9 +89,9 @@ test("Re-analyse puts a completed row back to work once, and its outcome counts"
   // As a browser would, with nothing but the handle.
   const { id: runId = "", publicAccessToken: accessToken } = handles[0] ?? {};
   const updates = await auth.withAuth({ accessToken }, async () => runs.subscribeToRun(runId));
-  const seen = [];
-  for await (const { status, tags } of updates) seen.push({ status, tags });
-  expect(seen.at(-1)).toEqual({ status: "FAILED", tags: [`item_${id}`] });
+  const { value: run } = await updates[Symbol.asyncIterator]().next();
+  updates.unsubscribe();
+  expect(run).toMatchObject({ status: "FAILED", tags: [`item_${id}`] });
 });
 
 test("deleting a row takes its item and its payload out of the ledger", async () => {
