@@ -3,8 +3,9 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
+import { REAPER_ID } from "../../trigger/library/engine/engine.js";
 import { type RunnerOptions, startRunner } from "../../trigger/runner/runner.js";
-import { cleanEnv } from "./product.js";
+import { cleanEnv, until } from "./product.js";
 
 export const SERVER_KEY = "tr_prod_sk_of_the_servers";
 export const WORKER_KEY = "tr_prod_of_the_workers";
@@ -55,6 +56,15 @@ export async function startStandIn(env: Record<string, string>, onRunEnded?: Run
     fault,
     /** What a server needs to use it. */
     env: { TRIGGER_API_URL: url, TRIGGER_SECRET_KEY: SERVER_KEY, TRIGGER_PROJECT_REF: "proj_embedded" },
+    /** For a test that expects the ledger to stand still. With nothing open, a wake-up schedules no other. */
+    async cancelWakeUps() {
+      const open = () => runner.engine.runs.all().filter((run) => run.taskId === REAPER_ID && !run.finishedAt);
+      await until("the wake-ups to end", async () => {
+        for (const { id, status } of open())
+          if (status === "DELAYED") await fetch(`${url}/api/v2/runs/${id}/cancel`, { method: "POST" });
+        return open().length === 0;
+      });
+    },
     async stop() {
       await runner.stop();
       front.close().closeAllConnections();

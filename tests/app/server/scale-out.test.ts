@@ -148,6 +148,7 @@ describe("a laptop on this database", () => {
     ["Trigger.dev (prod,", { TRIGGER_PROJECT_REF: "", TRIGGER_SECRET_KEY: "tr_prod_sk_of_who_knows" }],
   ])("touches nothing and says why, when it uses %s", async (own, env) => {
     await everyRunEnded();
+    await engine.cancelWakeUps();
     const [before, calls] = [await dump(), engine.calls.length];
     const laptop = product(env);
     await expect(laptop.start()).rejects.toThrow("ended with code 1");

@@ -70,15 +70,15 @@ test("a bug is shown with its source line, and grouped by it", async () => {
   await product.sql(`update intake.steps set error = error || '{"thrownAt": "/app/other.ts:1"}' where item_id = $1`, [
     elsewhere,
   ]);
-  expect((await intake(["show", first])).out).toMatch(/TypeError: .*\n +at .*trigger\/tasks\/enrich-item\.ts:\d+/);
+  expect((await intake(["show", first])).out).toMatch(/TypeError: .*\n +at .*tasks\/shared\/picture-steps\.ts:\d+/);
 
   const page = await visit(`/items/${first}`);
   await page.locator("summary", { hasText: "TypeError" }).click();
-  expect(await page.locator(".thrown").textContent()).toMatch(/trigger\/tasks\/enrich-item\.ts:\d+/);
+  expect(await page.locator(".thrown").textContent()).toMatch(/tasks\/shared\/picture-steps\.ts:\d+/);
   await expectAccessible(page);
 
   await page.goto("/failures");
-  const group = groupOf(page, "trigger/tasks/enrich-item.ts:");
+  const group = groupOf(page, "tasks/shared/picture-steps.ts:");
   expect(await group.textContent()).toMatch(/^2.*TypeError: .*First seen just now, last seen just now/);
   await expectAccessible(page);
   await group.getByRole("link").click();
