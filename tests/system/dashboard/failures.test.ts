@@ -78,7 +78,7 @@ test("a bug is shown with its source line, and grouped by it", async () => {
   await expectAccessible(page);
 
   await page.goto("/failures");
-  const group = groupOf(page, "tasks/shared/picture-steps.ts:");
+  const group = groupOf(page, "shared/picture-steps.ts:");
   expect(await group.textContent()).toMatch(/^2.*TypeError: .*First seen just now, last seen just now/);
   await expectAccessible(page);
   await group.getByRole("link").click();
