@@ -68,6 +68,7 @@ export async function writeTexts() {
 
 const fresh = (column: string) => `md5(${column}::text || copy)::uuid`;
 const earlier = (column: string) => `${column} - copy * interval '1 minute'`;
+const ifPublished = (value: string) => `case when number is not null then ${value} end`;
 const ID = "md5(copy::text)";
 /** A tenth of the items are Ada's and a hundredth Bo's. Cy has 30, however large the library. */
 const OWNER = `case when copy <= 30 then 'cy' when copy % 101 = 0 then 'bo' when copy % 11 = 0 then 'ada' else 'default' end`;
@@ -76,8 +77,9 @@ const OWN_WORDS = `array_to_tsvector(array['word' || copy, case when copy <= ${N
 
 const CHANGES = {
   items: { id: ID, seq: "-copy", owner: OWNER, host: HOST, created_at: earlier("created_at") },
+  readings: { id: fresh("id"), item_id: ID, facts: ifPublished("texts.facts"), text: ifPublished("texts.text") },
   contents: {
-    ...{ item_id: ID, source_key: ID, owner: OWNER, facts: "texts.facts", tags: "texts.tags", text: "texts.text" },
+    ...{ item_id: ID, source_key: ID, owner: OWNER, facts: "texts.facts", tags: "texts.tags" },
     ...{ label_terms: `"labelTerms" || ${OWN_WORDS}`, text_terms: '"textTerms"', text_words: '"textWords"' },
   },
   taggings: { item_id: ID, owner: OWNER, name: "tag", key: "tag" },
@@ -100,7 +102,7 @@ export async function grow({ completed, failed }, from: number, to: number) {
     (select * from intake.${table} where ${id} in ('${failed}', '${completed}') offset 0) original
     where original.${id} = case when copy % ${FAILED_EVERY} = 0 then '${failed}' else '${completed}' end`;
   const sources = {
-    ...{ items: originalIn("items", "id"), contents: originalIn("contents") },
+    ...{ items: originalIn("items", "id"), readings: originalIn("readings"), contents: originalIn("contents") },
     ...{ steps: originalIn("steps"), events: originalIn("events") },
     taggings: "lateral (select distinct jsonb_array_elements_text(texts.tags) as tag, false as is_own) original",
   };
