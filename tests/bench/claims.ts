@@ -26,6 +26,6 @@ export async function measure({ cluster }) {
     }
     const [few, many] = ledgers.map(({ times }) => median(times));
     report(`a claim: ${name}`, many / few, { atMost: 1.2 }, `${many.toFixed(2)} ms`);
-    for (const { db } of ledgers) await db.$client.end();
+    for (const { db } of ledgers) await db.$client.end({ timeout: 1 });
   }
 }
