@@ -12,6 +12,7 @@ import * as search from "./0009_search.js";
 import * as itemsNotCompleted from "./0010_items_not_completed.js";
 import * as oneWayToWait from "./0011_one_way_to_wait.js";
 import * as readings from "./0012_readings.js";
+import * as ownDates from "./0013_own_dates.js";
 
 /** It has two parts, because the library alone creates no content tables. */
 export type Migration = {
@@ -37,6 +38,7 @@ export const MIGRATIONS: Migration[] = [
   itemsNotCompleted,
   { ...oneWayToWait, breaking: true },
   { ...readings, breaking: true },
+  ownDates,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

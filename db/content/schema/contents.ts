@@ -4,6 +4,7 @@ import {
   boolean,
   check,
   customType,
+  date,
   foreignKey,
   index,
   integer,
@@ -90,6 +91,8 @@ export const contents = intake.table(
     /** The user has given the whole list in place of the automatic tags, so none are added to it any more. */
     tagsAreEdited: boolean("tags_are_edited").notNull().default(false),
     note: text("note"),
+    /** The day that the item is from, such as a letter's. */
+    ownDate: date("own_date"),
 
     /** The number of the reading that the item shows. Null until one has been published. */
     version: integer("version"),
@@ -113,6 +116,8 @@ export const contents = intake.table(
     }),
     uniqueIndex("contents_one_a_source").on(content.sourceKey, content.owner),
     index("contents_by_kind").on(content.kind),
+    index("contents_by_date").on(content.ownDate).where(sql`own_date is not null`),
+    index("contents_by_owner_and_date").on(content.owner, content.ownDate).where(sql`own_date is not null`),
     index("contents_by_term").using("gin", sql`(label_terms || text_terms)`),
     index("contents_by_title_term").using("gin", sql`ts_filter(label_terms, '{a,b}')`),
     index("contents_outdated").on(content.itemId).where(isOutdated),
