@@ -1,5 +1,6 @@
 // Parsers of options' values. commander puts the option's name before their messages.
 import { InvalidArgumentError } from "commander";
+import { typedDay } from "../../db/content/dates.js";
 
 const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
@@ -32,4 +33,10 @@ export function moment(given: string): string {
   // JavaScript takes 30 February for a day in March.
   if (day && at.toJSON() && new Date(day).toJSON().startsWith(day)) return at.toISOString();
   throw new InvalidArgumentError('Give a time ago, such as 30m, 2h or 7d, or a date, such as "2026-03-01 14:00".');
+}
+
+export function day(given: string): string {
+  const read = typedDay(given);
+  if ("day" in read) return read.day;
+  throw new InvalidArgumentError(read.why);
 }

@@ -9,7 +9,7 @@ import { report, showProgress, styled, warn } from "./terminal.js";
 import { activityOf, counted, itemLine, localTime } from "./wording.js";
 
 type Options = Globals & { wait?: boolean };
-type Request = { method: string; path: string; body?: object; file?: string };
+type Request = { method: string; path?: string; body?: object; file?: string };
 
 const POLL_MS = 300;
 
@@ -19,7 +19,11 @@ export async function change(id: string, { method, path, body, file }: Request, 
   const form = new FormData();
   if (file !== undefined) form.set("file", await openFile(file));
   const earlier = new Set(options.wait ? (await client.get<ItemView>(itemPath(id))).steps.map((step) => step.id) : []);
-  let item = await client.call<ItemView>(method, `${itemPath(id)}/${path}`, file === undefined ? body : form);
+  let item = await client.call<ItemView>(
+    method,
+    path ? `${itemPath(id)}/${path}` : itemPath(id),
+    file === undefined ? body : form,
+  );
 
   if (options.wait) {
     const ownSteps = () => item.steps.filter((step) => !earlier.has(step.id) && !step.parentId);

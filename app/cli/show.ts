@@ -1,5 +1,5 @@
+import { isDayOnly } from "../../db/content/dates.js";
 import type { ItemEvent } from "../../trigger/index.js";
-import { isDayOnly } from "../contract/dates.js";
 import type { ItemView } from "../contract/items.js";
 import { linesOf, underlyingErrors } from "../contract/thrown.js";
 import { Client, type Globals, itemPath } from "./client.js";
@@ -46,6 +46,7 @@ function factsOf(item: ItemView, origin: string): Line[] {
     File: item.fileName,
     Original: item.originalUrl && origin + item.originalUrl,
     Kind: item.kind,
+    Date: item.date,
     Saved: isDayOnly(item.createdAt) ? item.createdAt.slice(0, 10) : localTime(item.createdAt),
     Site: item.site,
     Author: item.author,

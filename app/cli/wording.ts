@@ -64,6 +64,7 @@ export function itemLine(item: CardView): Part[] {
     "  ",
     statusOf(item, "processing".length),
     `  ${(item.kind ?? "-").padEnd("document".length)}  ${nameOf(item)}`,
+    styled("dim", item.date ? `  ${item.date}` : ""),
     styled("dim", item.owner === "default" ? "" : `  [${item.owner}]`),
     styled("dim", remark ? `  (${remark})` : ""),
   ];

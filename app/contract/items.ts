@@ -92,6 +92,7 @@ export const cardSchema = z
     ownTitle: z.string().nullable(),
     ownTags: z.array(z.string()),
     note: z.string().nullable(),
+    date: z.iso.date().nullable().describe("The day that the item is from, if the user has entered it."),
     coverUrl: z.string().nullable().describe("A path on this server."),
     foundCoverUrl: z
       .string()

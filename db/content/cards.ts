@@ -23,6 +23,7 @@ const { url, fileName, forcedKind, kind, ownTitle, ownTags, tags, note } = conte
 const columns = {
   ...{ id, seq, owner, status, failureReason, failureMessage, host, info, createdAt, statusChangedAt },
   ...{ url, fileName, forcedKind, kind, ownTitle, ownTags, tags, note },
+  date: contents.ownDate,
   givenTitle: items.title,
   firstTask: sql<string>`${items.firstStep} ->> 'task'`,
   /** Until something is published, what has been found so far. */

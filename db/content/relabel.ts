@@ -5,7 +5,7 @@ import { derive, type Labels, labelColumns } from "./labels.js";
 import { contents } from "./schema/contents.js";
 import { withTaggings } from "./taggings.js";
 
-type OwnLabels = Partial<Pick<Labels, "ownTitle" | "ownTags" | "removedTags" | "tagsAreEdited" | "note">>;
+type OwnLabels = Partial<Pick<Labels, "ownTitle" | "ownTags" | "removedTags" | "tagsAreEdited" | "note" | "ownDate">>;
 
 /** `changeContent` for the labels of many items, in two statements. Returns how many of the items exist. */
 export async function relabel(
@@ -34,12 +34,14 @@ export async function relabel(
     removed_tags: next.removedTags,
     tags_are_edited: next.tagsAreEdited,
     note: next.note,
+    own_date: next.ownDate,
     tags: next.tags,
     label_terms: next.labelTerms,
   }));
   const update = sql`
-    update ${contents} set (own_title, own_tags, removed_tags, tags_are_edited, note, tags, label_terms)
-      = (next.own_title, next.own_tags, next.removed_tags, next.tags_are_edited, next.note, next.tags, next.label_terms)
+    update ${contents} set (own_title, own_tags, removed_tags, tags_are_edited, note, own_date, tags, label_terms)
+      = (next.own_title, next.own_tags, next.removed_tags, next.tags_are_edited, next.note, next.own_date,
+        next.tags, next.label_terms)
     from json_populate_recordset(null::${contents}, ${JSON.stringify(records)}::json) next
     where ${contents.itemId} = next.item_id and ${inArray(contents.itemId, itemIds)}`;
   await tx.execute(withTaggings(update, changed));

@@ -1,5 +1,5 @@
 import { Argument, type Command } from "commander";
-import { wholeNumber, word } from "../arguments.js";
+import { day, wholeNumber, word } from "../arguments.js";
 import { declare } from "./declare.js";
 
 const load = () => import("../change.js");
@@ -38,6 +38,13 @@ export function declareChangeCommands(program: Command): void {
     .action(async (id, file, options) => (await load()).change(id, { method: "PUT", path: "cover", file }, options));
   ofItem("unset-cover", "go back to the cover that Intake found", "<id>").action(async (id, options) =>
     (await load()).change(id, { method: "DELETE", path: "cover" }, options),
+  );
+
+  ofItem("set-date", "give an item its own date, such as a letter's", '<id> "31 Jan 2024"')
+    .argument("<date>", "the day that it is from", day)
+    .action(async (id, date, options) => (await load()).change(id, { method: "PATCH", body: { date } }, options));
+  ofItem("unset-date", "take an item's own date away", "<id>").action(async (id, options) =>
+    (await load()).change(id, { method: "PATCH", body: { date: null } }, options),
   );
 
   ofItem("versions", "list an item's versions, the current one first", "<id>").action(async (id, options) =>

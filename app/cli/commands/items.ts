@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { DATE_ORDERS } from "../../contract/dates.js";
+import { DATE_ORDERS } from "../../../db/content/dates.js";
 import type { Action } from "../act.js";
 import { commaList, wholeNumber, word } from "../arguments.js";
 import { declare, ownerOption } from "./declare.js";

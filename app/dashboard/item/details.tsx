@@ -14,6 +14,7 @@ function rowsOf(item: ItemView): [name: string, value: ReactNode][] {
   const { kind, language, pageCount, width, height, publishedAt } = item;
   return [
     ["Kind", kind && `${KIND_NAMES[kind]}${item.forcedKind ? ", by your choice" : ""}`],
+    ["Date", item.date && calendarDate(item.date)],
     ["Site", item.site],
     ["Author", item.author],
     ["Published", publishedAt && calendarDate(publishedAt)],

@@ -1,4 +1,4 @@
-import { isDayOnly } from "../../contract/dates.js";
+import { isDayOnly } from "../../contract/rules.js";
 import { useNow } from "../words/clock.js";
 import { ago, calendarDate, fullTime } from "../words/time.js";
 

@@ -1,7 +1,7 @@
 import { navigate } from "wouter/use-browser-location";
-import type { DateOrder } from "../../contract/dates.js";
 import type { ImportView } from "../../contract/imports.js";
 import type { ItemView } from "../../contract/items.js";
+import type { DateOrder } from "../../contract/rules.js";
 import { hideUrlPasswords } from "../../contract/rules.js";
 import { itemPath } from "../address.js";
 import { cache } from "../api/cache.js";

@@ -121,7 +121,7 @@ const editRoute = createRoute({
   method: "patch",
   path: "/api/items/{id}",
   tags: ["Actions"],
-  summary: "Edit an item's title, tags or note",
+  summary: "Edit an item's title, tags, note or date",
   request: { params: itemParams, body: jsonBody(editSchema) },
   responses: { 200: json(itemSchema, "The item as it now is."), ...INVALID, ...NO_SUCH_ITEM },
 });

@@ -3,10 +3,10 @@ import { normalizeEncoding } from "@exodus/bytes/encoding.js";
 import { createRoute } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { z } from "zod";
+import { DATE_ORDERS } from "../../../db/content/dates.js";
 import { countLeftOut } from "../../../db/content/imports/export-page.js";
 import { beginCancelling } from "../../../db/content/imports/phases.js";
 import { database } from "../../../trigger/index.js";
-import { DATE_ORDERS } from "../../contract/dates.js";
 import {
   EXPORT_FORMATS,
   exportSummarySchema,

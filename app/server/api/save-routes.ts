@@ -25,6 +25,7 @@ const optionsSchema = labelsSchema.extend({
     .optional()
     .describe("Labels that travel with every event of the item."),
   bulk: z.boolean().optional().describe("One of many, which waits behind users' own saves."),
+  leaveInTrash: z.boolean().optional().describe("If its item is in the trash, leave it there as it is."),
 });
 
 const linkSchema = optionsSchema.extend({ url: z.string({ error: "expected the link to save, as a string" }) });
@@ -35,8 +36,10 @@ const fieldsSchema = z.preprocess((fields: URLSearchParams) => {
   return {
     title: fields.get("title"),
     note: fields.get("note"),
+    date: fields.get("date"),
     tags: fields.getAll("tags").flatMap((tags) => tags.split(",")),
     bulk: fields.get("bulk") === "true",
+    leaveInTrash: fields.get("leaveInTrash") === "true",
     info: info ? parseJson(info) : undefined,
   };
 }, optionsSchema);
@@ -67,8 +70,10 @@ const saveRoute = createRoute({
           title: { type: "string", description: "The item's own title." },
           tags: { type: "string", description: "Separated by commas." },
           note: { type: "string", description: "A note of your own." },
+          date: { type: "string", description: "The day that the item is from." },
           info: { type: "string", description: "A JSON object of strings." },
           bulk: { type: "string", description: "`true` for one of many." },
+          leaveInTrash: { type: "string", description: "`true` to leave its item in the trash, if it is there." },
         }),
       },
     },

@@ -27,10 +27,10 @@ const json: Format = {
   mediaType: "application/json",
   opening: '{"items":[',
   item(card, isFirst) {
-    const { id, url, fileName, title, tags, tagsAreEdited, note, createdAt, status, failure } = card;
+    const { id, url, fileName, title, tags, tagsAreEdited, note, date: ownDate, createdAt, status, failure } = card;
     const { kind, language, author, publishedAt, site, summary } = card;
     const facts = { kind, language, author, publishedAt, site, summary };
-    const item = { id, url, fileName, title, tags, tagsAreEdited, note, createdAt, status, failure, ...facts };
+    const item = { id, url, fileName, title, tags, tagsAreEdited, note, ownDate, createdAt, status, failure, ...facts };
     return `${isFirst ? "" : ","}\n${JSON.stringify(item)}`;
   },
   closing: "\n]}\n",
@@ -42,9 +42,9 @@ const csvRow = (cells: (string | null)[]) => `${Papa.unparse([cells.map((cell) =
 const csv: Format = {
   mediaType: "text/csv",
   // Without the byte order mark, Excel reads UTF-8 as the system's code page.
-  opening: `\ufeff${csvRow(["url", "title", "tags", "note", "created", "kind", "processing", "file name", "tags are edited"])}`,
-  item: ({ url, title, tags, note, createdAt, kind, status, fileName, tagsAreEdited }) =>
-    csvRow([url, title, listTags(tags), note, createdAt, kind, status, fileName, tagsAreEdited ? "yes" : null]),
+  opening: `\ufeff${csvRow(["url", "title", "tags", "note", "created", "kind", "processing", "file name", "tags are edited", "own date"])}`,
+  item: ({ url, title, tags, note, createdAt, kind, status, fileName, tagsAreEdited, date }) =>
+    csvRow([url, title, listTags(tags), note, createdAt, kind, status, fileName, tagsAreEdited ? "yes" : null, date]),
   closing: "",
   breakingOff: csvRow([INCOMPLETE]),
 };
@@ -62,7 +62,7 @@ const html: Format = {
 <H1>Bookmarks</H1>
 <DL><p>
 `,
-  item({ url, fileName, title, tags, tagsAreEdited, note, createdAt }) {
+  item({ url, fileName, title, tags, tagsAreEdited, note, date, createdAt }) {
     // Browsers pass over an entry with no HREF, and over the DATA attributes, which keep what their own cannot.
     const attributes = Object.entries({
       HREF: url,
@@ -71,6 +71,7 @@ const html: Format = {
       "DATA-TAGS": listTags(tags) === tags.join(",") ? null : listTags(tags),
       "DATA-TAGS-ARE-EDITED": tagsAreEdited ? "true" : null,
       "DATA-SAVED": createdAt,
+      "DATA-OWN-DATE": date,
       "DATA-FILE": url ? null : (fileName ?? ""),
     }).flatMap(([name, value]) => (value === null ? [] : `${name}="${escapeHtml(value)}"`));
     const link = `    <DT><A ${attributes.join(" ")}>${escapeHtml(title ?? url ?? "")}</A>\n`;

@@ -1,9 +1,10 @@
 // From a file's rows to the links that will be added, and what the user must be told of the rest.
+
+import { type DateOrder, orderShownBy, parseDate, parseDay } from "../../../db/content/dates.js";
 import { tidyTags, tidyTitle } from "../../../db/content/labels.js";
 import type { Batch, Entry, Place, RowLabels } from "../../../db/content/schema/imports.js";
 import { cleanText } from "../../../db/text.js";
 import { parseLink } from "../../../trigger/extract/link.js";
-import { type DateOrder, orderShownBy, parseDate } from "../../contract/dates.js";
 import { linkKeyOf } from "../../contract/link-key.js";
 import { LABEL_LIMITS } from "../items/labels.js";
 import { Refusal } from "../refusal.js";
@@ -20,9 +21,11 @@ const placeOf = ({ row, file }: Row): Place => (file ? { row, file: cleanText(fi
 function orderOf(rows: Row[]): DateOrder {
   let ambiguous: Row | undefined;
   for (const row of rows) {
-    const shown = orderShownBy(row.date ?? "");
-    if (shown === "either") ambiguous ??= row;
-    else if (shown) return shown;
+    for (const date of [row.date, row.ownDate]) {
+      const shown = orderShownBy(date ?? "");
+      if (shown === "either") ambiguous ??= { ...row, date };
+      else if (shown) return shown;
+    }
   }
   if (!ambiguous) return "day-first";
   if (ambiguous.dateOrder) return ambiguous.dateOrder;
@@ -61,6 +64,13 @@ function dateOf({ date = "" }: Row, order: DateOrder, warn: (why: string) => voi
   return undefined;
 }
 
+function ownDateOf({ ownDate = "" }: Row, order: DateOrder, warn: (why: string) => void): string | undefined {
+  if (!ownDate.trim()) return undefined;
+  const day = parseDay(ownDate, order);
+  if (!day) warn(`The item's own date ${quoted(ownDate)} cannot be read, so it was left out. Write it as 2024-01-31.`);
+  return day;
+}
+
 /** The row's entry, or why it has none. */
 function checkRow(row: Row, order: DateOrder, warn: (why: string) => void): Entry | string {
   if (row.why) return row.why;
@@ -76,6 +86,7 @@ function checkRow(row: Row, order: DateOrder, warn: (why: string) => void): Entr
     place: placeOf(row),
     ...labelsOf(row, url, warn),
     savedAt: dateOf(row, order, warn),
+    date: ownDateOf(row, order, warn),
     isOwnExport: row.isOwnExport || undefined,
     tagsAreEdited: row.tagsAreEdited || undefined,
   };

@@ -6,7 +6,7 @@ import { hideUrlPasswords } from "../../../db/text.js";
 import { holdsNote, mergeLabels, NOTE_TOO_LONG, TOO_MANY_TAGS } from "../items/labels.js";
 import { quoted } from "./files/row.js";
 
-export type OwnLabels = Pick<Labels, "ownTitle" | "ownTags" | "note"> &
+export type OwnLabels = Pick<Labels, "ownTitle" | "ownTags" | "note" | "ownDate"> &
   Partial<Pick<Labels, "removedTags" | "tagsAreEdited" | "facts">>;
 
 /** Takes out a note that was merged into another, or that was all of it. */
@@ -19,6 +19,7 @@ function withoutParagraphs(note: string | null, part: string | null): string | n
 function withoutMisread(current: OwnLabels, { misread, tags }: Entry): OwnLabels {
   if (!misread) return current;
   return {
+    ...current,
     ownTitle: current.ownTitle === misread.title ? null : current.ownTitle,
     ownTags: without(current.ownTags, without(misread.tags, tags)),
     note: withoutParagraphs(current.note, misread.note),
@@ -39,10 +40,13 @@ export function mergeEntry<Current extends OwnLabels>(current: Current, entry: E
 
 /** `merged` is the item's labels once the entry has been merged. */
 export function describeMerge(entry: Entry, merged: OwnLabels): Remark {
-  const { url, place = { row: 0 }, repeats, title, note } = entry;
+  const { url, place = { row: 0 }, repeats, title, note, date } = entry;
   const inFile = repeats?.file && repeats.file !== place.file ? ` of ${quoted(repeats.file)}` : "";
   const what = repeats ? `is also in row ${repeats.row}${inFile}` : "was already saved";
-  const kept = title && title !== merged.ownTitle ? " The item keeps the title that it had." : "";
+  const differing = [title && title !== merged.ownTitle && "title", date && date !== merged.ownDate && "date"].filter(
+    Boolean,
+  );
+  const kept = differing.length > 0 ? ` The item keeps the ${differing.join(" and the ")} that it had.` : "";
   const noRoom = holdsNote(merged.note, note) ? "" : ` Its note is left out. ${NOTE_TOO_LONG}`;
   const leftOut = without(withoutAutomaticTags(merged, entry).tags, merged.ownTags).length;
   const full = leftOut > 0 ? ` ${TOO_MANY_TAGS} It has no room for ${leftOut} of this row's.` : "";

@@ -1,10 +1,10 @@
 import { subtle } from "node:crypto";
+import type { DateOrder } from "../../../db/content/dates.js";
 import { findLastEncoding } from "../../../db/content/imports/reads.js";
 import { stageImport } from "../../../db/content/imports/stage.js";
 import type { Scope } from "../../../db/ledger/reads/item.js";
 import { DEFAULT_OWNER } from "../../../db/ledger/schema/items.js";
 import { database } from "../../../trigger/index.js";
-import type { DateOrder } from "../../contract/dates.js";
 import { tidyFileName } from "../items/labels.js";
 import { checkRows } from "./check-rows.js";
 import { readFile } from "./files/read-file.js";

@@ -1,4 +1,4 @@
-// The title, tags and note that a user gives an item, whether typed or imported.
+// The title, tags, note and date that a user gives an item, whether typed or imported.
 import { ownerOf, readSpellings } from "../../../db/content/known-tags.js";
 import { changeContent, type Labels, shownTags, tidyTags, tidyTitle } from "../../../db/content/labels.js";
 import { isAmong, MAX_TAGS, without } from "../../../db/content/tags.js";
@@ -6,8 +6,8 @@ import { cleanText } from "../../../db/text.js";
 import { database } from "../../../trigger/index.js";
 import { Refusal } from "../refusal.js";
 
-export type OwnLabels = { title?: string | null; tags?: string[]; note?: string | null };
-type OwnColumns = Pick<Labels, "ownTitle" | "ownTags" | "note">;
+export type OwnLabels = { title?: string | null; tags?: string[]; note?: string | null; date?: string | null };
+type OwnColumns = Pick<Labels, "ownTitle" | "ownTags" | "note" | "ownDate">;
 export type TagChange = { addTags?: string[]; removeTags?: string[] };
 
 /** In characters, but for `tags`, which is how many. */
@@ -18,8 +18,8 @@ const MAX_FILE_NAME_LENGTH = 255;
 
 export const tidyFileName = (name: string): string | null => tidyTitle(name.slice(0, MAX_FILE_NAME_LENGTH));
 
-export function ownColumns({ title, tags = [], note }: OwnLabels): OwnColumns {
-  return { ownTitle: tidyTitle(title), ownTags: tidyTags(tags), note: note?.trim() || null };
+export function ownColumns({ title, tags = [], note, date }: OwnLabels): OwnColumns {
+  return { ownTitle: tidyTitle(title), ownTags: tidyTags(tags), note: note?.trim() || null, ownDate: date ?? null };
 }
 
 /** An item that went past the limit before merging kept to it loses nothing. */
@@ -43,11 +43,12 @@ function joinNotes(current: string | null, given: string | null): string | null 
 
 /** What a second save adds to the labels of the first, as far as there is room. It takes nothing away. */
 export function mergeLabels(current: OwnColumns, given: OwnLabels): OwnColumns {
-  const { ownTitle, ownTags, note } = ownColumns(given);
+  const { ownTitle, ownTags, note, ownDate } = ownColumns(given);
   return {
     ownTitle: current.ownTitle ?? ownTitle,
     ownTags: tidyTags([...current.ownTags, ...ownTags]).slice(0, roomForTags(current)),
     note: joinNotes(current.note, note),
+    ownDate: current.ownDate ?? ownDate,
   };
 }
 
@@ -71,7 +72,7 @@ function withExactTags(current: Labels, tags: string[]): Labels {
 
 /** An empty title gives way to the found one again. */
 export async function editLabels(itemId: string, given: OwnLabels & TagChange): Promise<boolean> {
-  const { ownTitle, ownTags: tags, note } = ownColumns(given);
+  const { ownTitle, ownTags: tags, note, ownDate } = ownColumns(given);
   const [addTags, removeTags] = [tidyTags(given.addTags ?? []), tidyTags(given.removeTags ?? [])];
   const spell = await readSpellings(database(), [...tags, ...addTags], ownerOf(itemId), itemId);
 
@@ -83,6 +84,7 @@ export async function editLabels(itemId: string, given: OwnLabels & TagChange): 
       ...{ ownTags, removedTags, tagsAreEdited },
       ...(given.title !== undefined && { ownTitle }),
       ...(given.note !== undefined && { note }),
+      ...(given.date !== undefined && { ownDate }),
     };
   });
 }

@@ -18,7 +18,7 @@ import { untrash } from "./trash.js";
 import { asOriginalOf, type Upload } from "./upload.js";
 
 export type Link = Extract<ParsedLink, { ok: true }>;
-export type SaveOptions = OwnLabels & Scope & { info?: Info; bulk?: boolean };
+export type SaveOptions = OwnLabels & Scope & { info?: Info; bulk?: boolean; leaveInTrash?: boolean };
 export type Saved = { id: string; isNew: boolean };
 
 type Source = { content: Omit<NewContent, "itemId" | "ownTags">; host?: string; file?: NewFile };
@@ -65,6 +65,7 @@ async function save(
 
   for (let tries = 1; ; tries++) {
     const [known] = (await findSources(database(), owner, [content.sourceKey])).values();
+    if (known?.isTrashed && options.leaveInTrash) return { id: known.itemId, isNew: false };
     if (known && (!known.isTrashed || (await untrash(known.itemId)))) {
       await addLabels(known.itemId, labels);
       await onKnown(known);
@@ -80,7 +81,7 @@ async function save(
 }
 
 async function addLabels(itemId: string, given: OwnLabels): Promise<void> {
-  if (!given.title && !given.tags?.length && !given.note) return;
+  if (!given.title && !given.tags?.length && !given.note && !given.date) return;
   await changeContent(database(), itemId, (current) => {
     const merged = mergeLabels(current, given);
     if (!holdsNote(merged.note, given.note)) throw new Refusal(400, "invalid_request", NOTE_TOO_LONG);

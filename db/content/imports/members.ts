@@ -12,7 +12,8 @@ export type MemberCounts = { items: Record<ItemStatus, number>; stillAdded: numb
 
 const PAGE_SIZE = 250;
 
-const LABELS_HASH = sql.raw("md5(row(own_title, own_tags, tags_are_edited, note)::text)");
+/** A missing date adds nothing, so the hashes that were stored before items had dates still hold. */
+const LABELS_HASH = sql.raw("md5(concat(row(own_title, own_tags, tags_are_edited, note), to_json(own_date)))");
 
 /**
  * The item is unprocessed, and only imports have had a hand in it. Whatever a user does to an item, such as saving

@@ -18,6 +18,8 @@ export type Entry = RowLabels & {
   place?: Place;
   /** In milliseconds. */
   savedAt?: number;
+  /** The item's own date. */
+  date?: string;
   /** Its tags are the automatic ones too. */
   isOwnExport?: true;
   tagsAreEdited?: true;

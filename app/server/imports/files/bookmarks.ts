@@ -119,6 +119,7 @@ class BookmarkReader implements Partial<Handler> {
       isOwnExport: "data-saved" in attributes,
       tagsAreEdited: attributes["data-tags-are-edited"] === "true",
       date: attributes["data-saved"] ?? attributes.add_date ?? attributes.time_added,
+      ownDate: attributes["data-own-date"],
       tags: [...splitTags(exactTags ?? tags, ","), ...this.#folders, HEADINGS.get(heading) ?? heading],
     };
     if (attributes.toread === "1") link.tags.push("unread");

@@ -128,6 +128,7 @@ export function rowOf(row: number, values: unknown[], columns: Columns): Row {
     tags: tagsOf(cells, columns),
     note: noteOf(cells, columns.program),
     date: cells.first("date"),
+    ownDate: cells.first("ownDate"),
     dateOrder: columns.program.dateOrder,
     isOwnExport: columns.program.isIntake,
     tagsAreEdited: cells.isSet("tagsAreEdited"),

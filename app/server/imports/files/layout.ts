@@ -1,6 +1,7 @@
 // Finds a CSV's separator, header and columns from its opening rows.
+
+import { isDate } from "../../../../db/content/dates.js";
 import { parseLink } from "../../../../trigger/extract/link.js";
-import { isDate } from "../../../contract/dates.js";
 import { isBlank, type Layout, parseRecords } from "./csv.js";
 import { columnsNamed } from "./fields.js";
 import { PIECE_LENGTH } from "./row.js";

@@ -1,6 +1,6 @@
 // What programs call the parts of a saved link, in a CSV's header or as JSON keys. Names are in lower case, with
 // nothing but letters and digits, and are separated by spaces.
-import type { DateOrder } from "../../../contract/dates.js";
+import type { DateOrder } from "../../../../db/content/dates.js";
 
 /** Names that mean the same anywhere. Of several for the link, the title or the date, the earliest here counts. */
 export const NAMES = {
@@ -10,6 +10,7 @@ export const NAMES = {
     "createdat created timeadded timestamp dateadded adddate addedat added addeddate addedon savedat saved savedon " +
     "saveddate datesaved datecreated createddate createdon creationdate creationtime createdtime bookmarkedon " +
     "erstellt erstelltam gespeichertam hinzugefugtam datedecreation datedajout fechadecreacion date time datum fecha",
+  ownDate: "owndate itemdate documentdate",
   tags: "tags tag labels keywords documenttags schlagworter etiquettes etiquetas",
   folder: "folder folders collection collections list lists category categories ordner kategorie dossier carpeta",
   state: "status state",

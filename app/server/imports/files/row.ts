@@ -1,6 +1,6 @@
+import type { DateOrder } from "../../../../db/content/dates.js";
 import type { Remark } from "../../../../db/content/schema/imports.js";
 import { cleanText } from "../../../../db/text.js";
-import type { DateOrder } from "../../../contract/dates.js";
 import { Refusal } from "../../refusal.js";
 
 export type ImportFile = { name: string; bytes: Buffer };
@@ -15,7 +15,9 @@ export type Row = {
   title?: string;
   tags?: string[];
   note?: string;
+  /** When it was saved. */
   date?: string;
+  ownDate?: string;
   /** How its program writes dates. */
   dateOrder?: DateOrder;
   /** Its tags are the automatic ones too. */

@@ -1,4 +1,4 @@
-// Saved dates as exports and spreadsheets write them. A time with no zone is taken as UTC. A day with no time is
+// Dates as people, exports and spreadsheets write them. A time with no zone is taken as UTC. A day with no time is
 // taken as its noon, which falls on that day in nearly every zone.
 
 export const DATE_ORDERS = ["day-first", "month-first"] as const;
@@ -12,7 +12,7 @@ const LANGUAGES = "cs da el fi nb pl ro ru sv tr uk nl pt it es fr de en-GB en".
 const YEAR_FIRST = /^(\d{4})[-/.年년] ?(\d\d?)[-/.月월] ?(\d\d?)[.日일]?(?:[T,\s]+(.+))?$/i;
 const YEAR_LAST = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?:[,\s]+(.+))?$/;
 const DAY_AND_NAME =
-  /^(?:[\p{L}.]+,? )?(\d\d?)(?:st|nd|rd|th|er|\.| de)?[- ](\p{L}+)\.?(?: de)?[-, ]+(\d{4}|\d\d)(?: [гр]\.)?(?:[,\s]+(?:at |um |à )?(.+))?$/iu;
+  /^(?:[\p{L}.]+,? )?(\d\d?)(?:st|nd|rd|th|er|\.| de)?(?: of)?[- ](\p{L}+)\.?(?: de)?[-, ]+(\d{4}|\d\d)(?: [гр]\.)?(?:[,\s]+(?:at |um |à )?(.+))?$/iu;
 const NAME_AND_DAY = /^(?:[a-z]+,? )?([a-z]+)\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})(?:[,\s]+(?:at )?(.+))?$/i;
 const TIME =
   /^(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?\s*(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?(?: \(.*\))?$/i;
@@ -66,26 +66,81 @@ function fromNumber(number: number): number {
   return Math.round(number / (perMs ?? Number.NaN));
 }
 
-/** Milliseconds since 1970, or NaN. */
-export function parseDate(given: string, order: DateOrder): number {
-  if (given.length > 100) return Number.NaN;
-  const text = given.trim().replace(/\s+/g, " ");
-  const grouped = /^(\d{1,3}(?:([,. '’])\d{3})(?:\2\d{3}){1,3})(?:[.,]\d+)?$/.exec(text);
-  if (grouped) return fromNumber(Number(grouped[1]?.replace(/\D/g, "")));
-  if (/^\d+([.,]\d+)?$/.test(text)) return fromNumber(Number(text.replace(",", ".")));
+type Parts = [year?: string, month?: string | number, day?: string, time?: string];
 
+function partsOf(text: string, order: DateOrder): Parts {
   let parts = YEAR_FIRST.exec(text);
-  if (parts) return fromParts(parts[1], parts[2], parts[3], parts[4]);
+  if (parts) return [parts[1], parts[2], parts[3], parts[4]];
   parts = YEAR_LAST.exec(text);
   if (parts) {
     const [, first, separator, second, year, time] = parts;
-    const isDayFirst = separator === "." || order === "day-first";
-    return isDayFirst ? fromParts(year, second, first, time) : fromParts(year, first, second, time);
+    return separator === "." || order === "day-first" ? [year, second, first, time] : [year, first, second, time];
   }
   parts = DAY_AND_NAME.exec(text);
-  if (parts) return fromParts(parts[3], monthNamed(parts[2]), parts[1], parts[4]);
+  if (parts) return [parts[3], monthNamed(parts[2]), parts[1], parts[4]];
   parts = NAME_AND_DAY.exec(text);
-  return parts ? fromParts(parts[3], monthNamed(parts[1]), parts[2], parts[4]) : Number.NaN;
+  return parts ? [parts[3], monthNamed(parts[1]), parts[2], parts[4]] : [];
+}
+
+const tidy = (given: string) => (given.length > 100 ? "" : given.trim().replace(/\s+/g, " "));
+
+/** Milliseconds since 1970, or NaN. */
+export function parseDate(given: string, order: DateOrder): number {
+  const text = tidy(given);
+  const grouped = /^(\d{1,3}(?:([,. '’])\d{3})(?:\2\d{3}){1,3})(?:[.,]\d+)?$/.exec(text);
+  if (grouped) return fromNumber(Number(grouped[1]?.replace(/\D/g, "")));
+  if (/^\d+([.,]\d+)?$/.test(text)) return fromNumber(Number(text.replace(",", ".")));
+  return fromParts(...partsOf(text, order));
+}
+
+/** The day as it is written, whatever time and zone follow it, in the form 2024-01-31. */
+export function parseDay(given: string, order: DateOrder): string | undefined {
+  const time = parseDate(given, order);
+  if (Number.isNaN(time)) return undefined;
+  const [year, month, day] = partsOf(tidy(given), order);
+  const date = new Date(year ? fromParts(year, month, day) : time);
+  // A letter of '65 is more likely from the past than from 2065, but that would be a guess.
+  if (year?.length === 2 && date.getUTCFullYear() > new Date().getUTCFullYear() + 10) return undefined;
+  return /^[1-9]\d{3}-\d\d-\d\d/.exec(date.toISOString())?.[0];
+}
+
+/** A day that somebody typed. No other dates are there to show its order, and no number stands for one. */
+export function typedDay(typed: string): { day: string } | { why: string } {
+  const text = tidy(typed);
+  const [dayFirst, monthFirst] = DATE_ORDERS.map((order) => parseDay(text, order));
+  if (dayFirst && monthFirst && dayFirst !== monthFirst)
+    return { why: `"${text}" could begin with the day or the month. Write ${dayFirst} or ${monthFirst}.` };
+  const day = dayFirst ?? monthFirst;
+  if (day && !/^(?!\d{8}$)\d+([.,]\d+)?$/.test(text)) return { day };
+  return { why: `"${typed.slice(0, 100)}" is not a day of the calendar. Write one such as 2024-01-31.` };
+}
+
+/** Its first and last day. One of them is missing if it is open at that end. */
+export type Period = { from?: string; to?: string };
+
+function spanOf(text: string): Period | undefined {
+  if (/^[1-9]\d{3}$/.test(text)) return { from: `${text}-01-01`, to: `${text}-12-31` };
+  const { year, month = "" } =
+    (
+      /^(?<year>[1-9]\d{3})[-/.](?<month>\d\d?)$/.exec(text) ??
+      /^(?<month>\d\d?|\p{L}+)[-/. ]+(?<year>[1-9]\d{3})$/u.exec(text)
+    )?.groups ?? {};
+  const number = Number(month) || (year && monthNamed(month));
+  if (number && number <= 12) {
+    const dayOf = (months: number, day: number) =>
+      new Date(Date.UTC(Number(year), months, day)).toISOString().slice(0, 10);
+    return { from: dayOf(number - 1, 1), to: dayOf(number, 0) };
+  }
+  const typed = typedDay(text);
+  return "day" in typed ? { from: typed.day, to: typed.day } : undefined;
+}
+
+/** A year, a month or a day, or two with `..` between them, of which one may be left out. */
+export function parsePeriod(typed: string): Period | undefined {
+  const [first = "", last = first, ...more] = typed.split("..").map(tidy);
+  const [start, end] = [first, last].map((text): Period | undefined => (text ? spanOf(text) : {}));
+  if (!start || !end || more.length > 0 || !(first || last)) return undefined;
+  return start.from && end.to && start.from > end.to ? undefined : { from: start.from, to: end.to };
 }
 
 /** Whether a stored time stands for a day. It is noon in UTC, or midnight, as spreadsheets write a day. */
