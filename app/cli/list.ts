@@ -4,8 +4,8 @@ import { Client, type Globals } from "./client.js";
 import { type Line, print, report, styled, warn } from "./terminal.js";
 import { itemLine } from "./wording.js";
 
-type Filter = Partial<Record<"status" | "reason" | "kind" | "tag" | "host", string>>;
-type Options = Globals & Filter & { limit: number; all?: boolean; ids?: boolean; trash?: boolean };
+type Filter = Partial<Record<"status" | "reason" | "kind" | "tag" | "host" | "date", string>>;
+type Options = Globals & Filter & { sort?: string; limit: number; all?: boolean; ids?: boolean; trash?: boolean };
 
 /** The most that the API gives at once. */
 const PAGE = 200;
@@ -18,8 +18,8 @@ function linesOf(item: CardView): Line[] {
 /** Lists the newest items or, given `q`, the best matches. */
 export async function list(q: string | undefined, options: Options): Promise<void> {
   const client = new Client(options);
-  const { status, reason, kind, tag, host, json } = options;
-  const filter = { q, status, reason, kind, tag, host, trash: options.trash ? "true" : undefined };
+  const { status, reason, kind, tag, host, date, sort, json } = options;
+  const filter = { q, status, reason, kind, tag, host, date, trash: options.trash ? "true" : undefined };
   const wanted = options.all ? Number.POSITIVE_INFINITY : options.limit;
   const collected: CardView[] = [];
   let count = 0;
@@ -27,7 +27,12 @@ export async function list(q: string | undefined, options: Options): Promise<voi
   let nearQuery: string | null = null;
 
   do {
-    const page = await client.get<Page>("/api/items", { ...filter, cursor, limit: Math.min(PAGE, wanted - count) });
+    const page = await client.get<Page>("/api/items", {
+      ...filter,
+      sort,
+      cursor,
+      limit: Math.min(PAGE, wanted - count),
+    });
     // Bare ids are piped into commands that change or delete their items, which must not act on a guess.
     if (page.nearQuery && options.ids && !json) return warn(`No item matches. Did you mean: ${page.nearQuery}`);
     if (page.nearQuery && !nearQuery && !json) warn(`No exact matches. Showing near matches for: ${page.nearQuery}`);

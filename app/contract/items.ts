@@ -123,6 +123,10 @@ export const itemSchema = cardSchema
   })
   .meta({ id: "Item" });
 
+export const SORTS = ["date", "date-ascending"] as const;
+
+export type Sort = (typeof SORTS)[number];
+
 /** Of one query in one item. */
 export const MAX_MATCHES = 1000;
 

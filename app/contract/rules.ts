@@ -1,6 +1,6 @@
 // The pure rules of lower layers that the browser applies too. Nothing here may import Node or the database.
 
-export { type DateOrder, isDayOnly } from "../../db/content/dates.js";
+export { type DateOrder, isDayOnly, PERIOD_EXPECTED, parsePeriod } from "../../db/content/dates.js";
 export { ARCHIVED, isAmong, STARRED, tagKey, without } from "../../db/content/tags.js";
 export { hideUrlPasswords } from "../../db/text.js";
 export { asksForPassword } from "../../trigger/extract/files/pdf-lock.js";

@@ -135,6 +135,9 @@ function spanOf(text: string): Period | undefined {
   return "day" in typed ? { from: typed.day, to: typed.day } : undefined;
 }
 
+export const PERIOD_EXPECTED =
+  "Give a year, a month or a day, or a range such as 2023-11..2024-01-31, the earlier first.";
+
 /** A year, a month or a day, or two with `..` between them, of which one may be left out. */
 export function parsePeriod(typed: string): Period | undefined {
   const [first = "", last = first, ...more] = typed.split("..").map(tidy);

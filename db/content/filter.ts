@@ -1,9 +1,10 @@
-import { and, eq, inArray, not, or, type SQL, sql } from "drizzle-orm";
+import { and, eq, gte, inArray, lte, not, or, type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connection/connect.js";
 import { inScope, type Scope } from "../ledger/reads/item.js";
 import { type Selection, selectFailures } from "../ledger/reads/selection.js";
 import { type ItemStatus, items } from "../ledger/schema/items.js";
 import { isOutstandingFailure } from "../ledger/schema/steps.js";
+import type { Period } from "./dates.js";
 import type { Kind } from "./facts.js";
 import { isMemberOf } from "./imports/members.js";
 import { contents } from "./schema/contents.js";
@@ -18,6 +19,7 @@ export type Filter = Scope & {
   host?: string;
   kind?: Kind;
   tag?: string;
+  date?: Period;
   starred?: boolean;
   archived?: boolean;
   trash?: boolean;
@@ -39,7 +41,7 @@ const inState = (tag: string, wanted: boolean | undefined) =>
 
 /** The filter as a condition on a query of `items` joined with `contents`. */
 export function matching(db: Queryable, filter: Filter): SQL | undefined {
-  const { ids, status, reason, host, kind, tag, starred, archived, trash, import: importId, failures } = filter;
+  const { ids, status, reason, host, kind, tag, date, starred, archived, trash, import: importId, failures } = filter;
   return and(
     inScope(filter),
     ids && inArray(items.id, ids),
@@ -52,6 +54,8 @@ export function matching(db: Queryable, filter: Filter): SQL | undefined {
     host ? or(eq(items.host, host), reason ? failedAt(host) : undefined) : undefined,
     kind && eq(contents.kind, kind),
     tag ? hasTag(tag) : undefined,
+    date?.from ? gte(contents.ownDate, date.from) : undefined,
+    date?.to ? lte(contents.ownDate, date.to) : undefined,
     inState(STARRED, starred),
     inState(ARCHIVED, archived),
   );

@@ -13,6 +13,8 @@ const withFilters = (command: Command) =>
     .option("--kind <kind>", "article, product, book, video, webpage, image or document", word)
     .option("--tag <tag>", "one of its tags", word)
     .option("--host <host>", "its link's host", word)
+    .option("--date <period>", "its own date, such as 2024, 2024-03 or 2023-11..2024-01-31", word)
+    .option("--sort <order>", "by its own date: date for the latest first, or date-ascending", word)
     .addOption(ownerOption())
     .option("--trash", "look in the trash")
     .option("-n, --limit <count>", "how many to show", wholeNumber, 20)

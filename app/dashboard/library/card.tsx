@@ -59,7 +59,7 @@ export const Card = memo(function Card({ card, q }: Props & { q: string | null |
               <RetryButton id={card.id} look="small" isIconOnly={!!failure.remedy} />
             </span>
           ) : (
-            <Ago time={card.createdAt} />
+            <Ago time={card.date ?? card.createdAt} />
           )}
         </footer>
       </div>

@@ -7,6 +7,7 @@ import { Choices } from "../parts/choices.js";
 import { TagsDialog } from "../tags/tags-dialog.js";
 import { KIND_NAMES } from "../words/naming.js";
 import { describeReason } from "../words/reasons.js";
+import { DateFilter } from "./date-filter.js";
 
 const VIEWS = [
   { name: "starred", icon: Star, label: "Show what is starred" },
@@ -20,11 +21,11 @@ function narrow(change: Params): void {
 }
 
 export function Filters({ filter, hasArchived }: { filter: Params; hasArchived: boolean }) {
-  const { status, kind, tag, reason, host, trash, failures, import: importId } = filter;
+  const { status, kind, tag, date, reason, host, trash, failures, import: importId } = filter;
   const [showsTags, setShowsTags] = useState(false);
   const stats = useLastStats();
   // The counts are of the whole library, and would mislead beside a part of it.
-  const counts = Object.values({ ...filter, status: null }).some(Boolean) ? undefined : stats;
+  const counts = Object.values({ ...filter, status: null, sort: null }).some(Boolean) ? undefined : stats;
 
   return (
     <div className="filters">
@@ -52,6 +53,7 @@ export function Filters({ filter, hasArchived }: { filter: Params; hasArchived: 
           <Button icon={Hash} look="all-tags" onPress={() => setShowsTags(true)}>
             Tags
           </Button>
+          <DateFilter filter={filter} onChange={narrow} />
           {VIEWS.map(({ name, icon, label }) => (
             <Button
               key={name}
@@ -65,6 +67,7 @@ export function Filters({ filter, hasArchived }: { filter: Params; hasArchived: 
         </>
       )}
       {tag && <Applied name={tag} onRemove={() => narrow({ tag: null })} />}
+      {date && <Applied name={`Dated ${date}`} onRemove={() => narrow({ date: null })} />}
       {trash && <Applied name="Trash" onRemove={() => narrow({ trash: null })} />}
       {reason && <Applied name={describeReason(reason).headline} onRemove={() => narrow({ reason: null })} />}
       {host && <Applied name={host} onRemove={() => narrow({ host: null })} />}

@@ -35,7 +35,7 @@ const EMPTY_VIEWS = new Map([
 
 /** Browsing leaves the archive out. A search, a tag and the work in progress do not, so their counts hold. */
 function withoutArchive(filter: Params): Params {
-  const { kind: _kind, status, ...narrowing } = filter;
+  const { kind: _kind, sort: _sort, status, ...narrowing } = filter;
   const isBrowsing = (!status || status === "completed") && !Object.values(narrowing).some(Boolean);
   return isBrowsing ? { ...filter, archived: "false" } : filter;
 }
@@ -48,8 +48,36 @@ function useHasArchived(enabled: boolean): boolean {
 export function LibraryPage() {
   useTitle("Library");
   const { savesContent } = useServer();
-  const { q, status, kind, tag, starred, archived, reason, host, trash, failures, import: importId } = useParams();
-  const filter = { q, status, kind, tag, starred, archived, reason, host, trash, failures, import: importId };
+  const {
+    q,
+    status,
+    kind,
+    tag,
+    date,
+    sort,
+    starred,
+    archived,
+    reason,
+    host,
+    trash,
+    failures,
+    import: importId,
+  } = useParams();
+  const filter = {
+    q,
+    status,
+    kind,
+    tag,
+    date,
+    sort,
+    starred,
+    archived,
+    reason,
+    host,
+    trash,
+    failures,
+    import: importId,
+  };
   // An application's own items have no text to search.
   const listed = savesContent ? withoutArchive(filter) : { ...filter, q: undefined, ids: q?.trim() };
   const { query, ...grid } = useListing(listed);
@@ -59,7 +87,7 @@ export function LibraryPage() {
   const add = useMaySave() ? () => setAdding(true) : undefined;
   useShortcuts({ n: add });
   const nearQuery = query.data?.[0]?.nearQuery;
-  const emptyView = EMPTY_VIEWS.get(withParams("", filter));
+  const emptyView = EMPTY_VIEWS.get(withParams("", { ...filter, sort: null }));
 
   return (
     <>

@@ -1,6 +1,6 @@
 // An item's labels as requests give them. People type these, so each limit is refused in a sentence.
 import { z } from "zod";
-import { parsePeriod, typedDay } from "../../../db/content/dates.js";
+import { PERIOD_EXPECTED, parsePeriod, typedDay } from "../../../db/content/dates.js";
 import { LABEL_LIMITS, TOO_MANY_TAGS } from "../items/labels.js";
 import { text } from "./routing.js";
 
@@ -20,8 +20,7 @@ const dateSchema = text().transform((typed, context) => {
 
 export const periodSchema = text().transform((typed, context) => {
   const period = parsePeriod(typed);
-  if (!period)
-    context.addIssue("Give a year, a month or a day, or a range such as 2023-11..2024-01-31, the earlier first.");
+  if (!period) context.addIssue(PERIOD_EXPECTED);
   return period ?? z.NEVER;
 });
 

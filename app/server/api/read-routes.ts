@@ -3,12 +3,13 @@ import { z } from "zod";
 import { KINDS } from "../../../db/content/facts.js";
 import { ITEM_STATUSES } from "../../../db/ledger/schema/items.js";
 import { CHILD_GROUPS, countChildren, eventSchema, getItem, listChildren, listEvents } from "../../../trigger/index.js";
-import { cardSchema, itemSchema, stepSchema } from "../../contract/items.js";
+import { cardSchema, itemSchema, SORTS, stepSchema } from "../../contract/items.js";
 import { listItems } from "../items/read.js";
 import { stepView } from "../items/views.js";
 import { Refusal } from "../refusal.js";
 import { BY_OWNER } from "./access.js";
 import { existingItem } from "./existing-item.js";
+import { periodSchema } from "./labels.js";
 import {
   createRoutes,
   INVALID,
@@ -41,6 +42,12 @@ const listRoute = createRoute({
       reason: optional(text()),
       kind: optional(z.enum(KINDS)),
       tag: optional(text()).describe("In any letter case."),
+      date: optional(periodSchema).describe(
+        "Their own date: `2024`, `2024-03`, `2024-03-05`, or a range such as `2023-11..2024`, which may be open at one end.",
+      ),
+      sort: optional(z.enum(SORTS)).describe(
+        "By their own date, the latest or the earliest first, and then those with none. `date` alone lists the latest first.",
+      ),
       starred: optional(z.stringbool()).describe("Whether the user has given the item the tag `favorite`."),
       archived: optional(z.stringbool()).describe("Whether the user has given the item the tag `archive`."),
       host: optional(text().toLowerCase()),

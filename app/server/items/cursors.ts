@@ -7,6 +7,7 @@ const time = z.int().min(-62_135_596_800_000).max(253_402_300_799_999);
 const slice = [z.enum(SOURCES), z.int().min(MIN_SLICE).max(MAX_SLICE), z.int32().nonnegative()] as const;
 
 export const AGE = z.tuple([time, z.int()]);
+export const DATED_PLACE = z.tuple([z.int32(), time, z.int()]);
 export const PLACE = z.union([z.tuple(slice), z.tuple([...slice, z.int32(), time, z.int()])]).transform(
   ([source, size, given, ...after]): Place => ({
     source,

@@ -1,6 +1,6 @@
 import { readCards, readWholeCard } from "../../../db/content/cards.js";
 import type { Filter } from "../../../db/content/filter.js";
-import { findNewest } from "../../../db/content/find.js";
+import { findByDate, findNewest } from "../../../db/content/find.js";
 import { readLaterPassages, readOpenings } from "../../../db/content/passages.js";
 import { activitiesOf, readActivities } from "../../../db/content/reports/activity.js";
 import { findMatches, type Search } from "../../../db/content/search.js";
@@ -10,8 +10,8 @@ import { planSearch } from "../../../db/content/search-plan.js";
 import { parseQuery, respell } from "../../../db/content/search-query.js";
 import { snippetOf } from "../../../db/content/snippet.js";
 import { database, inSnapshot, type Transaction } from "../../../trigger/index.js";
-import type { CardView, ItemView } from "../../contract/items.js";
-import { AGE, cursorOf, numbersOf, PLACE, readCursor } from "./cursors.js";
+import type { CardView, ItemView, Sort } from "../../contract/items.js";
+import { AGE, cursorOf, DATED_PLACE, numbersOf, PLACE, readCursor } from "./cursors.js";
 import { turnsOf } from "./search-turns.js";
 import { cardView, stepView } from "./views.js";
 
@@ -37,20 +37,25 @@ export async function readItem(id: string): Promise<ItemView | undefined> {
   };
 }
 
-export type Listing = Filter & { q?: string; limit: number; cursor?: string };
+export type Listing = Filter & { q?: string; sort?: Sort; limit: number; cursor?: string };
 /** With a `nearQuery`, nothing matched the query, and these items match that one. */
 export type Page = { items: CardView[]; nextCursor: string | null; nearQuery: string | null };
 
 /** A page of cards: by rank if the query has words, or else the newest first. `signal` abandons a search. */
-export async function listItems({ q = "", limit, cursor, ...filter }: Listing, signal?: AbortSignal): Promise<Page> {
+export async function listItems(
+  { q = "", sort, limit, cursor, ...filter }: Listing,
+  signal?: AbortSignal,
+): Promise<Page> {
   const { words, unwanted, operators } = parseQuery(q);
   const scope = scopeOf(database(), filter, operators);
   if (words.length > 0 || unwanted.length > 0) return searchItems(q, { scope, inTurn: turnsOf(signal) }, limit, cursor);
   if (q.trim() && operators.length === 0) return { items: [], nextCursor: null, nearQuery: null };
 
-  const { place } = readCursor(AGE, cursor);
+  const byDate = (sort || filter.date) && { owner: filter.owner, isAscending: sort === "date-ascending" };
   return inSnapshot(async (snapshot) => {
-    const { ids, next } = await findNewest(snapshot, scope, limit, place);
+    const { ids, next } = byDate
+      ? await findByDate(snapshot, byDate, scope, limit, readCursor(DATED_PLACE, cursor).place)
+      : await findNewest(snapshot, scope, limit, readCursor(AGE, cursor).place);
     return { items: await readCardViews(snapshot, ids), nextCursor: cursorOf(next), nearQuery: null };
   });
 }

@@ -59,6 +59,8 @@ const valuesOf = (name) =>
     reason: ["source_not_found"],
     kind: ["document"],
     host: ["127.0.0.1"],
+    date: ["2024"],
+    sort: ["date"],
     trash: ["true"],
     starred: ["true", "false"],
     archived: ["true", "false"],

@@ -11,6 +11,7 @@ const CARD = {
   title: null,
   tags: [],
   note: null,
+  date: null,
   status: "completed",
   failure: null,
 };
@@ -38,6 +39,7 @@ const cards = fc.array(
     title: text.map(tidyTitle),
     tags: fc.array(text, { maxLength: 3 }).map(tidyTags),
     note: text.map((note) => note.trim() || null),
+    date: fc.constantFrom(null, "1923-11-30", "2024-03-05", "2091-01-01"),
     createdAt: fc.integer({ min: 1, max: Date.now() }).map((time) => new Date(time).toISOString()),
   }),
   { minLength: 1, maxLength: 4 },
@@ -46,7 +48,11 @@ const cards = fc.array(
 test.each(Object.keys(FORMATS))("%s reads back unchanged", (format) =>
   fc.assert(
     fc.asyncProperty(cards, async (some) => {
-      const links = some.map(({ createdAt, ...labels }) => ({ ...labels, date: createdAt }));
+      const links = some.map(({ createdAt, date, ...labels }) => ({
+        ...labels,
+        date: createdAt,
+        ownDate: date ?? undefined,
+      }));
       expect(await readFile(exported(format, some))).toEqual({ links, rejected: [], warnings: [] });
     }),
     { numRuns: 400 },

@@ -7,8 +7,8 @@ export async function readFile(content, name = "", { dates, encoding } = {}) {
   return {
     links: batches
       .flatMap(({ entries }) => entries)
-      .map(({ url, title, tags, note, savedAt }) => ({
-        ...{ url, title, tags, note },
+      .map(({ url, title, tags, note, savedAt, date: ownDate }) => ({
+        ...{ url, title, tags, note, ownDate },
         date: savedAt ? new Date(savedAt).toISOString() : null,
       })),
     rejected: batches.flatMap(({ rejected }) => rejected),
