@@ -25,6 +25,11 @@ const LONGEST_RESTART_DELAY_MS = 10_000;
 const HEALTHY_AFTER_MS = 10_000;
 /** A statement cannot be interrupted. Killing the process loses no commit, and only slows the next start. */
 const STOP_TIMEOUT_MS = 5_000;
+/**
+ * V8 optimizes a WASM function once it has run this many bytes of it. By default that is 2 to 13 million, which the start
+ * alone exceeds in Postgres's largest functions, and compiling those takes longer than all the rest of it.
+ */
+const OPTIMIZE_WHEN_HOT = "--wasm-tiering-budget=300000000";
 
 /**
  * Starts PGlite in a process of its own, and starts it again whenever it dies. Without `dataDir` it lives in memory,
@@ -117,7 +122,7 @@ function launch(socketDir: string, dataDir: string | undefined, onProblem: (mess
   const child = fork(entry, dataDir ? [socketDir, dataDir] : [socketDir], {
     // The stack must outlast Postgres's max_stack_depth, or deeply nested input is a crash and not an error.
     // A database in memory serves tests, which end before optimizing its WASM would pay off.
-    execArgv: ["--stack-size=6000", "--expose-gc", ...(dataDir ? [] : ["--liftoff-only"])],
+    execArgv: ["--stack-size=6000", "--expose-gc", dataDir ? OPTIMIZE_WHEN_HOT : "--liftoff-only"],
     // Otherwise glibc keeps what the WASM compiler and initdb have freed.
     env: { MALLOC_MMAP_THRESHOLD_: "131072", ...process.env },
     // The last is the line to its watchdog, whose closing tells it that this process is gone.
