@@ -132,6 +132,15 @@ test("a project is built as Trigger.dev builds it: plugins, files, server-only, 
   ]);
 });
 
+test("a config may use more of the SDK than defineConfig", async () => {
+  const probe = await startProject({
+    "trigger.config.ts": `import { defineConfig, timeout } from "@trigger.dev/sdk";
+      export default defineConfig({ dirs: ["trigger"], maxDuration: timeout.None });`,
+    "trigger/a.ts": taskFile("a"),
+  });
+  expect(taskIds(probe)).toEqual(["a"]);
+});
+
 const badCron = `import { schedules } from "@trigger.dev/sdk";
 schedules.task({ id: "nightly", cron: "at night", run: async () => {} });`;
 

@@ -25,29 +25,29 @@ function isNative(folder: string): boolean {
 }
 
 type ExternalsOptions = {
-  /** The bundle's folder. */
-  folder: string;
+  /** Receives the folder of each package that stays out, by its name. */
+  found: Map<string, string>;
   named: string[];
   detectsNative: boolean;
 };
 
-/**
- * A package with native code cannot be bundled. It is linked into the bundle's folder, as is each `named` one, because
- * its importer may see a node_modules that the project does not.
- */
-export function externalPackages({ folder, named, detectsNative }: ExternalsOptions): Plugin {
-  const linked = new Set<string>();
+/** Links packages into the bundle's folder, because their importer may see a node_modules that the project does not. */
+export function linkPackages(folder: string, packages: Map<string, string>): void {
+  for (const [name, target] of packages) {
+    const link = join(folder, "node_modules", name);
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(target, link);
+  }
+}
+
+/** Leaves out the `named` packages, and those with native code, which cannot be bundled. */
+export function externalPackages({ found, named, detectsNative }: ExternalsOptions): Plugin {
   const verdicts = new Map<string, boolean>();
 
   function isExternal(name: string, from: string): boolean {
     const target = findPackage(name, from);
     if (!target || !(named.includes(name) || (detectsNative && isNative(target)))) return false;
-    if (!linked.has(name)) {
-      linked.add(name);
-      const link = join(folder, "node_modules", name);
-      mkdirSync(dirname(link), { recursive: true });
-      symlinkSync(target, link);
-    }
+    if (!found.has(name)) found.set(name, target);
     return true;
   }
 

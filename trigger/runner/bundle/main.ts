@@ -1,17 +1,18 @@
 // Bundles a project into the entry of its workers: `node main.js <config file> <folder>`.
 // It is a process of its own so that the config sees the workers' environment, and esbuild's memory is given back.
 import { existsSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { readFile, writeFile } from "node:fs/promises";
+import { dirname, join, relative, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { inspect } from "node:util";
 import type { BuildManifest, TriggerConfig } from "@trigger.dev/core/v3";
 import type { ResolvedConfig } from "@trigger.dev/core/v3/build";
-import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
+import { type BuildOptions, build, type Plugin } from "esbuild";
 import type { ConfigModule } from "../worker/project.js";
 import { type BuildReport, REPORT_FILE } from "./bundle.js";
 import { Extensions } from "./extensions.js";
-import { externalPackages } from "./externals.js";
+import { externalPackages, linkPackages } from "./externals.js";
+import { type Build, buildUnlessKept } from "./last-build.js";
 import { findTaskFiles } from "./task-files.js";
 
 const [configFile = "", folder = ""] = process.argv.slice(2);
@@ -79,6 +80,15 @@ globalThis.__dirname ??= import.meta.dirname;`,
   },
 } satisfies BuildOptions;
 
+/** Most configs take only `defineConfig` from the SDK, whose other 500 modules would take half a second to load. */
+async function narrowSdkImport(file: string): Promise<void> {
+  const sdk = import.meta.resolve("@trigger.dev/sdk");
+  const own = new URL("config.js", sdk);
+  const importFrom = (url: unknown) => `import { defineConfig } from ${JSON.stringify(url)};`;
+  const code = await readFile(file, "utf8");
+  if (existsSync(own)) await writeFile(file, code.split(importFrom(sdk)).join(importFrom(own)));
+}
+
 /** Returns the config, and the packages that it imports. */
 async function readConfig(): Promise<{ config: TriggerConfig; packages: string[] }> {
   const { metafile } = await build({
@@ -87,7 +97,9 @@ async function readConfig(): Promise<{ config: TriggerConfig; packages: string[]
     packages: "external",
     plugins: [sdkInPlace, serverOnly],
   });
-  const module: ConfigModule = await import(pathToFileURL(join(folder, "config.mjs")).href).catch((error) => {
+  const file = join(folder, "config.mjs");
+  await narrowSdkImport(file);
+  const module: ConfigModule = await import(pathToFileURL(file).href).catch((error) => {
     throw new Error(`The config threw while loading: ${inspect(error)}`);
   });
   const config = module.default ?? module.config;
@@ -134,29 +146,28 @@ function describeBuild(config: ResolvedConfig, files: string[]): BuildManifest {
   };
 }
 
-/** The project's own files among those that went into the bundle. */
-const sourcesIn = ({ inputs }: Metafile) =>
-  Object.keys(inputs)
-    .filter((path) => !path.includes("node_modules/"))
-    .map((path) => resolve(root, path))
-    .filter(existsSync);
-
-async function bundleWorker(): Promise<BuildReport> {
-  const { config, packages } = await readConfig();
-  const { files, init, dirs } = await findTaskFiles(root, config);
-  const resolved = resolveConfig(config, dirs);
-  const extensions = new Extensions(resolved);
-
+/** The entry of a worker, which loads the project's modules when it is ready for them. */
+function workerEntry(files: string[], init: string | undefined): string {
   const quote = JSON.stringify;
   const lazily = (path: string) => `() => import(${quote(resolve(root, path))})`;
-  const contents = `import { serve } from ${quote(join(import.meta.dirname, "../worker/main.js"))};
+  return `import { serve } from ${quote(join(import.meta.dirname, "../worker/main.js"))};
 serve({ config: ${lazily(configFile)}, init: ${quote(init)}, taskFiles: { ${files.map((path) => `${quote(path)}: ${lazily(path)}`)} } });`;
+}
 
-  const { external = [], conditions = [], keepNames = true, autoDetectExternal = true, jsx } = config.build ?? {};
-  const named = [...ALWAYS_EXTERNAL, ...external, ...extensions.externals()];
+/** All that a config decides about the build, other than through plugins. */
+type Recipe = Pick<NonNullable<TriggerConfig["build"]>, "conditions" | "keepNames" | "autoDetectExternal" | "jsx"> & {
+  entry: string;
+  named: string[];
+  tools: string[];
+  tsconfig?: string;
+};
+
+async function compile(recipe: Recipe, plugins: Plugin[]): Promise<Build> {
+  const { entry, named, tools, tsconfig, conditions = [], keepNames = true, autoDetectExternal = true, jsx } = recipe;
+  const externals = new Map<string, string>();
   const { metafile } = await build({
     ...options,
-    stdin: { contents, resolveDir: root },
+    stdin: { contents: entry, resolveDir: root },
     entryNames: "worker",
     splitting: true,
     sourcemap: true,
@@ -165,22 +176,48 @@ serve({ config: ${lazily(configFile)}, init: ${quote(init)}, taskFiles: { ${file
     plugins: [
       oneSdk,
       serverOnly,
-      toolsOfConfig(config.build?.extensions?.length ? packages : []),
-      externalPackages({ folder, named, detectsNative: autoDetectExternal }),
-      ...(await extensions.start()),
+      toolsOfConfig(tools),
+      externalPackages({ found: externals, named, detectsNative: autoDetectExternal }),
+      ...plugins,
     ],
     conditions: [...conditions, "trigger.dev", "module", "node"],
     keepNames,
-    tsconfig: config.tsconfig,
+    tsconfig,
     jsx: jsx?.automatic === false ? undefined : "automatic",
     jsxFactory: jsx?.factory,
     jsxFragment: jsx?.fragment,
     loader: { ".js": "jsx", ".mjs": "jsx", ".cjs": "jsx", ".wasm": "copy" },
   });
+  const fromRoot = (paths: string[]) => paths.map((path) => resolve(root, path));
+  const outputs = fromRoot(Object.keys(metafile.outputs)).map((path) => relative(folder, path));
+  // A plugin's modules are no files.
+  const inputs = fromRoot([...Object.keys(metafile.inputs), ...(tsconfig ? [tsconfig] : [])]).filter(existsSync);
+  return { outputs, externals, inputs };
+}
+
+async function bundleWorker(): Promise<BuildReport> {
+  const { config, packages } = await readConfig();
+  const { files, init, dirs } = await findTaskFiles(root, config);
+  const resolved = resolveConfig(config, dirs);
+  const extensions = new Extensions(resolved);
+
+  const { external = [], conditions, keepNames, autoDetectExternal, jsx } = config.build ?? {};
+  const recipe: Recipe = {
+    entry: workerEntry(files, init),
+    named: [...ALWAYS_EXTERNAL, ...external, ...extensions.externals()],
+    tools: config.build?.extensions?.length ? packages : [],
+    tsconfig: config.tsconfig,
+    ...{ conditions, keepNames, autoDetectExternal, jsx },
+  };
+  const plugins = await extensions.start();
+  const make = () => compile(recipe, plugins);
+  // Nothing tells what a plugin depends on.
+  const { externals, inputs } = await (plugins.length > 0 ? make() : buildUnlessKept(configFile, folder, recipe, make));
+  linkPackages(folder, externals);
   await extensions.complete(describeBuild(resolved, files));
   return {
     cwd: config.legacyDevProcessCwdBehaviour === false ? folder : process.cwd(),
-    sources: sourcesIn(metafile),
+    sources: inputs.filter((path) => !relative(root, path).includes("node_modules/")),
     taskFolders: resolved.dirs,
     warnings: extensions.warnings,
   };
