@@ -1,13 +1,16 @@
-// Compiles the server into dist/, file for file, and bundles the dashboard. It runs before every start, so it is fast
-// and checks no types.
+// Compiles the source into dist/, file for file, and bundles the command line and the dashboard. It runs before every
+// start, so it is fast and checks no types.
 import { createHash, randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, extname, join, sep } from "node:path";
+import { basename, dirname, extname, join, sep } from "node:path";
+import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
-import { bundle } from "./bundle.js";
+import { bundle, bundleProgram, noticesFor } from "./bundle.js";
 
 const root = join(import.meta.dirname, "..");
+/** The command line, and with it the server. */
+const PROGRAM = "app/cli/main";
 
 /** @param {string} folder */
 const filesIn = (folder) =>
@@ -45,12 +48,14 @@ const server = await build({
   write: false,
 });
 
-for (const { path, contents } of server.outputFiles) replace(path, contents);
+const programFile = join(root, "dist", `${PROGRAM}.js`);
+for (const { path, contents } of server.outputFiles) if (path !== programFile) replace(path, contents);
 
 // Bundling takes longer than all the rest, so it is skipped while nothing that could go into a bundle has changed.
-const sources = [...filesIn("app/dashboard"), "package.json", "scripts/build.js"].filter((path) => extname(path));
+const sources = [...filesIn("app/dashboard"), ...filesIn("scripts"), "package.json", "node_modules/.package-lock.json"];
 const hash = createHash("sha256");
-for (const path of sources) hash.update(readFileSync(join(root, path)));
+for (const path of sources.filter((path) => extname(path) && existsSync(join(root, path))))
+  hash.update(readFileSync(join(root, path)));
 for (const { contents } of server.outputFiles) hash.update(contents);
 const fingerprint = hash.digest();
 const fingerprintFile = join(root, "dist/app/dashboard/fingerprint");
@@ -88,5 +93,31 @@ if (!holds(fingerprintFile, fingerprint)) {
     write: false,
   });
   for (const { path, contents } of commonJs.outputFiles ?? []) replace(path, contents);
+
+  const { EXTERNAL_PACKAGES } = await import(
+    pathToFileURL(join(root, "dist/trigger/extract/external-packages.js")).href
+  );
+  const program = await bundleProgram(`${PROGRAM}.ts`, [...EXTERNAL_PACKAGES, "esbuild", "@electric-sql/pglite"]);
+  // The entry comes last, once all that it imports is there.
+  const outputs = program.outputFiles.toSorted(
+    (a, b) => Number(a.path === programFile) - Number(b.path === programFile),
+  );
+  for (const { path, contents } of outputs) replace(path, contents);
+  replace(join(root, "dist/NOTICES"), Buffer.from(noticesFor(Object.keys(program.metafile.inputs))));
+  removeOldChunks(outputs.map(({ path }) => path));
   replace(fingerprintFile, fingerprint);
+}
+
+/**
+ * A chunk's name changes with its contents. A server that is running may yet import one of the last build's, so those stay.
+ * @param {string[]} paths This build's files.
+ */
+function removeOldChunks(paths) {
+  const folder = join(root, "dist/app/cli/chunks");
+  const list = join(folder, "list");
+  const current = paths.map((path) => basename(path));
+  const wanted = [...current, ...(existsSync(list) ? readFileSync(list, "utf8").split("\n") : [])];
+  const isOld = (/** @type {string} */ name) => name.endsWith(".js") && !wanted.includes(name);
+  for (const name of readdirSync(folder).filter(isOld)) rmSync(join(folder, name), { force: true });
+  replace(list, Buffer.from(current.join("\n")));
 }

@@ -44,6 +44,8 @@ export class Product {
   env: Record<string, string>;
   url = "";
   output = "";
+  /** The benchmark points this at the last release. */
+  main = MAIN;
   process;
   #dropDatabase;
 
@@ -64,7 +66,7 @@ export class Product {
     }
     this.output = "";
     // A group of its own, as a terminal would give it.
-    const child = spawn(process.execPath, [MAIN, "start"], {
+    const child = spawn(process.execPath, [this.main, "start"], {
       cwd: this.cwd ?? this.folder,
       env: cleanEnv(this.env),
       detached: true,
