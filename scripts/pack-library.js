@@ -1,6 +1,6 @@
 // Packs the library alone, as `intake-library`. Its arguments go to `npm pack`.
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -73,10 +73,9 @@ try {
   writeFileSync(join(folder, "package.json"), JSON.stringify(manifest, null, 2));
   writeFileSync(join(folder, "NOTICES"), noticesFor(inputs));
   copyFileSync(join(root, "LICENSE"), join(folder, "LICENSE"));
-  copyFileSync(join(root, "docs/agents.md"), join(folder, "README.md"));
-  // It links to the other pages.
-  for (const page of readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md")))
-    copyFileSync(join(root, "docs", page), join(folder, page));
+  // That index of the manual is the one written for the library's users.
+  copyFileSync(join(root, "llms.txt"), join(folder, "README.md"));
+  cpSync(join(root, "docs"), join(folder, "docs"), { recursive: true, filter: (path) => !path.endsWith(".png") });
   execFileSync("npm", ["pack", folder, "--loglevel=warn", ...process.argv.slice(2)], { stdio: "inherit" });
 } finally {
   rmSync(folder, { recursive: true, force: true });

@@ -1,4 +1,4 @@
-// npm run bench -- FOLDER [PART...]. docs/performance.md describes the method.
+// npm run bench -- FOLDER [PART...]. docs/reference/performance.md describes the method.
 import "../support/loopback-only.js";
 import { existsSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";

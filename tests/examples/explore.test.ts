@@ -1,4 +1,5 @@
-// No fault at any request may double an example's side effects, or leave its item stuck.
+// No fault at any request may double an example's side effects, or leave its item stuck, except in the README's.
+import { readFileSync } from "node:fs";
 import { database } from "intake";
 import { startTestKit } from "intake/testing";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
@@ -7,12 +8,13 @@ import { fetchPicture } from "./bookmarks/trigger/fetch-picture.js";
 import { readLink } from "./bookmarks/trigger/read-link.js";
 import { deliverInvoice } from "./invoices/billing.js";
 import { deliverInvoiceTask } from "./invoices/trigger/deliver-invoice.js";
+import { chargeCard } from "./orders/charge-card.js";
 
 vi.mock("./bookmarks/db.js", () => ({ setTitle: vi.fn() }));
 vi.spyOn(console, "log").mockImplementation(() => {});
 
 const kit = await startTestKit({
-  tasks: [agent, askEditor, callModel, deliverInvoiceTask, readLink, fetchPicture],
+  tasks: [agent, askEditor, callModel, chargeCard, deliverInvoiceTask, readLink, fetchPicture],
   env: { MODEL_URL: "https://model.example", CHAT_URL: "https://chat.example", MAIL_URL: "https://mail.example" },
 });
 afterAll(() => kit.stop());
@@ -22,6 +24,15 @@ function expectClean({ findings, stoppedShort }) {
   expect(findings.map(({ story }) => story)).toEqual([]);
   expect(stoppedShort).toBeUndefined();
 }
+
+test("a card is charged twice, as the README tells it", async () => {
+  const { findings } = await kit.explore(chargeCard, { itemId: "order-1" });
+  console.log(findings[0]?.story);
+
+  expect(findings).toHaveLength(1);
+  const [, told] = /```text\n(.*?)```/s.exec(readFileSync("README.md", "utf8"));
+  expect(findings[0].story).toContain(told);
+});
 
 test("an invoice is mailed once", async () => {
   await database().$client.unsafe(`create table invoices (id int, email text, status text, problem text, message_id text);

@@ -1,4 +1,4 @@
-// Checks the rules of docs/architecture.md after each action. It goes by the rows and by what has been done, and
+// Checks the rules of docs/reference/architecture.md after each action. It goes by the rows and by what has been done, and
 // shares no code with the ledger.
 import { LEDGER_TABLES } from "../support/ledger-state.js";
 import { idsOf, isAlive } from "./engine.js";

@@ -22,7 +22,7 @@ await once(probe.close(), "close");
 
 /** The documented block, with only its addresses and the certificate's folder changed. */
 function documentedServer(): string {
-  const doc = readFileSync(join(import.meta.dirname, "../../docs/reverse-proxy.md"), "utf8");
+  const doc = readFileSync(join(import.meta.dirname, "../../docs/using/access.md"), "utf8");
   return /```nginx\n(.*?)```/s
     .exec(doc)[1]
     .replace("listen 443", `listen 127.0.0.1:${port}`)

@@ -4,12 +4,13 @@ import { declare, local, ownerOption } from "./declare.js";
 
 const SETTINGS = `
 A scope is "all" or a task's id, and a task's value overrides that of all. The keys:
-  paused       true holds every step that is not running
-  maxAttempts  1 to 10
+  paused       true lets running attempts finish, and starts no others
+  maxAttempts  1 to 10; a task that declares 1 is not safe to repeat, and keeps it
   backoff      fixed, exponential or exponential_jitter
-  backoffMs    the first delay
+  backoffMs    the first delay, in milliseconds
   maxDuration  seconds an attempt, at least 5
-  retryOn      the only reasons to retry, separated by commas
+  retryOn      the only reasons to retry, separated by commas; a permanent failure never is
+  patience     seconds for which an outage may hold bulk steps
   observers    the only observers to tell, separated by commas
   keepInput    false erases a failed step's input, so that it cannot be requeued`;
 

@@ -17,7 +17,7 @@ export type Trigger = {
 /** The step that does the work, which may be an earlier one that the trigger repeats; or why there is none. */
 export type Triggered = { stepId: string; runId: string | null } | { refusal: "no_item" | "other_owner" };
 
-/** Starts each item, or adds the step to it. docs/writing-a-task.md has the table of what a trigger does. */
+/** Starts each item, or adds the step to it. docs/hooks/tasks.md has the table of what a trigger does. */
 export const triggerSteps: Transition<{ triggers: Trigger[] }, Triggered[]> = {
   name: "trigger_steps",
   sql: /* sql */ `

@@ -35,11 +35,13 @@ test("a report that nobody approves fails after two days", async () => {
 test("an agent that is killed half way fails, and its Retry asks the model nothing twice", async () => {
   const { id } = await kit.run(report);
   await kit.crash(agent);
+  // No hook has fired, so the item is processing until the sweep finds its dead run.
   await kit.sweep();
   expect(await kit.settle(id)).toMatchObject({ status: "failed", failureReason: "crashed" });
 
   await claimFailedRetry(id);
   await kit.completeToken(await kit.token(agent), { by: "the editor" });
   expect((await kit.settle(id)).status).toBe("completed");
+  // Retry starts the agent from its first line. Without its idempotency keys, this would be 4.
   expect(model).toHaveBeenCalledTimes(2);
 });

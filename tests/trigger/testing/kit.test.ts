@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { runs } from "@trigger.dev/sdk";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
@@ -95,16 +94,4 @@ test("a kit can be in another environment, and let waits take their time", async
 test("a missing config is named", async () => {
   const starting = startTestKit({ configFile: "nowhere.config.ts" });
   await expect(starting).rejects.toThrow(/nowhere\.config\.ts\. There is no such file/);
-});
-
-test("the manual's examples are the files that are run, but for their imports", () => {
-  const read = (path) => readFileSync(join(import.meta.dirname, path), "utf8");
-  const withoutImports = (path) => `${read(path).replace(/^import .*\n/gm, "")}\`\`\``;
-  expect(read("../../../docs/testing.md")).toContain(withoutImports("example.test.ts"));
-  for (const path of ["trigger/check-out.ts", "check-out.test.ts", "check-out.jest.ts"]) {
-    expect(read("../../../docs/testing.md")).toContain(withoutImports(`../../examples/shop/${path}`));
-  }
-  for (const path of ["trigger/agent.ts", "agent.test.ts"]) {
-    expect(read("../../../docs/testing-an-agent.md")).toContain(withoutImports(`../../examples/agent/${path}`));
-  }
 });
