@@ -52,6 +52,8 @@ export async function readDraft(db: Queryable, itemId: string) {
     .select({
       ...{ id: readings.id, number: readings.number, draft: sql<Draft>`${readings.draft}`, originalId: files.id },
       isUpload: files.isUpload,
+      /** Null for a page. */
+      fileName: sql<string | null>`case when files.page_list is null then files.name end`,
       labels: { ...labelColumns, revision },
       /** The current version's text, if this reading would replace it with something that the user has not chosen. */
       textAtRisk: sql<string | null>`case when ${isNewFetch} then ${ofCurrent(sql`readings.text`)} end`,

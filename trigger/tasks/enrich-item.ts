@@ -5,6 +5,7 @@ import { setVerdict } from "../../db/content/readings.js";
 import { preparePublishing, readDraft } from "../../db/content/versions.js";
 import { ocrLanguageWarning } from "../extract/files/ocr-languages.js";
 import { enrich } from "../extract/text/enrich.js";
+import { titleOfFile } from "../extract/text/file-title.js";
 import { chooseTags } from "../extract/text/tags.js";
 import { joinWarnings } from "../extract/warnings.js";
 import { itemFailureHooks, type Outcome, StepError } from "../index.js";
@@ -39,15 +40,16 @@ export const enrichItemTask = schemaTask({
     const ofScan = scanned && (await scanWarning(text, layout?.pageStarts ?? [], scanned));
     if (ofScan) await step.warn("content_missing", ofScan);
     const warning = joinWarnings(facts.warning, ofScan);
-    // The user's own title says more than the source's.
-    const title = labels.ownTitle ?? facts.title ?? null;
+    const isFile = facts.kind === "document" || facts.kind === "image";
+    const title = isFile ? titleOfFile([facts.title, reading.fileName], text) : (facts.title ?? null);
     const { candidates, ...enrichment } = await enrich(
-      { title, text, declaredLanguage: facts.language },
+      // The user's own title says more than the source's.
+      { title: labels.ownTitle ?? title, text, declaredLanguage: facts.language },
       { signal, once: (ask) => step.once("model", ask), onFiltered: () => step.warn("model_filtered", FILTERED) },
     );
     const publish = preparePublishing(
       reading,
-      { facts: { ...facts, ...enrichment, warning }, text, layout },
+      { facts: { ...facts, ...enrichment, title, warning }, text, layout },
       { asked: candidates.flatMap(({ spellings }) => spellings), choose: (known) => chooseTags(candidates, known) },
     );
 

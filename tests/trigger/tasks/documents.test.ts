@@ -35,6 +35,13 @@ test.each([
   expect(response.headers.get("content-security-policy")).toMatch(/^sandbox;/);
 });
 
+test("a scan whose name and title say nothing is called by its heading, and is still found by its name", async () => {
+  const scan = pdf([await scannedPage("Mooring Permit")], { title: "Adobe Photoshop PDF" });
+  const { id, ...item } = await product.settled(await product.upload("scan0042.pdf", scan));
+  expect(item).toMatchObject({ title: "Mooring Permit", ownTitle: null, fileName: "scan0042.pdf" });
+  expect(await product.list({ q: "scan0042" })).toMatchObject([{ id }]);
+});
+
 test("a Word file keeps its picture through a replacement of another type, and a bad one changes nothing", async () => {
   const word = docx(paragraph("The first draft") + drawing("embed"), { picture: await photo() });
   const { id } = await product.idle(await product.upload("draft.docx", word));

@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { StepError } from "../../library/failures.js";
+import { isGeneric } from "../text/names.js";
 import { joinWarnings } from "../warnings.js";
 import { COVER_SIDE, type Cover, makeCover } from "./cover.js";
 import { givenName } from "./given-name.js";
@@ -57,8 +58,8 @@ export async function readPdf(bytes: Uint8Array): Promise<Pdf> {
   if (attached.text) pages[pageCount - 1] = `${last}\n\n${attached.text}`.trim();
   return {
     pageCount,
-    title: readMetadata(document, "Title"),
-    author: readMetadata(document, "Author"),
+    title: readTitle(document),
+    author: givenName(readMetadata(document, "Author")),
     pages,
     warning: joinWarnings(lossWarning, attached.warning),
     // Last, because a failed rendering leaves this PDFium unusable.
@@ -91,9 +92,16 @@ async function checkScans(document: PdfDocument, pages: PageText[]): Promise<str
   return `This PDF is damaged. A picture could not be read on ${where}.`;
 }
 
-function readMetadata({ pdfium, handle }: PdfDocument, field: string): string | null {
+function readMetadata({ pdfium, handle }: PdfDocument, field: string): string {
   const given = readString(pdfium, (address, size) => pdfium.FPDF_GetMetaText(handle, field, address, size));
-  return givenName(tidyPdfText(given).replace(/\s+/g, " "));
+  return tidyPdfText(given).replace(/\s+/g, " ");
+}
+
+/** Some programs and scanners put their own name there. */
+function readTitle(document: PdfDocument): string | null {
+  const title = readMetadata(document, "Title");
+  const programs = `${readMetadata(document, "Creator")} ${readMetadata(document, "Producer")}`;
+  return isGeneric(title, programs) ? null : givenName(title);
 }
 
 async function renderCover(document: PdfDocument): Promise<Cover | null> {

@@ -3,6 +3,7 @@ import { rankKeywords } from "./keywords.js";
 import { detectLanguage } from "./language.js";
 import { askModel } from "./model.js";
 import { readModelSettings } from "./model-settings.js";
+import { FILE_ENDING } from "./names.js";
 import { splitSentences } from "./sentences.js";
 import { summarize } from "./summary.js";
 import { type Candidate, candidatesAmong, candidatesNamed } from "./tags.js";
@@ -25,8 +26,6 @@ type Options = {
 const EXCERPTS = 4;
 const EXCERPT_LENGTH = 5000;
 const TITLE_LENGTH = 500;
-/** A file with no title goes by its name, whose ending makes no tag. */
-const FILE_ENDING = /\.(pdf|docx|txt|md|html?|jpe?g|png|webp|gif|avif|tiff?|hei[cf])$/i;
 
 /**
  * Finds a text's language, tags and summary. A model writes the last two if INTAKE_MODEL_URL names one.
@@ -37,6 +36,7 @@ const FILE_ENDING = /\.(pdf|docx|txt|md|html?|jpe?g|png|webp|gif|avif|tiff?|hei[
  */
 export async function enrich(content: Content, options: Options): Promise<Enrichment> {
   const { signal, once = (ask) => ask(), onFiltered } = options;
+  // A file with no title goes by its name, whose ending makes no tag.
   const title = content.title?.slice(0, TITLE_LENGTH).replace(FILE_ENDING, "") ?? "";
   const text = sample(content.text).trim();
   const language = await detectLanguage(`${title}\n${text}`, content.declaredLanguage);

@@ -27,9 +27,12 @@ test("a PDF gives its pages, metadata and a cover", async () => {
   expect(await sharp(cover?.bytes).metadata()).toMatchObject({ width: 565, height: 800 });
 });
 
-test.each(["", "Untitled", "Microsoft Word - draft3", "thesis.dvi"])("%j is no title", async (title) => {
-  expect((await readPdf(pdf(["Text"], { title }))).title).toBeNull();
-});
+test.each(["", "Untitled", "Microsoft Word - draft3", "thesis.dvi", "Adobe Photoshop PDF", "Scan 12"])(
+  "%j is no title",
+  async (title) => {
+    expect((await readPdf(pdf(["Text"], { title }))).title).toBeNull();
+  },
+);
 
 test("junk before the header does no harm", async () => {
   expect((await readPdf(Buffer.concat([Buffer.from("Warning\n"), pdf(["Text"])]))).pages).toEqual(["Text"]);
