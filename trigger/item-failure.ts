@@ -12,7 +12,7 @@ import {
   triggerPlainTask,
 } from "./library/items/trigger.js";
 import { log } from "./library/log.js";
-import { ATTEMPT, type Attempt, takeStep } from "./library/run/attempt.js";
+import { ATTEMPT, type Attempt } from "./library/run/attempt.js";
 import { isDefinedStep, payloadSchema } from "./library/run/define-step.js";
 import { askOwnCatchError, type Hook, type Hooks, IS_DISPATCHED, keepBesideOwnHooks } from "./library/run/own-hooks.js";
 import {
@@ -22,6 +22,7 @@ import {
   type PlainOptions,
   plainStep,
 } from "./library/run/plain-task.js";
+import { takeStep } from "./library/run/take-step.js";
 import { causeOf } from "./library/run/verdict.js";
 
 export type ItemHooksOptions<Payload> = {

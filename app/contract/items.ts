@@ -5,7 +5,7 @@ import { snippetSchema } from "../../db/content/snippet.js";
 import { attemptErrorSchema } from "../../db/ledger/event.js";
 import { policySchema } from "../../db/ledger/policy.js";
 import { ITEM_STATUSES } from "../../db/ledger/schema/items.js";
-import { CHILD_POLICIES, STEP_ROLES, STEP_STATES } from "../../db/ledger/schema/steps.js";
+import { CHILD_POLICIES, STEP_ROLES, STEP_STATES } from "../../db/ledger/step.js";
 
 const time = z.iso.datetime();
 const failure = z.object({ reason: z.string(), message: z.string() });

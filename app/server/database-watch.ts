@@ -1,5 +1,5 @@
 // Tells a frozen database from a slow request. To the request itself they look the same, so the database is asked.
-import { openPool } from "../../db/connection/connect.js";
+import { openPool } from "../../db/connection/pool.js";
 import { afterAwake } from "../../trigger/extract/awake-timer.js";
 import { Refusal } from "./refusal.js";
 

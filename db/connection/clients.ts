@@ -8,7 +8,10 @@ type Prisma8 = {
   query(plan: never): PromiseLike<unknown>;
 };
 type Kysely = { executeQuery(query: never): PromiseLike<{ rows: unknown }> };
-type PostgresJs = { unsafe(text: string, values: string[]): PromiseLike<unknown> };
+type PostgresJs = {
+  unsafe(text: string, values: never): PromiseLike<unknown>;
+  typed(value: string, type: number): unknown;
+};
 type Pg = { query(text: string, values: string[]): PromiseLike<{ rows: unknown }> };
 
 /** A connection or a transaction of drizzle, Prisma 6 to 8, Kysely, postgres.js or `pg`. */
@@ -26,6 +29,12 @@ type Adapter = {
 
 // As text both ways, because a client may rename the keys of JSON.
 const RUN = "select reply::text from intake.run($1::text::jsonb) reply";
+
+const TEXT_TYPE = 25;
+
+/** The driver would spend a round trip on asking for the type of a bare string. */
+const sendByPostgresJs = (db: PostgresJs, request: string, statement = RUN) =>
+  db.unsafe(statement, [db.typed(request, TEXT_TYPE)] as never);
 
 const sendByPg = async (client: Pg, request: string) => (await client.query(RUN, [request])).rows;
 
@@ -54,10 +63,7 @@ const ADAPTERS: Record<string, Adapter> = {
       return (await db.executeQuery(compiled as never)).rows;
     },
   },
-  postgresJs: {
-    marks: ["unsafe", "file"],
-    send: (db: PostgresJs, request) => db.unsafe(RUN, [request]),
-  },
+  postgresJs: { marks: ["unsafe", "file"], send: sendByPostgresJs },
   pgClient: { marks: ["query", "connectionParameters"], send: sendByPg },
   pgPool: { marks: ["query", "idleCount"], send: sendByPg },
 };
@@ -84,7 +90,7 @@ export async function runInLedger(
   { byItself }: { byItself: boolean },
 ): Promise<string> {
   const sending = byItself
-    ? (client as Queryable).execute(sql`call intake.run_by_itself(${request}::text)`)
+    ? sendByPostgresJs(client as PostgresJs, request, "call intake.run_by_itself($1)")
     : adapterOf(client).send(client, request);
   const [{ reply }] = (await sending) as [{ reply: string }];
   return reply;

@@ -9,7 +9,7 @@ import {
 import { drizzle, PostgresJsDatabase, PostgresJsSession, PostgresJsTransaction } from "drizzle-orm/postgres-js";
 import postgres from "postgres";
 import { isSerializationFailure } from "./errors.js";
-import { readUrl } from "./url.js";
+import { type DriverTransaction, openPool, type Pool } from "./pool.js";
 
 export type Database = PostgresJsDatabase & { $client: postgres.Sql };
 
@@ -30,7 +30,7 @@ const UNKNOWN_TYPE = 705;
  * with the statement, and the server treats them just the same.
  */
 class OneTripDialect extends PgDialect {
-  constructor(readonly pool: postgres.Sql) {
+  constructor(readonly pool: Pick<Pool, "typed">) {
     super();
   }
 
@@ -48,6 +48,14 @@ class OneTripDialect extends PgDialect {
 type NoTables = Record<string, never>;
 type NoRelations = ExtractTablesWithRelations<NoTables>;
 
+/** drizzle inside a transaction of the driver's. */
+export function transactionOn(client: DriverTransaction) {
+  const dialect = new OneTripDialect(client);
+  // drizzle's types ask for a pool where its own code passes a transaction.
+  const session = new PostgresJsSession<never, NoTables, NoRelations>(client as never, dialect, undefined);
+  return Object.assign(new PostgresJsTransaction(dialect, session, undefined), { $client: client });
+}
+
 /** A statement that keeps losing to others has been overtaken so often that something else is wrong. */
 const MOST_SERIALIZATION_FAILURES = 20;
 
@@ -62,12 +70,7 @@ class ReadCommittedSession extends PostgresJsSession<postgres.Sql, NoTables, NoR
     config?: PgTransactionConfig,
   ): Promise<Result> {
     const mode = `isolation level ${config?.isolationLevel ?? "read committed"} ${config?.accessMode ?? ""}`;
-    const begun = this.client.begin(mode, (client) => {
-      // drizzle's types ask for a pool where its own code passes a transaction.
-      const session = new PostgresJsSession<never, NoTables, NoRelations>(client as never, this.dialect, undefined);
-      return body(new PostgresJsTransaction(this.dialect, session, undefined));
-    });
-    return begun as Promise<Result>;
+    return this.client.begin(mode, (client) => body(transactionOn(client))) as Promise<Result>;
   }
 
   override prepareQuery<Config extends PreparedQueryConfig>(
@@ -88,30 +91,7 @@ class ReadCommittedSession extends PostgresJsSession<postgres.Sql, NoTables, NoR
   }
 }
 
-/** Opens a lazy pool of the driver's that is safe behind a transaction pooler. Every connection is made this way. */
-export function openPool(databaseUrl: string, overrides: postgres.Options<NoTables>): postgres.Sql {
-  const { url, ssl, connectTimeout = 5 } = readUrl(databaseUrl);
-  return postgres(url, {
-    ssl,
-    // A pooler hands the session to another client after each transaction, and some hang on a pipeline.
-    prepare: false,
-    max_pipeline: 1,
-    fetch_types: false,
-    connect_timeout: connectTimeout,
-    // A server that is down should be reported at once, and noticed as soon as it is back.
-    backoff: 0.1,
-    // The backstop for a server that goes silent, which TCP takes minutes to notice.
-    query_timeout: 60,
-    idle_timeout: 60,
-    unref_sockets: true,
-    onnotice: () => {},
-    // Times are read as text. Poolers carry both of these from session to session.
-    connection: { application_name: "intake", DateStyle: "ISO" },
-    ...overrides,
-  });
-}
-
-function databaseOn(pool: postgres.Sql): Database {
+export function databaseOn(pool: Pool): Database {
   // `drizzle` teaches the pool to leave times and JSON to it, but takes no dialect.
   const { $client } = drizzle(pool);
   const dialect = new OneTripDialect(pool);

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "drizzle-orm";
-import { LOCKS } from "../ledger/schema/columns.js";
 import { openDatabase } from "./connect.js";
 import { isLockTimeout } from "./errors.js";
+import { LOCKS } from "./pool.js";
 
 /**
  * Holds the lock that makes this the database's only embedded runner: a second would find every run of the first lost.

@@ -54,6 +54,12 @@ function authorityOf({ sslrootcert, sslcert, sslkey, sslaccept }: Options): stri
   return sslkey || sslaccept === "accept_invalid_certs" ? undefined : sslcert;
 }
 
+/**
+ * Node offers a key on the first of these curves only. Before version 18, PostgreSQL takes none but this one, and
+ * would spend a round trip on asking for it.
+ */
+const CURVES = { ecdhCurve: "prime256v1:X25519:secp384r1:secp521r1:X448" };
+
 const read = (path: string | undefined) => (path ? readFileSync(path) : undefined);
 
 /** `defaultMode` holds where the options name none. */
@@ -77,7 +83,7 @@ export function tlsOf(options: Options, defaultMode: string | undefined): Tls {
 
   // As in libpq, an authority that is named is checked in any mode, and the host's name only in verify-full.
   if (mode !== "verify-full" && given.ca)
-    return { ...given, rejectUnauthorized: true, checkServerIdentity: () => undefined };
+    return { ...given, ...CURVES, rejectUnauthorized: true, checkServerIdentity: () => undefined };
   // Anyone can get a certificate from a public authority, so with those the name is checked in verify-ca too.
-  return { ...given, rejectUnauthorized: mode.startsWith("verify") || Boolean(given.crl) };
+  return { ...given, ...CURVES, rejectUnauthorized: mode.startsWith("verify") || Boolean(given.crl) };
 }

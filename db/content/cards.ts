@@ -2,7 +2,8 @@
 import { eq, inArray, type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
-import { isOutstandingFailure, type StepJson, stepFromJson, steps } from "../ledger/schema/steps.js";
+import { isOutstandingFailure, steps } from "../ledger/schema/steps.js";
+import { type StepJson, stepFromJson } from "../ledger/step.js";
 import type { Facts } from "./facts.js";
 import { isCurrentReading, isWaitingUpload, shownId, shownOriginal } from "./readings.js";
 import { contents, readings, trash } from "./schema/contents.js";

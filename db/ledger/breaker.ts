@@ -1,6 +1,8 @@
 // The circuit breaker of a dependency, as a pure function. While it is open, bulk steps wait. Once its time has come it
 // is half open, and the claim lets one step through as a trial. Times are in milliseconds, by Postgres's clock.
-import { EVERY_HOST } from "./schema/waiting.js";
+
+/** The dependency that stands for every host: the machine's own connection. */
+export const EVERY_HOST = "*";
 
 export type Breaker = {
   dependency: string;

@@ -1,5 +1,17 @@
 import { z } from "zod/v4";
-import { EVENT_TYPES, type events } from "./schema/events.js";
+import type { events } from "./schema/events.js";
+
+export const EVENT_TYPES = [
+  "enqueued",
+  "started",
+  "succeeded",
+  "retry_scheduled",
+  "failed",
+  "dropped",
+  "warning",
+  "item_completed",
+  "item_failed",
+] as const;
 
 const requestedRetryAt = z.iso.datetime();
 

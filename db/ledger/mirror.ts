@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { sql } from "drizzle-orm";
+import { type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { toCamelCase, toSnakeCase } from "drizzle-orm/casing";
 import { getTableConfig, type PgColumn } from "drizzle-orm/pg-core";
 import type { Database, Transaction } from "../connection/connect.js";
@@ -160,20 +160,23 @@ async function expectWritable(tx: Transaction, found: Table, { status, values, f
   }
 }
 
-/** They are deferred, so that they see the row and its item as the application's transaction leaves them. */
+/** The triggers on rows are deferred, so that they see the row and its item as the application's transaction leaves them. */
 async function watchRows(tx: Transaction, { id, idPrefix, status, table }: Definition): Promise<void> {
-  const onRows = {
-    [`intake_new_row_${digest(`${id}.${idPrefix}`)}`]: sql`insert`,
-    [`intake_changed_row_${digest(`${id}.${idPrefix}.${status}`)}`]: sql`delete or update of ${sql.identifier(status)}`,
+  const key = `${id}.${idPrefix}`;
+  const onRows = (events: SQL) => (name: SQLWrapper) =>
+    sql`constraint trigger ${name} after ${events} on ${sql.raw(table)} initially deferred for each row`;
+  const triggers = {
+    [`intake_new_row_${digest(key)}`]: onRows(sql`insert`),
+    [`intake_changed_row_${digest(`${key}.${status}`)}`]: onRows(sql`delete or update of ${sql.identifier(status)}`),
+    [`intake_truncate_${digest(key)}`]: (name: SQLWrapper) => sql`trigger ${name} before truncate on ${sql.raw(table)}`,
   };
-  for (const [name, events] of Object.entries(onRows)) {
+  for (const [name, define] of Object.entries(triggers)) {
     const installed = await tx.execute(
       sql`select from pg_trigger where tgrelid = ${table}::regclass and tgname = ${name}`,
     );
     if (installed.length > 0) continue;
     await tx.execute(
-      sql`create constraint trigger ${sql.identifier(name)} after ${events} on ${sql.raw(table)} initially deferred
-      for each row execute function intake.mirror_row(${id}, ${idPrefix})`.inlineParams(),
+      sql`create ${define(sql.identifier(name))} execute function intake.mirror_row(${id}, ${idPrefix})`.inlineParams(),
     );
   }
 }

@@ -1,4 +1,4 @@
-import { cleanJson, hideUrlPasswords } from "../text.js";
+import { cleanJson, hideUrlPasswords, storableMessage } from "../text.js";
 import type { Policy } from "./policy.js";
 
 export const MAX_INPUT_BYTES = 128 * 1024;
@@ -76,4 +76,17 @@ export function readInput(stored: unknown): unknown {
 export function storableInfo(info: Info): Info {
   const entries = Object.entries(storable("The info", info, MAX_INFO_BYTES));
   return Object.fromEntries(entries.map(([key, value]) => [key, hideUrlPasswords(value)]));
+}
+
+/** An owner that is given and empty, as from a request with nobody signed in, must not stand for every owner. */
+export function ownerIn(scope: { owner?: string }): string | undefined {
+  if ("owner" in scope && (typeof scope.owner !== "string" || scope.owner === "")) {
+    throw new TypeError(`The owner is ${JSON.stringify(scope.owner)}. Give an owner's name, or leave the key out.`);
+  }
+  return scope.owner;
+}
+
+export function storableItem<Item extends { owner?: string; title?: string; info?: Info }>(item: Item): Item {
+  const { title, info } = item;
+  return { ...item, owner: ownerIn(item), title: title && storableMessage(title), info: info && storableInfo(info) };
 }

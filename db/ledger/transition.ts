@@ -46,7 +46,11 @@ export type FollowUp = {
   wakeUp: { at: string; inMs: number } | null;
 };
 
-export type Reply<Result> = FollowUp & { result: Result };
+export type Reply<Result> = FollowUp & {
+  result: Result;
+  /** Of the application's transaction, if the call was within one. */
+  transactionId?: string;
+};
 
 /** What a step must be for a transition to take effect. */
 export type Guard = { step: string; item: string; state: Step["state"]; run: string | null; attempts: number };

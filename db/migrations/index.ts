@@ -13,6 +13,7 @@ import * as itemsNotCompleted from "./0010_items_not_completed.js";
 import * as oneWayToWait from "./0011_one_way_to_wait.js";
 import * as readings from "./0012_readings.js";
 import * as ownDates from "./0013_own_dates.js";
+import * as linesTakeTurns from "./0014_lines_take_turns.js";
 
 /** It has two parts, because the library alone creates no content tables. */
 export type Migration = {
@@ -39,6 +40,7 @@ export const MIGRATIONS: Migration[] = [
   { ...oneWayToWait, breaking: true },
   { ...readings, breaking: true },
   ownDates,
+  linesTakeTurns,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

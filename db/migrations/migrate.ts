@@ -1,9 +1,9 @@
 import { sql } from "drizzle-orm";
 import { type Database, longTransaction, type Queryable, type Transaction } from "../connection/connect.js";
 import { schemaMismatch } from "../connection/errors.js";
+import { LOCKS } from "../connection/pool.js";
 import { type EngineId, isOtherEngine } from "../ledger/engine-id.js";
 import { FUNCTIONS_DIGEST, INSTALL_FUNCTIONS } from "../ledger/functions/index.js";
-import { LOCKS } from "../ledger/schema/columns.js";
 import { ledger } from "../ledger/schema/control.js";
 import { MIGRATIONS, type Migration, SCHEMA_VERSION } from "./index.js";
 

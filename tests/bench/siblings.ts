@@ -1,12 +1,12 @@
 // Finishing a child and claiming the work that follows, with few siblings and with many. The window is full in both, since letting the
 // next child in is work that a half-empty window is spared, whatever the size of the family.
 import { openDatabase } from "../../db/connection/connect.js";
-import { poll } from "../../db/ledger/functions/claim-work.js";
+import { recordAnswers } from "../../db/ledger/functions/claim-work.js";
 import { finishStep } from "../../db/ledger/functions/finish-step.js";
 import { recordProgress } from "../../db/ledger/functions/record-progress.js";
 import { startAttempt } from "../../db/ledger/functions/start-attempt.js";
 import { startItems } from "../../db/ledger/functions/start-items.js";
-import { stepFromJson } from "../../db/ledger/schema/steps.js";
+import { stepFromJson } from "../../db/ledger/step.js";
 import { call } from "../../db/ledger/transition.js";
 import { runMigrations } from "../../db/migrations/migrate.js";
 import { median, newDatabase, report, secondsOf } from "./measuring.js";
@@ -19,9 +19,14 @@ async function finishingMs(cluster: string, siblings: number) {
   const db = openDatabase(await newDatabase(cluster), 2);
   await runMigrations(db);
   const claims = new Map();
-  const commit = async (transition, args) => (await call(db, { subscriptions: [] }, transition, args)).result;
+  const commit = async (transition, args) => (await call(db.$client, { subscriptions: [] }, transition, args)).result;
   const claim = async () => {
-    const { work } = await call(db, { subscriptions: [], engine: { kind: "embedded" }, claims: "all" }, poll, {});
+    const { work } = await call(
+      db.$client,
+      { subscriptions: [], engine: { kind: "embedded" }, claims: "all" },
+      recordAnswers,
+      {},
+    );
     for (const { step, dispatchId } of work.offers) claims.set(step.id, { ...stepFromJson(step), dispatchId });
   };
   const take = async (isWanted) => {

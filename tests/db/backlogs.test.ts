@@ -26,6 +26,8 @@ async function rowsReadByAClaim() {
 test.for(Object.entries(BACKLOGS))(
   "a claim reads no more with ten times as many steps that are %s",
   async ([, backlog]) => {
+    // The first claim leaves rows behind, such as its owner's turn, that each later one reads.
+    await rowsReadByAClaim();
     await growBacklog(ledger.db, backlog, 0, 250);
     const few = await rowsReadByAClaim();
     await growBacklog(ledger.db, backlog, 250, 2500);

@@ -10,7 +10,7 @@ const ledger = useLedger();
 
 /** The tasks of the steps that a transition claims, and whether it asks for a claim after it. */
 async function claimsOf(transition, args, caller = { engine: ENGINE }) {
-  const { work } = await call(ledger.db, { ...CALLER, claims: "own", ...caller }, transition, args);
+  const { work } = await call(ledger.db.$client, { ...CALLER, claims: "own", ...caller }, transition, args);
   return { own: work?.offers.map(({ step }) => step.task), asksForMore: work?.hasMore };
 }
 
@@ -77,6 +77,6 @@ test("a step whose task is paused after it got its dispatch goes to wait in a li
 
 test("an argument that the function does not have is an error, and not a silent null", async () => {
   await expect(ledger.call(startItems, { items: [], blk: true })).rejects.toMatchObject({
-    cause: { message: "intake.start_items has no argument blk" },
+    message: "intake.start_items has no argument blk",
   });
 });

@@ -4,7 +4,7 @@ import { swapBreakers } from "../../db/ledger/functions/breakers.js";
 import { WINDOW_PER_HOST } from "../../db/ledger/functions/lines.js";
 import { claimLookups } from "../../db/ledger/functions/looks.js";
 import { recordSweep, resetEngine } from "../../db/ledger/functions/sweep.js";
-import { stepFromJson } from "../../db/ledger/schema/steps.js";
+import { stepFromJson } from "../../db/ledger/step.js";
 import { createDice } from "../chaos/dice.js";
 import { onPostgres } from "../support/database.js";
 import {

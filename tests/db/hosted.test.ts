@@ -150,7 +150,7 @@ describe.runIf(onPostgres)("on PostgreSQL", () => {
 
     const db = open(Object.assign(url, { username, password: "secret" }).href);
     expect(await runMigrations(db)).toBe(SCHEMA_VERSION);
-    expect((await call(db, CALLER, startItems, newItem)).result).toEqual(["a"]);
+    expect((await call(db.$client, CALLER, startItems, newItem)).result).toEqual(["a"]);
   });
 
   test("times are right under another DateStyle and time zone", async () => {
@@ -162,7 +162,7 @@ describe.runIf(onPostgres)("on PostgreSQL", () => {
 
     const db = open(url);
     await runMigrations(db);
-    await call(db, CALLER, startItems, newItem);
+    await call(db.$client, CALLER, startItems, newItem);
     expect(await readItem(db, "a", {})).toMatchObject({ createdAt });
   });
 

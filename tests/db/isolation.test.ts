@@ -21,7 +21,7 @@ describe.runIf(onPostgres).each(["repeatable read", "serializable"])("where tran
   }
 
   test.for([
-    ["by itself", (db, args) => call(db, CALLER, finishStep, args)],
+    ["by itself", (db, args) => call(db.$client, CALLER, finishStep, args)],
     [
       "in a transaction",
       (db, args) => db.transaction((tx) => call(tx, { ...CALLER, within: "intake" }, finishStep, args)),

@@ -3,19 +3,20 @@ import { asc, eq } from "drizzle-orm";
 import { afterAll, beforeAll, beforeEach } from "vitest";
 import { type Database, openDatabase } from "../../db/connection/connect.js";
 import { cancelItem, deleteItems } from "../../db/ledger/functions/cancel-item.js";
-import { CLAIM_SIZE, poll, recordAnswers } from "../../db/ledger/functions/claim-work.js";
+import { CLAIM_SIZE, recordAnswers } from "../../db/ledger/functions/claim-work.js";
 import { failStep, retryStep } from "../../db/ledger/functions/fail-step.js";
 import { finishStep } from "../../db/ledger/functions/finish-step.js";
 import { expediteItem } from "../../db/ledger/functions/lines.js";
 import { recordProgress } from "../../db/ledger/functions/record-progress.js";
-import { requeueSteps, retryItem } from "../../db/ledger/functions/requeue-steps.js";
+import { requeueSteps } from "../../db/ledger/functions/requeue-steps.js";
 import { startAttempt } from "../../db/ledger/functions/start-attempt.js";
 import { startItems } from "../../db/ledger/functions/start-items.js";
 import { reprocessItems, restartItem } from "../../db/ledger/functions/start-over.js";
 import { DEFAULT_POLICY } from "../../db/ledger/policy.js";
 import { readEvents } from "../../db/ledger/reads/item.js";
 import { items } from "../../db/ledger/schema/items.js";
-import { type Step, stepFromJson, steps } from "../../db/ledger/schema/steps.js";
+import { type Step, steps } from "../../db/ledger/schema/steps.js";
+import { stepFromJson } from "../../db/ledger/step.js";
 import type { StepSpec } from "../../db/ledger/step-spec.js";
 import { call, unchanged } from "../../db/ledger/transition.js";
 import { runMigrations } from "../../db/migrations/migrate.js";
@@ -92,7 +93,11 @@ const acting =
   async (t) =>
     (await t(transition, { itemId, ...rest })) === "done";
 export const cancelling = acting(cancelItem);
-export const retrying = acting(retryItem);
+export const retrying =
+  (itemId: string, { step = undefined, ...rest } = {}) =>
+  async (t) =>
+    (await t(requeueSteps, { itemIds: [itemId], bulk: false, firstSteps: { [itemId]: step }, ...rest }))[itemId] ===
+    "done";
 export const restarting = acting(restartItem);
 export const expediting = acting(expediteItem);
 export const reprocessing = (itemId: string, step?) => async (t) =>
@@ -100,7 +105,7 @@ export const reprocessing = (itemId: string, step?) => async (t) =>
 export const deleting = (itemId: string) => async (t) => (await t(deleteItems, { itemIds: [itemId] })).length > 0;
 export const requeuing = (failed: Pick<Step, "id" | "itemId">[]) => async (t) => {
   const args = { itemIds: failed.map(({ itemId }) => itemId), stepIds: failed.map(({ id }) => id) };
-  return (await t(requeueSteps, args)).length > 0;
+  return Object.values(await t(requeueSteps, { ...args, bulk: true })).includes("done");
 };
 
 const claimsOf = ({ offers }) => offers.map(({ step, ...offer }) => ({ ...stepFromJson(step), ...offer }));
@@ -111,7 +116,7 @@ export class TestLedger {
   db: Database;
 
   sql = async (statement: string, parameters = []) => [...(await this.db.$client.unsafe(statement, parameters))];
-  call = async (transition, args) => (await call(this.db, CALLER, transition, args)).result;
+  call = async (transition, args) => (await call(this.db.$client, CALLER, transition, args)).result;
 
   /** Commits what `body` does, and claims work if its transitions ask for that. `t` runs one, and `t.tx` a query. */
   async commitAndClaim(body) {
@@ -136,7 +141,8 @@ export class TestLedger {
     return result;
   }
 
-  claim = async () => claimsOf((await call(this.db, { ...CALLER, engine: ENGINE, claims: "all" }, poll, {})).work);
+  claim = async () =>
+    claimsOf((await call(this.db.$client, { ...CALLER, engine: ENGINE, claims: "all" }, recordAnswers, {})).work);
   record = (runs) =>
     this.call(recordAnswers, {
       answers: runs.map(({ claim: { id, dispatchId }, runId }) => ({ stepId: id, dispatchId, runId })),

@@ -4,8 +4,8 @@ import { promisify } from "node:util";
 import { generateDrizzleJson, generateMigration } from "drizzle-kit/api";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { type Database, openDatabase } from "../../db/connection/connect.js";
+import { recordAnswers } from "../../db/ledger/functions/claim-work.js";
 import { FUNCTIONS_DIGEST } from "../../db/ledger/functions/index.js";
-import { readLedger } from "../../db/ledger/functions/settings.js";
 import { startItems } from "../../db/ledger/functions/start-items.js";
 import { call } from "../../db/ledger/transition.js";
 import { MIGRATIONS, SCHEMA_VERSION } from "../../db/migrations/index.js";
@@ -35,7 +35,7 @@ afterAll(async () => {
   await database.drop();
 });
 
-const anyTransition = () => call(db, CALLER, readLedger, {});
+const anyTransition = () => call(db.$client, CALLER, recordAnswers, {});
 
 test("SCHEMA_VERSION is the number of migrations", () => {
   expect(entries).toHaveLength(SCHEMA_VERSION);
@@ -157,7 +157,7 @@ test("a newer schema is used as it is, unless one of its migrations is marked as
   });
   expect(await runMigrations(db)).toBe(0);
   expect(
-    (await call(db, CALLER, startItems, { items: [{ id: "a", step: spec("work") }], bulk: false })).result,
+    (await call(db.$client, CALLER, startItems, { items: [{ id: "a", step: spec("work") }], bulk: false })).result,
   ).toEqual(["a"]);
 
   await db.transaction((tx) => recordVersion(tx, [...MIGRATIONS, { breaking: true }]));

@@ -63,7 +63,9 @@ test.each([
   ["sslmode=verify-full&sslaccept=accept_invalid_certs", {}, CHECKED],
   ["sslmode=disable&sslmode=verify-full", {}, CHECKED],
 ])("%j with the variables %j gives the driver %j", (query, env, ssl) => {
-  expect(read(query, env).ssl).toEqual(ssl);
+  expect(read(query, env).ssl).toEqual(
+    typeof ssl === "object" ? { ...ssl, ecdhCurve: expect.stringMatching(/^prime256v1:/) } : ssl,
+  );
 });
 
 test("a misspelt sslmode is refused", () => {

@@ -1,7 +1,7 @@
 // Two versions of an application, and so of an observer, run side by side during an upgrade.
 import { expect, test } from "vitest";
-import { claimDeliveries, settleDeliveries } from "../../db/ledger/functions/deliveries.js";
-import { readLedger } from "../../db/ledger/functions/settings.js";
+import { recordAnswers } from "../../db/ledger/functions/claim-work.js";
+import { claimDeliveries } from "../../db/ledger/functions/deliveries.js";
 import { recordSweep } from "../../db/ledger/functions/sweep.js";
 import { call } from "../../db/ledger/transition.js";
 import { HOUR_MS, spec, useLedger } from "./ledger.js";
@@ -12,19 +12,14 @@ const older = { name: "pager", eventTypes: ["enqueued", "succeeded"], task: null
 const newer = { name: "pager", eventTypes: ["enqueued", "item_completed"], task: null };
 
 async function completeAnItem() {
-  for (const version of [newer, older]) await call(ledger.db, { subscriptions: [version] }, readLedger, {});
+  for (const version of [newer, older]) await call(ledger.db.$client, { subscriptions: [version] }, recordAnswers, {});
   await ledger.save(spec("work"));
   await ledger.finish(await ledger.start("work"));
 }
 
 async function deliverTo(version, pauseMs = 0) {
-  const claimed = await ledger.call(claimDeliveries, version);
-  await ledger.call(settleDeliveries, {
-    observer: "pager",
-    delivered: claimed.map(({ seq }) => seq),
-    failed: [],
-    pauseMs,
-  });
+  const claimed = await ledger.call(claimDeliveries, { ...version, most: 20 });
+  await ledger.call(claimDeliveries, { ...version, delivered: claimed.map(({ seq }) => seq), pauseMs, most: 0 });
   return claimed.map(({ event }) => event.type);
 }
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { CLAIM_SIZE } from "../../db/ledger/functions/claim-work.js";
-import { WINDOW_PER_HOST, WINDOW_PER_TASK } from "../../db/ledger/functions/lines.js";
+import { OPEN_PER_DEPENDENCY, WINDOW_PER_HOST, WINDOW_PER_TASK } from "../../db/ledger/functions/lines.js";
 import { saveSettings } from "../../db/ledger/functions/settings.js";
 import { startItems } from "../../db/ledger/functions/start-items.js";
 import { onPostgres } from "../support/database.js";
@@ -138,6 +138,25 @@ describe("the window", () => {
     }
 
     expect(await ledger.sql("select from intake.items where owner <> 'b' and status = 'completed'")).toHaveLength(6);
+  });
+
+  test("gives every owner a turn on a host before any has a second, with more owners than open lines", async () => {
+    const owners = times(2 * OPEN_PER_DEPENDENCY + 3, (index) => `owner${100 + index}`);
+    const items = owners.flatMap((owner) => times(3, () => ({ owner, step: spec("read", { host: "a.test" }) })));
+    await set("all", { paused: true });
+    await ledger.commit((t) => t(startItems, { items, bulk: true }));
+    await ledger.pass(1);
+    await set("all", {});
+    for (const _ of owners.slice(WINDOW_PER_HOST)) {
+      await ledger.pass(1);
+      await ledger.finish(await ledger.start((await queued())[0]));
+    }
+
+    const served = await ledger.sql(
+      "select owner from intake.items join intake.steps on item_id = items.id where state <> 'pending' order by owner",
+    );
+    expect(served.map(({ owner }) => owner)).toEqual(owners);
+    expect(await ledger.sql("select from intake.lines where opens_at is null")).toHaveLength(OPEN_PER_DEPENDENCY);
   });
 
   test("bounds children too", async () => {

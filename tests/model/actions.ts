@@ -57,18 +57,28 @@ export async function startRun(game: Game, run = game.dice.pick(game.world.ready
   const { referee, world } = game;
   const step = referee.step(idsOf(run).stepId);
   if (run.outside) referee.mayReopen.add(run.payload.itemId);
-  if (!(await world.start(run))) return game.reach(step?.isOpen ? "a run is turned away" : "a run comes too late");
+  const isAwaited = referee.state.steps.some(({ runId, isOpen }) => isOpen && run.outside?.awaitedBy?.includes(runId));
+  const hasStep = await world.start(run);
+  if (isAwaited) {
+    referee.expect(!hasStep, "a run that a step awaits gets no step", run.id);
+    return game.reach("a run is awaited");
+  }
+  if (!hasStep) return game.reach(step?.isOpen ? "a run is turned away" : "a run comes too late");
   referee.checkStart(run, step);
   referee.keep(run.task, JSON.stringify(run.payload));
   if (run.outside) game.reach(run.outside.parentRunId ? "a run's child is enrolled" : "a run is enrolled");
 }
 
-async function trigger(game: Game, itemId: string, { restart = false, tx = undefined } = {}) {
+async function trigger(
+  game: Game,
+  itemId: string,
+  { restart = false, tx = undefined, draft = game.dice.below(2) } = {},
+) {
   const { dice, referee } = game;
   const item = referee.item(itemId);
   const task = dice.pick(PLAIN_TASKS);
   const owner = item && !dice.chance(0.05) ? item.owner : dice.pick(OWNERS);
-  const payload = { itemId, owner, draft: dice.below(2) };
+  const payload = { itemId, owner, draft };
   const background = Boolean(item) && !restart && dice.chance(0.15);
   const options = {
     ...{ background, restart, tx, bulk: dice.chance(0.2), host: maybe(game, 0.3, () => dice.pick(HOSTS)) },
@@ -117,6 +127,29 @@ const USERS = {
   },
   trigger: onItem(undefined, (game, { id }) => isCrowded(game) || trigger(game, id)),
   triggerToRestart: onItem(undefined, (game, { id }) => isCrowded(game) || trigger(game, id, { restart: true })),
+  /** A batch adds work to a processing item and starts a new one, unless one of its triggers is refused. */
+  batchTrigger: onItem("processing", async (game, { id, owner, status }) => {
+    const { dice, referee } = game;
+    if (isFull(game) || status !== "processing") return;
+    const task = dice.pick(PLAIN_TASKS);
+    const isRefused = dice.chance(0.2);
+    const fresh = `item${game.serial++}`;
+    const payloads = [
+      { itemId: fresh, owner },
+      ...[0, 1].map((draft) => ({ itemId: id, owner: isRefused ? "eve" : owner, draft })),
+    ];
+    const options = { bulk: dice.chance(0.3) };
+    await hooks
+      .batchTrigger(
+        task,
+        payloads.map((payload) => ({ payload, options })),
+      )
+      .catch((error) => (isRefused && /another owner/.test(error.message)) || Promise.reject(error));
+    referee.expect(isRefused === !(await intake.getItem(fresh)), "a batch is accepted whole or not at all", fresh);
+    for (const payload of isRefused ? [] : payloads)
+      referee.promises.push({ itemId: payload.itemId, task, payload: JSON.stringify(payload), isForeground: true });
+    game.reach("a batch is triggered");
+  }),
   claimRow: onItem("completed", (game, { id }) => claimRow(game, id)),
   claimRowAndTrigger: onItem("completed", async (game, { id }) => {
     await claimRow(game, id);
@@ -246,8 +279,30 @@ const RUNS = {
     const child = (key) => ({ key, step: anySpec(game), onFailure: game.dice.pick(["ignore", "fail_parent"]) });
     if (!isCrowded(game)) await run.attempt.record({ children: ["a", "b"].map(child) });
   }),
+  restartFromBackground: onItem(undefined, async (game, { id }) => {
+    const { world, referee } = game;
+    if (isCrowded(game)) return;
+    await intake.startBackgroundStep(id, spec("write"));
+    await referee.check();
+    const run = world.ready.find((one) => one.payload.stepId === referee.state.steps.at(-1).id);
+    if (run) await startRun(game, run);
+    await referee.check();
+    if (!run?.attempt) return;
+    await world.inside(run, () => trigger(game, id, { restart: true, draft: 2 + game.serial++ }));
+    game.reach("background work restarts its item");
+  }),
+  /** A run at work triggers a task of its item with `triggerAndWait` or `triggerAndSubscribe`. */
+  awaitChild: onWorkingRun(async (game, parent) => {
+    const outside = { parentRunId: parent.id, awaitedBy: [parent.id] };
+    const run = game.world.engine.add("notify", { itemId: idsOf(parent).itemId, draft: "awaited" }, { outside });
+    if (game.dice.chance(0.7)) await startRun(game, run);
+  }),
+  /** `undefined` is a rejection with no error. */
   throw: onWorkingRun(({ dice, world }, run) =>
-    world.throw(run, dice.pick([new Error("A bug."), new intake.StepError("declined", "No.", { permanent: true })])),
+    world.throw(
+      run,
+      dice.pick([new Error("A bug."), undefined, new intake.StepError("declined", "No.", { permanent: true })]),
+    ),
   ),
   /** Its process ends with no hook. The engine starts the next attempt of an exit, and of nothing else. */
   die: onWorkingRun((game, run) => {
@@ -376,6 +431,7 @@ export const WEIGHTS: Record<keyof typeof ACTIONS, number> = {
     addRowAndTrigger: 6,
     trigger: 14,
     triggerToRestart: 3,
+    batchTrigger: 4,
     claimRow: 3,
     claimRowAndTrigger: 4,
     addOldRow: 1,
@@ -397,6 +453,8 @@ export const WEIGHTS: Record<keyof typeof ACTIONS, number> = {
     start: 50,
     work: 70,
     addChildren: 5,
+    restartFromBackground: 2,
+    awaitChild: 2,
     throw: 8,
     die: 5,
     expire: 2,

@@ -21,7 +21,7 @@ export type Run = {
   /** The attempt that is under way, which may outlive the run as a zombie. */
   attempt?: Attempt;
   /** For a run that the ledger did not dispatch. */
-  outside?: { parentRunId?: string };
+  outside?: { parentRunId?: string; awaitedBy?: string[] };
 };
 
 const ALIVE = ["QUEUED", "EXECUTING"];

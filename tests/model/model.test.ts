@@ -28,6 +28,7 @@ const SITUATIONS = [
   ),
   ...["a run is turned away", "a run comes too late", "a run is enrolled", "a run's child is enrolled", "a run dies"],
   ...["a zombie is refused", "a Retry wins", "a row is deleted", "a trigger is refused"],
+  ...["a batch is triggered", "a run is awaited", "background work restarts its item"],
   ...["a host is held", "the connection is held", "a step is held at no cost"],
   ...["the engine is lost", "the database is rolled back", "a reply of the database is lost"],
 ];

@@ -107,7 +107,7 @@ test("a dispatch ends when the engine takes none of very many cancellations", as
 test("a server is told to keep polling once a process with no engine has left it work", async () => {
   await dispatch();
   expect((await dispatchAndSurvey()).mustPoll).toBe(false);
-  await call(database(), { subscriptions: [], claims: "own" }, starting.startItems, {
+  await call(database().$client, { subscriptions: [], claims: "own" }, starting.startItems, {
     items: [{ step: spec("read") }],
     bulk: false,
   });

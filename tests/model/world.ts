@@ -1,6 +1,7 @@
 // The whole library on a real database, with no server: a fake engine, hosts that go down, an application's own table,
 // and a clock that moves only when it is told to.
-import { calculateNextRetryDelay } from "@trigger.dev/core/v3";
+import { calculateNextRetryDelay, locals, localsAPI } from "@trigger.dev/core/v3";
+import { StandardLocalsManager } from "@trigger.dev/core/v3/workers";
 import { afterAll, beforeEach, vi } from "vitest";
 import { DEFAULT_POLICY } from "../../db/ledger/policy.js";
 import { runMigrations } from "../../db/migrations/migrate.js";
@@ -9,8 +10,9 @@ import { setEngine } from "../../trigger/library/connection.js";
 import { EngineLink, STEP_KEY } from "../../trigger/library/engine/engine.js";
 import { REAPER_RETRY, reap } from "../../trigger/library/engine/reaper.js";
 import { addObservers } from "../../trigger/library/observers/observers.js";
-import { RUN_REFUSED, takeStep } from "../../trigger/library/run/attempt.js";
+import { ATTEMPT } from "../../trigger/library/run/attempt.js";
 import { newItem, plainStep } from "../../trigger/library/run/plain-task.js";
+import { RUN_REFUSED, takeStep } from "../../trigger/library/run/take-step.js";
 import { causeOf } from "../../trigger/library/run/verdict.js";
 import { createTestDatabase } from "../support/database.js";
 import { clearLedger, LEDGER_TABLES, stopClock } from "../support/ledger-state.js";
@@ -55,7 +57,6 @@ export class World {
   mayHaveLostWakeUp = false;
   /** The database commits the next statement, and its reply never arrives. */
   losesNextReply = false;
-  statements = 0;
 
   sql = async (statement: string, parameters = []) => [...(await database().$client.unsafe(statement, parameters))];
 
@@ -118,8 +119,14 @@ export class World {
     return isHeld;
   }
 
+  /** Does `work` as the code of this run's task. */
+  async inside<Result>(run: Run, work: () => Promise<Result>): Promise<Result> {
+    locals.set(ATTEMPT, run.attempt);
+    return work().finally(() => locals.set(ATTEMPT, undefined));
+  }
+
   /** What `catchError` and `onFailure` do. */
-  async throw(run: Run, error: Error) {
+  async throw(run: Run, error: Error | undefined) {
     const { attempt } = run;
     run.attempt = undefined;
     const cause = causeOf(error);
@@ -128,7 +135,7 @@ export class World {
     await attempt.retryOrStop(cause, { mayGoOn: run.attempts < run.maxAttempts, taskMs: SECOND });
     await attempt.failForGood();
     if (attempt.state.inMs) run.readyAt = this.clock.now + attempt.state.inMs;
-    else this.engine.end(run, "FAILED", { name: error.name, message: error.message });
+    else this.engine.end(run, "FAILED", { name: error?.name, message: error?.message ?? "" });
   }
 
   /** The attempt does its work: it calls its host, if it has one, and succeeds unless that fails. */
@@ -205,14 +212,15 @@ export async function useWorld(): Promise<World> {
   addObservers({ audit: { onItemCompleted: hear, onItemFailed: hear } });
 
   // None of these are spies, which would remember each of a million calls.
-  const execute = db.execute.bind(db);
-  db.execute = async (statement) => {
-    const rows = await execute(statement);
-    world.statements++;
+  const { unsafe } = db.$client;
+  const transition = async (statement, parameters) => {
+    const rows = await unsafe(statement, parameters);
     if (!world.losesNextReply) return rows;
     Object.assign(world, { losesNextReply: false, mayHaveLostWakeUp: true });
     throw Object.assign(new InjectedFault("The database's reply was lost."), { code: "ECONNRESET" });
   };
+  db.$client.unsafe = (statement, ...rest) => (statement.startsWith("call ") ? transition : unsafe)(statement, ...rest);
+  localsAPI.setGlobalLocalsManager(new StandardLocalsManager());
   const note = (fields) => void (fields.err && !isInjected(fields.err) && world.surprises.push(fields.err));
   Object.assign(log, { debug() {}, info() {}, warn: note, error: note });
   EngineLink.prototype.tokenFor = async () => "token";

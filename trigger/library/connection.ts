@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { apiClientManager, taskContext, waitUntil } from "@trigger.dev/core/v3";
-import { type Database, openDatabase } from "../../db/connection/connect.js";
+import { openPool, type Pool } from "../../db/connection/pool.js";
 import { type Caller, call, type Reply, type Transition } from "../../db/ledger/transition.js";
 import { type EngineClient, type EngineConfig, EngineLink, identifyEngine } from "./engine/engine.js";
 import { trustPrivateAuthorities } from "./engine/private-authority.js";
@@ -20,7 +20,7 @@ export type ConnectOptions = {
 };
 
 type Connection = {
-  db: Database;
+  pool: Pool;
   engine: EngineLink | undefined;
   leaveToServer: typeof ownServer.dispatch;
   longLived: boolean;
@@ -51,7 +51,7 @@ function open(options: ConnectOptions): Connection {
   if (!databaseUrl) throw new Error("Intake has no database: set DATABASE_URL, or call connect({ databaseUrl }).");
   trustPrivateAuthorities();
   return {
-    db: openDatabase(databaseUrl, poolSize),
+    pool: openPool(databaseUrl, { max: poolSize }),
     engine: engine ? new EngineLink(engine) : undefined,
     // The server knows only the ledger and the engine that it has put in the environment.
     leaveToServer: databaseUrl === process.env.DATABASE_URL && !("engine" in options) ? ownServer.dispatch : undefined,
@@ -88,11 +88,6 @@ export function setEngine(engine: EngineConfig | null, client?: EngineClient): v
   connection().engine = engine ? new EngineLink(engine, client) : undefined;
 }
 
-/** The drizzle database that holds the ledger, for queries of your own. */
-export function database(): Database {
-  return connection().db;
-}
-
 /** This process, as the ledger is told of it. */
 export function caller(how: Pick<Caller, "claims" | "within"> = {}): Caller {
   // A transaction of the application's needs no connection of Intake's, and none is opened for it.
@@ -107,7 +102,7 @@ export function callLedger<Args extends object, Result>(
   args: NoInfer<Args>,
   claims?: Caller["claims"],
 ): Promise<Reply<Result>> {
-  return call(database(), caller({ claims }), transition, args);
+  return call(connection().pool, caller({ claims }), transition, args);
 }
 
 /** An observer's 10 s, and a moment to record the delivery. */
@@ -154,8 +149,8 @@ export async function afterCommit(what: string, work: Promise<unknown>, patience
 /** Gives what is still being told a moment to finish, and closes the pool. Only `connect()` opens another. */
 export async function disconnect(): Promise<void> {
   if (!state.current) return;
-  const { db, unfinished } = state.current;
+  const { pool, unfinished } = state.current;
   await atMost(2000, Promise.all(unfinished));
   Object.assign(state, { current: undefined, asked: undefined, wasDisconnected: true });
-  await db.$client.end({ timeout: 2 });
+  await pool.end({ timeout: 2 });
 }

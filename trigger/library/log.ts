@@ -1,6 +1,7 @@
 import { inspect } from "node:util";
 import { DrizzleQueryError } from "drizzle-orm";
-import { levels, pino, stdTimeFunctions } from "pino";
+import type { Logger } from "pino";
+import pino from "pino/browser.js";
 import type { AttemptError, Cause } from "../../db/ledger/event.js";
 import type { Step } from "../../db/ledger/schema/steps.js";
 import { cleanText, hideUrlPasswords } from "../../db/text.js";
@@ -77,17 +78,30 @@ export function describeError(error: unknown): AttemptError {
 
 const level = process.env.INTAKE_LOG_LEVEL ?? "";
 
-/** JSON lines. They go through `console`, because that is what Trigger.dev records with a run. */
-export const log = pino(
-  {
-    level: level === "silent" || level in levels.values ? level : "info",
-    base: null,
-    timestamp: stdTimeFunctions.isoTime,
-    formatters: { level: (label) => ({ level: label }) },
-    serializers: { err: serializeError },
+/** A line is written whatever it holds, even a BigInt or a reference to itself. */
+function toLine({ level, time, ...fields }: Record<string, unknown>): string {
+  try {
+    return JSON.stringify({ level, time, ...fields });
+  } catch {
+    return JSON.stringify({ level, time, msg: fields.msg, fields: inspect(fields) });
+  }
+}
+
+/**
+ * JSON lines. They go through `console`, because that is what Trigger.dev records with a run. So pino's build for
+ * browsers will do, which is a fifth of the size and has none of the streams and threads to load.
+ */
+export const log: Logger = pino({
+  level: level === "silent" || level in pino.levels.values ? level : "info",
+  timestamp: pino.stdTimeFunctions.isoTime,
+  browser: {
+    formatters: {
+      level: (label) => ({ level: label }),
+      log: (line) => (line.err === undefined ? line : { ...line, err: serializeError(line.err) }),
+    },
+    write: (line) => console.log(hideSecrets(toLine({ ...line }))),
   },
-  { write: (line) => console.log(hideSecrets(line.trimEnd())) },
-);
+});
 
 /** Logs a warning that this process has added to a step's history. */
 export function logWarning(

@@ -33,7 +33,7 @@ async function prepare(url: string, { content, isWatched }: Setup): Promise<void
     const { hasOtherEngine } = await inspectLedger(db, { kind: "embedded" });
     if (hasOtherEngine) throw new LedgerMismatchError("The test kit needs a database that Trigger.dev does not use.");
     await runMigrations(db, { content });
-    await call(db, { subscriptions: [] }, resetEngine, { isWatched });
+    await call(db.$client, { subscriptions: [] }, resetEngine, { isWatched });
   } finally {
     await db.$client.end();
   }

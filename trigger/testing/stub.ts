@@ -10,8 +10,9 @@ import {
   type TaskRunExecutionResult,
 } from "@trigger.dev/core/v3";
 import { STEP_KEY } from "../library/engine/engine.js";
-import { type Attempt, takeStep } from "../library/run/attempt.js";
+import type { Attempt } from "../library/run/attempt.js";
 import { payloadSchema } from "../library/run/define-step.js";
+import { takeStep } from "../library/run/take-step.js";
 import { causeOf } from "../library/run/verdict.js";
 import type { AttemptOptions, WorkerAttempt } from "../runner/attempt.js";
 import { errorOf } from "../runner/interruptions.js";

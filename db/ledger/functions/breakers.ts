@@ -1,6 +1,7 @@
 // Stores circuit breakers. `../breaker.ts` decides what becomes of them.
+
+import { LOCKS } from "../../connection/pool.js";
 import type { Breaker } from "../breaker.js";
-import { LOCKS } from "../schema/columns.js";
 import type { Transition } from "../transition.js";
 
 /** Some breakers as they are now. A dependency that has not failed lately has none. */
@@ -38,8 +39,10 @@ export const swapBreakers: Transition<Swap, BreakerReading | null> = {
       if not exists (
         select from unnest(given) next where version <> coalesce((select version from intake.breakers where dependency = next.dependency), 0)
       ) then
+        -- A change to one line of a task's makes the claim open or close those that lead at its dependency.
         insert into intake.line_changes (line)
-        select id from unnest(given) next, lateral (select id from intake.lines where dependency = next.dependency offset 0) line
+        select id from unnest(given) next,
+          lateral (select distinct on (task, lane, on_host) id from intake.lines where dependency = next.dependency) line
         where next.state <> 'closed' or (select state <> 'closed' from intake.breakers where dependency = next.dependency);
         -- The connection's breaker closes no line, but work may be waiting for it: line 0 only asks for a claim.
         insert into intake.line_changes (line) select 0 from unnest(given) next

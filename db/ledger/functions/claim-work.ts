@@ -1,6 +1,6 @@
 // The dispatcher's side of the outbox. It takes no item's lock, so it skips the rows that are locked and waits for none.
-import type { StepJson } from "../schema/steps.js";
-import { QUEUED_FOR_A_USER } from "../schema/waiting.js";
+import type { StepJson } from "../step.js";
+import { QUEUED_FOR_A_USER } from "../step.js";
 import type { Transition } from "../transition.js";
 import { LOOK_AFTER } from "./looks.js";
 
@@ -84,13 +84,6 @@ export const claimWork = /* sql */ `
         select extract(epoch from intake.now() - min(ready_at)) * 1000 from intake.dispatches where ${QUEUED_FOR_A_USER}) end));
   end $$;`;
 
-/** Changes nothing. A caller that `claims` sends it for what comes with every transition. */
-export const poll: Transition<Record<string, never>, true> = {
-  name: "poll",
-  skipsFlush: true,
-  sql: /* sql */ `create function intake.poll() returns boolean language sql as $$ select true $$;`,
-};
-
 /** What the engine has said of a dispatch: that it has a run for it, or why it has not. */
 export type Answer = { stepId: string; dispatchId: string } & (
   | { runId: string }
@@ -107,7 +100,7 @@ export type Answers = {
 
 /**
  * Records what the engine made of claimed work. Returns the ids of the steps that were refused for the first time, each
- * of which gets one warning however long that lasts.
+ * of which gets one warning however long that lasts. A dispatcher that only wants more work gives it no answers.
  */
 export const recordAnswers: Transition<Answers, string[]> = {
   name: "record_answers",

@@ -1,5 +1,5 @@
 // How steps come to be, and where they then wait. The ledger is the outbox: they reach the engine after the commit.
-import { HAS_RUN } from "../schema/steps.js";
+import { HAS_RUN } from "../step.js";
 
 export const createSteps = /* sql */ `
   -- A step that is yet to be created: its spec, and its place among its item's steps.

@@ -1,6 +1,6 @@
 // What can follow an attempt that did not succeed. `decide` in the library chooses between the two.
 import type { Cause, DeadLetterReason } from "../event.js";
-import { IS_OPEN } from "../schema/steps.js";
+import { IS_OPEN } from "../step.js";
 import type { Guard, Transition } from "../transition.js";
 import { LOOK_AFTER } from "./looks.js";
 

@@ -1,5 +1,5 @@
-import { IS_OPEN } from "../schema/steps.js";
-import { EVERY_HOST } from "../schema/waiting.js";
+import { EVERY_HOST } from "../breaker.js";
+import { IS_OPEN } from "../step.js";
 import type { StepSpec } from "../step-spec.js";
 import type { Guard, Transition } from "../transition.js";
 import type { BreakerReading } from "./breakers.js";

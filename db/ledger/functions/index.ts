@@ -2,9 +2,9 @@
 import { createHash } from "node:crypto";
 import { swapBreakers } from "./breakers.js";
 import { cancelItem, cancelReprocess, deleteItems } from "./cancel-item.js";
-import { claimWork, poll, recordAnswers } from "./claim-work.js";
+import { claimWork, recordAnswers } from "./claim-work.js";
 import { createSteps } from "./create-steps.js";
-import { claimDeliveries, forgetObserver, settleDeliveries, subscribe } from "./deliveries.js";
+import { claimDeliveries, subscribe } from "./deliveries.js";
 import { failStep, retryStep } from "./fail-step.js";
 import { finishStep } from "./finish-step.js";
 import { expediteItem, lines } from "./lines.js";
@@ -13,9 +13,9 @@ import { checkMirrors, mirrors } from "./mirrors.js";
 import { enrolRun, triggerSteps } from "./plain-steps.js";
 import { recordEvents } from "./record-events.js";
 import { recordProgress } from "./record-progress.js";
-import { dismissFailures, requeueSteps, retryItem } from "./requeue-steps.js";
+import { dismissFailures, requeueSteps } from "./requeue-steps.js";
 import { ENTRIES, lockItems, run, types } from "./run.js";
-import { readLedger, saveSettings } from "./settings.js";
+import { saveSettings } from "./settings.js";
 import { startAttempt } from "./start-attempt.js";
 import { startItems } from "./start-items.js";
 import { reprocessItems, restartItem, startSideSteps } from "./start-over.js";
@@ -26,12 +26,12 @@ const PARTS = [types, run, createSteps, recordEvents, lines, claimWork, planNext
 
 const TRANSITIONS = [
   // What a user or an application does.
-  ...[startItems, triggerSteps, retryItem, requeueSteps, restartItem, reprocessItems, startSideSteps, expediteItem],
-  ...[cancelItem, cancelReprocess, dismissFailures, deleteItems, lockItems, saveSettings, readLedger],
+  ...[startItems, triggerSteps, requeueSteps, restartItem, reprocessItems, startSideSteps, expediteItem],
+  ...[cancelItem, cancelReprocess, dismissFailures, deleteItems, lockItems, saveSettings],
   // What a run does.
   ...[startAttempt, enrolRun, recordProgress, finishStep, retryStep, failStep, swapBreakers],
   // What a dispatcher and a sweep do.
-  ...[poll, recordAnswers, claimDeliveries, settleDeliveries, forgetObserver, claimLookups, recordStandstill],
+  ...[recordAnswers, claimDeliveries, claimLookups, recordStandstill],
   ...[checkMirrors, recordSweep, resetEngine, pruneHistory],
 ];
 

@@ -1,7 +1,7 @@
 // Bulk steps and children reach the engine through a bounded window. This decides who enters it.
-import { LOCKS } from "../schema/columns.js";
-import { IN_LINE_SINCE } from "../schema/steps.js";
-import { EVERY_HOST } from "../schema/waiting.js";
+import { LOCKS } from "../../connection/pool.js";
+import { EVERY_HOST } from "../breaker.js";
+import { IN_LINE_SINCE } from "../step.js";
 import type { Transition } from "../transition.js";
 import type { ActionOutcome, ItemAction } from "./requeue-steps.js";
 
@@ -12,33 +12,53 @@ import type { ActionOutcome, ItemAction } from "./requeue-steps.js";
 export const WINDOW_PER_TASK = 100;
 /** Steps on one host in the window, and so requests to it at a time. It also keeps a slow host from filling it. */
 export const WINDOW_PER_HOST = 2;
+/**
+ * A claim passes over each open line of a host that is busy, and every owner has a line of their own. So only this many
+ * of a task's are open at one dependency, and the others wait for one of them to have had its turn.
+ */
+export const OPEN_PER_DEPENDENCY = 16;
 /** The most lines that one claim brings up to date. */
 const REFRESH_SIZE = 1000;
 
 export const lines = /* sql */ `
   -- Works out these lines' rows from their steps: which is first, and when it may go.
   create function intake.refresh_lines(ids bigint[]) returns void language plpgsql as $$
+  declare
+    now timestamptz := intake.now();
+    emptied bigint[];
   begin
+    -- A line with a dependency stays closed here. Each new first step puts it behind the others that are due there.
     with heads as (
       select wanted as line, step.* from unnest(ids) wanted left join lateral (
-        select seq, item_id, task, bulk, parent_id, dependency, host, next_run_at from intake.steps
-        where line = wanted order by ${IN_LINE_SINCE}, seq limit 1) step on true),
+        select seq, item_id, task, bulk, parent_id, dependency, host, case when next_run_at > now then next_run_at end as due_at
+        from intake.steps where line = wanted order by ${IN_LINE_SINCE}, seq limit 1) step on true),
+    stored as (
+      insert into intake.lines (id, task, lane, owner, dependency, on_host, needs_connection, head, due_since, opens_at)
+      select line, task, case when bulk then 'bulk' when parent_id is null then 'user' else 'child' end,
+        (select owner from intake.items where id = item_id), dependency, host is not null, bulk and host is not null, seq,
+        case when due_at is null then now end, coalesce(due_at, case when dependency is not null then 'infinity'::timestamptz end)
+      from heads where seq is not null
+      on conflict (id) do update set head = excluded.head, due_since = excluded.due_since, opens_at = excluded.opens_at
+      where lines.head is distinct from excluded.head or lines.opens_at <= now)
+    select array(select line from heads where seq is null) into emptied;
+    update intake.lines set head = null, due_since = null, opens_at = 'infinity' where id = any (emptied) and head is not null;
+
+    -- The lines that have been due the longest at each dependency open, as soon as its breaker allows.
+    with leaders as (
+      select leader.id, lane = 'bulk' and on_host and state is distinct from 'given_up' as needs_connection,
+        case when state = 'open' and until > now then until end as opens_at
+      from (select distinct dependency, task, lane, on_host from intake.lines where id = any (ids) and dependency is not null) kind
+        left join lateral (select state, until from intake.breakers where dependency = kind.dependency and lane = 'bulk' limit 1) breaker on true,
+        lateral (
+          select id from intake.lines
+          where (dependency, task, lane, on_host) = (kind.dependency, kind.task, kind.lane, kind.on_host) and due_since is not null
+          order by due_since, head limit ${OPEN_PER_DEPENDENCY}) leader)
+    update intake.lines set needs_connection = leaders.needs_connection, opens_at = leaders.opens_at from leaders
+    where lines.id = leaders.id
+      and (lines.needs_connection, lines.opens_at) is distinct from (leaders.needs_connection, leaders.opens_at);
+
     -- A line with no step left is kept while any that it let go is in the window, which is counted by lines.
-    emptied as (
-      select line, (select true from intake.dispatches where dispatches.line = heads.line limit 1) as is_in_window
-      from heads where seq is null),
-    deleted as (delete from intake.lines where id = any (array(select line from emptied where is_in_window is null))),
-    closed as (
-      update intake.lines set head = null, opens_at = 'infinity' where id = any (array(select line from emptied where is_in_window)))
-    insert into intake.lines (id, task, lane, owner, dependency, on_host, needs_connection, head, opens_at)
-    select line, task, case when bulk then 'bulk' when parent_id is null then 'user' else 'child' end,
-      (select owner from intake.items where id = item_id), dependency, host is not null,
-      bulk and host is not null and breaker.state is distinct from 'given_up', seq,
-      nullif(greatest(intake.now(), next_run_at, case breaker.state when 'open' then breaker.until end), intake.now())
-    from heads left join lateral (select state, until from intake.breakers where dependency = heads.dependency and bulk limit 1) breaker on true
-    where seq is not null
-    on conflict (id) do update set needs_connection = excluded.needs_connection, head = excluded.head, opens_at = excluded.opens_at
-    where (lines.needs_connection, lines.head, lines.opens_at) is distinct from (excluded.needs_connection, excluded.head, excluded.opens_at);
+    delete from intake.lines where id = any (emptied) and (select true from intake.dispatches where line = lines.id limit 1) is null;
   end $$;
 
   -- The open line whose first step goes next, if the window has room for any. Hosts that are "avoided" go last.

@@ -1,6 +1,7 @@
 // When the ledger next needs a look, and the look-ups of runs that a sweep then makes.
-import type { StepJson } from "../schema/steps.js";
-import { EVERY_HOST } from "../schema/waiting.js";
+
+import { EVERY_HOST } from "../breaker.js";
+import type { StepJson } from "../step.js";
 import type { Guard, Transition } from "../transition.js";
 
 /**

@@ -9,6 +9,10 @@ const REFUSALS =
 /** The condition that the variable `mirror` is one for the variable `item`. */
 export const FOLLOWS_ITEM = "(mirror -> 'startsAt' ? coalesce(item.began_at, item.first_step ->> 'task')) is not false";
 
+/** The same in a trigger on the application's table, which must then be the mirror's. */
+const IS_ITS_ROW = `${FOLLOWS_ITEM}
+  and mirror ->> 'idPrefix' = tg_argv[1] and (mirror ->> 'table')::regclass in (tg_relid, pg_partition_root(tg_relid))`;
+
 /** How long a row may say `processing` with its item at rest: the time between an application's claim and its trigger. */
 const CLAIM_LASTS = "interval '5 minutes'";
 
@@ -96,14 +100,24 @@ export const mirrors = /* sql */ `
     return null;
   end $$;
 
-  -- Runs as the application commits a row that it has added, deleted, or given another status. Its arguments are the
-  -- key's column and the prefix of ids. It runs as Intake's role, so that every role can still write to the table, and
-  -- it never fails the application's transaction.
+  -- Runs as the application commits a row that it has added, deleted, or given another status, and before it truncates
+  -- the table. Its arguments are the key's column and the prefix of ids. It runs as Intake's role, so that every role can
+  -- still write to the table, and it never fails the application's transaction.
   create or replace function intake.mirror_row() returns trigger language plpgsql security definer set search_path from current as $$
   declare
     row_id text;
     item intake.items;
   begin
+    if tg_op = 'TRUNCATE' then
+      -- The next sweep deletes the items of those rows that have not been loaded again.
+      for item in execute format('select items.* from intake.items join %s own on items.id = $1 || own.%I', tg_relid::regclass, tg_argv[0]) using tg_argv[1] loop
+        insert into intake.doubtful_rows (item_id, is_deleted, due_at)
+        select item.id, true, intake.read_clock() from intake.mirrors() mirror where ${IS_ITS_ROW} limit 1
+        on conflict (item_id) do update set due_at = excluded.due_at, is_deleted = true;
+      end loop;
+      return null;
+    end if;
+
     execute format('select $1 || ($2).%I', tg_argv[0]) into row_id using coalesce(tg_argv[1], ''), coalesce(new, old);
     if tg_op = 'INSERT' then
       -- Its item may have ended while the row could not be seen.
@@ -113,8 +127,7 @@ export const mirrors = /* sql */ `
     select * into item from intake.items where id = row_id;
 
     if tg_op = 'DELETE' then
-      perform from intake.mirrors() mirror where item.id is not null and ${FOLLOWS_ITEM}
-        and mirror ->> 'idPrefix' = tg_argv[1] and (mirror ->> 'table')::regclass in (tg_relid, pg_partition_root(tg_relid));
+      perform from intake.mirrors() mirror where item.id is not null and ${IS_ITS_ROW};
       if found then perform intake.follow_deleted_row(item, spares_all => false); end if;
     elsif item.status is distinct from 'processing' then
       insert into intake.doubtful_rows (item_id, due_at)

@@ -1,5 +1,5 @@
 // How the step of a plain task gets its place in an item: triggered from outside a run, or enrolled as its run starts.
-import { OUTSTANDING_FAILURE } from "../schema/steps.js";
+import { OUTSTANDING_FAILURE } from "../step.js";
 import type { Transition } from "../transition.js";
 import { FOLLOWS_ITEM } from "./mirrors.js";
 import type { AttemptOutcome, AttemptRequest } from "./start-attempt.js";
@@ -162,8 +162,11 @@ export const enrolRun: Transition<
     -- A step that awaits the run gets its outcome, and decides what that means for the item.
     perform from intake.steps where steps.item_id = item_id and closed_at is null and steps.run_id = any (awaited_by);
     if found then return '{"is": "no_step"}'; end if;
-    -- Nothing of the item's has asked for this run, and it would do its work beside the step that is open.
-    if status = 'processing' and not background and parent_run_id is null then return '{"is": "refused"}'; end if;
+    -- Nothing of the item's has asked for this run, and it would repeat work that the item has done or is doing.
+    if status = 'processing' and not background and parent_run_id is null
+      and exists (select from intake.steps where steps.item_id = item_id and steps.task = task) then
+      return '{"is": "refused"}';
+    end if;
 
     -- A run that a foreground step triggered is part of the item's work, even if the item seemed to be complete.
     select * into parent from intake.steps where steps.item_id = item_id and steps.run_id = parent_run_id;

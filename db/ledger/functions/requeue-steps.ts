@@ -1,5 +1,5 @@
 // Retry and requeue: a failed root step is claimed once, and created anew.
-import { IS_OPEN, OUTSTANDING_FAILURE } from "../schema/steps.js";
+import { IS_OPEN, OUTSTANDING_FAILURE } from "../step.js";
 import type { StepSpec } from "../step-spec.js";
 import type { Transition } from "../transition.js";
 import { UNPINNED } from "./start-items.js";
@@ -11,46 +11,66 @@ export type ItemAction = { itemId: string; owner?: string };
 /** The first step that the variable `item` remembers, unless its input was erased. */
 export const FIRST_STEP = "case when item.first_step ? 'input' then item.first_step end";
 
-/** Puts a failed item back to work at the step that failed, or at `replacement`. `step` stands in for its first step. */
-export const retryItem: Transition<ItemAction & { step?: StepSpec; replacement?: StepSpec }, ActionOutcome> = {
-  name: "retry_item",
+type Requeue = {
+  itemIds: string[];
+  owner?: string;
+  /** The failed steps to take. The default, which is a Retry, is the one that has failed each item. */
+  stepIds?: string[];
+  bulk: boolean;
+  /** By item: what stands in for its first step. */
+  firstSteps?: Record<string, StepSpec | undefined>;
+  /** Runs in the failed step's place. */
+  replacement?: StepSpec;
+};
+
+/**
+ * Starts what takes the place of failed root steps: the replacement, or else the step itself anew, or else the item's
+ * first step. Returns what became of each item. One that is missing had no such step, or another call took it first.
+ */
+export const requeueSteps: Transition<Requeue, Record<string, ActionOutcome>> = {
+  name: "requeue_steps",
   sql: /* sql */ `
-  create function intake.retry_item(item_id text, owner text, step jsonb, replacement jsonb) returns text language plpgsql as $$
+  create function intake.requeue_steps(item_ids text[], owner text, step_ids uuid[], bulk boolean, first_steps jsonb, replacement jsonb)
+  returns jsonb language plpgsql as $$
+  #variable_conflict use_variable
   declare
     item intake.items;
     failed intake.steps;
-  begin
-    perform intake.adopt_row(item_id, '{failed}', step);
-    item := intake.lock_item(item_id, owner);
-    select * into failed from intake.steps where steps.item_id = item.id and role = 'foreground' and ${OUTSTANDING_FAILURE} for no key update;
-    if not found then return 'refused'; end if;
-    -- An item that is filed under a host moves with a replacement that names another.
-    update intake.items set host = replacement ->> 'host' where id = item.id and host <> replacement ->> 'host';
-    if replacement is not null and failed.predecessor_id is null then perform intake.replace_first_step(item.id, replacement); end if;
-    return case when intake.take_over(item, failed, false, step, replacement) then 'done' else 'needs_step' end;
-  end $$;
-
-  -- Starts what takes the place of a failed root step, which is the replacement, or else the step itself anew, or
-  -- else the item's first step. False if there is nothing to start from.
-  create function intake.take_over(item intake.items, failed intake.steps, bulk boolean, first_step jsonb, replacement jsonb default null)
-  returns boolean language plpgsql as $$
-  declare
+    spec jsonb;
     heir intake.steps;
+    outcomes jsonb := '{}';
   begin
-    if replacement is null and failed.input is not null then
-      perform intake.recreate(failed, null, bulk);
-    else
-      first_step := case when failed.role <> 'side' then coalesce(first_step, ${FIRST_STEP}) end;
-      if replacement is null and first_step is null then return false; end if;
-      heir := (intake.create_steps(case when replacement is null
-        then intake.plan_step(first_step, item.id, failed.role, bulk, item.info, requeued_from => failed.id)
-        else intake.plan_step(replacement, item.id, failed.role, bulk, failed.info, predecessor_id => failed.predecessor_id, requeued_from => failed.id)
-      end))[1];
-      perform intake.resume_joined(failed.id, heir);
-    end if;
-    update intake.steps set replaced = true where id = failed.id;
-    if failed.role = 'foreground' then perform intake.set_status(item.id, 'processing'); end if;
-    return true;
+    if step_ids is null then perform intake.adopt_row(id, '{failed}', first_steps -> id) from unnest(item_ids) id; end if;
+    item_ids := intake.lock_items(item_ids, owner);
+    for failed in
+      select * from intake.steps
+      where item_id = any (item_ids) and (${OUTSTANDING_FAILURE}) is true and coalesce(id = any (step_ids), role = 'foreground')
+      order by closed_at, seq for no key update
+    loop
+      select * into item from intake.items where id = failed.item_id;
+      spec := coalesce(replacement, case when failed.input is null and failed.role <> 'side' then coalesce(first_steps -> item.id, ${FIRST_STEP}) end);
+      if spec is null and failed.input is null then
+        outcomes := jsonb_build_object(item.id, 'needs_step') || outcomes;
+        continue;
+      end if;
+
+      -- An item that is filed under a host moves with a replacement that names another.
+      update intake.items set host = replacement ->> 'host' where id = item.id and host <> replacement ->> 'host';
+      if replacement is not null and failed.predecessor_id is null then perform intake.replace_first_step(item.id, replacement); end if;
+      if spec is null then
+        perform intake.recreate(failed, null, bulk);
+      else
+        heir := (intake.create_steps(case when replacement is null
+          then intake.plan_step(spec, item.id, failed.role, bulk, item.info, requeued_from => failed.id)
+          else intake.plan_step(spec, item.id, failed.role, bulk, failed.info, predecessor_id => failed.predecessor_id, requeued_from => failed.id)
+        end))[1];
+        perform intake.resume_joined(failed.id, heir);
+      end if;
+      update intake.steps set replaced = true where id = failed.id;
+      if failed.role = 'foreground' then perform intake.set_status(item.id, 'processing'); end if;
+      outcomes := outcomes || jsonb_build_object(item.id, 'done');
+    end loop;
+    return outcomes;
   end $$;
 
   -- Creates anew, below a step's heir, the joined work that ended with that step. It leaves out a failed step of the
@@ -98,28 +118,6 @@ export const retryItem: Transition<ItemAction & { step?: StepSpec; replacement?:
       perform intake.dequeue(array[created], cancel_runs => false);
     end if;
     return created;
-  end $$;`,
-};
-
-/** Creates failed root steps anew as bulk work. Returns the items of those that no other call had taken first. */
-export const requeueSteps: Transition<
-  { itemIds: string[]; stepIds: string[]; firstSteps?: Record<string, StepSpec> },
-  string[]
-> = {
-  name: "requeue_steps",
-  sql: /* sql */ `
-  create function intake.requeue_steps(item_ids text[], step_ids uuid[], first_steps jsonb) returns text[] language plpgsql as $$
-  declare
-    failed intake.steps;
-    item intake.items;
-    taken text[] := '{}';
-  begin
-    perform intake.lock_items(item_ids);
-    for failed in select * from intake.steps where id = any (step_ids) and (${OUTSTANDING_FAILURE}) is true order by closed_at, seq loop
-      select * into item from intake.items where id = failed.item_id;
-      if intake.take_over(item, failed, true, first_steps -> item.id) then taken := taken || item.id; end if;
-    end loop;
-    return taken;
   end $$;`,
 };
 

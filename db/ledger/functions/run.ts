@@ -76,6 +76,7 @@ export const run = /* sql */ `
       || coalesce(' from jsonb_to_record($1) as (' || nullif(transition.types, '') || ')', '')
     into result using caller.args;
 
+    if caller.within = 'application' then return jsonb_build_object('result', result, 'transactionId', pg_current_xact_id()::text); end if;
     if caller.claims is null then return jsonb_build_object('result', result); end if;
     if caller.engine is null and (ledger.work_left_at > began - interval '1 hour') is not true and ledger.engine ->> 'kind' <> 'embedded' then
       update intake.ledger set work_left_at = began where singleton = (

@@ -1,6 +1,5 @@
 // `../settings.ts` says what a stored record means. SQL reads just the three keys that decide what a transition writes.
-import type { EngineId } from "../engine-id.js";
-import type { Settings, StoredSettings } from "../settings.js";
+import type { Settings } from "../settings.js";
 import type { Transition } from "../transition.js";
 
 /** Replaces a scope's record, or with `keys` only those of its keys. */
@@ -42,18 +41,4 @@ export const saveSettings: Transition<{ scope: string; value: Settings; keys?: s
     end if;
     return coalesce(nullif(stamp -> 'values' -> 'keepInput', 'null'), nullif(stamp -> 'all' -> 'keepInput', 'null'), policy -> 'keepInput') = 'true';
   end $$;`,
-};
-
-type LedgerReading = { engine: EngineId | null; settings: StoredSettings; observers: string[] };
-
-/** Changes nothing. It is a call, so that it checks the version and counts the caller's own observers. */
-export const readLedger: Transition<Record<string, never>, LedgerReading> = {
-  name: "read_ledger",
-  sql: /* sql */ `
-  create function intake.read_ledger() returns jsonb language sql as $$
-    select jsonb_build_object(
-      'engine', (select engine from intake.ledger),
-      'settings', (select coalesce(jsonb_object_agg(scope, value), '{}') from intake.settings),
-      'observers', array(select distinct name from intake.observers order by name))
-  $$;`,
 };

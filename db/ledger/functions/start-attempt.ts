@@ -1,7 +1,7 @@
+import { EVERY_HOST } from "../breaker.js";
 import type { Cause } from "../event.js";
 import type { Policy } from "../policy.js";
-import type { StepJson } from "../schema/steps.js";
-import { EVERY_HOST } from "../schema/waiting.js";
+import type { StepJson } from "../step.js";
 import type { Guard, Transition } from "../transition.js";
 import { LOOK_AFTER } from "./looks.js";
 

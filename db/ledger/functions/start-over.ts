@@ -1,5 +1,5 @@
 // New root steps for an item that exists. Each supersedes earlier ones, so that those cannot be requeued beside it.
-import { OUTSTANDING_FAILURE } from "../schema/steps.js";
+import { OUTSTANDING_FAILURE } from "../step.js";
 import type { Info, StepSpec } from "../step-spec.js";
 import type { Transition } from "../transition.js";
 import { type ActionOutcome, FIRST_STEP, type ItemAction } from "./requeue-steps.js";

@@ -1,7 +1,8 @@
 // Housekeeping: what a sweep records and forgets, besides its verdicts on steps.
+
+import { EVERY_HOST } from "../breaker.js";
 import type { EngineId } from "../engine-id.js";
-import { OUTSTANDING_FAILURE } from "../schema/steps.js";
-import { EVERY_HOST } from "../schema/waiting.js";
+import { OUTSTANDING_FAILURE } from "../step.js";
 import type { Transition } from "../transition.js";
 
 /**

@@ -1,12 +1,25 @@
 import { and, eq, sql } from "drizzle-orm";
-import type { Database, Queryable } from "../../connection/connect.js";
+import type { Queryable } from "../../connection/connect.js";
 import { type EngineId, isOtherEngine } from "../engine-id.js";
-import { deliveries, ledger, observers } from "../schema/control.js";
+import { deliveries, ledger, observers, settings } from "../schema/control.js";
 import { events } from "../schema/events.js";
 import { steps } from "../schema/steps.js";
 import { dispatches } from "../schema/waiting.js";
+import type { StoredSettings } from "../settings.js";
 
 const dispatched = sql`${dispatches} join ${steps} on steps.id = step_id`;
+
+export async function readLedger(db: Queryable) {
+  const [row] = await db
+    .select({
+      engine: ledger.engine,
+      settings: sql<StoredSettings>`(select coalesce(jsonb_object_agg(scope, value), '{}') from ${settings})`,
+      observers: sql<string[]>`to_jsonb(array(select distinct name from ${observers} order by name))`,
+    })
+    .from(ledger);
+  if (!row) throw new Error("The ledger's own row is missing.");
+  return row;
+}
 
 /** The facts from which the system's health is judged, in one statement that visits no step that waits in a line. */
 export async function readVitals(db: Queryable, own?: EngineId) {
@@ -75,14 +88,4 @@ export function findNeglectedDeliveries(db: Queryable, names: string[]) {
     .crossJoinLateral(first)
     .where(sql`name in ${names} and (resume_at > now()) is not true`)
     .orderBy(observers.name, first.seq);
-}
-
-/** Each observer that has deliveries due, with the first of them. */
-export function findOwedObservers(db: Database) {
-  const { observer, seq, dueAt } = deliveries;
-  return db
-    .selectDistinctOn([observer], { observer, seq, dueAt })
-    .from(deliveries)
-    .where(sql`due_at <= now()`)
-    .orderBy(observer, dueAt, seq);
 }

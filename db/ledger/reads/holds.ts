@@ -1,8 +1,9 @@
 // A hold is what users see of an open breaker: the dependency, its next trial, and the bulk steps that wait for it.
 import { count, eq, inArray, type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../../connection/connect.js";
+import { EVERY_HOST } from "../breaker.js";
 import { steps } from "../schema/steps.js";
-import { breakers, dispatches, EVERY_HOST, lines } from "../schema/waiting.js";
+import { breakers, dispatches, lines } from "../schema/waiting.js";
 import { inScope, type Scope } from "./item.js";
 
 /** The condition that a breaker keeps a step waiting. */

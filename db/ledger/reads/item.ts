@@ -4,19 +4,12 @@ import { type ItemEvent, toEvent } from "../event.js";
 import { events } from "../schema/events.js";
 import { type Item, type ItemStatus, items } from "../schema/items.js";
 import { type Step, steps } from "../schema/steps.js";
+import { ownerIn } from "../step-spec.js";
 
 /** With an owner, another owner's item is treated as one that does not exist. */
 export type Scope = { owner?: string };
 
 export type ItemWithSteps = Item & { steps: Step[] };
-
-/** An owner that is given and empty, as from a request with nobody signed in, must not stand for every owner. */
-export function ownerIn(scope: Scope): string | undefined {
-  if ("owner" in scope && (typeof scope.owner !== "string" || scope.owner === "")) {
-    throw new TypeError(`The owner is ${JSON.stringify(scope.owner)}. Give an owner's name, or leave the key out.`);
-  }
-  return scope.owner;
-}
 
 export function inScope(scope: Scope, column: SQLWrapper = items.owner): SQL | undefined {
   const owner = ownerIn(scope);

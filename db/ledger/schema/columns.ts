@@ -1,5 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import { bigint, customType, pgSchema, timestamp } from "drizzle-orm/pg-core";
+import { literals } from "../step.js";
 
 export const intake = pgSchema("intake");
 
@@ -15,12 +16,4 @@ export const anyJson = customType<{ data: unknown }>({
   toDriver: (value) => JSON.stringify(value),
 });
 
-/** Constants as a literal list, for constraints, and for queries that a partial index must match. */
-export const literals = (values: readonly string[]): string => `(${values.map((value) => `'${value}'`).join(", ")})`;
 export const listOf = (values: readonly string[]): SQL => sql.raw(literals(values));
-
-/**
- * The arguments of `pg_advisory_xact_lock`; session locks would not survive a transaction pooler. The first is "intk",
- * which keeps them apart from an application's own.
- */
-export const LOCKS = { migration: "1768846443, 1", window: "1768846443, 2", runner: "1768846443, 3" };

@@ -1,20 +1,8 @@
 import { index, integer, jsonb, primaryKey, text, uuid } from "drizzle-orm/pg-core";
-import type { AttemptError } from "../event.js";
+import { type AttemptError, EVENT_TYPES } from "../event.js";
 import type { Info } from "../step-spec.js";
 import { intake, sequence, time } from "./columns.js";
 import { items } from "./items.js";
-
-export const EVENT_TYPES = [
-  "enqueued",
-  "started",
-  "succeeded",
-  "retry_scheduled",
-  "failed",
-  "dropped",
-  "warning",
-  "item_completed",
-  "item_failed",
-] as const;
 
 export const events = intake.table(
   "events",

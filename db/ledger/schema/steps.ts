@@ -1,4 +1,4 @@
-import { getTableColumns, sql } from "drizzle-orm";
+import { sql } from "drizzle-orm";
 import {
   type AnyPgColumn,
   bigint,
@@ -15,30 +15,19 @@ import {
 import type { AttemptError } from "../event.js";
 import type { Policy } from "../policy.js";
 import { readStamp, type Stamp, type TaskSettings } from "../settings.js";
+import {
+  CHILD_POLICIES,
+  IN_LINE_SINCE,
+  OPEN_STATES,
+  OUTSTANDING_FAILURE,
+  RUN_STATES,
+  STEP_ROLES,
+  STEP_STATES,
+} from "../step.js";
 import { type Info, type Plain, readInput, type StepSpec, type TriggerOptions } from "../step-spec.js";
-import { anyJson, intake, listOf, literals, sequence, time } from "./columns.js";
+import { anyJson, intake, listOf, sequence, time } from "./columns.js";
 import { items } from "./items.js";
 
-/** The states in which the engine has a run of the step. */
-export const RUN_STATES = ["queued", "running", "retry_wait"] as const;
-export const OPEN_STATES = ["pending", ...RUN_STATES, "waiting_children"] as const;
-export const STEP_STATES = [...OPEN_STATES, "succeeded", "failed", "dropped"] as const;
-
-/** Only `foreground` steps decide their item's status. `reprocess` and `side` (a cover, say) are background steps. */
-export const STEP_ROLES = ["foreground", "reprocess", "side"] as const;
-/**
- * A `joined` child was triggered from outside, and is not its parent's own work. Its failure fails the parent with no
- * fallback, and it goes over to whatever takes the parent's place.
- */
-export const CHILD_POLICIES = ["fail_parent", "ignore", "joined"] as const;
-
-// Conditions on a step. They are literal, so that the partial indexes match the queries that use them.
-export const IS_OPEN = `state in ${literals(OPEN_STATES)}`;
-export const HAS_RUN = `state in ${literals(RUN_STATES)}`;
-/** When a step joined its line, or will. A retry goes behind the steps that were already waiting. */
-export const IN_LINE_SINCE = "coalesce(next_run_at, created_at)";
-/** A failed root step whose place nothing has taken: what Retry and requeue start from. */
-export const OUTSTANDING_FAILURE = "state = 'failed' and parent_id is null and not replaced";
 export const isOutstandingFailure = sql.raw(OUTSTANDING_FAILURE);
 export const isOpen = sql`steps.state in ${listOf(OPEN_STATES)}`;
 export const hasRun = sql`steps.state in ${listOf(RUN_STATES)}`;
@@ -155,17 +144,3 @@ export const steps = intake.table(
 
 export type Step = typeof steps.$inferSelect;
 export type StepState = Step["state"];
-
-/** A step as `to_jsonb` gives it. */
-export type StepJson = Record<string, unknown>;
-
-const COLUMNS = Object.entries(getTableColumns(steps));
-
-export function stepFromJson(row: StepJson): Step {
-  const step: Record<string, unknown> = {};
-  for (const [key, column] of COLUMNS) {
-    const value = row[column.name] ?? null;
-    step[key] = value === null ? null : column.mapFromDriverValue(value);
-  }
-  return step as Step;
-}

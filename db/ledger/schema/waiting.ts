@@ -1,6 +1,7 @@
 // How a pending step gets to the engine: it waits in a line, and leaves it with a dispatch.
 import { sql } from "drizzle-orm";
 import { bigint, boolean, index, integer, jsonb, primaryKey, text, uuid } from "drizzle-orm/pg-core";
+import { QUEUED_FOR_A_USER } from "../step.js";
 import { intake, sequence, time } from "./columns.js";
 import { steps } from "./steps.js";
 
@@ -29,7 +30,9 @@ export const lines = intake.table(
     needsConnection: boolean("needs_connection").notNull(),
     /** The `seq` of its first step. */
     head: bigint("head", { mode: "number" }),
-    /** Null while it is open. It is infinity for a line whose steps are all in the window. */
+    /** Since when that step has been first and due. */
+    dueSince: time("due_since"),
+    /** Null while it is open. It is infinity while its steps are all in the window, or it waits behind other lines. */
     opensAt: time("opens_at"),
   },
   (line) => [
@@ -37,7 +40,9 @@ export const lines = intake.table(
       .on(line.task, line.lane, line.needsConnection, line.owner, line.head)
       .where(sql`opens_at is null`),
     index("lines_closed").on(line.opensAt).where(sql`opens_at is not null`),
-    index("lines_of_dependency").on(line.dependency).where(sql`dependency is not null`),
+    index("lines_of_dependency")
+      .on(line.dependency, line.task, line.lane, line.onHost, line.dueSince, line.head)
+      .where(sql`dependency is not null`),
   ],
 );
 
@@ -56,8 +61,6 @@ export const turns = intake.table(
   { task: text("task").notNull(), lane: text("lane", { enum: LANES }).notNull(), owner: text("owner").notNull() },
   ({ task, lane }) => [primaryKey({ columns: [task, lane] })],
 );
-
-export const QUEUED_FOR_A_USER = "accepted and line is null and run_attempt is null and problem is null";
 
 /** A step's one live request for a run. It ends when the step closes, waits for its children, or is sent back. */
 export const dispatches = intake.table(
@@ -88,9 +91,6 @@ export const dispatches = intake.table(
     index("dispatches_queued_for_users").on(dispatch.readyAt).where(sql.raw(QUEUED_FOR_A_USER)),
   ],
 );
-
-/** The dependency that stands for every host: the machine's own connection. */
-export const EVERY_HOST = "*";
 
 /** A circuit breaker for each dependency at which steps have lately failed. `../breaker.ts` has its rules. */
 export const breakers = intake.table("breakers", {

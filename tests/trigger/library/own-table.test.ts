@@ -190,6 +190,16 @@ describe("the application's row", () => {
     expect([await intake.getItem("1"), [...(await sql`table intake.steps`)]]).toEqual([undefined, []]);
   });
 
+  test("takes its item with it when its table is truncated, unless it is loaded again", async () => {
+    await sql`insert into "Orders" (id) values (2)`;
+    await intake.startItems([1, 2].map((id) => ({ id: String(id), step })));
+    for (const id of ["1", "2"]) await intake.cancelItem(id);
+    await sql`truncate "Orders"`;
+    await sql`insert into "Orders" (id) values (2)`;
+    await check();
+    expect((await intake.listItems()).items.map(({ id }) => id)).toEqual(["2"]);
+  });
+
   test("leaves alone an item of the same id that the mirror does not follow", async () => {
     await intake.startItem({ id: "1", step: { ...step, task: "ship" } });
     await sql`delete from "Orders"`;

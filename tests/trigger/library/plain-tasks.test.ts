@@ -51,6 +51,11 @@ describe("a trigger", () => {
     expect(item).toMatchObject({ status: "completed", notes: ["first", "first", "first", "second"] });
   });
 
+  test("inside a run counts if its transaction commits, also when that is the finish's own", async () => {
+    const { notes } = await run({}, { task: "in-transactions" });
+    expect(notes.sort()).toEqual(["committed", "with the finish"]);
+  });
+
   test("of another item starts at once, and is not repeated by the next attempt", async () => {
     await run({ failures: 2, next: [{ itemId: "another", name: "other" }] });
     expect(await notesOf("another")).toEqual(["other"]);
@@ -275,6 +280,12 @@ test("once gives back what it was given, and does not pay again for a result tha
   });
 });
 
+test("a return value that is too large to keep leaves a warning in the history", async () => {
+  const { id, status } = await run({}, { task: "returns-much" });
+  const warnings = (await listEvents(id)).filter(({ type }) => type === "warning");
+  expect([status, warnings]).toMatchObject(["completed", [{ message: expect.stringContaining("128 KB") }]]);
+});
+
 test("what is read for an owner has nothing of what was thrown", async () => {
   await kit.trigger("fails-once", { itemId: "private", userId: "ann" });
   expect(JSON.stringify(await getItem("private"))).toContain("keeper@");
@@ -381,6 +392,14 @@ describe("a run that the ledger did not dispatch", () => {
     await claimFailedRetry("enrolled");
     expect((await kit.settle("enrolled")).status).toBe("completed");
     expect(await notesOf("enrolled")).toHaveLength(4);
+  });
+
+  test("joins a processing item if its task is new to that, and otherwise does nothing", async () => {
+    await itemFailureHooks.trigger("work", { itemId: "busy", name: "first", waitsFor: { successes: 1 } });
+    await kit.trigger("work", { itemId: "busy", name: "again" });
+    await kit.trigger("wraps-hook", { itemId: "busy", name: "joined" });
+    expect(await kit.settle("busy")).toMatchObject({ status: "completed" });
+    expect((await notesOf("busy")).sort()).toEqual(["first", "joined"]);
   });
 
   test("fails with the fix if its payload names no item", async () => {

@@ -1,8 +1,8 @@
 // What follows a commit: its steps go to the engine, runs that lost their steps are cancelled, the next look at the
 // ledger is scheduled, and observers are told.
-import { type Answer, type Answers, type Offer, poll, recordAnswers } from "../../../db/ledger/functions/claim-work.js";
+import { type Answer, type Answers, type Offer, recordAnswers } from "../../../db/ledger/functions/claim-work.js";
 import { failStep } from "../../../db/ledger/functions/fail-step.js";
-import { stepFromJson } from "../../../db/ledger/schema/steps.js";
+import { stepFromJson } from "../../../db/ledger/step.js";
 import { type FollowUp, unchanged } from "../../../db/ledger/transition.js";
 import { storableMessage } from "../../../db/text.js";
 import { afterCommit, callLedger, connection } from "../connection.js";
@@ -81,7 +81,7 @@ async function scheduleWakeUp(engine: EngineLink, { at, inMs }: NonNullable<Foll
 
 /** Throws unless the next look is scheduled. It is for the reaper, which the engine tries again if it throws. */
 export async function ensureWakeUp(): Promise<void> {
-  const { wakeUp } = await callLedger(poll, {}, "own");
+  const { wakeUp } = await callLedger(recordAnswers, {}, "own");
   if (wakeUp) await connection().engine?.wakeReaper(wakeUp.at, wakeUp.inMs);
 }
 
@@ -136,7 +136,7 @@ export async function followUp(followUps: FollowUp[], runs?: Runs): Promise<void
 
 /** `dispatch`, for a server that wants to know what else there is to do. With nothing due, it is one round trip. */
 export async function dispatchAndSurvey(): Promise<FollowUp> {
-  const found = await callLedger(poll, {}, "all");
+  const found = await callLedger(recordAnswers, {}, "all");
   await Promise.all([carryOut([found]), deliverSoon(found.observersDue)]);
   return found;
 }

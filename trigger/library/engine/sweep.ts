@@ -14,10 +14,12 @@ import {
 import { checkMirrors, MIRROR_BATCH } from "../../../db/ledger/functions/mirrors.js";
 import { recordSweep, resetEngine } from "../../../db/ledger/functions/sweep.js";
 import { readSteps } from "../../../db/ledger/reads/item.js";
-import { hasRun, type Step, stepFromJson } from "../../../db/ledger/schema/steps.js";
+import { hasRun, type Step } from "../../../db/ledger/schema/steps.js";
+import { stepFromJson } from "../../../db/ledger/step.js";
 import { unchanged } from "../../../db/ledger/transition.js";
 import { commit } from "../commit.js";
-import { afterCommit, callLedger, connection, database } from "../connection.js";
+import { afterCommit, callLedger, connection } from "../connection.js";
+import { database } from "../database.js";
 import { log, logWarning } from "../log.js";
 import { deliverEvents } from "../observers/deliver.js";
 import { judge, recordVerdict } from "../run/endings.js";

@@ -1,23 +1,22 @@
 // What an application can do to items. An action on one item resolves to false, and changes nothing, if the item is
 // missing, another owner's or in the wrong status.
 import type { Client } from "../../../db/connection/clients.js";
-import type { Transaction } from "../../../db/connection/connect.js";
+import { type Transaction, transactionOn } from "../../../db/connection/connect.js";
 import * as cancelling from "../../../db/ledger/functions/cancel-item.js";
 import * as lines from "../../../db/ledger/functions/lines.js";
 import {
   type ActionOutcome,
   dismissFailures,
   type ItemAction,
-  retryItem,
+  requeueSteps,
 } from "../../../db/ledger/functions/requeue-steps.js";
 import { lockItems } from "../../../db/ledger/functions/run.js";
 import * as starting from "../../../db/ledger/functions/start-items.js";
 import * as startingOver from "../../../db/ledger/functions/start-over.js";
-import { ownerIn, type Scope } from "../../../db/ledger/reads/item.js";
+import type { Scope } from "../../../db/ledger/reads/item.js";
 import type { ItemStatus } from "../../../db/ledger/schema/items.js";
-import { type StepSpec, storableInfo } from "../../../db/ledger/step-spec.js";
+import { ownerIn, type StepSpec, storableItem } from "../../../db/ledger/step-spec.js";
 import type { Transition } from "../../../db/ledger/transition.js";
-import { storableMessage } from "../../../db/text.js";
 import { type CommitOptions, commit } from "../commit.js";
 import type { Write } from "../run/running-step.js";
 
@@ -37,11 +36,6 @@ export type StartOptions = {
     }
 );
 
-export function storableItem(item: starting.NewItem): starting.NewItem {
-  const { title, info } = item;
-  return { ...item, owner: ownerIn(item), title: title && storableMessage(title), info: info && storableInfo(info) };
-}
-
 /** Starts many items in one transaction. Returns the ids of the new ones: an id that exists is left as it is. */
 export async function startItems(
   newItems: starting.NewItem[],
@@ -51,7 +45,7 @@ export async function startItems(
   return commit(
     starting.startItems,
     { items, bulk },
-    { tx, write: write && ((ids, own) => ids.length > 0 && write(own, ids)) },
+    { tx, write: write && ((ids, own) => ids.length > 0 && write(transactionOn(own), ids)) },
   );
 }
 
@@ -85,7 +79,7 @@ function committing<Result>(
   { tx, write }: ActionOptions,
   tookEffect: (result: Result) => boolean,
 ): CommitOptions<Result> {
-  return { tx, write: write && ((result, own) => tookEffect(result) && write(own)) };
+  return { tx, write: write && ((result, own) => tookEffect(result) && write(transactionOn(own))) };
 }
 
 const isAny = (itemIds: string[]) => itemIds.length > 0;
@@ -121,11 +115,17 @@ async function act<Args>(
  * @example
  * return (await claimFailedRetry(id, { owner: user.id })) ? 202 : 409;
  */
-export function claimFailedRetry(
+export async function claimFailedRetry(
   itemId: string,
   options: ActionOptions & { step?: StepSpec; replacement?: StepSpec } = {},
 ): Promise<boolean> {
-  return act(retryItem, { itemId, step: options.step, replacement: options.replacement }, options);
+  const { step, replacement } = options;
+  const outcomes = await commit(
+    requeueSteps,
+    { itemIds: [itemId], owner: ownerIn(options), bulk: false, firstSteps: { [itemId]: step }, replacement },
+    committing(options, (all) => all[itemId] === "done"),
+  );
+  return isDone(itemId, outcomes[itemId]);
 }
 
 /** Marks an item's failures as seen, so that a requeue takes them only by the item's id. Its status stays. */
@@ -207,6 +207,6 @@ export async function withLockedItems<Result>(
 ): Promise<Result> {
   const results: Result[] = [];
   const args = { itemIds, owner: ownerIn(options), status: options.status };
-  await commit(lockItems, args, { write: async (locked, tx) => results.unshift(await act(tx, locked)) });
+  await commit(lockItems, args, { write: async (locked, tx) => results.unshift(await act(transactionOn(tx), locked)) });
   return results[0] as Result;
 }

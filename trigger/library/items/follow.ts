@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ownerIn, readStatus, type Scope } from "../../../db/ledger/reads/item.js";
-import { database } from "../connection.js";
+import { readStatus, type Scope } from "../../../db/ledger/reads/item.js";
+import { ownerIn } from "../../../db/ledger/step-spec.js";
+import { database } from "../database.js";
 
 /** The ledger is asked, since LISTEN would not survive a transaction pooler. */
 const INTERVAL_MS = 1000;

@@ -1,10 +1,11 @@
 import { z } from "zod/v4";
+import { EVERY_HOST } from "../../../db/ledger/breaker.js";
 import { describeEngine, engineMismatch } from "../../../db/ledger/engine-id.js";
 import { readDiskFull, readVitals } from "../../../db/ledger/reads/health.js";
 import { readHolds } from "../../../db/ledger/reads/holds.js";
-import { EVERY_HOST } from "../../../db/ledger/schema/waiting.js";
 import { ALL_TASKS, settingsFor } from "../../../db/ledger/settings.js";
-import { connection, database } from "../connection.js";
+import { connection } from "../connection.js";
+import { database } from "../database.js";
 import { log } from "../log.js";
 import { tellOperatorsWish } from "../run/outages.js";
 import { readOwnLedger } from "./settings.js";

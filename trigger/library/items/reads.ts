@@ -16,7 +16,7 @@ import {
   readItems,
   type Scope,
 } from "../../../db/ledger/reads/item.js";
-import { database } from "../connection.js";
+import { database } from "../database.js";
 
 /** Runs several reads against one moment of the database, so that they agree with each other. */
 export function inSnapshot<Result>(read: (snapshot: Transaction) => Promise<Result>): Promise<Result> {

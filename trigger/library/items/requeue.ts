@@ -1,9 +1,10 @@
+import { transactionOn } from "../../../db/connection/connect.js";
 import { dismissFailures, requeueSteps } from "../../../db/ledger/functions/requeue-steps.js";
 import { reprocessItems } from "../../../db/ledger/functions/start-over.js";
 import { readStatuses, type Selection, selectCompleted, selectFailures } from "../../../db/ledger/reads/selection.js";
 import type { StepSpec } from "../../../db/ledger/step-spec.js";
 import { commit } from "../commit.js";
-import { database } from "../connection.js";
+import { database } from "../database.js";
 import type { StartOptions } from "./actions.js";
 
 /** Small enough that no transaction keeps the embedded database, which is one session, from others for long. */
@@ -42,6 +43,8 @@ async function inBatches<Row>(rows: Row[], take: (batch: Row[]) => Promise<strin
 
 const itemIdsOf = (rows: { itemId: string }[]) => [...new Set(rows.map(({ itemId }) => itemId))];
 
+const doneIn = (outcomes: Record<string, string>, itemIds: string[]) => itemIds.filter((id) => outcomes[id] === "done");
+
 /** The ids that were asked for by name and that the selection did not find, each with its item's status. */
 async function unmatched(selection: Selection, found: { itemId: string }[]) {
   const matched = new Set(itemIdsOf(found));
@@ -73,7 +76,8 @@ export async function requeue({
           const stepIds = batch.map(({ stepId }) => stepId);
           const erased = itemIdsOf(batch.filter(({ hasInput }) => !hasInput));
           const given = erased.length > 0 ? await firstStepsOf(erased, steps) : undefined;
-          return commit(requeueSteps, { itemIds: itemIdsOf(batch), stepIds, firstSteps: given });
+          const itemIds = itemIdsOf(batch);
+          return doneIn(await commit(requeueSteps, { itemIds, stepIds, bulk: true, firstSteps: given }), itemIds);
         }),
   );
 
@@ -122,13 +126,15 @@ export async function reprocess({
   const reprocessed = dryRun
     ? free
     : await inBatches(free, async (batch) => {
-        const doneIn = (outcomes: Record<string, string>) => batch.filter((id) => outcomes[id] === "done");
         const outcomes = await commit(
           reprocessItems,
           { itemIds: batch, bulk: true, firstSteps: await firstStepsOf(batch, steps) },
-          { write: write && ((all, tx) => doneIn(all).length > 0 && write(tx, doneIn(all))) },
+          {
+            write:
+              write && ((all, tx) => doneIn(all, batch).length > 0 && write(transactionOn(tx), doneIn(all, batch))),
+          },
         );
-        return doneIn(outcomes);
+        return doneIn(outcomes, batch);
       });
 
   const taken = new Set(reprocessed);

@@ -1,10 +1,12 @@
 import { z } from "zod/v4";
-import { readLedger, saveSettings } from "../../../db/ledger/functions/settings.js";
+import { recordAnswers } from "../../../db/ledger/functions/claim-work.js";
+import { saveSettings } from "../../../db/ledger/functions/settings.js";
+import { readLedger } from "../../../db/ledger/reads/health.js";
 import { readRecord, type Settings, settingsSchema } from "../../../db/ledger/settings.js";
 import { call } from "../../../db/ledger/transition.js";
 import { cleanJson } from "../../../db/text.js";
 import { commit } from "../commit.js";
-import { database } from "../connection.js";
+import { database } from "../database.js";
 import { subscriptions } from "../observers/observers.js";
 
 export class InvalidSettingsError extends Error {
@@ -19,9 +21,12 @@ export type SettingsRecord = {
   warnings: string[];
 };
 
-/** It names no engine, so that it can also report on a ledger that belongs to another. */
-export const readOwnLedger = async () =>
-  (await call(database(), { subscriptions: subscriptions() }, readLedger, {})).result;
+export async function readOwnLedger() {
+  // Any transition checks the schema's version and registers this process's observers. This one names no engine, so that
+  // a ledger which belongs to another can be reported on too.
+  await call(database().$client, { subscriptions: subscriptions() }, recordAnswers, {});
+  return readLedger(database());
+}
 
 /** Every stored record by scope, and the names of the observers that a record may choose among. */
 export async function getSettings(): Promise<{ records: Map<string, SettingsRecord>; observers: string[] }> {

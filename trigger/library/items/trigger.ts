@@ -2,10 +2,12 @@
 import { createHash } from "node:crypto";
 import { locals } from "@trigger.dev/core/v3";
 import type { Client } from "../../../db/connection/clients.js";
+import { recordAnswers } from "../../../db/ledger/functions/claim-work.js";
 import { type Triggered, triggerSteps } from "../../../db/ledger/functions/plain-steps.js";
 import type { StepSpec } from "../../../db/ledger/step-spec.js";
+import { call } from "../../../db/ledger/transition.js";
 import { commit } from "../commit.js";
-import { connection } from "../connection.js";
+import { caller, connection } from "../connection.js";
 import type { Runs } from "../engine/dispatch.js";
 import { fakeLedger } from "../process-state.js";
 import { ATTEMPT } from "../run/attempt.js";
@@ -55,12 +57,12 @@ const TRIGGERED = locals.create<Map<string, number>>("intake.triggered");
 function onceARun(step: StepSpec): StepSpec {
   const origin = currentOrigin();
   if (!origin || step.plain?.key) return step;
-  const call = createHash("sha256")
+  const digest = createHash("sha256")
     .update(JSON.stringify([origin, step.task, step.input]))
     .digest("hex");
   const counts = locals.get(TRIGGERED) ?? locals.set(TRIGGERED, new Map());
-  counts.set(call, (counts.get(call) ?? 0) + 1);
-  return { ...step, plain: { ...step.plain, key: `${call}:${counts.get(call)}` } };
+  counts.set(digest, (counts.get(digest) ?? 0) + 1);
+  return { ...step, plain: { ...step.plain, key: `${digest}:${counts.get(digest)}` } };
 }
 
 function expectAccepted(
@@ -109,9 +111,14 @@ async function startNow(
   );
 }
 
+/** Every transition tells it, and this one changes nothing. */
+async function idOfTransaction(tx: Client): Promise<string | undefined> {
+  return (await call(tx, caller({ within: "application" }), recordAnswers, {})).transactionId;
+}
+
 /**
- * Inside a run of the same item, a step follows that run's success. Anywhere else it starts now, as does a `restart`
- * from background work, whose successors could not change the item's status.
+ * Inside a run of the same item, a step follows that run's success, unless its `tx` is rolled back. Anywhere else it
+ * starts now, as does a `restart` from background work, whose successors could not change the item's status.
  */
 export async function triggerPlainTask(
   task: string,
@@ -125,6 +132,7 @@ export async function triggerPlainTask(
   const attempt = locals.get(ATTEMPT);
   const handles: ItemHandle[] = [];
   const following: Promise<void>[] = [];
+  let transaction: Promise<string | undefined> | undefined;
   const outside = new Map<ItemHandle, TriggerRequest>();
 
   for (const request of given) {
@@ -140,10 +148,12 @@ export async function triggerPlainTask(
       const id = `run_fake_${fakeLedger.triggers.push({ task, itemId: handle.itemId, payload, options: request.options })}`;
       Object.assign(handle, { id, publicAccessToken: `token_of_${id}` });
     } else if (attempt && state === "working" && !(restart && attempt.step.role !== "foreground")) {
-      following.push(attempt.follow(plainStep(task, payload, own), { background }));
+      transaction ??= how.tx && idOfTransaction(how.tx);
+      const making = Promise.all([plainStep(task, payload, own), transaction]);
+      following.push(attempt.follow(making.then(([step, transactionId]) => ({ step, background, transactionId }))));
     } else {
       // What a failure hook triggers, such as an apology, must not put the item back to work.
-      const hasThrown = state !== undefined && state !== "finished" && state !== "working";
+      const hasThrown = state !== undefined && !["working", "finishing", "finished"].includes(state);
       outside.set(handle, { payload, about, options: { ...options, background: background || hasThrown } });
     }
   }

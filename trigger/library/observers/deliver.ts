@@ -1,16 +1,12 @@
 import { once } from "node:events";
 import { readDisposition } from "../../../db/ledger/event.js";
-import {
-  claimDeliveries,
-  DELIVERY_BATCH,
-  type Delivery,
-  settleDeliveries,
-} from "../../../db/ledger/functions/deliveries.js";
+import { claimDeliveries, type Delivery, type Settlement } from "../../../db/ledger/functions/deliveries.js";
 import { afterCommit, callLedger, connection } from "../connection.js";
 import { log } from "../log.js";
 import { oneAProcess } from "../process-state.js";
 import { notify, ownObservers, subscriptionOf } from "./observers.js";
 
+const BATCH = 20;
 const HANDLER_TIMEOUT_MS = 10_000;
 /** A hook that waited longer for an observer could cost its step the time limit. */
 const PATIENCE_MS = 1000;
@@ -45,16 +41,13 @@ async function deliverOne(observer: string, { event: stored }: Delivery): Promis
   }
 }
 
-/** Returns whether it is worth going on at once: the batch was full, and the observer is working. */
-async function deliverBatch(observer: string): Promise<boolean> {
-  const { result: batch } = await callLedger(claimDeliveries, subscriptionOf(observer));
-  if (batch.length === 0) return false;
+async function deliverBatch(observer: string, batch: Delivery[]): Promise<Required<Settlement>> {
   const pauses = await Promise.all(batch.map((delivery) => deliverOne(observer, delivery)));
-  const delivered = batch.filter((_, i) => pauses[i] === undefined).map(({ seq }) => seq);
-  const failed = batch.filter((_, i) => pauses[i] !== undefined).map(({ seq }) => seq);
-  const pauseMs = Math.max(0, ...pauses.map((pause) => pause ?? 0));
-  await callLedger(settleDeliveries, { observer, delivered, failed, pauseMs });
-  return batch.length === DELIVERY_BATCH && delivered.length > 0;
+  return {
+    delivered: batch.filter((_, i) => pauses[i] === undefined).map(({ seq }) => seq),
+    failed: batch.filter((_, i) => pauses[i] !== undefined).map(({ seq }) => seq),
+    pauseMs: Math.max(0, ...pauses.map((pause) => pause ?? 0)),
+  };
 }
 
 /** Starts a round, or makes the one under way look again before it ends. */
@@ -64,9 +57,13 @@ function deliverTo(observer: string): Promise<void> {
   round.again = true;
   round.done ??= (async () => {
     try {
-      while (round.again) {
+      // Each call settles the last batch, and claims another if there may be one.
+      for (let settlement: Required<Settlement> | undefined; round.again || settlement; ) {
+        const request = { ...subscriptionOf(observer), ...settlement, most: round.again ? BATCH : 0 };
         round.again = false;
-        if (await deliverBatch(observer)) round.again = true;
+        const { result: batch } = await callLedger(claimDeliveries, request);
+        settlement = batch.length > 0 ? await deliverBatch(observer, batch) : undefined;
+        if (batch.length === BATCH && settlement?.delivered.length) round.again = true;
       }
     } finally {
       rounds.delete(observer);

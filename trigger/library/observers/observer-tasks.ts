@@ -1,7 +1,7 @@
 // Trigger.dev imports only the running task's file, so the reaper may not have a project's observers. Each observer
 // therefore has a task of its own, which belongs to a file that does import it, and which the reaper can trigger.
 import { task } from "@trigger.dev/sdk";
-import { findOwedObservers } from "../../../db/ledger/reads/health.js";
+import { FIRST_DUE_DELIVERIES } from "../../../db/ledger/functions/deliveries.js";
 import { connection } from "../connection.js";
 import { deliverEvents } from "./deliver.js";
 import { addObservers, type Observer, ownObservers } from "./observers.js";
@@ -32,8 +32,10 @@ export function registerObservers(
 
 /** Starts the task of each observer that is owed events and that this process lacks. */
 export async function wakeObservers(): Promise<void> {
-  const { db, engine } = connection();
-  const owed = (await findOwedObservers(db)).filter(({ observer }) => !ownObservers().includes(observer));
+  const { pool, engine } = connection();
+  const owed = (await pool.unsafe<{ observer: string }[]>(FIRST_DUE_DELIVERIES)).filter(
+    ({ observer }) => !ownObservers().includes(observer),
+  );
   // Deliveries that stay as they are, because no task has their observer, cost one run in all.
   await Promise.all(owed.map((first) => engine?.triggerOnce(observerTaskId(first.observer), JSON.stringify(first))));
 }

@@ -1,20 +1,18 @@
-// One attempt of a run: how it takes its step, how it reaches the ledger through an outage, and how it ends.
+// One attempt of a run: how it reaches the ledger through an outage, and how it ends.
 import { setTimeout as sleep } from "node:timers/promises";
 import { locals, usage } from "@trigger.dev/core/v3";
-import { AbortTaskRunError, metadata } from "@trigger.dev/sdk";
+import { metadata } from "@trigger.dev/sdk";
 import { isDatabaseOutage, isDiskFull, isReadOnly } from "../../../db/connection/errors.js";
+import { rolledBack } from "../../../db/connection/pool.js";
 import { type Finish, finishStep } from "../../../db/ledger/functions/finish-step.js";
-import { type Enrolment, enrolRun, PLAIN_TRIGGER } from "../../../db/ledger/functions/plain-steps.js";
 import { type Progress, recordProgress } from "../../../db/ledger/functions/record-progress.js";
-import { type AttemptRequest, startAttempt } from "../../../db/ledger/functions/start-attempt.js";
-import { type Step, stepFromJson } from "../../../db/ledger/schema/steps.js";
-import { warningsOf } from "../../../db/ledger/settings.js";
+import type { Step } from "../../../db/ledger/schema/steps.js";
 import { MAX_INPUT_BYTES, type StepSpec, storable } from "../../../db/ledger/step-spec.js";
 import { type Guard, unchanged } from "../../../db/ledger/transition.js";
 import { storableMessage } from "../../../db/text.js";
 import { type CommitOptions, commit } from "../commit.js";
-import { afterCommit, connection, database } from "../connection.js";
-import { NOTE_KEY, type Note, silentEndOf } from "../engine/run-reports.js";
+import { afterCommit, connection } from "../connection.js";
+import { NOTE_KEY, type Note } from "../engine/run-reports.js";
 import { StepError } from "../failures.js";
 import { log, logWarning } from "../log.js";
 import { oneAProcess } from "../process-state.js";
@@ -39,7 +37,7 @@ const SLOW_CALL_MS = 1000;
  * Runs a query that is safe to repeat, through a lost connection or a full disk for up to 30 s, so that a blip loses no
  * work. It never begins one once `signal` has aborted.
  */
-async function outlastOutage<Result>(signal: AbortSignal, query: (isRepeat: boolean) => Promise<Result>) {
+export async function outlastOutage<Result>(signal: AbortSignal, query: (isRepeat: boolean) => Promise<Result>) {
   // On one machine, a database that is stopped must not run out a task's `maxDuration`. Trigger.dev bills by that clock.
   let resumeClock = () => {};
   const pauseClock = () => void usage.pauseAsync(() => new Promise<void>((resolve) => (resumeClock = resolve)));
@@ -60,7 +58,7 @@ async function outlastOutage<Result>(signal: AbortSignal, query: (isRepeat: bool
             : new StepError("database_unavailable", "The database did not answer.", { cause });
         }
         // After a failover, only a new connection reaches the new primary.
-        if (isReadOnly(cause)) void database().$client.close();
+        if (isReadOnly(cause)) void connection().pool.close();
       }
       await sleep(pauseMs, undefined, { signal });
     }
@@ -71,15 +69,19 @@ async function outlastOutage<Result>(signal: AbortSignal, query: (isRepeat: bool
 }
 
 /**
- * Where an attempt stands. It only moves down this list, and may skip states.
+ * Where an attempt stands. It moves along these arrows, and may skip states.
  *
  *     working → threw → failing → failed
  *        ↓        ↓
- *     finished  retrying
+ *    finishing  retrying
+ *        ↓
+ *     finished
  */
 export type AttemptState =
   /** With `failedFinish`, a `finish` was never committed, so the run's work is not done even if it returns. */
   | { is: "working"; failedFinish?: { reason: unknown } }
+  /** A `finish` is being committed, with all that the run had triggered until then. If it fails, the run works on. */
+  | { is: "finishing" }
   | { is: "finished" }
   /** An error has reached a hook, and nothing has been decided. */
   | { is: "threw" }
@@ -88,6 +90,9 @@ export type AttemptState =
   /** No attempt follows, which `onFailure` is to record. */
   | { is: "failing"; verdict: Failing }
   | { is: "failed" };
+
+/** A step that the run has triggered, and the id of the application's transaction if it did so in one. */
+type Triggered = { step: StepSpec; background: boolean; transactionId?: string };
 
 /** The attempt that this run has been given, passed from `onStartAttempt` to `run` and to the other hooks. */
 export class Attempt {
@@ -99,7 +104,7 @@ export class Attempt {
   readonly memo: Map<string, Promise<unknown>>;
   #lastWrite: Promise<unknown> = Promise.resolve();
   readonly #unfinished = new Set<Promise<unknown>>();
-  readonly #triggered: Promise<{ step: StepSpec; background: boolean } | undefined>[] = [];
+  readonly #triggered: Promise<Triggered | undefined>[] = [];
 
   constructor(
     readonly step: Step,
@@ -143,19 +148,19 @@ export class Attempt {
   }
 
   /** Notes a step that the run has triggered. Only the run's success stores it, so no later attempt triggers it twice. */
-  async follow(making: Promise<StepSpec>, { background }: { background: boolean }): Promise<void> {
-    this.#triggered.push(
-      making.then(
-        (step) => ({ step, background }),
-        () => undefined,
-      ),
-    );
+  async follow(making: Promise<Triggered>): Promise<void> {
+    this.#triggered.push(making.catch(() => undefined));
     await making;
   }
 
   /** Adds what the run has triggered. One foreground step is its successor; several are its children, and must all finish. */
   async #withTriggered({ next, background = [], result }: Finish): Promise<Finish> {
-    const all = (await Promise.all(this.#triggered)).flatMap((one) => one ?? []);
+    const noted = (await Promise.all(this.#triggered)).flatMap((one) => one ?? []);
+    const undone = await rolledBack(
+      connection().pool,
+      noted.flatMap(({ transactionId }) => transactionId ?? []),
+    );
+    const all = noted.filter(({ transactionId }) => !transactionId || !undone.includes(transactionId));
     const keyed = new Map(all.map((one, index) => [`${one.step.task}:${one.step.plain?.key ?? index}`, one]));
     const children = [...keyed].flatMap(([key, one]) => (one.background ? [] : { key, step: one.step }));
     const beside = [...keyed.values()].flatMap((one) => (one.background ? one.step : []));
@@ -166,12 +171,17 @@ export class Attempt {
   /** Ends the step's own work, together with `write`. False if the run has lost its step. */
   finish(outcome: Finish, write?: CommitOptions<{ is: string }>["write"]): Promise<boolean> {
     return this.#write(async (isRepeat) => {
-      const args = { guard: this.guard, ...(await this.#withTriggered(outcome)) };
-      const { is, reading } = await commit(finishStep, args, { write }).catch((reason: unknown) => {
-        if (this.state.is === "working") this.state = { is: "working", failedFinish: { reason } };
-        throw reason;
-      });
-      if (this.state.is === "working") this.state = { is: "finished" };
+      const move = (from: AttemptState["is"], to: AttemptState) => {
+        if (this.state.is === from) this.state = to;
+      };
+      move("working", { is: "finishing" });
+      const { is, reading } = await this.#withTriggered(outcome)
+        .then((whole) => commit(finishStep, { guard: this.guard, ...whole }, { write }))
+        .catch((reason: unknown) => {
+          move("finishing", { is: "working", failedFinish: { reason } });
+          throw reason;
+        });
+      move("finishing", { is: "finished" });
       if (reading) await afterCommit("close a circuit breaker", tellSuccess(this.step, reading), SLOW_CALL_MS);
       // A connection can break after a commit and before its reply.
       return is === "finished" || (isRepeat && is === "finished_before");
@@ -184,7 +194,9 @@ export class Attempt {
     try {
       result = storable("The run's return value", output, MAX_INPUT_BYTES);
     } catch (err) {
-      log.warn({ err, ...this.ids }, "A run's return value was not stored as its step's result.");
+      const message = storableMessage(`Its return value was not kept as its result. ${Object(err).message}`);
+      // If the database is away, so is the finish, which says so.
+      await this.record({ warnings: [{ reason: "result_not_kept", message }] }).catch(() => {});
     }
     await this.finish({ result }).catch(async (err: unknown) => {
       log.warn({ err, ...this.ids }, "A step's success could not be recorded. The sweep will do it.");
@@ -263,52 +275,3 @@ export class Attempt {
 }
 
 export const ATTEMPT = oneAProcess("attempt", locals.create<Attempt | undefined>("intake.attempt"));
-
-export const RUN_REFUSED = "This run does not hold its step, so it has done nothing.";
-
-/** `step` is the step that the run was dispatched for, or else how to make it one. */
-export type RunToStart = Omit<AttemptRequest, "stepId" | "dispatchId"> & {
-  step: Pick<AttemptRequest, "stepId" | "dispatchId"> | Enrolment;
-  /** The run's, in which its last attempt may have left a note. */
-  metadata?: Record<string, unknown>;
-};
-
-async function askForStep(run: RunToStart): Promise<Step | undefined> {
-  const { step: which, metadata: notes, ...request } = run;
-  const outcome = await ("stepId" in which
-    ? commit(startAttempt, { ...request, ...which })
-    : commit(enrolRun, { ...request, ...which }));
-  if (outcome.is === "no_step") return undefined;
-  if (outcome.is === "refused") throw new AbortTaskRunError(RUN_REFUSED);
-  const step = stepFromJson(outcome.step);
-  if ("warning" in outcome && outcome.warning)
-    logWarning(step, { reason: PLAIN_TRIGGER, message: String(outcome.warning) });
-  if (outcome.is === "started") {
-    if (run.silentEnd) logWarning(step, run.silentEnd);
-    return step;
-  }
-
-  const silentEnd = step.state === "running" ? silentEndOf(step, notes) : undefined;
-  const verdict = await judge(step, silentEnd ? { is: "died", cause: silentEnd } : { is: "due" });
-  if (verdict.action === "retry" && !verdict.refundAttempt)
-    return askForStep({ ...run, reviewed: unchanged(step), silentEnd });
-  await recordVerdict(step, verdict);
-  throw new AbortTaskRunError(RUN_REFUSED);
-}
-
-/**
- * Starts an attempt. Aborts a run that must not go on. A run gets no step if one of its item's steps awaits it, or if it
- * is background work on an item that does not exist.
- */
-export async function takeStep(run: RunToStart, signal: AbortSignal): Promise<Attempt | undefined> {
-  const step = await outlastOutage(signal, () => askForStep(run));
-  if (!step) return undefined;
-  const attempt = new Attempt(step, signal);
-
-  const warnings = (step.attempts === 1 ? warningsOf(step) : []).map((message) => ({
-    reason: "bad_setting",
-    message: storableMessage(message),
-  }));
-  if (warnings.length > 0) await attempt.record({ warnings });
-  return attempt;
-}

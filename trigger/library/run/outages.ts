@@ -1,9 +1,15 @@
 // Tells circuit breakers what steps have met at their dependencies.
-import { type Breaker, type BreakerEvent, isOwnFault, newBreaker, nextBreaker } from "../../../db/ledger/breaker.js";
+import {
+  type Breaker,
+  type BreakerEvent,
+  EVERY_HOST,
+  isOwnFault,
+  newBreaker,
+  nextBreaker,
+} from "../../../db/ledger/breaker.js";
 import { type BreakerReading, swapBreakers } from "../../../db/ledger/functions/breakers.js";
 import { DEFAULT_PATIENCE } from "../../../db/ledger/policy.js";
 import type { Step } from "../../../db/ledger/schema/steps.js";
-import { EVERY_HOST } from "../../../db/ledger/schema/waiting.js";
 import { policyOf } from "../../../db/ledger/settings.js";
 import { commit } from "../commit.js";
 import { callLedger } from "../connection.js";

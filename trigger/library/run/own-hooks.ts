@@ -10,7 +10,8 @@ import {
 import type { Context } from "@trigger.dev/sdk";
 import { log } from "../log.js";
 import { oneAProcess } from "../process-state.js";
-import { ATTEMPT, RUN_REFUSED } from "./attempt.js";
+import { ATTEMPT } from "./attempt.js";
+import { RUN_REFUSED } from "./take-step.js";
 
 export type Hook = { payload: unknown; ctx: Context; signal: AbortSignal };
 export type Retry = { skipRetrying: true; error?: Error } | { retryDelayInMs: number; error?: Error } | undefined;

@@ -4,12 +4,19 @@ import { parseNaturalLanguageDurationInMs } from "@trigger.dev/core/v3/isomorphi
 import { type Context, metadata, runs } from "@trigger.dev/sdk";
 import type { Trigger } from "../../../db/ledger/functions/plain-steps.js";
 import { DEFAULT_POLICY } from "../../../db/ledger/policy.js";
-import { type Info, MAX_PAYLOAD_BYTES, type Plain, type StepSpec, verbatim } from "../../../db/ledger/step-spec.js";
+import {
+  type Info,
+  MAX_PAYLOAD_BYTES,
+  type Plain,
+  type StepSpec,
+  storableItem,
+  verbatim,
+} from "../../../db/ledger/step-spec.js";
 import { STEP_KEY } from "../engine/engine.js";
-import { storableItem } from "../items/actions.js";
 import { oneAProcess } from "../process-state.js";
-import { ATTEMPT, type RunToStart } from "./attempt.js";
+import { ATTEMPT } from "./attempt.js";
 import { type EnqueueOptions, enqueuedWith } from "./enqueue-options.js";
+import type { RunToStart } from "./take-step.js";
 
 /** The item that a payload is about. A trigger for another owner's item throws. The rest counts only when it is new. */
 export type ItemOfPayload = {

@@ -1,6 +1,7 @@
 import { locals, parsePacket, stringifyIO } from "@trigger.dev/core/v3";
 import { AbortTaskRunError } from "@trigger.dev/sdk";
-import type { Database, Transaction } from "../../../db/connection/connect.js";
+import { type Database, type Transaction, transactionOn } from "../../../db/connection/connect.js";
+import type { DriverTransaction } from "../../../db/connection/pool.js";
 import type { Child } from "../../../db/ledger/functions/record-progress.js";
 import { startSideSteps } from "../../../db/ledger/functions/start-over.js";
 import type { Policy } from "../../../db/ledger/policy.js";
@@ -14,7 +15,7 @@ import {
 } from "../../../db/ledger/step-spec.js";
 import { cleanText } from "../../../db/text.js";
 import { commit } from "../commit.js";
-import { database } from "../connection.js";
+import { database } from "../database.js";
 import { type Reason, StepError } from "../failures.js";
 import { ATTEMPT, type Attempt } from "./attempt.js";
 import { causeOf } from "./verdict.js";
@@ -96,7 +97,7 @@ export class RunningStep<Input> {
     return this.#attempt.record({}, (isHeld, tx) => {
       // The wait for the item's lock may have outlasted the run.
       this.#attempt.signal.throwIfAborted();
-      return isHeld && write(tx);
+      return isHeld && write(transactionOn(tx));
     });
   }
 
@@ -141,9 +142,10 @@ export class RunningStep<Input> {
   /** Commits your writes, the end of the step and the start of what follows it, all or nothing. */
   finish({ next, background, result, write }: Outcome = {}): Promise<boolean> {
     const choose = typeof background === "function" ? background : undefined;
-    const writeWithIt = async ({ is }: { is: string }, tx: Transaction) => {
+    const writeWithIt = async ({ is }: { is: string }, own: DriverTransaction) => {
       this.#attempt.signal.throwIfAborted();
       if (is !== "finished") return;
+      const tx = transactionOn(own);
       await write?.(tx);
       const specs = (await choose?.(tx)) ?? [];
       if (specs.length > 0)

@@ -1,9 +1,10 @@
 // Whether a step gets another attempt. This is the one place that decides it, for the hooks and the sweep alike.
+
+import { EVERY_HOST } from "../../../db/ledger/breaker.js";
 import type { Cause, DeadLetterReason } from "../../../db/ledger/event.js";
 import type { Retry } from "../../../db/ledger/functions/fail-step.js";
 import { backoffMs } from "../../../db/ledger/policy.js";
 import type { Step } from "../../../db/ledger/schema/steps.js";
-import { EVERY_HOST } from "../../../db/ledger/schema/waiting.js";
 import { policyOf } from "../../../db/ledger/settings.js";
 import { storableMessage } from "../../../db/text.js";
 import { type Classify, classifyFailure, explain, isUnanswered } from "../failures.js";

@@ -146,3 +146,18 @@ export const failsOnce = task({
     return { ...describeRun(ctx), maxDuration: ctx.run.maxDuration, ttl: (await runs.retrieve(ctx.run.id)).ttl };
   },
 });
+
+export const inTransactions = task({
+  id: "in-transactions",
+  ...itemFailureHooks,
+  run: async ({ itemId }) => {
+    const trigger = (name, tx) => itemFailureHooks.trigger("work", { itemId, name }, { tx });
+    await database().$client.begin((tx) => trigger("committed", tx));
+    await database()
+      .$client.begin((tx) => trigger("rolled back", tx).then(() => Promise.reject(new Error("No."))))
+      .catch(() => {});
+    await currentStep().finish({ write: (tx) => trigger("with the finish", tx) });
+  },
+});
+
+export const returnsMuch = task({ id: "returns-much", ...itemFailureHooks, run: async () => "x".repeat(200_000) });
