@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
-import { readBackup, type Summary } from "../server/backup/format.js";
+import { Readable } from "node:stream";
+import { FailedBackup, readBackup, type Summary } from "../server/backup/format.js";
 import { Client, type Globals, NotRunning } from "./client.js";
 import { EXIT, ExitError } from "./exit.js";
 import { report, showProgress } from "./terminal.js";
@@ -12,12 +13,20 @@ export const contentsOf = ({ rows }: Summary) =>
 
 const datedName = () => `intake-${localTime(new Date().toISOString()).replace(" ", "-").replaceAll(":", "")}.jsonl.gz`;
 
-async function* withProgress(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+async function* received(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   let size = 0;
-  for await (const piece of bytes) {
-    size += piece.length;
-    if (process.stderr.isTTY) showProgress(size < 2 ** 20 ? "Copying the tables" : `Writing: ${megabytes(size)}`);
-    yield piece;
+  const opening: Uint8Array[] = [];
+  try {
+    for await (const piece of bytes) {
+      size += piece.length;
+      if (size < 2 ** 20) opening.push(piece);
+      if (process.stderr.isTTY && size >= 2 ** 20) showProgress(`Writing: ${megabytes(size)}`);
+      yield piece;
+    }
+  } catch (error) {
+    // A server that fails late says why in the little that it has sent.
+    const stated = await readBackup(Readable.from(opening)).catch((failure: unknown) => failure);
+    throw stated instanceof FailedBackup ? stated : error;
   }
 }
 
@@ -28,8 +37,9 @@ export async function backUp(given: string | undefined, options: Globals & { for
   const client = new Client(options);
 
   async function save(from: string, bytes: () => Promise<AsyncIterable<Uint8Array>>) {
+    if (process.stderr.isTTY) showProgress("Copying the tables");
     const check = (draft: string) => readBackup(createReadStream(draft));
-    const summary = await writeWholeFile(path, async () => withProgress(await bytes()), {
+    const summary = await writeWholeFile(path, async () => received(await bytes()), {
       replace: options.force,
       check,
     });

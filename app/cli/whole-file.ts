@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { rmSync } from "node:fs";
 import { open, rename, stat, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { syncPath } from "../../db/embedded/data-dir.js";
+import { Room } from "../server/backup/room.js";
 import { STOP_SIGNALS } from "./signals.js";
 
 type Options<Checked> = {
@@ -23,7 +24,11 @@ export async function writeWholeFile<Checked>(
 
   const draft = `${path}.${randomBytes(4).toString("hex")}.partial`;
   const file = await open(draft, "wx", 0o600).catch(({ code, message }: NodeJS.ErrnoException) => {
-    const problems: Record<string, string> = { ENOENT: "its folder does not exist", EACCES: "you may not write there" };
+    const problems: Record<string, string> = {
+      ENOENT: "its folder does not exist",
+      EACCES: "you may not write there",
+      ENOSPC: "its disk is full",
+    };
     throw new Error(`Cannot write ${path}: ${problems[code ?? ""] ?? message}.`);
   });
   const discard = () => rmSync(draft, { force: true });
@@ -34,8 +39,13 @@ export async function writeWholeFile<Checked>(
   for (const signal of STOP_SIGNALS) process.once(signal, onSignal);
 
   try {
-    await writeFile(file, await bytes());
-    await file.sync();
+    const room = new Room(
+      resolve(dirname(path)),
+      basename(path),
+      "Free some space, or write the file to another disk.",
+    );
+    await writeFile(file, room.through(await bytes())).catch(room.explain);
+    await file.sync().catch(room.explain);
     const checked = await check(draft);
     await rename(draft, path);
     syncPath(dirname(path));

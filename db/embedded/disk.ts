@@ -7,7 +7,7 @@ const MEGABYTE = 1024 * 1024;
 /** With less free, no new data is taken. What is left is for the WAL and for the work that is under way. */
 const LEAST_FREE = 128 * MEGABYTE;
 /** Saving resumes at a little more, so that it does not start and stop with every checkpoint. */
-const ENOUGH_FREE = LEAST_FREE + 16 * MEGABYTE;
+export const ENOUGH_FREE = LEAST_FREE + 16 * MEGABYTE;
 /** Held back in a file, in case another program takes the rest. It is more than the WAL can grow by. */
 const RESERVE = 48 * MEGABYTE;
 const CHECK_MS = 200;

@@ -16,6 +16,8 @@ const headerSchema = z.object({
 });
 const headingSchema = z.object({ table: z.string(), columns: z.array(z.string()) });
 const endSchema = z.object({ rows: z.record(z.string(), z.int()) });
+/** All that a backup holds if it failed after its reply had begun. */
+const failureSchema = z.object({ failure: z.string() });
 /** Each value as Postgres writes it in text, which loses nothing and which any version reads back. */
 const rowSchema = z.array(z.string().nullable());
 const lineSchema = z.union([rowSchema, headingSchema, endSchema]);
@@ -29,11 +31,16 @@ export type Summary = Header & z.infer<typeof endSchema>;
 export const BATCH_BYTES = 4 * 1024 * 1024;
 
 /** One gzip member. Members are joined by writing one after another, and an empty one changes nothing. */
-export function pack(lines: (Header | z.infer<typeof lineSchema>)[], { isHex = false } = {}): Promise<Buffer> {
+export function pack(
+  lines: (Header | z.infer<typeof lineSchema | typeof failureSchema>)[],
+  { isHex = false } = {},
+): Promise<Buffer> {
   const text = lines.map((line) => `${JSON.stringify(line)}\n`).join("");
   // Stored files are compressed already, so a search for repeats in their hex is slow and makes the result larger.
   return promisify(gzip)(text, isHex ? { strategy: constants.Z_HUFFMAN_ONLY } : { level: 3 });
 }
+
+export class FailedBackup extends Error {}
 
 const notABackup = () => new Error("This is not a backup made by `intake backup`.");
 const damaged = (how: string) => new Error(`The backup is damaged: ${how}.`);
@@ -84,6 +91,8 @@ export async function readBackup(
   for await (const text of linesOf(source)) {
     if (!header) {
       header = parse(headerSchema, text);
+      const { failure } = parse(failureSchema, text) ?? {};
+      if (failure) throw new FailedBackup(`The backup failed. ${failure}`);
       if (!header) throw notABackup();
       if (header.format !== FORMAT) throw new Error("The backup's format is newer than this Intake. Upgrade Intake.");
       continue;

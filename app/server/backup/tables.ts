@@ -30,3 +30,11 @@ export async function listTables(db: Session): Promise<Table[]> {
     group by relname order by relname`);
   return [...tables];
 }
+
+/** In bytes, without indexes. A backup is seldom larger. */
+export async function sizeOfTables(db: Session): Promise<number> {
+  const [size] = await db.execute<{ bytes: string }>(sql`
+    select coalesce(sum(pg_table_size(oid)), 0) as bytes
+    from pg_class where relnamespace = to_regnamespace(${intake.schemaName}) and relkind = 'r'`);
+  return Number(size?.bytes);
+}

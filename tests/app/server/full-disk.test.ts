@@ -2,7 +2,7 @@ import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { statfsSync } from "node:fs";
-import { appendFile, rm } from "node:fs/promises";
+import { appendFile, rm, symlink } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -29,6 +29,8 @@ describe.runIf(canMount && !onPostgres)("the embedded database on a small disk",
     await once(namespace.stdout, "data");
     disk = `/proc/${namespace.pid}/root${product.folder}`;
     product.env.INTAKE_DATA_DIR = disk;
+    product.env.TMPDIR = join(product.folder, "tmp");
+    await putTemporaryFolderIn(tmpdir());
     await product.start();
   });
   afterAll(async () => {
@@ -36,6 +38,11 @@ describe.runIf(canMount && !onPostgres)("the embedded database on a small disk",
     namespace.kill();
     await product.remove();
   });
+
+  async function putTemporaryFolderIn(folder: string) {
+    await rm(product.env.TMPDIR, { force: true });
+    await symlink(folder, product.env.TMPDIR);
+  }
 
   const freeMegabytes = () => (statfsSync(disk).bavail * statfsSync(disk).bsize) / MEGABYTE;
   const health = async () => (await product.call("GET", "/healthz")).status;
@@ -96,6 +103,43 @@ describe.runIf(canMount && !onPostgres)("the embedded database on a small disk",
     expect(await health()).toBe(503);
     for (const { id } of await product.list()) await product.ok("DELETE", `/api/items/${id}`);
     expect(await product.list()).toEqual([]);
+  });
+
+  test("a backup, an export and a restore stop before the disk is full, and say why", async () => {
+    await rm(join(disk, "filler"), { force: true });
+    await expect.poll(health).toBe(200);
+    const files = await uploadAll(2);
+    const intake = intakeOf(product);
+    const elsewhere = join(product.folder, "backup.gz");
+    const tooFull = (what) => ({ code: 1, err: expect.stringMatching(`The disk of .* is too full for ${what}`) });
+    await fillDisk(60);
+
+    expect(await intake(["backup", elsewhere])).toMatchObject({ code: 0 });
+    expect(await intake(["backup", join(disk, "backup.gz")])).toMatchObject(tooFull("backup.gz. It had \\d+ MB free"));
+    expect(await intake(["export", join(disk, "items.csv")])).toMatchObject({ code: 0 });
+    await fillDisk();
+    expect(await intake(["export", join(disk, "more.csv")])).toMatchObject({
+      code: 1,
+      err: expect.stringContaining("full"),
+    });
+
+    await rm(join(disk, "filler"));
+    await fillDisk(60);
+    await putTemporaryFolderIn(disk);
+    expect(await product.call("POST", "/api/backup")).toMatchObject({
+      status: 507,
+      body: { error: { code: "disk_full" } },
+    });
+    expect(await intake(["backup", elsewhere, "--force"])).toMatchObject(tooFull("the copy .* TMPDIR"));
+    await putTemporaryFolderIn(tmpdir());
+
+    await rm(join(disk, "filler"));
+    await fillDisk(180);
+    const env = { INTAKE_DATA_DIR: join(disk, "restored") };
+    expect(await intake(["restore", elsewhere], { env })).toMatchObject(tooFull("this backup.* Nothing was restored"));
+    await rm(env.INTAKE_DATA_DIR, { recursive: true });
+    for (const { id } of files) await product.ok("DELETE", `/api/items/${id}`);
+    expect(product.output).not.toMatch(/crashed/);
   });
 
   test("if the reserve is taken too, the database stops, and comes back with all that it had", async () => {
