@@ -19,6 +19,14 @@ export function isAmong(tags: readonly string[]): (tag: string) => boolean {
   return (tag) => keys.has(tagKey(tag));
 }
 
+export const isStateTag = isAmong([STARRED, ARCHIVED]);
+
+/** A folder gives its name as a tag. One that happens to be called "Archive" must not archive what is in it. */
+export const tagOfFolder = (name: string): string => (isStateTag(name.trim()) ? `${name.trim()} (folder)` : name);
+
+/** What a state's tag does to an item, for a user who may have meant only the word. */
+export const effectOf = (stateTag: string) => (tagKey(stateTag) === ARCHIVED ? "archives" : "stars");
+
 export function without(tags: readonly string[], others: readonly string[]): string[] {
   const isOther = isAmong(others);
   return tags.filter((tag) => !isOther(tag));

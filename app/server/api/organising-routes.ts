@@ -3,6 +3,7 @@ import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import { tidyTags, tidyTitle } from "../../../db/content/labels.js";
 import { listTags } from "../../../db/content/tag-list.js";
+import { effectOf, isStateTag } from "../../../db/content/tags.js";
 import { database } from "../../../trigger/index.js";
 import { replaceTags, tagItems } from "../items/tagging.js";
 import { trashItems, untrashItems } from "../items/trash.js";
@@ -64,7 +65,13 @@ const renameRoute = changeRoute(
   "Rename tags on every item. To give them the name of another tag merges them with it.",
   z.strictObject({
     tags: someTags,
-    to: tagSchema.overwrite((tag) => tidyTitle(tag) ?? "").min(1, "The new name is empty."),
+    to: tagSchema
+      .overwrite((tag) => tidyTitle(tag) ?? "")
+      .min(1, "The new name is empty.")
+      // A merge cannot be undone, and would mix the items with those that were archived or starred before.
+      .refine((tag) => !isStateTag(tag), {
+        error: ({ input }) => `The tag “${input}” ${effectOf(String(input))} an item. Choose another name.`,
+      }),
   }),
   itemCount,
 );
@@ -79,9 +86,23 @@ const removeRoute = changeRoute(
 const tagRoute = changeRoute(
   "/api/tag",
   "Add tags to many items, and remove others. `favorite` stars them, and `archive` archives them.",
-  z.strictObject({ itemIds, addTags: tidied.optional(), removeTags: tidied.optional() }),
+  z.strictObject({
+    itemIds,
+    addTags: tidied.optional(),
+    removeTags: tidied.optional(),
+    restoreTags: tidied
+      .optional()
+      .describe("Automatic tags that were removed or made one's own, to be automatic again."),
+  }),
   z.object({
-    changed: z.array(z.object({ id: z.string(), added: z.array(z.string()), removed: z.array(z.string()) })),
+    changed: z.array(
+      z.object({
+        id: z.string(),
+        added: z.array(z.string()),
+        removed: z.array(z.string()),
+        wereAutomatic: z.array(z.string()).optional().describe("The automatic tags that are now removed, or own."),
+      }),
+    ),
     skipped,
   }),
 );

@@ -42,7 +42,7 @@ export async function addBatch({ importId, number, owner, entries: given }: Wait
   function withDuplicates<Labels extends OwnLabels & { sourceKey: string | null }>(labels: Labels): Labels {
     const own = duplicates.get(labels.sourceKey) ?? [];
     const merged = own.reduce(mergeEntry, labels);
-    for (const entry of own) remarks.set(entry, describeMerge(entry, merged));
+    for (const entry of own) remarks.set(entry, describeMerge(entry, merged, known.get(entry.sourceKey)?.isTrashed));
     return merged;
   }
 

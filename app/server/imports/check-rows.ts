@@ -102,12 +102,14 @@ function warnOfColumns({ leftOut = [] }: Row, named: Set<string>, warn: (why: st
 function* batchesOf({ rows, warnings }: Reading, order: DateOrder, misread: Row[]): Generator<Batch> {
   const firstPlaces = new Map<string, Place | undefined>();
   const namedColumns = new Set<string>();
+  const cautioned = new Set<string>();
   let batch: Batch = { entries: [], rejected: [], warnings: [...warnings] };
   let characters = 0;
   for (const [index, row] of rows.entries()) {
     const said = new Set<string>();
     const warn = (why: string) => void said.add(why);
     warnOfColumns(row, namedColumns, warn);
+    for (const caution of row.cautions ?? []) if (!cautioned.has(caution) && cautioned.add(caution)) warn(caution);
     const checked = checkRow(row, order, warn);
     for (const why of said) batch.warnings.push({ ...placeOf(row), why });
 

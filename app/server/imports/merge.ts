@@ -39,10 +39,11 @@ export function mergeEntry<Current extends OwnLabels>(current: Current, entry: E
 }
 
 /** `merged` is the item's labels once the entry has been merged. */
-export function describeMerge(entry: Entry, merged: OwnLabels): Remark {
+export function describeMerge(entry: Entry, merged: OwnLabels, wasInTrash = false): Remark {
   const { url, place = { row: 0 }, repeats, title, note, date } = entry;
   const inFile = repeats?.file && repeats.file !== place.file ? ` of ${quoted(repeats.file)}` : "";
-  const what = repeats ? `is also in row ${repeats.row}${inFile}` : "was already saved";
+  const saved = wasInTrash ? "was already saved, and is back from the trash" : "was already saved";
+  const what = repeats ? `is also in row ${repeats.row}${inFile}` : saved;
   const differing = [title && title !== merged.ownTitle && "title", date && date !== merged.ownDate && "date"].filter(
     Boolean,
   );

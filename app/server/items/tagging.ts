@@ -30,18 +30,27 @@ async function changeEach(
 }
 
 /** What an item gained and lost, which is what an Undo must reverse. */
-export type Retagged = { id: string; added: string[]; removed: string[] };
+export type Retagged = { id: string; added: string[]; removed: string[]; wereAutomatic?: string[] };
+
+const automaticTags = (labels: Labels) => without(shownTags(labels), labels.ownTags);
+
+/** Forgets what the user did to these tags, so that each is shown if Intake has found it. */
+const withRestored = (labels: Labels, tags: string[]): Labels => ({
+  ...labels,
+  ownTags: without(labels.ownTags, tags),
+  removedTags: without(labels.removedTags, tags),
+});
 
 export async function tagItems(
   itemIds: string[],
-  { addTags = [], removeTags }: TagChange,
+  { addTags = [], removeTags, restoreTags = [] }: TagChange & { restoreTags?: string[] },
   scope: Scope,
 ): Promise<{ changed: Retagged[]; skipped: Skipped[] }> {
   const changed: Retagged[] = [];
   const skipped = new Map(itemIds.map((id) => [id, "There is no such item, or it cannot have tags."]));
   await changeEach(inArray(items.id, itemIds), scope, addTags, (current, spelt) => {
     const id = current.itemId;
-    const next = retagged(current, { addTags: spelt, removeTags });
+    const next = retagged(withRestored(current, restoreTags), { addTags: spelt, removeTags });
     if (next.ownTags.length > roomForTags(current)) {
       skipped.set(id, TOO_MANY_TAGS);
       return current;
@@ -49,7 +58,9 @@ export async function tagItems(
     skipped.delete(id);
     const [before, after] = [shownTags(current), shownTags(next)];
     const [added, removed] = [without(after, before), without(before, after)];
-    if (added.length + removed.length > 0) changed.push({ id, added, removed });
+    const wereAutomatic = without(automaticTags(current), automaticTags(next));
+    if (wereAutomatic.length > 0) changed.push({ id, added, removed, wereAutomatic });
+    else if (added.length + removed.length > 0) changed.push({ id, added, removed });
     return next;
   });
   return { changed, skipped: [...skipped].map(([id, why]) => ({ id, why })) };

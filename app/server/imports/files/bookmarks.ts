@@ -1,7 +1,8 @@
 // Browsers' bookmark files, and the HTML exports of Pocket and Instapaper.
 import { type Handler, Parser } from "htmlparser2";
+import { tagOfFolder } from "../../../../db/content/tags.js";
 import { withoutMarkup } from "./markup.js";
-import { lineCounter, piecesOf, type Row, type Rows, unreadable } from "./row.js";
+import { cautionsOn, lineCounter, piecesOf, type Row, type Rows, unreadable } from "./row.js";
 import { splitTags } from "./values.js";
 
 const MAX_DEPTH = 100;
@@ -109,6 +110,10 @@ class BookmarkReader implements Partial<Handler> {
     const { href, "data-file": fileName, "data-tags": exactTags, tags = "" } = attributes;
     if (href === undefined && fileName === undefined) return;
     const heading = this.#isInListItem ? this.#heading.trim() : "";
+    const builtIn = HEADINGS.get(heading);
+    const folders = builtIn ? this.#folders : [...this.#folders, heading];
+    const named = splitTags(exactTags ?? tags, ",");
+    const isOwnExport = "data-saved" in attributes;
     const link = {
       row: line,
       url: href ?? "",
@@ -116,12 +121,14 @@ class BookmarkReader implements Partial<Handler> {
       title: "",
       // Scuttle writes it here, and others in a `<DD>`.
       note: attributes.description || attributes.notes || undefined,
-      isOwnExport: "data-saved" in attributes,
+      isOwnExport,
       tagsAreEdited: attributes["data-tags-are-edited"] === "true",
       date: attributes["data-saved"] ?? attributes.add_date ?? attributes.time_added,
       ownDate: attributes["data-own-date"],
-      tags: [...splitTags(exactTags ?? tags, ","), ...this.#folders, HEADINGS.get(heading) ?? heading],
+      tags: [...named, ...folders.map(tagOfFolder)],
+      cautions: isOwnExport ? undefined : cautionsOn(named, folders),
     };
+    if (builtIn) link.tags.push(builtIn);
     if (attributes.toread === "1") link.tags.push("unread");
     if (attributes["data-important"] === "true") link.tags.push("favorite");
     this.rows.push(link);

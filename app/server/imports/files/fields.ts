@@ -1,7 +1,8 @@
 // From a CSV's cells or a JSON object's values to a row, by the names of their columns.
+import { tagOfFolder } from "../../../../db/content/tags.js";
 import { withoutMarkup, withoutReferences } from "./markup.js";
 import { ANY_PROGRAM, type Field, NAMES, PROGRAMS, type Program } from "./programs.js";
-import type { Row } from "./row.js";
+import { cautionsOn, type Row } from "./row.js";
 import { answerIn, highlightsIn, isBlank, splitTags, tagsIn, textIn } from "./values.js";
 
 /** The columns that hold each field. */
@@ -89,20 +90,27 @@ class Cells {
   }
 }
 
-function tagsOf(cells: Cells, { program, hasOwnStates }: Columns): string[] {
+function tagsOf(cells: Cells, { program, hasOwnStates }: Columns): Pick<Row, "tags" | "cautions"> {
   const { tagSeparator = /[,;|]/, folderSeparator, builtIn = {} } = program;
-  const asTag = (name: string) => (Object.hasOwn(builtIn, name) ? (builtIn[name] ?? "") : name);
-  const inFolder = (name: string) => (folderSeparator ? splitTags(name, folderSeparator) : [name]).map(asTag);
+  const isBuiltIn = (name: string) => Object.hasOwn(builtIn, name);
+  const inPath = (path: string) => (folderSeparator ? splitTags(path, folderSeparator) : [path]);
   function inState(state: string): string[] {
     if (/^archived?$/i.test(state)) return ["archive"];
-    return hasOwnStates || state === "unread" || Object.hasOwn(builtIn, state) ? [asTag(state)] : [];
+    if (isBuiltIn(state)) return [builtIn[state] ?? ""];
+    return hasOwnStates || state === "unread" ? [state] : [];
   }
-  return [
-    ...cells.all("tags", (cell) => (typeof cell === "string" ? splitTags(cell, tagSeparator) : tagsIn(cell))),
-    ...cells.all("folder", (cell) => tagsIn(cell).flatMap(inFolder)),
-    ...cells.all("state", (cell) => textIn(cell).flatMap(inState)),
-    ...(["unread", "archive", "favorite"] as const).filter((tag) => cells.isSet(tag)),
-  ];
+  const named = cells.all("tags", (cell) => (typeof cell === "string" ? splitTags(cell, tagSeparator) : tagsIn(cell)));
+  const folders = cells.all("folder", (cell) => tagsIn(cell).flatMap(inPath));
+  const ownFolders = folders.filter((name) => !isBuiltIn(name));
+  return {
+    tags: [
+      ...named,
+      ...folders.map((name) => (isBuiltIn(name) ? (builtIn[name] ?? "") : tagOfFolder(name))),
+      ...cells.all("state", (cell) => textIn(cell).flatMap(inState)),
+      ...(["unread", "archive", "favorite"] as const).filter((tag) => cells.isSet(tag)),
+    ],
+    cautions: program.isIntake ? undefined : cautionsOn(named, ownFolders),
+  };
 }
 
 function noteOf(cells: Cells, { markers, notes }: Program): string {
@@ -125,7 +133,7 @@ export function rowOf(row: number, values: unknown[], columns: Columns): Row {
     row,
     url: cells.first("url") ?? "",
     title: titleOf(cells, columns.program),
-    tags: tagsOf(cells, columns),
+    ...tagsOf(cells, columns),
     note: noteOf(cells, columns.program),
     date: cells.first("date"),
     ownDate: cells.first("ownDate"),

@@ -1,5 +1,6 @@
 import type { DateOrder } from "../../../../db/content/dates.js";
 import type { Remark } from "../../../../db/content/schema/imports.js";
+import { effectOf, isStateTag, tagOfFolder } from "../../../../db/content/tags.js";
 import { cleanText } from "../../../../db/text.js";
 import { Refusal } from "../../refusal.js";
 
@@ -28,6 +29,8 @@ export type Row = {
   slug?: string;
   /** The columns in which it has a value that was not understood. */
   leftOut?: string[];
+  /** What the user must be told once for the whole file, at the first row that it concerns. */
+  cautions?: string[];
   /** In our own exports, the name of an upload, which has no link. */
   fileName?: string;
   /** Why it cannot be taken, if its reader knows already. */
@@ -69,6 +72,18 @@ const MOST_LISTED = 50;
 export function listed(names: string[]): string {
   const shown = names.slice(0, MOST_LISTED).map(quoted).join(", ");
   return names.length > MOST_LISTED ? `${shown} and ${names.length - MOST_LISTED} more` : shown;
+}
+
+/** The star and the archive are tags here, so a tag or a folder from elsewhere can have the name of one by chance. */
+export function cautionsOn(tags: string[], folders: string[]): string[] {
+  const amongStates = (names: string[]) => names.map((name) => name.trim()).filter(isStateTag);
+  return [
+    ...amongStates(tags).map((tag) => `The tag ${quoted(tag)} ${effectOf(tag)} every item that has it.`),
+    ...amongStates(folders).map(
+      (name) =>
+        `The folder ${quoted(name)} gives the tag ${quoted(tagOfFolder(name))}, because its bare name ${effectOf(name)} an item.`,
+    ),
+  ];
 }
 
 /** Refuses the whole file. */

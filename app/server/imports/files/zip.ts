@@ -54,9 +54,10 @@ async function isPage(zip: ZipFile, entry: Entry): Promise<boolean> {
   return !BOOKMARKS.test(legacyHookDecode(start.subarray(0, HEAD_BYTES)));
 }
 
-function addTo(row: Row, { note, tags = [], leftOut = [] }: Partial<Row>): void {
+function addTo(row: Row, { note, tags = [], cautions = [], leftOut = [] }: Partial<Row>): void {
   row.note = [row.note, note].filter(Boolean).join("\n\n");
   row.tags = [...(row.tags ?? []), ...tags];
+  row.cautions = [...(row.cautions ?? []), ...cautions];
   row.leftOut = [...(row.leftOut ?? []), ...leftOut];
 }
 

@@ -216,6 +216,24 @@ describe("many items", () => {
     expect((await library.get("/api/tags")).tags.map(({ items }) => items).join("")).toBe("2222211111");
   });
 
+  test("get back the automatic tags that were removed or made their own", async () => {
+    const library = await newLibrary();
+    const { id, tags } = await read(library);
+    const change = (body) => library.ok("POST", "/api/tag", { itemIds: [id], ...body });
+    const { changed } = await change({ removeTags: [tags[0]], addTags: [tags[1]] });
+    expect(changed).toEqual([{ id, added: [], removed: [tags[0]], wereAutomatic: tags.slice(0, 2) }]);
+    await change({ restoreTags: changed[0].wereAutomatic });
+    expect(await library.item(id)).toMatchObject({ tags, ownTags: [] });
+  });
+
+  test("that an import takes out of the trash are named", async () => {
+    const library = await newLibrary();
+    const { url } = await library.act(await save(library, []), "trash");
+    expect((await importFile(library, url)).merged).toMatchObject([
+      { why: expect.stringMatching(/back from the trash/) },
+    ]);
+  });
+
   test("go to the trash and back", async () => {
     const library = await newLibrary();
     const [one, other] = [await save(library, []), await save(library, [])];
@@ -245,6 +263,12 @@ test("nothing gives an item more than 200 tags", async () => {
 test.each([
   ["PATCH", "/api/items/any", { tags: ["x".repeat(201)] }, "tags.0: A tag can have at most 200 characters."],
   ["POST", "/api/items/any/retry", { password: "" }, "password: The password cannot be empty."],
+  [
+    "POST",
+    "/api/tags/rename",
+    { tags: ["a"], to: " Favorite" },
+    "to: The tag “Favorite” stars an item. Choose another name.",
+  ],
   ["POST", "/api/trash", { itemIds: numbered("a", 1001) }, "itemIds: The item ids can have at most 1,000 entries."],
   ["GET", "/api/items?limit=201", undefined, "limit: The limit must be at most 200."],
 ])("%s %s refuses a value in a sentence", async (method, path, body, message) => {

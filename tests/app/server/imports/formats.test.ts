@@ -208,3 +208,25 @@ test("JSON may be a bare array", async () => {
     rejected: [{ row: 3, why: "The row has no link." }],
   });
 });
+
+describe("the name of the archive or the star", () => {
+  const inFolder = (url) => ({ name: "Archive", children: [{ type: "url", name: "", url, date_added: "0" }] });
+
+  test.each([
+    ["bookmarks", `<DL><DT><H3>Archive</H3><DL><DT><A HREF="${A}"></A><DT><A HREF="${B}"></A></DL></DL>`],
+    ["a CSV", `url,folder\n${A},Archive\n${B},Archive`],
+    ["Chrome's JSON", JSON.stringify({ roots: { other: { children: [inFolder(A), inFolder(B)] } } })],
+  ])("as a folder's in %s gives another tag, and that is said once", async (_, file) => {
+    expect(await readFile(file)).toMatchObject({
+      links: [{ tags: ["Archive (folder)"] }, { tags: ["Archive (folder)"] }],
+      warnings: [{ why: expect.stringContaining('The folder "Archive" gives the tag "Archive (folder)"') }],
+    });
+  });
+
+  test("as a tag's has its effect, and that is said once", async () => {
+    expect(await readFile(`url,tags\n${A},Favorite\n${B},Favorite`)).toMatchObject({
+      links: [{ tags: ["Favorite"] }, { tags: ["Favorite"] }],
+      warnings: [{ row: 2, why: 'The tag "Favorite" stars every item that has it.' }],
+    });
+  });
+});
