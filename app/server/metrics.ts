@@ -3,8 +3,9 @@ import { type AttemptEnd, listAttemptEnds } from "../../db/content/reports/attem
 import { readClock } from "../../db/content/reports/clock.js";
 import { countByStatus } from "../../db/content/reports/counts.js";
 import { countByReason } from "../../db/content/reports/failures.js";
-import { database, getHealth, log, REASONS } from "../../trigger/index.js";
+import { database, log, REASONS } from "../../trigger/index.js";
 import type { DatabaseWatch } from "./database-watch.js";
+import { healthIn } from "./health.js";
 
 const PAGE = 2000;
 /** An event is dated before it commits, so it can turn up among older ones. No transaction lasts this long. */
@@ -69,7 +70,7 @@ export class Metrics {
     of.failedItems.reset();
     for (const { reason, items } of reasons) of.failedItems.set({ reason: reason ?? "unknown" }, items);
 
-    const health = await getHealth();
+    const health = await healthIn({});
     of.oldestWaiting.set(health.oldestWaitingSeconds ?? 0);
     of.lastSweep.set(health.lastSweepAt ? Date.parse(health.lastSweepAt) / 1000 : 0);
     of.diskFull.set(Number(health.diskFull));

@@ -3,13 +3,12 @@ import { z } from "zod";
 import { countByStatus } from "../../../db/content/reports/counts.js";
 import { countByReason } from "../../../db/content/reports/failures.js";
 import { listOwners, MOST_OWNERS } from "../../../db/content/reports/tallies.js";
-import { EVERY_HOST } from "../../../db/ledger/breaker.js";
-import { readHolds } from "../../../db/ledger/reads/holds.js";
 import type { Scope } from "../../../db/ledger/reads/item.js";
-import { database, getHealth, type Health, healthSchema } from "../../../trigger/index.js";
+import { database, healthSchema } from "../../../trigger/index.js";
 import { tokenSchema } from "../../contract/access.js";
 import type { Config } from "../config.js";
 import { databaseIdOf } from "../database-id.js";
+import { healthIn } from "../health.js";
 import { dismissOutsideTrash, reprocessOutsideTrash, requeueOutsideTrash } from "../items/trash.js";
 import { type Project, VERSION } from "../project.js";
 import { BY_OWNER, FOR_EVERYONE } from "./access.js";
@@ -118,18 +117,6 @@ const reprocessRoute = createRoute({
     ...INVALID,
   },
 });
-
-/** For one owner, a hold exists only if it keeps steps of that owner's waiting. */
-async function healthIn(scope: Scope): Promise<Health> {
-  const health = await getHealth();
-  if (scope.owner === undefined || health.holds.length === 0) return health;
-  const held = new Map((await readHolds(database(), scope)).map(({ dependency, steps }) => [dependency, steps]));
-  const holds = health.holds.flatMap((hold) => {
-    const steps = held.get(hold.dependency);
-    return steps ? { ...hold, steps } : [];
-  });
-  return { ...health, holds, offline: held.has(EVERY_HOST) };
-}
 
 async function readStats(scope: Scope): Promise<z.infer<typeof statsSchema>> {
   const unresolved = (await countByReason(database(), scope)).reduce((sum, { items }) => sum + items, 0);

@@ -10,17 +10,21 @@ import { inScope, type Scope } from "./item.js";
 export const isHeldBy: SQL = sql`breakers.state = 'open' and steps.bulk and steps.state in ('pending', 'queued', 'retry_wait')
   and breakers.dependency in (steps.dependency, case when steps.host is not null then ${EVERY_HOST}::text end)`;
 
-/** The holds that keep steps of the scope's items waiting, each with their number, the longest held first. */
-export function readHolds(db: Queryable, scope: Scope = {}) {
+/**
+ * The holds that keep steps of the scope's items waiting, each with their number, the longest held first.
+ * Only the steps that meet `isCounted`, a condition on `steps`, are counted.
+ */
+export function readHolds(db: Queryable, scope: Scope = {}, isCounted: SQL = sql`true`) {
   const { dependency, since, until, reason, message } = breakers;
   const heldLines = sql`lateral (
     select id, owner from ${lines} where lane = 'bulk' and lines.dependency = breakers.dependency
     union all
     select id, owner from ${lines} where needs_connection and breakers.dependency = ${EVERY_HOST}) lines`;
   const waiting = sql`lateral (
-    select from ${steps} where line = lines.id
+    select from ${steps} where line = lines.id and ${isCounted}
     union all
-    select from ${dispatches} join ${steps} on steps.id = step_id where dispatches.line = lines.id and state <> 'running') waiting`;
+    select from ${dispatches} join ${steps} on steps.id = step_id
+    where dispatches.line = lines.id and state <> 'running' and ${isCounted}) waiting`;
   return db
     .select({ dependency, since, until, reason, message, steps: count() })
     .from(breakers)
