@@ -10,7 +10,9 @@ import { Button } from "../parts/button.js";
 import { useFirst } from "../parts/disclosure.js";
 import { Empty, Pending } from "../parts/states.js";
 import { counted, number } from "../words/numbers.js";
+import { isWorthShowing } from "../words/summary.js";
 import { Marked, revisionOf, useHits, useMatches, useTyped } from "./hits.js";
+import { positionIn, usePosition } from "./position.js";
 
 type Props = { item: ItemView };
 
@@ -22,8 +24,7 @@ export function Reader({ item }: Props) {
     <div className="panel reader">
       {picture && <img src={picture} alt="The saved original" />}
       {note && <Aside title="Your note" text={note} />}
-      {/* A short text is its own summary. */}
-      {summary && summary.length * 3 < (text?.length ?? 0) && <Aside title="Summary" text={summary} />}
+      {summary && isWorthShowing(summary, text ?? "") && <Aside title="Summary" text={summary} />}
       {item.hasLayout ? <Article item={item} /> : text && <Paragraphs item={item} text={text} />}
       {!item.hasLayout && !text && !picture && (
         <Empty icon={TextAlignStart} title={item.status === "completed" ? "No text was found" : "No text yet"}>
@@ -60,6 +61,7 @@ function Article({ item }: Props) {
       mark.ariaCurrent = mark.dataset.match === String(current) ? "true" : null;
     }
   }, [html, current]);
+  usePosition(item, prose, { isShown: html !== undefined, hasHit: Boolean(marked?.count) });
   useScrollToHit(prose, marked && query.data?.q === q, moves);
 
   if (html === undefined) return <Pending query={query} />;
@@ -95,19 +97,22 @@ function Paragraphs({ item, text }: Props & { text: string }) {
   const prose = useRef<HTMLDivElement>(null);
   useScrollToHit(prose, found, moves);
 
-  // For a hit that is far down, the text begins shortly before it.
-  const withHit = all.findLastIndex(({ start }) => start <= (matches[current]?.start ?? 0));
-  const [earlier, setEarlier] = useState({ withHit, count: 0 });
-  const added = earlier.withHit === withHit ? earlier.count : 0;
-  const near = withHit < PARAGRAPHS_AT_FIRST ? 0 : withHit - PARAGRAPHS_AT_FIRST / 2;
+  // For a hit or a remembered position that is far down, the text begins shortly before it.
+  const hit = matches[current];
+  const [left] = useState(() => Math.min(Math.floor(positionIn(item, "text").recall() ?? 0), all.length));
+  const wanted = hit ? all.findLastIndex(({ start }) => start <= hit.start) : left;
+  const [earlier, setEarlier] = useState({ wanted, count: 0 });
+  const added = earlier.wanted === wanted ? earlier.count : 0;
+  const near = wanted < PARAGRAPHS_AT_FIRST ? 0 : wanted - PARAGRAPHS_AT_FIRST / 2;
   const from = Math.max(0, near - added);
   const [later, more] = useFirst(all.slice(near), PARAGRAPHS_AT_FIRST);
+  usePosition(item, prose, { hasHit: hit !== undefined, skipped: from });
 
   return (
     <>
       <FinderBar>{finder}</FinderBar>
       {from > 0 && (
-        <Button look="small more" onPress={() => setEarlier({ withHit, count: added * 3 + PARAGRAPHS_AT_FIRST })}>
+        <Button look="small more" onPress={() => setEarlier({ wanted, count: added * 3 + PARAGRAPHS_AT_FIRST })}>
           Show earlier ({number(from)} left)
         </Button>
       )}

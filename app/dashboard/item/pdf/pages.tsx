@@ -5,6 +5,7 @@ import { changeParams, useParams } from "../../address.js";
 import { useShortcuts } from "../../shell/shortcuts.js";
 import { number } from "../../words/numbers.js";
 import { Tool, useHits, useTyped } from "../hits.js";
+import { positionIn } from "../position.js";
 import type { PdfThread } from "./pdf-thread.js";
 import { Quoted, Sheet } from "./sheet.js";
 import { usePageHits } from "./use-page-hits.js";
@@ -21,7 +22,8 @@ type Props = { item: ItemView; thread: PdfThread; shapes: number[] };
 export function Pages({ item, thread, shapes }: Props) {
   const givenPage = Number.parseInt(useParams().page ?? "", 10) || 0;
   const [zoom, setZoom] = useState(1);
-  const { props, size, sheets, page, goTo } = useScroller(shapes, zoom, givenPage - 1);
+  const [firstPage] = useState(() => (givenPage ? givenPage - 1 : (positionIn(item, "pages").recall() ?? 0)));
+  const { props, size, sheets, page, goTo } = useScroller(shapes, zoom, firstPage);
   const zoomBy = (steps: number) => setZoom(ZOOMS[ZOOMS.indexOf(zoom) + steps] ?? zoom);
   const [zoomIn, zoomOut] = [() => zoomBy(1), () => zoomBy(-1)];
   // Wider pages need these keys to scroll.
@@ -29,6 +31,7 @@ export function Pages({ item, thread, shapes }: Props) {
   useShortcuts({ "+": zoomIn, "=": zoomIn, "-": zoomOut, ...turning });
 
   useEffect(() => {
+    positionIn(item, "pages").keep(page);
     const remember = () => changeParams({ page: page > 0 ? String(page + 1) : null }, { replace: true });
     const timer = setTimeout(remember, ADDRESS_DELAY_MS);
     return () => clearTimeout(timer);
