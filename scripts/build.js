@@ -36,6 +36,16 @@ function replace(path, contents) {
   renameSync(temporary, path);
 }
 
+/** Android installs a site, and so lists it in the share sheet, only if its manifest has icons that are not SVG. */
+async function drawIcons() {
+  // Loaded only here, so that a start with nothing to build does not wait for it.
+  const { default: sharp } = await import("sharp");
+  for (const size of [192, 512]) {
+    const icon = await sharp(join(root, "app/dashboard/icon.svg")).resize(size).png().toBuffer();
+    replace(join(root, `dist/app/dashboard/assets/icon-${size}.png`), icon);
+  }
+}
+
 const server = await build({
   absWorkingDir: root,
   entryPoints: ["app", "trigger", "db"]
@@ -84,6 +94,7 @@ if (!holds(fingerprintFile, fingerprint)) {
   const pdfium = join(dirname(createRequire(import.meta.url).resolve("@embedpdf/pdfium")), "..");
   const licences = ["LICENSE", "LICENSE.pdfium"].map((name) => readFileSync(join(pdfium, name)));
   replace(join(root, "dist/app/dashboard/assets/pdfium-licences.txt"), Buffer.concat(licences));
+  await drawIcons();
 
   const commonJs = await bundle({
     format: "cjs",

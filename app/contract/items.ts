@@ -126,6 +126,10 @@ export const itemSchema = cardSchema
 export const SORTS = ["date", "date-ascending"] as const;
 
 export type Sort = (typeof SORTS)[number];
+/** The reply to a save of what was already saved. */
+export const knownItemSchema = itemSchema.extend({
+  wasInTrash: z.boolean().describe("The save found it in the trash."),
+});
 
 /** Of one query in one item. */
 export const MAX_MATCHES = 1000;
@@ -169,3 +173,4 @@ export type VersionView = z.infer<typeof versionSchema>;
 export type StepView = z.infer<typeof stepSchema>;
 export type CardView = z.infer<typeof cardSchema>;
 export type ItemView = z.infer<typeof itemSchema>;
+export type KnownItemView = z.infer<typeof knownItemSchema>;

@@ -4,9 +4,9 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { cache } from "./api/cache.js";
 import { App } from "./app.js";
-import { ignoreStraySecondClicks } from "./shell/second-clicks.js";
+import { ignoreStrayPresses } from "./shell/stray-presses.js";
 
-ignoreStraySecondClicks();
+ignoreStrayPresses();
 
 const root = document.getElementById("root") ?? document.body;
 

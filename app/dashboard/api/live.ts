@@ -1,6 +1,6 @@
 import { keepPreviousData, notifyManager, type QueryKey, useQuery } from "@tanstack/react-query";
 import { useRef, useSyncExternalStore } from "react";
-import { cache } from "./cache.js";
+import { cache, RETRY_MS } from "./cache.js";
 import { hasStatus } from "./client.js";
 
 /** A slow read is repeated less often, so that a tab never takes more than about a fifth of the server's time. */
@@ -35,11 +35,11 @@ export function useLive<Data>(
       tookMs.current = performance.now() - start;
       return data;
     },
-    refetchInterval: ({ state }) =>
-      Math.max(
-        typeof everyMs === "number" ? everyMs : everyMs(state.data),
-        Math.min(tookMs.current * REST_PER_READ, LONGEST_REST_MS),
-      ),
+    refetchInterval: ({ state }) => {
+      const usualMs = typeof everyMs === "number" ? everyMs : everyMs(state.data);
+      const restMs = Math.min(tookMs.current * REST_PER_READ, LONGEST_REST_MS);
+      return Math.max(state.error ? Math.min(usualMs, RETRY_MS) : usualMs, restMs);
+    },
   });
 }
 

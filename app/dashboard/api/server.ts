@@ -9,26 +9,14 @@ import { useLive } from "./live.js";
 type Server = z.infer<typeof serverSchema>;
 export type Stats = z.infer<typeof statsSchema>;
 
-const knownServer = () => cache.getQueryData<Server>(["server"]);
-
 /** Stands for whoever was signed in when the page was loaded. */
-export const callerKey = (server = knownServer()) => JSON.stringify(server?.caller);
-
-/** Someone else may have signed in while this tab was hidden. Nothing that it holds is theirs, so it starts again. */
-async function readServer({ signal }: { signal: AbortSignal }): Promise<Server> {
-  const server = await get<Server>("/api/server", signal);
-  const known = knownServer();
-  if (!known || callerKey(known) === callerKey(server)) return server;
-  location.reload();
-  return known;
-}
+export const callerKey = () => JSON.stringify(cache.getQueryData<Server>(["server"])?.caller);
 
 export const useServerQuery = () =>
   useQuery({
     queryKey: ["server"],
-    queryFn: readServer,
+    queryFn: ({ signal }) => get<Server>("/api/server", signal),
     staleTime: Number.POSITIVE_INFINITY,
-    refetchOnWindowFocus: "always",
   });
 
 export function useServer(): Server {

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { outcomesSchema } from "../../contract/types.js";
-import { number } from "../words/numbers.js";
+import { counted, number } from "../words/numbers.js";
 import { clockTime, dayOfYear } from "../words/time.js";
 import type { Period } from "./periods.js";
 
@@ -14,13 +14,16 @@ function ceilingOf(most: number): number {
   return Math.max(unit, Math.ceil(most / unit) * unit);
 }
 
-export function Chart({ intervals, start, period }: Outcomes & { start: number; period: Period }) {
-  const counted = new Map(intervals.map((interval) => [Date.parse(interval.at), interval]));
+/** `unresolved` is the number on the sidebar's badge. */
+type Props = Outcomes & { start: number; period: Period; unresolved: number };
+
+export function Chart({ intervals, start, period, unresolved }: Props) {
+  const byTime = new Map(intervals.map((interval) => [Date.parse(interval.at), interval]));
   const bars = Array.from({ length: period.bars }, (_, index) => {
     const at = start + index * period.barMs;
-    return { completed: 0, failed: 0, ...counted.get(at), at };
+    return { completed: 0, failed: 0, ...byTime.get(at), at };
   });
-  const total = (outcome: "completed" | "failed") => number(bars.reduce((sum, bar) => sum + bar[outcome], 0));
+  const total = (outcome: "completed" | "failed") => bars.reduce((sum, bar) => sum + bar[outcome], 0);
   const ceiling = ceilingOf(Math.max(...bars.map(({ completed, failed }) => completed + failed)));
   const tick = period.bars * period.barMs > DAY_MS ? dayOfYear : clockTime;
   const when = (at: number) => (period.barMs < DAY_MS ? `${dayOfYear(at)}, ${clockTime(at)}` : dayOfYear(at));
@@ -29,10 +32,10 @@ export function Chart({ intervals, start, period }: Outcomes & { start: number; 
     <figure className="panel padded chart">
       <figcaption className="legend">
         <span data-series="completed">
-          <strong>{total("completed")}</strong> completed
+          <strong>{number(total("completed"))}</strong> completed
         </span>
         <span data-series="failed">
-          <strong>{total("failed")}</strong> failed
+          <strong>{number(total("failed"))}</strong> failed
         </span>
         <span className="since">since {when(start)}</span>
       </figcaption>
@@ -58,6 +61,12 @@ export function Chart({ intervals, start, period }: Outcomes & { start: number; 
         ))}
         <span>Now</span>
       </div>
+      {total("failed") > 0 && total("failed") !== unresolved && (
+        <p className="chart-note faint">
+          The chart counts every failure in this period, even if its item has since been retried, dismissed or put in
+          the trash. The badge counts what is left to look at, from any time: {counted(unresolved, "item")}.
+        </p>
+      )}
     </figure>
   );
 }

@@ -50,7 +50,7 @@ export function FailuresPage() {
       <Holds />
       {report ? (
         <>
-          <Chart {...report.chart} />
+          <Chart {...report.chart} unresolved={failedInAll} />
           {report.groups.length > 0 ? (
             <Groups groups={report.groups} />
           ) : (

@@ -55,7 +55,7 @@ export function Grid({ cards, q, hasMore, visit, selection, onScroll }: Props) {
     initialOffset: visit.place?.top ?? scrollY,
     overscan: 2,
   }).getVirtualItems();
-  const noteFocus = usePlace(visit);
+  const noteFocus = usePlace(visit, { columns, rowHeight, top });
 
   const firstRow = rows[0]?.index ?? 0;
   const first = firstRow * columns;
@@ -79,7 +79,7 @@ export function Grid({ cards, q, hasMore, visit, selection, onScroll }: Props) {
       else if (reached && maySelect) selection.extend(reached, slot);
       focusCard(to);
     } else if (!ctrlKey && !metaKey && (key.toLowerCase() === "x" || (key === " " && target.matches("a")))) {
-      select(slot, event);
+      if (!event.repeat) select(slot, event);
     } else return;
     event.preventDefault();
   }

@@ -61,6 +61,17 @@ export function cardsOf(listing: Listing): Slot[] {
   return [...slots.values()];
 }
 
+/**
+ * All that is known to be in a view, in its order: the listing's cards, and then those known from before that lie past
+ * its last. Those have only not been read again, whereas any other card that is missing has left the view.
+ */
+export function viewOf(cards: Slot[], hasMore: boolean, known: Slot[]): Slot[] {
+  const end = hasMore ? known.findIndex(({ id }) => id === cards.at(-1)?.id) : -1;
+  if (end < 0) return cards;
+  const listed = new Set(cards.map(({ id }) => id));
+  return [...cards, ...known.slice(end).filter(({ id }) => !listed.has(id))];
+}
+
 /** Null removes a card. */
 export const changeCards = (listing: Listing, change: (slot: Slot) => Slot | null): Listing =>
   listing.map((page) => ({ ...page, items: page.items.flatMap((slot) => change(slot) ?? []) }));

@@ -9,7 +9,7 @@ import { TagItemsDialog } from "../tags/tag-items-dialog.js";
 import { number } from "../words/numbers.js";
 import { isArchived, isStarred } from "../words/tags.js";
 import { isCard, type Slot } from "./listing.js";
-import { archive, dismiss, retry, star, trash, undo, untrash } from "./organise.js";
+import { archive, dismiss, retry, star, trash, untrash } from "./organise.js";
 import type { Selection } from "./use-selection.js";
 
 type Props = { selection: Selection; cards: Slot[]; isTrash: boolean };
@@ -24,7 +24,7 @@ export function SelectionBar({ selection, cards, isTrash }: Props) {
 
   function actionsOn(slots: Slot[]) {
     const ids = slots.map(({ id }) => id);
-    const all = (test: (card: CardView) => boolean) => slots.every((slot) => isCard(slot) && test(slot));
+    const all = (test: (card: CardView) => boolean) => slots.filter(isCard).every(test);
     const those = (test: (card: CardView) => boolean) =>
       slots.filter((slot) => !isCard(slot) || test(slot)).map(({ id }) => id);
     const failed = those(({ failure }) => failure !== null);
@@ -70,7 +70,6 @@ export function SelectionBar({ selection, cards, isTrash }: Props) {
     Backspace: press("Delete"),
     "Ctrl a": cards.length > 0 ? () => run(selection.selectAll) : undefined,
     Escape: selected.length > 0 ? selection.clear : undefined,
-    z: undo,
   });
 
   return (

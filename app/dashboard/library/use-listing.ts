@@ -11,6 +11,7 @@ import { recallPlace } from "./place.js";
 const PAGE_SIZE = 48;
 /** Scrolling fast passes over pages that need not be read. */
 const SETTLE_MS = 80;
+const NONE: Listing = [];
 
 /** The cards that match `filter`, live. The grid says through `onScroll` which of them it wants. */
 export function useListing(filter: Params) {
@@ -35,7 +36,7 @@ export function useListing(filter: Params) {
   }
   const query = useLive(key, read, { keepsPrevious: true, refetchOnMount: false, initialData: place?.listing });
 
-  const { data: listing = [], dataUpdatedAt, refetch } = query;
+  const { data: listing = NONE, dataUpdatedAt, refetch } = query;
   const cards = useMemo(() => cardsOf(listing), [listing]);
   const hasMore = Boolean(listing.at(-1)?.nextCursor);
   const firstPage = locate(listing, span.first).index;

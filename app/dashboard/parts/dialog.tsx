@@ -1,5 +1,6 @@
 import { X } from "lucide-react";
-import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
+import { type ReactNode, useEffect, useId, useLayoutEffect, useRef, useState } from "react";
+import { afterOutage } from "../api/client.js";
 import { Button } from "./button.js";
 
 type Props = { title: string; onClose: () => void; children: ReactNode };
@@ -59,8 +60,11 @@ export function FormDialog({ action, isDestructive, state, onSubmit, children, .
 }
 
 export function Problem({ error }: { error: Error | null | undefined }) {
+  const [past, setPast] = useState<typeof error>();
+  useEffect(() => afterOutage(error, () => setPast(error)), [error]);
   return (
-    error && (
+    error &&
+    error !== past && (
       <p role="alert" className="notice" data-tone="bad">
         {error.message}
       </p>

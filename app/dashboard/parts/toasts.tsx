@@ -1,10 +1,13 @@
 import { CircleAlert, CircleCheck, X } from "lucide-react";
-import { useSyncExternalStore } from "react";
 import { Link } from "wouter";
+import { afterOutage } from "../api/client.js";
 import { Button } from "./button.js";
+import { createStore } from "./store.js";
 
 type Toast = {
-  text: string;
+  text?: string;
+  /** Its message follows the text. That of an outage goes with the outage, and leaves the text, if there is one. */
+  error?: Error;
   tone?: "good" | "bad";
   link?: { href: string; label: string };
   /** Buttons, of which one may be pressed. */
@@ -16,27 +19,24 @@ type Toast = {
 const SHOWN_MS = 6000;
 const MOST_SHOWN = 4;
 
-let toasts: (Toast & { id: number })[] = [];
+const toasts = createStore<(Toast & { id: number })[]>([]);
 let lastId = 0;
-const changes = new EventTarget();
 
-function show(next: typeof toasts): void {
-  toasts = next;
-  changes.dispatchEvent(new Event("change"));
-}
+const wordsOf = ({ text, error }: Toast) => [text, error?.message].filter(Boolean).join(" ");
 
-function subscribe(listener: () => void) {
-  changes.addEventListener("change", listener);
-  return () => changes.removeEventListener("change", listener);
-}
+const dismiss = (id: number) => toasts.change((all) => all.filter((toast) => toast.id !== id));
 
-const dismiss = (id: number) => show(toasts.filter((toast) => toast.id !== id));
+const forget = (error: Error | undefined) =>
+  toasts.change((all) =>
+    all.map((toast) => (toast.error === error ? { ...toast, error: undefined } : toast)).filter(wordsOf),
+  );
 
 /** Returns an id by which a later toast takes this one's place. Bad news stays until it is dismissed. */
 export function notify(toast: Toast, id = ++lastId): number {
-  const others = toasts.filter((other) => other.id !== id && other.text !== toast.text);
-  show([...others, { ...toast, id }].sort((a, b) => a.id - b.id));
+  const isOther = (other: Toast & { id: number }) => other.id !== id && wordsOf(other) !== wordsOf(toast);
+  toasts.change((all) => [...all.filter(isOther), { ...toast, id }].sort((a, b) => a.id - b.id));
   if (toast.progress === undefined && toast.tone !== "bad") setTimeout(dismiss, SHOWN_MS, id);
+  afterOutage(toast.error, () => forget(toast.error));
   return id;
 }
 
@@ -57,14 +57,14 @@ export async function withProgress<Result>(
 }
 
 export function Toasts() {
-  const shown = useSyncExternalStore(subscribe, () => toasts).slice(-MOST_SHOWN);
+  const shown = toasts.useValue().slice(-MOST_SHOWN);
   return (
     <section className="toasts" aria-label="Notices" aria-live="polite">
-      {shown.map(({ id, text, tone = "good", link, answers, progress }) => (
+      {shown.map(({ id, text, error, tone = "good", link, answers, progress }) => (
         <div key={id} className="toast" data-tone={tone}>
           {progress === undefined && (tone === "bad" ? <CircleAlert /> : <CircleCheck />)}
           <p>
-            {text}
+            {wordsOf({ text, error })}
             {progress !== undefined && <progress value={progress} aria-label={text} />}
             {answers && (
               <span className="row">

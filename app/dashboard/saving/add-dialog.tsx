@@ -4,7 +4,7 @@ import { useState } from "react";
 import { FileButton } from "../parts/button.js";
 import { FormDialog } from "../parts/dialog.js";
 import { linksIn } from "./links-in.js";
-import { describeRefusal, saveAll } from "./save.js";
+import { notSaved, saveAll } from "./save.js";
 import { useReceive } from "./use-receive.js";
 
 export function AddDialog({ onClose }: { onClose: () => void }) {
@@ -19,13 +19,14 @@ export function AddDialog({ onClose }: { onClose: () => void }) {
         links.length > 0
           ? [
               ...(await saveAll(links)),
-              ...linkless.map((source) => ({ source, why: "There is no link in that line." })),
+              ...linkless.map((source) => ({ source, error: new Error("There is no link in that line.") })),
             ]
           : await saveAll([text]);
       if (!refused[0]) return onClose();
       // What was refused stays, to be corrected.
       setText(refused.map(({ source }) => source).join("\n"));
-      throw new Error(describeRefusal(refused[0]));
+      const { source, error } = refused[0];
+      throw new Error(`${notSaved(source)} ${error.message}`, { cause: error });
     },
   });
 

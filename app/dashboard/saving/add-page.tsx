@@ -1,26 +1,31 @@
 import { useMutation } from "@tanstack/react-query";
 import { BookmarkPlus, CircleCheck } from "lucide-react";
 import { Link } from "wouter";
-import { useSearch } from "wouter/use-browser-location";
+import { useLocationProperty } from "wouter/use-browser-location";
 import { itemPath } from "../address.js";
 import { Button } from "../parts/button.js";
 import { Problem } from "../parts/dialog.js";
 import { Empty, useTitle } from "../parts/states.js";
 import { titleOf } from "../words/naming.js";
 import { splitTags } from "../words/tags.js";
-import { saveLink } from "./save.js";
-import { readSharedLink, splitLink } from "./shared-link.js";
+import { describeSave, saveLink } from "./save.js";
+import { readSharedLink, type SharedLink, splitLink } from "./shared-link.js";
 
 /** `/add?url=` only fills the form in. If it saved by itself, any site could save things by linking here. */
 export function AddPage() {
   useTitle("Save a link");
-  const { url, title, tags, note } = readSharedLink(useSearch(), location.hash);
+  // Two links that differ only in their fragment do not load the page anew, and each needs a form of its own.
+  const address = useLocationProperty(() => location.href);
+  return <LinkForm key={address} {...readSharedLink(location.search, location.hash)} />;
+}
+
+function LinkForm({ url, title, tags, note }: SharedLink) {
   const save = useMutation({ mutationFn: saveLink, meta: { showsOwnError: true } });
 
   if (save.data) {
-    const { item, isNew } = save.data;
+    const { item } = save.data;
     return (
-      <Empty icon={CircleCheck} title={isNew ? "Saved" : "Already saved"} level={1}>
+      <Empty icon={CircleCheck} title={describeSave(save.data)} level={1}>
         <p>{titleOf(item)}</p>
         <div className="row">
           <Link href={itemPath(item.id)} className="button primary">

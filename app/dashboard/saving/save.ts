@@ -1,6 +1,6 @@
 import { navigate } from "wouter/use-browser-location";
 import type { ImportView } from "../../contract/imports.js";
-import type { ItemView } from "../../contract/items.js";
+import type { ItemView, KnownItemView } from "../../contract/items.js";
 import type { DateOrder } from "../../contract/rules.js";
 import { hideUrlPasswords } from "../../contract/rules.js";
 import { itemPath } from "../address.js";
@@ -9,42 +9,64 @@ import { ApiError, send, upload } from "../api/client.js";
 import { showChange } from "../api/item-changes.js";
 import { notify, withProgress } from "../parts/toasts.js";
 import { titleOf } from "../words/naming.js";
-import { counted } from "../words/numbers.js";
+import { counted, number } from "../words/numbers.js";
+import { isArchived } from "../words/tags.js";
 
 /** More than this at once are bulk work, which waits behind single saves. */
 const MANY = 20;
 
-export type Saved = { item: ItemView; isNew: boolean };
-export type Refused = { source: string | File; why: string };
+export type Saved = { item: ItemView; isNew: boolean; wasInTrash: boolean };
+export type Refused = { source: string | File; error: Error };
+
+const savedBy = ({ status, body }: { status: number; body: ItemView | KnownItemView }): Saved => ({
+  item: body,
+  isNew: status === 201,
+  wasInTrash: "wasInTrash" in body && body.wasInTrash,
+});
 
 export async function saveLink(link: { url: string; title?: string; tags?: string[]; note?: string }): Promise<Saved> {
-  const { status, body } = await send<ItemView>("POST", "/api/items", link);
-  return { item: body, isNew: status === 201 };
+  return savedBy(await send("POST", "/api/items", link));
 }
 
 async function saveFile(file: File, bulk: boolean, onProgress: (part: number) => void): Promise<Saved> {
   const fields = { bulk: String(bulk) };
-  const { status, body } = await upload<ItemView>("POST", "/api/items", { file, fields, onProgress });
-  return { item: body, isNew: status === 201 };
+  return savedBy(await upload("POST", "/api/items", { file, fields, onProgress }));
 }
 
 const nameOf = (source: string | File) =>
   typeof source === "string" ? hideUrlPasswords(source).slice(0, 80) : source.name;
 
-const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
+const asError = (thrown: unknown) => (thrown instanceof Error ? thrown : new Error(String(thrown)));
 
-export const describeRefusal = ({ source, why }: Refused) => `${nameOf(source)} was not saved. ${why}`;
+export const notSaved = (source: string | File) => `${nameOf(source)} was not saved.`;
+
+/** An archived item is not among the library's cards, where whoever has saved it would look. */
+export function describeSave({ item, isNew, wasInTrash }: Saved): string {
+  const saved = isNew ? "Saved" : "Already saved";
+  if (wasInTrash) return `${saved}, and back from the trash${isArchived(item) ? " into the archive" : ""}`;
+  return isArchived(item) ? `${saved}, in the archive` : saved;
+}
+
+function describeSaves(saved: Saved[]): string {
+  const known = saved.filter(({ isNew }) => !isNew);
+  const some = (test: (one: Saved) => boolean, words: string) => {
+    const { length } = known.filter(test);
+    return length > 0 ? `, ${number(length)} of them ${words}` : "";
+  };
+  const where =
+    some(({ wasInTrash }) => wasInTrash, "back from the trash") +
+    some(({ item }) => isArchived(item), "in the archive");
+  const added = `Saved ${counted(saved.length - known.length, "item")}`;
+  return known.length > 0 ? `${added}. ${number(known.length)} already saved${where}.` : added;
+}
 
 function announce(saved: Saved[]): void {
-  const [first] = saved;
-  if (!first) return;
-  if (saved.length === 1) {
-    const text = `${first.isNew ? "Saved" : "Already saved:"} ${titleOf(first.item)}`;
+  const [first, second] = saved;
+  if (second) notify({ text: describeSaves(saved) });
+  else if (first) {
+    const text = `${describeSave(first)}${first.isNew ? "" : ":"} ${titleOf(first.item)}`;
     notify({ text, link: { href: itemPath(first.item.id), label: "Open" } });
-    return;
   }
-  const known = saved.filter(({ isNew }) => !isNew).length;
-  notify({ text: `Saved ${counted(saved.length - known, "item")}${known ? `. ${known} already saved.` : ""}` });
 }
 
 /** Saves each in turn, so that one refusal costs none of the others. Resolves to the refusals. */
@@ -54,7 +76,7 @@ export async function saveAll(sources: (string | File)[]): Promise<Refused[]> {
   const isMany = sources.length > MANY;
   if (isMany && typeof first === "string") {
     const isTaken = await importFile(new File([sources.join("\n")], "Pasted links.txt"));
-    return isTaken ? [] : sources.map((source) => ({ source, why: "The import did not start." }));
+    return isTaken ? [] : sources.map((source) => ({ source, error: new Error("The import did not start.") }));
   }
 
   const saved: Saved[] = [];
@@ -69,7 +91,7 @@ export async function saveAll(sources: (string | File)[]): Promise<Refused[]> {
         if (!one.isNew) await showChange(one.item.id, one.item);
         saved.push(one);
       } catch (error) {
-        refused.push({ source, why: messageOf(error) });
+        refused.push({ source, error: asError(error) });
       }
       onProgress(1);
     }
@@ -89,7 +111,7 @@ export async function importFile(file: File, fields: ImportFields = {}): Promise
     );
   } catch (error) {
     if (error instanceof ApiError && error.code === "ambiguous_dates") askForDateOrder(file, fields);
-    else notify({ tone: "bad", text: `${file.name} was not imported. ${messageOf(error)}` });
+    else notify({ tone: "bad", text: `${file.name} was not imported.`, error: asError(error) });
     return false;
   }
   void cache.invalidateQueries();

@@ -25,7 +25,10 @@ function unencodedLink(search: string, hash: string): string | undefined {
   const start = parts.findIndex((part) => UNENCODED.test(part));
   const [first, ...later] = start === -1 ? [] : parts.slice(start);
   if (!first) return undefined;
-  const link = [first.slice("url=".length), ...later.filter((part) => !OWN_PARAMETER.test(part))].join("&") + hash;
+  // After the link's own "?", a `title=` may be the link's or ours. It is used as both, since a link breaks without
+  // one of its parameters and seldom with one too many.
+  const isLinks = (part: string) => first.includes("?") || !OWN_PARAMETER.test(part);
+  const link = [first.slice("url=".length), ...later.filter(isLinks)].join("&") + hash;
   const withWords = link.replace(WORDS_AFTER, (words) => new URLSearchParams(`words=${words}`).get("words") ?? "");
   return HAS_SPACES_IN_PATH.test(withWords) ? link : withWords;
 }

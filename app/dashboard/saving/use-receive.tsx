@@ -5,12 +5,12 @@ import { Button } from "../parts/button.js";
 import { FormDialog } from "../parts/dialog.js";
 import { notify } from "../parts/toasts.js";
 import { isBinaryDocument } from "./links-in.js";
-import { describeRefusal, importFile, saveAll } from "./save.js";
+import { importFile, notSaved, saveAll } from "./save.js";
 
 const isFile = (source: string | File) => source instanceof File;
 
 async function save(sources: (string | File)[]): Promise<void> {
-  for (const refusal of await saveAll(sources)) notify({ tone: "bad", text: describeRefusal(refusal) });
+  for (const { source, error } of await saveAll(sources)) notify({ tone: "bad", text: notSaved(source), error });
 }
 
 /** Saves links and files. For files of links it gives a dialog to render, which offers to import them. */

@@ -1,9 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
 import type { Overview } from "../../contract/types.js";
 import { changeParams } from "../address.js";
 import { cache } from "../api/cache.js";
 import { ApiError, send } from "../api/client.js";
+import { createStore } from "../parts/store.js";
 import { notify } from "../parts/toasts.js";
 import { type Draft, readDraft } from "./drafts.js";
 import { type Key, SETTINGS } from "./keys.js";
@@ -16,18 +16,24 @@ type Edit = { scope: string; key: Key; draft: Draft; problem?: string };
 
 const scopesOf = (edits: Edit[]) => [...new Set(edits.map(({ scope }) => scope))];
 
+/** They wait while another page is shown. Only leaving the dashboard loses them, so the browser asks first. */
+const unsaved = createStore<Edit[]>([]);
+addEventListener("beforeunload", (event) => unsaved.get().length > 0 && event.preventDefault());
+
+export const useHasUnsavedSettings = () => unsaved.useValue().length > 0;
+
 export type Edits = ReturnType<typeof useEdits>;
 
 /** The unsaved edits of every scope. Only they are sent, so saving keeps what someone else has changed meanwhile. */
 export function useEdits(overview: Overview | undefined) {
-  const [edits, setEdits] = useState<Edit[]>([]);
+  const edits = unsaved.useValue();
   const read = ({ key, draft }: Edit) => readDraft(SETTINGS[key].control, draft, overview?.ranges[key]);
 
   /** Puts each problem beside its field, and goes to the first. False if there is none. */
   function showProblems(among: Edit[], problemOf: (edit: Edit) => string | undefined): boolean {
     const first = among.find(problemOf);
     if (!first) return false;
-    setEdits((all) => all.map((edit) => (among.includes(edit) ? { ...edit, problem: problemOf(edit) } : edit)));
+    unsaved.change((all) => all.map((edit) => (among.includes(edit) ? { ...edit, problem: problemOf(edit) } : edit)));
     changeParams({ scope: first.scope }, { replace: true });
     requestAnimationFrame(() => document.getElementById(first.key)?.focus());
     return true;
@@ -43,7 +49,7 @@ export function useEdits(overview: Overview | undefined) {
     }
     await cache.invalidateQueries({ queryKey: ["settings"] });
     // What has been typed since is still to be saved.
-    setEdits((all) => all.filter((edit) => !sent.includes(edit)));
+    unsaved.change((all) => all.filter((edit) => !sent.includes(edit)));
     return true;
   }
 
@@ -70,9 +76,9 @@ export function useEdits(overview: Overview | undefined) {
     scopes: scopesOf(edits),
     find: (scope: string, key: Key) => edits.find((edit) => edit.scope === scope && edit.key === key),
     change: (edit: Edit) =>
-      setEdits((all) => [...all.filter(({ scope, key }) => scope !== edit.scope || key !== edit.key), edit]),
+      unsaved.change((all) => [...all.filter(({ scope, key }) => scope !== edit.scope || key !== edit.key), edit]),
     discard(scope: string) {
-      setEdits((all) => all.filter((edit) => edit.scope !== scope));
+      unsaved.change((all) => all.filter((edit) => edit.scope !== scope));
       save.reset();
     },
   };

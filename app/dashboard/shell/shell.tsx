@@ -2,17 +2,20 @@ import "./shell.css";
 import type { ReactNode } from "react";
 import { useStaleError } from "../api/live.js";
 import { useStats } from "../api/server.js";
-import { useMaySave } from "../parts/rights.js";
+import { undoLast } from "../library/undo.js";
+import { useMayChange, useMaySave } from "../parts/rights.js";
 import { useLastError } from "../parts/states.js";
 import { Toasts } from "../parts/toasts.js";
 import { PasteAndDrop } from "../saving/paste-and-drop.js";
 import { Banners } from "./banners.js";
+import { useShortcuts } from "./shortcuts.js";
 import { Sidebar } from "./sidebar.js";
 
 export function Shell({ children }: { children: ReactNode }) {
   const stats = useStats();
   const staleError = useStaleError();
   const statsError = useLastError(stats);
+  useShortcuts({ z: useMayChange() ? undoLast : undefined });
   return (
     <div className="shell">
       <a href="#main" className="button skip">

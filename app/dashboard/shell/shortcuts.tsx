@@ -6,12 +6,15 @@ import { useMaySave } from "../parts/rights.js";
 export const isForField = ({ target }: Event) =>
   target instanceof Element && target.closest("input:not([type=checkbox]), textarea, select, dialog") !== null;
 
+/** These only move the view. Any other key acts once however long it is held, or Delete would take card after card. */
+const REPEATING = /^(Arrow\w+|[jk+=-])$/;
+
 export function useShortcuts(actions: Record<string, (() => void) | undefined>): void {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const action = actions[event.ctrlKey || event.metaKey ? `Ctrl ${event.key}` : event.key];
     if (!action || event.altKey || isForField(event)) return;
     event.preventDefault();
-    action();
+    if (!event.repeat || REPEATING.test(event.key)) action();
   });
   useEffect(() => {
     addEventListener("keydown", onKey);

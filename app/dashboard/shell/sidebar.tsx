@@ -4,6 +4,7 @@ import { Link, useLocation } from "wouter";
 import { useParams, withParams } from "../address.js";
 import { useServer } from "../api/server.js";
 import { Button } from "../parts/button.js";
+import { useHasUnsavedSettings } from "../settings/use-edits.js";
 import { useCommonTags } from "../tags/use-tags.js";
 import { number } from "../words/numbers.js";
 import { OwnerChoice, SignedIn } from "./account.js";
@@ -23,6 +24,7 @@ export function Sidebar({ failed = 0 }: { failed?: number }) {
   const { savesContent, needsToken, version, caller } = useServer();
   const [location, navigate] = useLocation();
   const [showsKeys, setShowsKeys] = useState(false);
+  const hasUnsaved = useHasUnsavedSettings();
   const pages = PAGES.filter(
     ({ path }) => (path !== "/imports" || savesContent) && (path !== "/settings" || caller.isOperator),
   );
@@ -45,6 +47,11 @@ export function Sidebar({ failed = 0 }: { failed?: number }) {
             {path === "/failures" && failed > 0 && (
               <span className="pill" data-tone="bad">
                 {number(failed)}
+              </span>
+            )}
+            {path === "/settings" && hasUnsaved && (
+              <span className="pill" data-tone="wary">
+                unsaved
               </span>
             )}
           </Link>

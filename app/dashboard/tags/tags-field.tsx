@@ -1,6 +1,6 @@
 import "./tags.css";
 import { useRef, useState } from "react";
-import { isAmong, tagKey } from "../../contract/rules.js";
+import { effectOf, isAmong, isStateTag, tagKey } from "../../contract/rules.js";
 import { splitTags } from "../words/tags.js";
 import { useMatchingTags } from "./use-tags.js";
 
@@ -41,6 +41,7 @@ export function TagsField({ label, initial = [] }: { label: string; initial?: st
       {[...new Set(tags)].map((tag) => (
         <input key={tag} type="hidden" name="tags" value={tag} />
       ))}
+      <StateTagsNote tags={tags} />
       <fieldset className="tags suggestions" aria-label="Suggestions">
         {suggestions.slice(0, SUGGESTIONS).map(({ tag }) => (
           <button key={tag} type="button" className="tag" onClick={() => complete(tag)}>
@@ -49,5 +50,17 @@ export function TagsField({ label, initial = [] }: { label: string; initial?: st
         ))}
       </fieldset>
     </div>
+  );
+}
+
+/** Says what the tags of the star and the archive do, to someone who may mean only the word. */
+export function StateTagsNote({ tags }: { tags: string[] }) {
+  const effects = tags.filter(isStateTag).map((tag) => `The tag “${tag}” ${effectOf(tag)} an item.`);
+  return (
+    effects.length > 0 && (
+      <p className="faint" role="status">
+        {effects.join(" ")}
+      </p>
+    )
   );
 }

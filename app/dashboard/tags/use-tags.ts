@@ -1,11 +1,11 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
+import { isStateTag } from "../../contract/rules.js";
 import type { ListedTag } from "../../contract/types.js";
 import { withParams } from "../address.js";
 import { get } from "../api/client.js";
 import { useLive } from "../api/live.js";
 import { useServer } from "../api/server.js";
-import { isStateTag } from "../words/tags.js";
 
 /** Long enough to skip the words on the way to the one that is meant. */
 const PAUSE_MS = 150;

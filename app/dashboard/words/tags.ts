@@ -1,7 +1,5 @@
 import type { CardView } from "../../contract/items.js";
-import { ARCHIVED, isAmong, STARRED } from "../../contract/rules.js";
-
-export const isStateTag = isAmong([STARRED, ARCHIVED]);
+import { ARCHIVED, isAmong, isStateTag, STARRED } from "../../contract/rules.js";
 
 export const isStarred = ({ ownTags }: CardView) => isAmong(ownTags)(STARRED);
 export const isArchived = ({ ownTags }: CardView) => isAmong(ownTags)(ARCHIVED);

@@ -11,7 +11,7 @@ import { enforceAccess } from "./access.js";
 import { actionRoutes } from "./action-routes.js";
 import { backupRoutes } from "./backup-routes.js";
 import { contentRoutes } from "./content-routes.js";
-import { dashboardRoutes } from "./dashboard-routes.js";
+import { dashboardRoutes, iconRoutes } from "./dashboard-routes.js";
 import { replyWithError } from "./errors.js";
 import { failureRoutes } from "./failure-routes.js";
 import { fileRoutes } from "./file-routes.js";
@@ -58,6 +58,7 @@ export function createApp(config: Config, project: Project, watch: DatabaseWatch
     if (await watch.during(hasFullDisk)) throw new Refusal(503, "disk_full", DISK_IS_FULL);
     return c.json({ ok: true as const }, 200);
   });
+  app.route("/", iconRoutes);
   app.route("/", identifyCaller(config, watch));
   app.route("/", dashboardRoutes);
   app.get("/openapi.json", (c) => c.json(describeApi(app)));

@@ -32,6 +32,9 @@ const mayRunPdfium: MiddlewareHandler = async (c, next) => {
   c.header("content-security-policy", "default-src 'none'; script-src 'wasm-unsafe-eval'; connect-src 'self'");
 };
 
+/** Open to all, because a phone that installs the dashboard may fetch its icons without the cookie. */
+export const iconRoutes = new Hono().get("/assets/:name{icon-\\d+\\.png}", serveStatic({ root }));
+
 export const dashboardRoutes = new Hono()
   // A page that a browser may store is also kept whole for Back, which would show a library after its owner signed out.
   .on("GET", PAGES, serveStatic({ root, path: "index.html" }))

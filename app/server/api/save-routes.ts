@@ -4,7 +4,7 @@ import { z } from "zod";
 import { MAX_INFO_BYTES } from "../../../db/ledger/step-spec.js";
 import { cleanText } from "../../../db/text.js";
 import { parseLink } from "../../../trigger/extract/link.js";
-import { itemSchema } from "../../contract/items.js";
+import { itemSchema, knownItemSchema } from "../../contract/items.js";
 import { type Link, type Saved, saveFile, saveLink, saveLinkWithFile } from "../items/save.js";
 import { releaseUpload, stageUpload } from "../items/upload.js";
 import { expectOwnTasks, type Project } from "../project.js";
@@ -80,7 +80,7 @@ const saveRoute = createRoute({
   },
   responses: {
     201: json(itemSchema, "The new item."),
-    200: json(itemSchema, "It was already saved. If it had failed, it is being retried."),
+    200: json(knownItemSchema, "It was already saved. If it had failed, it is being retried."),
     ...INVALID,
     409: refused("The server runs an application's own tasks."),
     413: refused("The file is too large."),
@@ -113,7 +113,7 @@ async function saveTyped(c: Context<Env>): Promise<Saved> {
 export const saveRoutes = (project: Project) =>
   createRoutes().openapi(saveRoute, async (c) => {
     expectOwnTasks(project);
-    const { id, isNew } = await (isMultipart(c) ? saveUpload(c) : saveTyped(c));
+    const { id, isNew, wasInTrash } = await (isMultipart(c) ? saveUpload(c) : saveTyped(c));
     const item = await existingItem(id);
-    return isNew ? c.json(item, 201) : c.json(item, 200);
+    return isNew ? c.json(item, 201) : c.json({ ...item, wasInTrash }, 200);
   });

@@ -15,7 +15,15 @@ input, button { padding: .6rem .75rem; border: 1px solid #8888; border-radius: .
 button { border: 0; background: #2457d6; color: #fff; cursor: pointer; }
 [role="alert"] { color: light-dark(#b42318, #ff9c94); }`;
 
-const POLICY = `default-src 'none'; style-src 'sha256-${createHash("sha256").update(STYLE).digest("base64")}'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'`;
+/**
+ * A browser sends no server the fragment of an address, which on /add may be part of the link to save. It does carry
+ * that of a form's address through the redirect that follows.
+ */
+const SCRIPT = `addEventListener("submit", ({ target }) => target.setAttribute("action", "/sign-in" + location.hash));`;
+
+const allowing = (inline: string) => `'sha256-${createHash("sha256").update(inline).digest("base64")}'`;
+
+const POLICY = `default-src 'none'; style-src ${allowing(STYLE)}; script-src ${allowing(SCRIPT)}; form-action 'self'; base-uri 'none'; frame-ancestors 'none'`;
 
 function page(c: Context, status: ContentfulStatusCode, title: string, content: ReturnType<typeof html>) {
   const document = html`<!doctype html>
@@ -40,7 +48,8 @@ export function signInPage(c: Context, status: 200 | 401 | 429, { next, problem 
     ${problem && html`<p role="alert">${problem}</p>`}
     <input type="hidden" name="next" value="${next}">
     <button>Sign in</button>
-  </form>`;
+  </form>
+  <script type="module">${raw(SCRIPT)}</script>`;
   return page(c, status, "Sign in", form);
 }
 

@@ -2,12 +2,13 @@ import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { SESSION_DAYS } from "../../../db/access/sessions.js";
+import { CALLER_HEADER } from "../../contract/rules.js";
 import { type Checked, Credentials } from "../access/credentials.js";
 import type { Sender } from "../access/guessing.js";
 import type { Config } from "../config.js";
 import type { DatabaseWatch } from "../database-watch.js";
 import { Refusal } from "../refusal.js";
-import { OPERATOR } from "./caller.js";
+import { type Caller, OPERATOR } from "./caller.js";
 import type { Env } from "./routing.js";
 import { signInPage, wantsPage } from "./sign-in-page.js";
 
@@ -23,6 +24,17 @@ const senderOf = (c: Context<Env>): Sender => ({
   forwardedFor: c.req.header("x-forwarded-for")?.slice(-100),
   userAgent: c.req.header("user-agent")?.slice(0, 200),
 });
+
+/**
+ * A browser's windows share one cookie, so a sign-in in one changes whom the others speak for. Each reply names its
+ * caller, and a page sends that back, so that it neither shows nor changes anything of another's.
+ */
+function expectSameCaller(c: Context<Env>, { token }: Caller): void {
+  const id = token?.id ?? "operator";
+  if ((c.req.header(CALLER_HEADER) ?? id) !== id)
+    throw new Refusal(401, "other_caller", "Someone else has signed in with this browser. Reload the page.");
+  c.header(CALLER_HEADER, id);
+}
 
 /** Sets `caller` for every route after it, and lets no request through that has none. */
 export function identifyCaller({ token, publicUrl }: Config, watch: DatabaseWatch): Hono<Env> {
@@ -72,6 +84,7 @@ export function identifyCaller({ token, publicUrl }: Config, watch: DatabaseWatc
     .use(async (c, next) => {
       const { caller, wasSlowed } = await check(c);
       if (caller) {
+        expectSameCaller(c, caller);
         c.set("caller", caller);
         return next();
       }

@@ -4,9 +4,11 @@ import { Worker } from "node:worker_threads";
 import { saveExcerpt, unlockedCopyOf } from "../../../db/content/excerpts.js";
 import { readBytes } from "../../../db/content/files.js";
 import type { ItemState, Original } from "../../../db/content/item-state.js";
-import { changeContent } from "../../../db/content/labels.js";
+import { changeContent, type Labels } from "../../../db/content/labels.js";
 import { discardUnpublished } from "../../../db/content/readings.js";
 import { findSources, isSourceTaken } from "../../../db/content/sources.js";
+import { ARCHIVED, isAmong } from "../../../db/content/tags.js";
+import { hideUrlPasswords } from "../../../db/text.js";
 import { asksForPassword } from "../../../trigger/extract/files/pdf-lock.js";
 import { cancelItem, cancelReprocess, claimFailedRetry, database, dismissItem } from "../../../trigger/index.js";
 import { analyzeDocument } from "../../../trigger/tasks/steps.js";
@@ -57,9 +59,14 @@ export async function correctLink(itemId: string, url: string): Promise<boolean>
     if (!isSourceTaken(error)) throw error;
     const { owner } = await stateOf(database(), itemId);
     const other = (await findSources(database(), owner, [sourceKey])).get(sourceKey);
-    const where = other ? `, as the item ${other.itemId}${other.isTrashed ? " in the trash" : ""}` : "";
-    throw new Refusal(409, "already_saved", `That link is already saved${where}.`);
+    throw new Refusal(409, "already_saved", `That link is already saved${other ? whereToFind(other) : ""}.`);
   }
+}
+
+function whereToFind({ ownTitle, facts, ownTags, isTrashed }: Labels & { isTrashed: boolean }): string {
+  const title = ownTitle ?? facts?.title;
+  const place = isTrashed ? "trash" : isAmong(ownTags)(ARCHIVED) && "archive";
+  return `${title ? `, as “${hideUrlPasswords(title)}”` : ""}${place ? `, and is in the ${place}` : ""}`;
 }
 
 /** The PDF that the item's failure names, or else a replacement whose failure a later re-run has superseded. */

@@ -19,7 +19,7 @@ import { asOriginalOf, type Upload } from "./upload.js";
 
 export type Link = Extract<ParsedLink, { ok: true }>;
 export type SaveOptions = OwnLabels & Scope & { info?: Info; bulk?: boolean; leaveInTrash?: boolean };
-export type Saved = { id: string; isNew: boolean };
+export type Saved = { id: string; isNew: boolean; wasInTrash: boolean };
 
 type Source = { content: Omit<NewContent, "itemId" | "ownTags">; host?: string; file?: NewFile };
 
@@ -65,15 +65,16 @@ async function save(
 
   for (let tries = 1; ; tries++) {
     const [known] = (await findSources(database(), owner, [content.sourceKey])).values();
-    if (known?.isTrashed && options.leaveInTrash) return { id: known.itemId, isNew: false };
+    if (known?.isTrashed && options.leaveInTrash)
+      return { id: known.itemId, isNew: false, wasInTrash: known.isTrashed };
     if (known && (!known.isTrashed || (await untrash(known.itemId)))) {
       await addLabels(known.itemId, labels);
       await onKnown(known);
-      return { id: known.itemId, isNew: false };
+      return { id: known.itemId, isNew: false, wasInTrash: known.isTrashed };
     }
     try {
       await startItem({ id, owner, step, host, info }, { bulk, write });
-      return { id, isNew: true };
+      return { id, isNew: true, wasInTrash: false };
     } catch (error) {
       if (!isSourceTaken(error) || tries === MAX_TRIES) throw error;
     }

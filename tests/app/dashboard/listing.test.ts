@@ -1,5 +1,12 @@
 import { expect, test } from "vitest";
-import { cardsOf, changeCards, outlineOf, refresh, replaceCard } from "../../../app/dashboard/library/listing.js";
+import {
+  cardsOf,
+  changeCards,
+  outlineOf,
+  refresh,
+  replaceCard,
+  viewOf,
+} from "../../../app/dashboard/library/listing.js";
 
 /** Items 1 to `count` in pages of ten, with the last id as the cursor. */
 function library(count: number) {
@@ -67,4 +74,14 @@ test("an outline lets a page far down be read with none before it", async () => 
   const { server, listing } = await scrolledThrough(1000);
   expect(ids(await refresh(outlineOf(listing), { first: 905, last: 908 }, server.read))).toEqual(server.ids);
   expect(server.reads).toEqual(["900"]);
+});
+
+test.each([
+  ["a card that has left", "acd", true, "acdef"],
+  ["a new card, which pushes one past the end", "xab", true, "xabcdef"],
+  ["a listing that is now whole", "ab", false, "ab"],
+  ["a listing that ends in a card that was not known", "axy", true, "axy"],
+])("what is known to be in a view follows %s", (_, listed, hasMore, view) => {
+  const slots = (ids) => [...ids].map((id) => ({ id }));
+  expect(viewOf(slots(listed), hasMore, slots("abcdef"))).toEqual(slots(view));
 });

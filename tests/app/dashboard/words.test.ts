@@ -6,6 +6,7 @@ import { alarmsOf } from "../../../app/dashboard/words/health.js";
 import { outwardLink, titleOf } from "../../../app/dashboard/words/naming.js";
 import { readProblems } from "../../../app/dashboard/words/problems.js";
 import { adviseOn, describeReason } from "../../../app/dashboard/words/reasons.js";
+import { isWorthShowing } from "../../../app/dashboard/words/summary.js";
 import { splitTags } from "../../../app/dashboard/words/tags.js";
 import { clockTime } from "../../../app/dashboard/words/time.js";
 
@@ -106,8 +107,9 @@ test.each([
   ["?url=https%3A%2F%2Fa.example%2F1+worth+a+read", { url: "https://a.example/1", note: "worth a read" }],
   [
     "?tags=x&url=https://a.example/?v=a+b%26&t=2&title=Hi#end",
-    { url: "https://a.example/?v=a+b%26&t=2#end", title: "Hi", tags: "x" },
+    { url: "https://a.example/?v=a+b%26&t=2&title=Hi#end", title: "Hi", tags: "x" },
   ],
+  ["?url=https://a.example/1&title=Why?&tags=x", { url: "https://a.example/1", title: "Why?", tags: "x" }],
   ["?url=https://a.example/1 worth a read", { url: "https://a.example/1", note: "worth a read" }],
   ["?url=https://a.example/?v=1&t=2 très bien.", { url: "https://a.example/?v=1&t=2", note: "très bien." }],
   ["?url=https://a.example/#end worth a read", { url: "https://a.example/#end", note: "worth a read" }],
@@ -154,4 +156,15 @@ test.each([
   ["An item can have at most 200 tags.", "An item can have at most 200 tags."],
 ])("the refusal %j is shown as %j", (message, text) => {
   expect(readProblems(message).text).toBe(text);
+});
+
+test.each([
+  ["The tide turns at noon. Boats leave at one.", false],
+  ["The tide turns at noon. The harbour  closes…", false],
+  ["潮は正午に変わる。Boats leave at one.", false],
+  ["The tide turns at noon. The keeper retires in May.", true],
+  ["A harbour's day.", true],
+])("the summary %j is worth showing: %s", (summary, isWorth) => {
+  const opening = "The tide turns at noon.\n\nThe harbour closes early. Boats leave at one. 潮は正午に変わる。";
+  expect(isWorthShowing(summary, `${opening} ${"Calm. ".repeat(300)}The keeper retires in May.`)).toBe(isWorth);
 });

@@ -1,3 +1,4 @@
+import sharp from "sharp";
 import { expect, onTestFinished, test } from "vitest";
 import { photo } from "../../support/files.js";
 import { reply } from "../../support/site.js";
@@ -156,13 +157,53 @@ test("the next person at a browser gets nothing that it kept for the last", asyn
   expect(await page.evaluate(() => JSON.stringify(sessionStorage))).not.toContain(id);
 });
 
-test("a tab that was hidden while someone else signed in becomes theirs", async () => {
+test("when someone else signs in, another window shows and changes nothing of theirs under the old name", async () => {
   const page = await signIn(home.env.INTAKE_TOKEN);
-  await page.getByText("Items of home").waitFor();
-  // A test cannot hide a tab, so its session is exchanged in one go, with no moment at which a poll is refused.
-  const other = await signIn(office.env.INTAKE_TOKEN);
-  await page.context().addCookies(await other.context().cookies());
-  await page.evaluate(() => document.dispatchEvent(new Event("visibilitychange", { bubbles: true })));
+  await cardOf(page, ids.article).waitFor();
+  // The reload is held back, so that the old page can be looked at.
+  const reloads = [];
+  await page.exposeFunction("noteReload", () => reloads.push(true));
+  await page.evaluate(() =>
+    navigation.addEventListener(
+      "navigate",
+      (event) => {
+        event.preventDefault();
+        window.noteReload();
+      },
+      { once: true },
+    ),
+  );
+  const other = await page.context().newPage();
+  await other.goto("/sign-in");
+  await enter(other, office.env.INTAKE_TOKEN);
+  await other.close();
+  await expect.poll(() => reloads).toHaveLength(1);
+
+  const before = await office.list();
+  await paste(page, site.address(reply.article()).url);
+  await page.getByText("was not saved. Someone else has signed in").waitFor();
+  expect([await cardOf(page, ids.others).count(), (await office.list()).length]).toEqual([0, before.length]);
+  await page.reload();
   await page.getByText("Items of office").waitFor();
-  await cardOf(page, ids.others).waitFor();
+});
+
+test("a link that is not encoded keeps its fragment through signing in, and through a wrong token", async () => {
+  const page = await openPage(browser, product.url);
+  const url = `${site.origin}/page?a=1&b=2#part`;
+  await page.goto(`/add?url=${url}`);
+  await page.getByLabel("token").fill("wrong");
+  await button(page, "Sign in").click();
+  await page.getByRole("alert").waitFor();
+  await enter(page, home.env.INTAKE_TOKEN);
+  expect(await page.getByLabel("Link", { exact: true }).inputValue()).toBe(url);
+});
+
+test("the manifest has the PNG icons that Android asks for, which need no signing in", async () => {
+  const { icons } = await product.get("/assets/manifest.webmanifest");
+  const served = icons.map(async ({ src }) => {
+    const { format, width, height } = await sharp(await (await fetch(product.url + src)).arrayBuffer()).metadata();
+    return { src, type: `image/${format}`, sizes: `${width}x${height}` };
+  });
+  expect(await Promise.all(served)).toEqual(icons);
+  expect(icons.map(({ type, sizes }) => `${type} ${sizes}`)).toEqual(["image/png 192x192", "image/png 512x512"]);
 });

@@ -14,6 +14,13 @@ const sheet = (page, number) => page.locator(`.sheet[data-page="${number}"]`);
 const pageField = (page) => page.getByRole("textbox", { name: "Page", exact: true });
 const expectPage = (page, number) => expect.poll(() => pageField(page).inputValue()).toBe(String(number));
 
+const nextFrame = (page) => page.evaluate(() => new Promise(requestAnimationFrame));
+const isInView = (block) =>
+  block.evaluate((element) => {
+    const { top, bottom } = element.getBoundingClientRect();
+    return bottom > 0 && top < innerHeight;
+  });
+
 /** The current hit has these words, and nothing covers it. */
 async function expectHit(within, words) {
   const seen = (marks) =>
@@ -71,6 +78,30 @@ describe("a PDF of 2,000 pages", async () => {
     await expectPage(page, 1501);
     await expectAccessible(page);
   });
+
+  test("opens where it was left, in its pages and in its text", async () => {
+    const page = await visit(`/items/${id}?page=1500`);
+    await expectPage(page, 1500);
+    await page.goto(`/items/${id}?view=text&q=walrus`);
+    await expectHit(page, "walrus");
+    await nextFrame(page);
+    await page.goto(`/items/${id}`);
+    await expectPage(page, 1500);
+    await button(page, "Text").click();
+    await expect.poll(() => isInView(page.getByText("This is page 700."))).toBe(true);
+  });
+
+  test.each(["/assets/pdf-worker.js", "/assets/pdfium.wasm"])(
+    "opens by itself once %s can be had again",
+    async (path) => {
+      const page = await visit(`/items/${id}?view=versions`);
+      await page.context().route(path, (route) => route.abort());
+      await button(page, "Pages").click();
+      await page.getByText("Intake is not answering").waitFor();
+      await page.context().unrouteAll();
+      await sheet(page, 1).getByText("This").waitFor();
+    },
+  );
 
   test("has text to select, and its extracted text a click away", async () => {
     const page = await visit(`/items/${id}`);
@@ -173,4 +204,45 @@ test("the reader opens at a hit, also one that spans its markup, and steps throu
   await expectHit(page.locator(".prose li"), "oil drum");
   await page.getByText("2 of 2").waitFor();
   await expectAccessible(page);
+});
+
+describe("the reader of a long text", async () => {
+  const entry = (n) => `Entry ${n}. ${"The lamp burned all night, and the keeper trimmed its wick. ".repeat(5)}`;
+  const id = await added("long.md", `# Lamp log\n\n${Array.from({ length: 90 }, (_, n) => entry(n)).join("\n\n")}`);
+  const paragraph = (page) => page.locator(".prose p", { hasText: "Entry 60." });
+
+  async function scrollTo(page, block) {
+    await block.evaluate((element) => scrollBy(0, element.getBoundingClientRect().top + 10));
+    await nextFrame(page);
+  }
+
+  test("keeps its place when a phone is turned, and opens there after it was left by its top", async () => {
+    const page = await visit(`/items/${id}`, { viewport: { width: 390, height: 740 } });
+    const expectPlace = () =>
+      expect.poll(async () => Math.abs((await paragraph(page).boundingBox()).y)).toBeLessThan(20);
+    await scrollTo(page, paragraph(page));
+    await page.setViewportSize({ width: 740, height: 390 });
+    await nextFrame(page);
+    await expectPlace();
+
+    await scrollTo(page, page.locator(".prose p", { hasText: "Entry 20." }));
+    await button(page, "Library").click();
+    await page.getByRole("link", { name: "Lamp log" }).click();
+    await expectPlace();
+    await page.goto(`/items/${id}?q="Entry 5"`);
+    await expectHit(page, "Entry 5");
+  });
+
+  test("shows a summary only if it says more than the opening", async () => {
+    const summarise = (summary) =>
+      product.sql(
+        "update intake.contents set facts = facts || jsonb_build_object('summary', $1::text) where item_id = $2",
+        [summary, id],
+      );
+    await summarise("A keeper's nights.");
+    const page = await visit(`/items/${id}`);
+    await page.getByText("A keeper's nights.").waitFor();
+    await summarise("The lamp burned all night, and the keeper trimmed its wick.");
+    await page.getByRole("heading", { name: "Summary" }).waitFor({ state: "detached" });
+  });
 });

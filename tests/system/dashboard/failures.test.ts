@@ -27,6 +27,7 @@ test("a group counts each of its messages, and dismissing it clears the badge an
   await button(group, /^Dismiss/).click();
   await group.waitFor({ state: "detached" });
   await expect.poll(() => badge.textContent()).toBe("1");
+  expect(await page.locator(".chart").textContent()).toMatch(/4 failed.*even if.*dismissed.*: 1 item\./);
   expect(await groupOf(page, "source_rejected").count()).toBe(1);
   expect(await product.list({ status: "failed", reason: "source_unreachable" })).toHaveLength(3);
   expect((await product.ok("POST", "/api/requeue", { reason: "source_unreachable" })).requeued).toEqual([]);
@@ -102,6 +103,13 @@ test("an outage is named wherever work waits for it, and can be tried or given u
   for (const command of ["holds", "doctor"]) {
     expect((await intake([command])).out).toMatch(/1 step held for 127\.0\.0\.1 since .*, next try at .*HTTP 503/);
   }
+
+  const [held] = await product.list({ import: id });
+  await product.act(held.id, "trash");
+  await page.getByText(waiting).waitFor({ state: "detached" });
+  expect((await product.get(`/api/imports/${id}`)).waitsFor).toEqual([]);
+  expect((await product.call("GET", "/metrics")).body).not.toContain("intake_held_steps{");
+  await product.act(held.id, "untrash");
 
   await page.goto(`/?import=${id}`);
   await page.locator(".banners").getByText("Waiting for 127.0.0.1.").waitFor();

@@ -117,6 +117,137 @@ test("Select all takes the cards that were never shown, and Undo brings all of t
   expect(await product.list({ limit: 200 })).toHaveLength(130);
 });
 
+const tick = (page, n) => card(page, n).getByRole("checkbox").click();
+
+test("a card that leaves the view leaves the selection, whoever made it leave", async () => {
+  await fill(8, () => ["favorite"]);
+  const page = await visit("/?starred=true");
+  for (const n of [0, 1, 2, 3, 4]) await tick(page, n);
+  await button(bar(page), "Unstar").click();
+  await bar(page).waitFor({ state: "detached" });
+
+  for (const n of [5, 6]) await tick(page, n);
+  const itemIds = [await card(page, 6).getAttribute("data-id")];
+  await product.ok("POST", "/api/tag", { itemIds, removeTags: ["favorite"] });
+  await bar(page).getByText("1 selected").waitFor();
+  await product.ok("POST", "/api/tag", { itemIds, addTags: ["favorite"] });
+  await link(page, 6).waitFor();
+  await button(bar(page), "Delete").click();
+  await expect.poll(() => listed({ trash: true })).toBe("5");
+});
+
+test("the selected cards that were never shown follow a change, and stay selected when a new card comes", async () => {
+  await fill(130, () => ["sea"]);
+  const page = await visit("/?tag=sea");
+  await tick(page, 0);
+  await button(bar(page), "Select all").click();
+  await bar(page).getByText("130 selected").waitFor();
+  await button(bar(page), "Star").click();
+  await button(bar(page), "Unstar").waitFor();
+
+  await product.save(`${site.origin}/missing/new`, { title: "Item 130", tags: ["sea"] });
+  await link(page, 130).waitFor();
+  await button(bar(page), "Tag").click();
+  await page.getByRole("dialog", { name: "Tag 130 items" }).getByRole("checkbox", { name: "sea" }).check();
+  await button(page, "Save").click();
+  await expect.poll(() => titles(page)).toEqual(["Item 130"]);
+  expect(await bar(page).count()).toBe(0);
+});
+
+test("z undoes the last change and no other", async () => {
+  await fill(4);
+  const page = await visit("/");
+  await link(page, 0).focus();
+  await press(page, "a");
+  await expect.poll(() => focused(page)).toBe("Item 1");
+  await page.getByText("Archived 1 item.").waitFor();
+  await press(page, "s", "z");
+  await page.getByText("Undone: Starred 1 item.").waitFor();
+  expect([await listed({ archived: true }), await listed({ starred: true })]).toEqual(["0", ""]);
+
+  await press(page, "Delete");
+  await expect.poll(() => focused(page)).toBe("Item 2");
+  await press(page, "Enter");
+  await button(page, "Edit").click();
+  await page.getByLabel("Note").fill("An edit has no Undo.");
+  await button(page, "Save").click();
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+  await press(page, "z");
+  await page.getByText("There is nothing to undo.").waitFor();
+  expect(await listed({ trash: true })).toBe("1");
+});
+
+test("an Undo that fails is offered again, by its button and by its key", async () => {
+  await fill(2);
+  const page = await visit("/");
+  await link(page, 0).focus();
+  await press(page, "Delete");
+  await page.route("/api/untrash", (route) => route.abort());
+  await button(page, "Undo").click();
+  const notice = page.locator(".toast", { hasText: "Not undone: Moved 1 item to the trash." });
+  await button(notice, "Undo").waitFor();
+  await page.unrouteAll();
+  await notice.getByText("not answering").waitFor({ state: "detached" });
+  await button(notice, "Undo").waitFor();
+  await press(page, "z");
+  await link(page, 0).waitFor();
+  expect(await notice.count()).toBe(0);
+});
+
+test("a key that is held acts once", async () => {
+  await fill(4);
+  const page = await visit("/");
+  const changes = [];
+  page.on("request", (request) => request.method() !== "GET" && changes.push(new URL(request.url()).pathname));
+  await link(page, 0).focus();
+  await page.keyboard.down("Backspace");
+  await expect.poll(() => focused(page)).toBe("Item 1");
+  await page.getByText("Moved 1 item to the trash.").waitFor();
+  await page.keyboard.down("Backspace");
+  await page.keyboard.up("Backspace");
+
+  const star = button(card(page, 1), "Star");
+  await card(page, 1).hover();
+  await star.focus();
+  await page.keyboard.down("Enter");
+  await page.locator('[aria-pressed="true"][aria-disabled="false"]').waitFor();
+  await page.keyboard.down("Enter");
+  await page.keyboard.up("Enter");
+  await press(page, "a");
+  await page.getByText("Archived 1 item.").waitFor();
+  expect(changes).toEqual(["/api/trash", "/api/tag", "/api/tag"]);
+});
+
+test("an automatic tag whose removal is undone is automatic again", async () => {
+  await product.set("all", {});
+  const { id, tags } = await product.idle(await product.save(site.address(reply.article()).url));
+  const page = await visit("/");
+  await page.locator(".card h2 a").focus();
+  await press(page, "t");
+  await page.getByRole("dialog").getByRole("checkbox", { name: tags[0], exact: true }).check();
+  await button(page, "Save").click();
+  await button(page, "Undo").click();
+  await page.getByText("Undone").waitFor();
+  expect(await product.item(id)).toMatchObject({ tags, ownTags: [] });
+});
+
+test("a tag cannot be renamed into the archive, and typing that tag says what it does", async () => {
+  await fill(1, () => ["old"]);
+  const page = await visit("/");
+  await link(page, 0).focus();
+  await press(page, "t");
+  await page.getByLabel("Add tags").fill("Archive");
+  await page.getByText("The tag “Archive” archives an item.").waitFor();
+  await press(page, "Escape");
+
+  await button(page, "Tags").click();
+  await button(page, "Rename or merge old").click();
+  await page.getByLabel("New name").fill("Archive");
+  await button(page, "Rename").click();
+  expect(await page.getByRole("alert").textContent()).toBe("The tag “Archive” archives an item. Choose another name.");
+  expect(await listed({ archived: true })).toBe("");
+});
+
 test("the failed cards of a selection are retried or dismissed", async () => {
   await product.set("all", {});
   const save = async (...replies) => (await product.settled(await product.save(site.address(...replies).url))).id;
@@ -228,4 +359,31 @@ test("so does Back after a reload, and a reload of the library, but a link start
   await page.getByRole("link", { name: "Failures" }).click();
   await page.getByRole("link", { name: "Library" }).click();
   await link(page, 0).waitFor();
+});
+
+test("a phone that is turned shows the same card, also if it was turned on an item's page", async () => {
+  await fill(45);
+  const [upright, sideways] = [
+    { width: 390, height: 740 },
+    { width: 740, height: 390 },
+  ];
+  const page = await visit("/", { viewport: upright });
+  await link(page, 0).waitFor();
+  await page.evaluate(() => scrollTo(0, document.querySelector(".grid").getBoundingClientRect().top + 31 * 336));
+  const topOf = async () => Math.round((await card(page, 31).boundingBox()).y);
+  const expectAtTop = () => expect.poll(async () => Math.abs(await topOf())).toBeLessThan(100);
+  await expectAtTop();
+  const before = await topOf();
+
+  await page.setViewportSize(sideways);
+  await expect.poll(async () => (await card(page, 31).boundingBox()).x).toBeGreaterThan(300);
+  await expectAtTop();
+  await page.setViewportSize(upright);
+  await expect.poll(topOf).toBe(before);
+
+  await link(page, 31).click();
+  await page.locator("h1", { hasText: "Item 31" }).waitFor();
+  await page.setViewportSize(sideways);
+  await page.goBack();
+  await expectAtTop();
 });

@@ -22,8 +22,10 @@ test("each failed card offers what can mend it: a link, a password, or the page 
 
   await button(cardOf(page, moved.id), "Correct…").click();
   await page.getByLabel("Link", { exact: true }).fill(blocked.url);
+  await product.ok("PATCH", `/api/items/${blocked.id}`, { title: "Tides", addTags: ["archive"] });
   await button(page, "Fetch it").click();
-  await page.getByRole("alert").getByText("That link is already saved").waitFor();
+  await page.getByRole("alert").getByText("That link is already saved, as “Tides”, and is in the archive.").waitFor();
+  await product.ok("PATCH", `/api/items/${blocked.id}`, { removeTags: ["archive"] });
   await page.getByLabel("Link", { exact: true }).fill(site.address(reply.article()).url);
   await button(page, "Fetch it").click();
   await completed(moved.id);

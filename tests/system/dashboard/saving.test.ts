@@ -60,6 +60,32 @@ test.each([
   expect(await product.list()).toMatchObject([{ url: `${url}?a=1&b=2#c`, note }]);
 });
 
+test("a second link in the same tab gets a form of its own, and keeps its own title=", async () => {
+  const url = `${link()}?a=1&title=Tides`;
+  const page = await visit(`/add?url=${url}#/one`);
+  await button(page, "Save").click();
+  await page.getByRole("heading", { name: "Saved" }).waitFor();
+  await page.goto(`/add?url=${url}#/two`);
+  await button(page, "Save").click();
+  await expect.poll(() => product.list()).toMatchObject([{ url: `${url}#/two` }, { url: `${url}#/one` }]);
+});
+
+test("saving a link again says that its item is archived, or was in the trash", async () => {
+  const [archived, trashed] = [link(), link()];
+  await product.save(archived, { title: "Tides", tags: ["archive"] });
+  const id = await product.save(trashed);
+  await product.act(id, "trash");
+  const page = await visit(`/add?url=${encodeURIComponent(trashed)}`);
+  await button(page, "Save").click();
+  await page.getByRole("heading", { name: "Already saved, and back from the trash" }).waitFor();
+
+  await paste(page, archived);
+  await page.getByText("Already saved, in the archive: Tides").waitFor();
+  await product.act(id, "trash");
+  await paste(page, `${archived}\n${trashed}`);
+  await page.getByText("2 already saved, 1 of them back from the trash, 1 of them in the archive.").waitFor();
+});
+
 test("the browser accepts the manifest, whose share target fills the form in", async () => {
   const page = await visit("/");
   const devTools = await page.context().newCDPSession(page);

@@ -85,6 +85,33 @@ test("unsaved settings outlast a look at another task, until they are discarded"
   await expect.poll(() => page.getByLabel("Attempts").inputValue()).toBe("");
 });
 
+test("unsaved settings outlast another page, which marks them, and a reload asks first", async () => {
+  const page = await visit("/settings");
+  await page.getByLabel("Attempts").fill("7");
+  await page.getByRole("link", { name: "Failures" }).click();
+  const asked = [];
+  page.removeAllListeners("dialog").on("dialog", (dialog) => asked.push(dialog.type()) && dialog.dismiss());
+  await page.evaluate(() => void setTimeout(() => location.reload()));
+  await expect.poll(() => asked).toEqual(["beforeunload"]);
+
+  await page.getByRole("link", { name: "Settings unsaved" }).click();
+  await button(page, "Save").click();
+  await page.getByText("Saved the settings").waitFor();
+  await page.reload();
+  expect([await recordOf("all"), asked.length]).toEqual([{ maxAttempts: 7 }, 1]);
+});
+
+test("a save that the server missed says so until it is back, and keeps the edit", async () => {
+  const page = await visit("/settings");
+  await page.getByLabel("Attempts").fill("7");
+  await page.context().setOffline(true);
+  await button(page, "Save").click();
+  await page.getByRole("alert").getByText("not answering").waitFor();
+  await page.context().setOffline(false);
+  await expect.poll(() => page.getByText("not answering").count()).toBe(0);
+  expect(await page.getByLabel("Attempts").inputValue()).toBe("7");
+});
+
 test.each([
   [{ retryOn: [] }, 503, "the setting “Reasons to retry” (retryOn) leaves out source_unreachable"],
   [{ maxAttempts: 1 }, 503, "the setting “Attempts” (maxAttempts) allows only 1"],

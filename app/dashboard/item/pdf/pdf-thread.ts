@@ -1,3 +1,4 @@
+import { noAnswer } from "../../api/client.js";
 import type { Calls } from "./worker.js";
 
 /** One PDF in a worker. Calls wait their turn here, so that one for a page which has scrolled past is never made. */
@@ -10,8 +11,12 @@ export class PdfThread {
     const send = () =>
       new Promise<Result>((resolve, reject) => {
         signal?.throwIfAborted();
-        this.#worker.onmessage = ({ data }) => ("error" in data ? reject(data.error) : resolve(data.result));
-        this.#worker.onerror = () => reject(new Error("The viewer did not load. Reload the page."));
+        this.#worker.onmessage = ({ data }) =>
+          "error" in data
+            ? reject(data.error?.name === "NetworkError" ? noAnswer() : data.error)
+            : resolve(data.result);
+        // The worker catches its own errors, so this one is that its script did not come.
+        this.#worker.onerror = () => reject(noAnswer());
         this.#worker.postMessage([name, ...args]);
       });
     const result = this.#last.then(send, send);

@@ -3,6 +3,7 @@ import { useMutation } from "@tanstack/react-query";
 import { FileX, LoaderCircle } from "lucide-react";
 import { useEffect, useState } from "react";
 import type { ItemView } from "../../../contract/items.js";
+import { afterOutage } from "../../api/client.js";
 import { Button } from "../../parts/button.js";
 import { Problem } from "../../parts/dialog.js";
 import { Empty } from "../../parts/states.js";
@@ -25,6 +26,8 @@ export function PdfView({ item }: { item: ItemView }) {
 
 function Original({ item, path }: { item: ItemView; path: string }) {
   const [opened, setOpened] = useState<Opened | Error>();
+  const [tries, setTries] = useState(1);
+  useEffect(() => afterOutage(opened, () => setTries((last) => last + 1)), [opened]);
   useEffect(() => {
     const thread = new PdfThread();
     thread
@@ -32,7 +35,7 @@ function Original({ item, path }: { item: ItemView; path: string }) {
       .then(() => thread.call("open", [""]))
       .then((shapes) => setOpened({ thread, shapes }), setOpened);
     return () => thread.close();
-  }, [path]);
+  }, [path, tries]);
 
   if (!opened) {
     return (

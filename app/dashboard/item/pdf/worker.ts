@@ -15,10 +15,14 @@ let handle = 0;
 /** Draws what was filled into the file's form. It is 0 if there is none, which PDFium's calls for forms accept. */
 let form = 0;
 
+/** Of an error, the page gets only the name and the message. By this name it knows to try again. */
+const serverIsAway = () => Promise.reject(new DOMException("The server is not answering.", "NetworkError"));
+
 async function download(path: string): Promise<ArrayBuffer> {
-  const response = await fetch(path);
+  const response = await fetch(path).catch(serverIsAway);
+  if (response.status > 500) return serverIsAway();
   if (!response.ok) throw new Error(`The server answered with HTTP ${response.status}.`);
-  return response.arrayBuffer();
+  return response.arrayBuffer().catch(serverIsAway);
 }
 
 function withMemory<Result>(size: number, use: (address: number) => Result): Result {
