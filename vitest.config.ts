@@ -3,6 +3,12 @@ import { defineConfig } from "vitest/config";
 /** These need more than Node: Chromium, nginx, pgbouncer or npm's registry. */
 const SYSTEM_TESTS: Record<string, string> = { system: "tests/system", "browser-postgres": "tests/system/dashboard" };
 
+/** Each test file loads these anew, and they are 700 modules unless they are bundled first. */
+const MANY_MODULES = [
+  ...["@trigger.dev/sdk", "@trigger.dev/core/v3", "@trigger.dev/core/v3/{errors,isomorphic,tracer,workers}"],
+  ...["drizzle-orm", "drizzle-orm/{pg-core,postgres-js}", "zod", "zod/v4", "@hono/zod-openapi"],
+];
+
 export default defineConfig(({ mode }) => ({
   test: {
     include: [`${SYSTEM_TESTS[mode] ?? "tests"}/**/*.test.ts`],
@@ -13,6 +19,7 @@ export default defineConfig(({ mode }) => ({
     hookTimeout: 120_000,
     expect: { poll: { timeout: 60_000, interval: 25 } },
     maxWorkers: 3,
+    deps: { optimizer: { ssr: { enabled: true, include: MANY_MODULES } } },
     // The SDK defaults to the cloud. Anything that a test forgets to point at its own server meets a closed port.
     env: { TRIGGER_API_URL: "http://127.0.0.1:1", TRIGGER_SECRET_KEY: "", DATABASE_URL: "" },
   },
