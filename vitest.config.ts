@@ -13,7 +13,12 @@ export default defineConfig(({ mode }) => ({
   test: {
     include: [`${SYSTEM_TESTS[mode] ?? "tests"}/**/*.test.ts`],
     exclude: ["**/node_modules/**", ...(SYSTEM_TESTS[mode] ? [] : ["tests/system/**"])],
-    globalSetup: ["tests/support/build.ts", ...(mode.endsWith("postgres") ? ["tests/support/postgres-mode.ts"] : [])],
+    globalSetup: [
+      "tests/support/build.ts",
+      // The system tests install packages among their temporary files, which memory may neither hold nor run.
+      ...(mode === "system" ? [] : ["tests/support/temporary-files.ts"]),
+      ...(mode.endsWith("postgres") ? ["tests/support/postgres-mode.ts"] : []),
+    ],
     // Most tests start real processes. These bound a hang; no test passes or fails on speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,

@@ -27,14 +27,17 @@ export function form(name: string, content: string | Uint8Array, fields = {}) {
   return body;
 }
 
-/** Resolves to the first truthy value of `probe`. Unlike `expect.poll`, an error in the probe ends the wait. */
-export async function until(what: string, probe, timeoutMs = 90_000) {
+/**
+ * Resolves to the first truthy value of `probe`. Unlike `expect.poll`, an error in the probe ends the wait. A state that
+ * `lasts` cannot be missed, so it is asked for less and less often, which leaves the processor to the work itself.
+ */
+export async function until(what: string, probe, timeoutMs = 90_000, { lasts = false } = {}) {
   const deadline = Date.now() + timeoutMs;
-  for (;;) {
+  for (let pauseMs = 25; ; pauseMs = lasts ? Math.min(pauseMs * 1.25, 300) : pauseMs) {
     const value = await probe();
     if (value) return value;
     if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what}.`);
-    await sleep(25);
+    await sleep(pauseMs);
   }
 }
 
@@ -150,17 +153,19 @@ export class Product {
   }
 
   /** Waits until `test` holds of the item. In every state on the way, its status must agree with its steps. */
-  when(id: string, test) {
-    return until(`${test} of ${id}`, async () => {
+  when(id: string, test, options?) {
+    const probe = async () => {
       const item = await this.item(id);
       const roots = item.steps.filter((step) => !step.background && !step.parentId && OPEN_STATES.includes(step.state));
       if (roots.length !== Number(item.status === "processing"))
         throw new Error(`The status is untrue: ${JSON.stringify(item)}`);
       return test(item) && item;
-    });
+    };
+    return until(`${test} of ${id}`, probe, undefined, options);
   }
 
-  settled = (id: string) => this.when(id, ({ status }) => status !== "processing");
+  settled = (id: string) => this.when(id, ({ status }) => status !== "processing", { lasts: true });
   /** Background steps have ended too. */
-  idle = (id: string) => this.when(id, ({ steps }) => !steps.some(({ state }) => OPEN_STATES.includes(state)));
+  idle = (id: string) =>
+    this.when(id, ({ steps }) => !steps.some(({ state }) => OPEN_STATES.includes(state)), { lasts: true });
 }
