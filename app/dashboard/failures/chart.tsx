@@ -63,8 +63,8 @@ export function Chart({ intervals, start, period, unresolved }: Props) {
       </div>
       {total("failed") > 0 && total("failed") !== unresolved && (
         <p className="chart-note faint">
-          The chart counts every failure in this period, even if its item has since been retried, dismissed or put in
-          the trash. The badge counts what is left to look at, from any time: {counted(unresolved, "item")}.
+          This includes failures since retried, dismissed or trashed. The badge counts what is still to look at:{" "}
+          {counted(unresolved, "item")}.
         </p>
       )}
     </figure>

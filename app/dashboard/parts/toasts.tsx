@@ -34,8 +34,11 @@ const forget = (error: Error | undefined) =>
 /** Returns an id by which a later toast takes this one's place. Bad news stays until it is dismissed. */
 export function notify(toast: Toast, id = ++lastId): number {
   const isOther = (other: Toast & { id: number }) => other.id !== id && wordsOf(other) !== wordsOf(toast);
-  toasts.change((all) => [...all.filter(isOther), { ...toast, id }].sort((a, b) => a.id - b.id));
-  if (toast.progress === undefined && toast.tone !== "bad") setTimeout(dismiss, SHOWN_MS, id);
+  const shown = { ...toast, id };
+  toasts.change((all) => [...all.filter(isOther), shown].sort((a, b) => a.id - b.id));
+  // Not by its id, which by then may be that of bad news.
+  const expire = () => toasts.change((all) => all.filter((other) => other !== shown));
+  if (toast.progress === undefined && toast.tone !== "bad") setTimeout(expire, SHOWN_MS);
   afterOutage(toast.error, () => forget(toast.error));
   return id;
 }

@@ -54,7 +54,7 @@ export function TagsField({ label, initial = [] }: { label: string; initial?: st
 }
 
 /** Says what the tags of the star and the archive do, to someone who may mean only the word. */
-export function StateTagsNote({ tags }: { tags: string[] }) {
+function StateTagsNote({ tags }: { tags: string[] }) {
   const effects = tags.filter(isStateTag).map((tag) => `The tag “${tag}” ${effectOf(tag)} an item.`);
   return (
     effects.length > 0 && (

@@ -27,7 +27,7 @@ test("a group counts each of its messages, and dismissing it clears the badge an
   await button(group, /^Dismiss/).click();
   await group.waitFor({ state: "detached" });
   await expect.poll(() => badge.textContent()).toBe("1");
-  expect(await page.locator(".chart").textContent()).toMatch(/4 failed.*even if.*dismissed.*: 1 item\./);
+  expect(await page.locator(".chart").textContent()).toMatch(/4 failed.*since retried, dismissed.*: 1 item\./);
   expect(await groupOf(page, "source_rejected").count()).toBe(1);
   expect(await product.list({ status: "failed", reason: "source_unreachable" })).toHaveLength(3);
   expect((await product.ok("POST", "/api/requeue", { reason: "source_unreachable" })).requeued).toEqual([]);

@@ -180,6 +180,7 @@ test("z undoes the last change and no other", async () => {
 test("an Undo that fails is offered again, by its button and by its key", async () => {
   await fill(2);
   const page = await visit("/");
+  await page.clock.install();
   await link(page, 0).focus();
   await press(page, "Delete");
   await page.route("/api/untrash", (route) => route.abort());
@@ -187,6 +188,7 @@ test("an Undo that fails is offered again, by its button and by its key", async 
   const notice = page.locator(".toast", { hasText: "Not undone: Moved 1 item to the trash." });
   await button(notice, "Undo").waitFor();
   await page.unrouteAll();
+  await page.clock.fastForward("00:10");
   await notice.getByText("not answering").waitFor({ state: "detached" });
   await button(notice, "Undo").waitFor();
   await press(page, "z");
