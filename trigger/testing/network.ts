@@ -1,3 +1,4 @@
+import { isLoopback } from "../runner/loopback.js";
 import type { Caller, SentOutcome, SentRequest } from "../runner/protocol.js";
 import { packOutcome, type RunsRequest, unpackRequest } from "../runner/worker/test-fetch.js";
 
@@ -6,6 +7,8 @@ export type FetchHandler = (request: Request) => Response | undefined | Promise<
 
 /** A part of a URL, or an expression that matches it. */
 export type UrlPattern = string | RegExp;
+
+export type Sent = Pick<SentRequest, "method" | "url">;
 
 export const matchesAny = (patterns: UrlPattern[], url: string) =>
   patterns.some((pattern) => (typeof pattern === "string" ? url.includes(pattern) : url.search(pattern) >= 0));
@@ -20,8 +23,24 @@ export function withoutQuery(url: string): string {
 export class TestNetwork {
   /** Set by `explore`. Its call's `send` asks the handlers first. */
   interceptor?: (call: RunsRequest) => Promise<Response>;
+  /** Set by `explore`, which cannot put a fault into a request of `node:http`, and must say so. */
+  onOtherRequest?: (request: Sent) => void;
   /** The latest is first. */
   #handlers: { handler: FetchHandler }[] = [];
+
+  /** `allowed` is the option `allowNetwork`. */
+  constructor(readonly allowed: boolean | UrlPattern[] | undefined) {}
+
+  /** The error for a request that nothing has answered, unless it may really be sent. */
+  refusalOf({ method, url }: Sent, remedy = "kit.fetch or a mock"): Error | undefined {
+    const { allowed } = this;
+    const isOutside = /^https?:/.test(url) && !isLoopback(new URL(url).hostname);
+    if (!isOutside || allowed === true || matchesAny(allowed || [], url)) return undefined;
+    return new TypeError(
+      `Nothing answers ${method} ${withoutQuery(url)}, and the test kit keeps runs off the network. ` +
+        `Answer it with ${remedy}, or let it out with startTestKit({ allowNetwork }).`,
+    );
+  }
 
   get isWatched(): boolean {
     return this.#handlers.length > 0 || this.interceptor !== undefined;
@@ -41,13 +60,27 @@ export class TestNetwork {
     return this.interceptor ? this.interceptor({ ...call, send }) : send();
   }
 
-  /** A worker process makes an unanswered request itself, unless an interceptor has to see its reply. */
+  /**
+   * A worker process makes an unanswered request itself, unless an interceptor has to see its reply. With no
+   * `allowNetwork`, only the requests of `explore` are kept off the network, because it repeats them on purpose.
+   */
   carryForProcess(sent: SentRequest, caller: Caller): Promise<SentOutcome> {
+    const expectAllowed = () => {
+      const refusal = this.refusalOf(sent, "kit.fetch");
+      if (refusal) throw refusal;
+    };
     const carry = async () => {
-      if (!this.isWatched) return undefined;
       const request = unpackRequest(sent);
-      if (!this.interceptor) return this.#askHandlers(request);
-      return this.carry({ request, caller, send: () => fetch(unpackRequest(sent)) });
+      if (this.interceptor) {
+        const send = () => {
+          expectAllowed();
+          return fetch(unpackRequest(sent));
+        };
+        return this.carry({ request, caller, send });
+      }
+      const response = await this.#askHandlers(request);
+      if (!response && this.allowed !== undefined) expectAllowed();
+      return response;
     };
     return packOutcome(carry());
   }

@@ -15,7 +15,10 @@ export type TestKitOptions = {
   tasks?: { id: string }[];
   /** With `tasks`: what your trigger.config.ts exports, for its default retries, limits and hooks. */
   config?: Partial<TriggerConfig>;
-  /** With `tasks`: the URLs beyond loopback that a run may really fetch, or `true` for all. */
+  /**
+   * The URLs beyond loopback that a run may really request, or `true` for all. A request of `node:http` is matched
+   * without its path. The default is none, except that worker processes may request any outside `explore`.
+   */
   allowNetwork?: boolean | UrlPattern[];
   /** Without `tasks`, this project is built and run in worker processes. The default is `trigger.config.ts`. */
   configFile?: string;
@@ -46,12 +49,11 @@ function checkOptions(options: TestKitOptions, full: FullPackage | undefined): v
       "intake-library/testing needs startTestKit({ tasks }). To build a config file, use intake/testing.",
     );
   }
-  const stray = (["config", "allowNetwork"] as const).find((name) => options[name] !== undefined);
-  if (stray) throw new TypeError(`The option \`${stray}\` works only together with \`tasks\`.`);
+  if (options.config) throw new TypeError("The option `config` works only together with `tasks`.");
 }
 
 export async function startKit(options: TestKitOptions, full?: FullPackage): Promise<TestKit> {
-  const { tasks, config = {}, allowNetwork = false, configFile = "trigger.config.ts", env } = options;
+  const { tasks, config = {}, configFile = "trigger.config.ts", env } = options;
   const { workers = 6, skipWaits = true, environment = "DEVELOPMENT" } = options;
   checkOptions(options, full);
   if (isRunning) throw new Error("A test kit is already running in this process. Stop it before starting another.");
@@ -71,7 +73,7 @@ export async function startKit(options: TestKitOptions, full?: FullPackage): Pro
     connect({ databaseUrl: database.url, engine: null, poolSize: 4 });
     stops.push(disconnect);
 
-    const network = new TestNetwork();
+    const network = new TestNetwork(options.allowNetwork);
     const common: LocalServerOptions = {
       workers,
       environment,
@@ -88,7 +90,7 @@ export async function startKit(options: TestKitOptions, full?: FullPackage): Pro
     };
 
     async function startHere(): Promise<LocalServer> {
-      const here = { tasks: tasks ?? [], config, allowNetwork, skipWaits, network };
+      const here = { tasks: tasks ?? [], config, skipWaits, network };
       const { server, workers } = await startLocalServer(common, (facts) => startInProcess(here, facts));
       return Object.assign(server, { explainMissingTask: workers.explainMissingTask });
     }

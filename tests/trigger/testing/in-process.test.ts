@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { existsSync, lstatSync } from "node:fs";
-import { createServer } from "node:http";
+import { Agent, createServer, request } from "node:http";
+import { request as secureRequest } from "node:https";
+import { connect } from "node:net";
 import { locals, logger, metadata, schedules, task, tasks, wait } from "@trigger.dev/sdk";
 import postgres from "postgres";
 import { afterAll, afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
@@ -145,6 +147,36 @@ describe("a run's fetch", () => {
     expect(await textAt(`${outsideUrl}allowed`)).toBe("from loopback");
   });
 
+  test("is kept to the same addresses when it is made with node:http, unless a mock takes it", async () => {
+    // Whatever its name, it could reach only this file's server.
+    const lookup = (_name, _options, done) => done(null, [{ address: "127.0.0.1", family: 4 }]);
+    const { port } = site.address();
+    const statusOf = (send, options) =>
+      outputOf(async () => {
+        const [response] = await once(send({ port, lookup, method: "POST", ...options }).end("body"), "response");
+        return response.resume().statusCode;
+      });
+
+    expect(await statusOf(request, { host: "127.0.0.1" })).toBe(200);
+    await expect(statusOf(request, { host: "bank.test" })).rejects.toThrow(`answers POST http://bank.test:${port}/,`);
+    await expect(statusOf(secureRequest, { host: "bank.test" })).rejects.toThrow("answers POST https://bank.test:");
+    const agent = Object.assign(new Agent(), { createConnection: () => connect(port, "127.0.0.1") });
+    expect(await statusOf(request, { host: "bank.test", agent })).toBe(200);
+  });
+
+  test("that is unsafe and made with node:http keeps an exploration from passing as complete", async () => {
+    vi.spyOn(console, "warn").mockImplementation(() => {});
+    body.mockImplementation(async () => {
+      await fetch(siteUrl);
+      for (const method of ["GET", "POST"])
+        (await once(request(`${siteUrl}pay`, { method }).end(), "response"))[0].resume();
+    });
+    const { stoppedShort } = await kit.explore(script, {});
+    expect(stoppedShort).toMatch(
+      /^No fault was tried at POST http:\/\/127.0.0.1\/pay, which the task sends with node:http/,
+    );
+  });
+
   test("reaches a mock with the task's own arguments, and the SDK's calls do not", async () => {
     vi.stubGlobal(
       "fetch",
@@ -197,7 +229,7 @@ describe("a mistake is named with its fix:", () => {
 
   test("options of the other mode", async () => {
     await expect(startTestKit({ tasks: [], configFile: "a.ts" })).rejects.toThrow("either `tasks` or `configFile`");
-    await expect(startTestKit({ allowNetwork: true })).rejects.toThrow("works only together with `tasks`");
+    await expect(startTestKit({ config: {} })).rejects.toThrow("works only together with `tasks`");
   });
 });
 

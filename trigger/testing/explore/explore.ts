@@ -1,5 +1,5 @@
 import { maxAttemptsOf } from "../../runner/run.js";
-import { matchesAny, type UrlPattern } from "../network.js";
+import { matchesAny, type Sent, type UrlPattern } from "../network.js";
 import { toError } from "../test-run.js";
 import { type Finding, judge } from "./findings.js";
 import { type Bench, FAULTS, type Fault, nameOf, requestsOf, runTrial, type SeenRequest, type Trial } from "./trial.js";
@@ -77,12 +77,19 @@ export async function explore(
   const { mayRepeat = [], unsafeMethods = ["POST", "PATCH"], maxTrials = 200, trialTimeoutMs = 30_000, only } = options;
   if (!(maxTrials >= 0 && trialTimeoutMs > 0)) throw new RangeError("maxTrials and trialTimeoutMs must be positive.");
   const keyOf = async (request: Request) => (await options.keyOf?.(request.clone())) ?? usualKeyOf(request);
-  const counts = ({ method, url }: SeenRequest) =>
+  const counts = ({ method, url }: Sent) =>
     unsafeMethods.some((unsafe) => unsafe.toUpperCase() === method.toUpperCase()) && !matchesAny(mayRepeat, url);
   const plan = { start, keyOf, timeoutMs: trialTimeoutMs };
 
   const faultless = await runTrial(bench, plan);
   const gaps = flawsOf(faultless);
+  const unseen = new Set(faultless.otherRequests.filter(counts).map(nameOf));
+  if (unseen.size > 0) {
+    gaps.push(
+      `No fault was tried at ${[...unseen].join(", ")}, which the task sends with node:http. Make its client use fetch, ` +
+        "as axios does with { adapter: 'fetch' } and Stripe with { httpClient: Stripe.createFetchHttpClient() }.",
+    );
+  }
   const findings = new Map<string, Finding>();
   function record(id: string, trial: Trial): void {
     for (const { identity, finding } of judge(id, trial, faultless, counts)) {

@@ -10,7 +10,7 @@ import { hasEnded, type Run } from "../../runner/run.js";
 import { never } from "../../runner/worker/registry.js";
 import type { RunsRequest } from "../../runner/worker/test-fetch.js";
 import type { TestDatabase } from "../database.js";
-import { type TestNetwork, withoutQuery } from "../network.js";
+import { type Sent, type TestNetwork, withoutQuery } from "../network.js";
 
 /**
  * Trigger.dev ends a run whose process was `killed`, as for lack of memory. It retries one whose worker was lost, as when
@@ -19,11 +19,9 @@ import { type TestNetwork, withoutQuery } from "../network.js";
 export const FAULTS = ["refused", "lost_reply", "killed", "lost_worker"] as const;
 export type Fault = (typeof FAULTS)[number];
 
-export type SeenRequest = {
+export type SeenRequest = Sent & {
   /** The same in every trial, for the request that stands at the same point of the same run. */
   position: string;
-  method: string;
-  url: string;
   /** The method and the URL, without the parts that look like ids. */
   endpoint: string;
   /** Equal for requests with the same method, URL and body. */
@@ -41,6 +39,8 @@ export type SeenRequest = {
 export type Trial = {
   /** The requests, and between them what else happened, in order. */
   history: (SeenRequest | string)[];
+  /** The requests that were not made with `fetch`. */
+  otherRequests: Sent[];
   runs: Run[];
   /** For each item that is still `processing`, why. */
   stuckItems: string[];
@@ -89,7 +89,7 @@ export async function runTrial(bench: Bench, plan: TrialPlan): Promise<Trial> {
   const earlierItems = bench.database.isInUse ? await database().select({ id: items.id }).from(items) : [];
   const ownRuns = () => engine.runs.all().filter((run) => !earlierRuns.has(run) && run.taskId !== REAPER_ID);
   const itemIds = new Set<string>();
-  const trial: Trial = { history: [], runs: [], stuckItems: [] };
+  const trial: Trial = { history: [], otherRequests: [], runs: [], stuckItems: [] };
 
   let cutShort: (why: string) => void = () => {};
   const cut = new Promise<void>((resolve) => {
@@ -199,6 +199,7 @@ export async function runTrial(bench: Bench, plan: TrialPlan): Promise<Trial> {
   }
 
   network.interceptor = intercept;
+  network.onOtherRequest = (request) => trial.otherRequests.push(request);
   const timer = setTimeout(cutShort, plan.timeoutMs, `${plan.timeoutMs / 1000} s had passed`);
   try {
     await Promise.race([bringToRest(), cut]);
@@ -213,7 +214,8 @@ export async function runTrial(bench: Bench, plan: TrialPlan): Promise<Trial> {
     const clocks = new Set(ownRuns().map(({ clock }) => clock));
     for (const store of [engine.runs, engine.batches, engine.waitpoints.store]) store.freeKeysOn(clocks);
     network.interceptor = undefined;
+    network.onOtherRequest = undefined;
   }
 }
 
-export const nameOf = ({ method, url }: SeenRequest) => `${method} ${withoutQuery(url)}`;
+export const nameOf = ({ method, url }: Sent) => `${method} ${withoutQuery(url)}`;

@@ -13,14 +13,13 @@ import { forgetGlobalHooks, manifestOf, registerGlobalHooks } from "../../runner
 import { never, sdkRegistry } from "../../runner/worker/registry.js";
 import { describeCall, isForRunner, untilAborted, urlOf } from "../../runner/worker/test-fetch.js";
 import { moveDateFor } from "../../runner/worker/test-time.js";
-import type { TestNetwork, UrlPattern } from "../network.js";
-import { keepRunsOffline } from "./offline.js";
+import type { TestNetwork } from "../network.js";
+import { keepFetchOffline, keepHttpOffline } from "./offline.js";
 import { type Scope, shared } from "./scope.js";
 
 export type InProcessOptions = {
   tasks: { id: string }[];
   config: Partial<TriggerConfig>;
-  allowNetwork: boolean | UrlPattern[];
   skipWaits: boolean;
   network: TestNetwork;
 };
@@ -150,7 +149,8 @@ export async function startInProcess(options: InProcessOptions, server: ServerFa
   };
 
   shared.runnerUrl = url;
-  onStop(keepRunsOffline(options.allowNetwork));
+  onStop(keepFetchOffline(network));
+  onStop(keepHttpOffline(network));
   onStop(() => {
     place.isStopped = true;
     shared.runnerUrl = undefined;
