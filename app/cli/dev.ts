@@ -1,9 +1,11 @@
+import { randomBytes } from "node:crypto";
 import { chmodSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createJsonErrorObject } from "@trigger.dev/core/v3";
 import type { Runner } from "../../trigger/runner/runner.js";
 import { readConfig } from "../server/config.js";
 import type { Development } from "../server/start-engine.js";
+import { DEV_KEY_PREFIX } from "./env-file.js";
 import { serve } from "./start.js";
 import { print, styled, warn } from "./terminal.js";
 
@@ -11,7 +13,8 @@ import { print, styled, warn } from "./terminal.js";
 const IGNORED_VARIABLES = ["TRIGGER_SECRET_KEY", "TRIGGER_API_URL", "INTAKE_HOST", "INTAKE_PUBLIC_URL"];
 
 /** It is kept, so that the application's variables stay right from one day to the next. */
-function keptSecretKey(dataDir: string, newKey: string): string {
+function keptSecretKey(dataDir: string): string {
+  const newKey = DEV_KEY_PREFIX + randomBytes(24).toString("hex");
   const file = join(dataDir, "dev-secret-key");
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   // This creates the file if it is missing.
@@ -40,12 +43,9 @@ function printRuns({ engine }: Runner): void {
 export async function dev(options: { port?: number }): Promise<void> {
   for (const name of IGNORED_VARIABLES) delete process.env[name];
   const config = readConfig();
-  const [{ newSecretKey }, { reloadOnChange }] = await Promise.all([
-    import("../../trigger/runner/local-server.js"),
-    import("../../trigger/runner/watch.js"),
-  ]);
+  const { reloadOnChange } = await import("../../trigger/runner/watch.js");
   const port = options.port ?? (config.port && config.port + 1);
-  const address = { port, secretKey: keptSecretKey(config.dataDir, newSecretKey()) };
+  const address = { port, secretKey: keptSecretKey(config.dataDir) };
 
   let variables = "";
   const development: Development = {

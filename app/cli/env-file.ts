@@ -11,3 +11,13 @@ export function loadEnvFile(): void {
     process.env[name] ??= value;
   }
 }
+
+/** Marks the key that `intake dev` gives an application, which keeps it in the same .env. */
+export const DEV_KEY_PREFIX = "tr_embedded_dev_";
+
+/** Any other command would take that key and its address for Trigger.dev's. */
+export function ignoreDevKey(): void {
+  if (!process.env.TRIGGER_SECRET_KEY?.trim().startsWith(DEV_KEY_PREFIX)) return;
+  delete process.env.TRIGGER_SECRET_KEY;
+  delete process.env.TRIGGER_API_URL;
+}

@@ -1,12 +1,13 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { loadEnvFile } from "./env-file.js";
+import { ignoreDevKey, loadEnvFile } from "./env-file.js";
 import { EXIT, ExitError } from "./exit.js";
 import { createProgram } from "./program.js";
 import { drained, warn } from "./terminal.js";
 
 try {
   loadEnvFile();
+  ignoreDevKey();
   await createProgram().parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;

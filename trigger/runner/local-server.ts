@@ -44,7 +44,7 @@ export type Workers = Pick<EngineOptions, "pool" | "manifest" | "isolatesFiles" 
 /** What workers are told before they start. */
 export type ServerFacts = { url: string; secretKey: string; cores: number; onStop(stop: () => unknown): void };
 
-export const newSecretKey = () => `tr_embedded_${randomBytes(24).toString("hex")}`;
+const newSecretKey = () => `tr_embedded_${randomBytes(24).toString("hex")}`;
 
 /** Starts what stands in for Trigger.dev's server: the engine, and its API on loopback. */
 export async function startLocalServer<Started extends Workers>(

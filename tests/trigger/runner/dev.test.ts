@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { TriggerClient } from "@trigger.dev/sdk";
 import { expect, onTestFinished, test } from "vitest";
+import { runIntake } from "../../app/cli/intake.js";
 import { cleanEnv, MAIN, until } from "../../support/product.js";
 
 const taskFile = (id, run, imports = "") => `import { task, wait } from "@trigger.dev/sdk"; ${imports}
@@ -41,6 +42,11 @@ test("intake dev serves the application's triggers on loopback, and reloads the 
   );
   expect(output).toContain("running at http://127.0.0.1:");
   expect(readFileSync(join(root, ".intake/dev-secret-key"), "utf8")).toBe(accessToken);
+  const env = { TRIGGER_API_URL: baseURL, TRIGGER_SECRET_KEY: accessToken, INTAKE_DATA_DIR: "none" };
+  // As Trigger.dev's, the key would be refused for want of a DATABASE_URL.
+  expect((await runIntake(["forget-observer", "x"], { cwd: root, env: { ...env, INTAKE_HOST: "" } })).err).toMatch(
+    /^There is no database in/,
+  );
   const client = new TriggerClient({ baseURL, accessToken });
   async function outputOf({ id }) {
     await printed(new RegExp(`COMPLETED \\w+ ${id}`));
