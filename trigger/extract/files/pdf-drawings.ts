@@ -44,16 +44,28 @@ export function surveyDrawings(page: PdfPage): { pictureArea: number; paths: num
   return { pictureArea: Math.min(area, page.width * page.height), paths };
 }
 
-/** Whether the page has a picture that PDFium cannot begin to decode, and so leaves out when it draws the page. */
-export function hasDamagedPicture(page: PdfPage): boolean {
+/** A picture as the file has it. `opens` is false if PDFium cannot begin to decode it, and so leaves it out of the page. */
+export type StoredPicture =
+  { format: "jpeg" | "jpeg2000"; bytes: Buffer; opens: boolean } | { format: "other"; opens: boolean };
+
+export function storedPictures(page: PdfPage): StoredPicture[] {
   const { pdfium, handle } = page;
-  return allParts(page).some(({ object, type }) => {
-    if (type !== FPDF_PAGEOBJ_IMAGE) return false;
-    const filter = readOutput(pdfium, 16, (at) => pdfium.FPDFImageObj_GetImageFilter(object, 0, at, 16));
+  const pictures = allParts(page).filter(({ type }) => type === FPDF_PAGEOBJ_IMAGE);
+  // A page may draw one picture thousands of times. Its size tells it from the others, without a copy of its bytes.
+  const bySize = new Map(pictures.map(({ object }) => [pdfium.FPDFImageObj_GetImageDataRaw(object, 0, 0), object]));
+  return [...bySize.values()].map((object) => {
+    const last = pdfium.FPDFImageObj_GetImageFilterCount(object) - 1;
+    const filter = readOutput(pdfium, 16, (at) => pdfium.FPDFImageObj_GetImageFilter(object, last, at, 16));
+    // This undoes the general filters, such as Flate, and leaves a picture's own format.
+    const readBytes = () => {
+      const size = pdfium.FPDFImageObj_GetImageDataDecoded(object, 0, 0);
+      return readOutput(pdfium, size, (at) => pdfium.FPDFImageObj_GetImageDataDecoded(object, at, size));
+    };
     // Of this format alone PDFium would decode the whole, which for a long scan takes longer than the step may.
-    if (filter.includes("JPXDecode")) return false;
+    if (filter.includes("JPXDecode")) return { format: "jpeg2000", bytes: readBytes(), opens: true };
     const metadata = readOutput(pdfium, 28, (at) => pdfium.FPDFImageObj_GetImageMetadata(object, handle, at));
-    return metadata.readUInt32LE(BITS_PER_PIXEL_OFFSET) === 0;
+    const opens = metadata.readUInt32LE(BITS_PER_PIXEL_OFFSET) > 0;
+    return filter.includes("DCTDecode") ? { format: "jpeg", bytes: readBytes(), opens } : { format: "other", opens };
   });
 }
 

@@ -1,11 +1,10 @@
-import { setImmediate } from "node:timers/promises";
 import { StepError } from "../../library/failures.js";
 import { isGeneric } from "../text/names.js";
 import { joinWarnings } from "../warnings.js";
 import { COVER_SIDE, type Cover, makeCover } from "./cover.js";
 import { givenName } from "./given-name.js";
 import { readAttachments } from "./pdf-attachments.js";
-import { hasDamagedPicture } from "./pdf-drawings.js";
+import { checkScans } from "./pdf-damage.js";
 import { renderThumbnail, withPage } from "./pdf-page.js";
 import { type PageText, readPages, tidyPdfText } from "./pdf-text.js";
 import { isPdfiumCrash, openPdf, type PdfDocument, readString, unreadablePdf } from "./pdfium.js";
@@ -76,20 +75,6 @@ function checkForLoss({ pdfium, handle }: PdfDocument, pages: PageText[]): strin
   if (isSound) return empty === pages.length ? "Every page of this PDF is blank." : null;
   if (empty === pages.length) throw unreadablePdf("This PDF is damaged or incomplete.");
   return empty > 0 ? `This PDF is damaged. Nothing could be read on ${empty} of its ${pages.length} pages.` : null;
-}
-
-/** OCR would take a scan whose picture is damaged for a blank page. */
-async function checkScans(document: PdfDocument, pages: PageText[]): Promise<string | null> {
-  const damaged = [];
-  for (const [index, text] of pages.entries()) {
-    if (text !== null) continue;
-    if (withPage(document, index + 1, hasDamagedPicture)) damaged.push(index + 1);
-    await setImmediate();
-  }
-  const [first] = damaged;
-  if (!first) return null;
-  const where = damaged.length === 1 ? `page ${first}` : `${damaged.length} pages, from page ${first} on`;
-  return `This PDF is damaged. A picture could not be read on ${where}.`;
 }
 
 function readMetadata({ pdfium, handle }: PdfDocument, field: string): string {

@@ -18,9 +18,24 @@ test("a portfolio's PDFs follow its cover sheet, and the files that were not rea
 
 test("a scan whose picture is damaged names its page", async () => {
   const scan = await scannedPage("A scan");
-  const damaged = { ...scan, picture: { ...scan.picture, jpeg: Buffer.from("not a picture") } };
-  expect((await readPdf(pdf([scan, damaged]))).warning).toMatch(/picture could not be read on page 2\./);
-  expect((await readPdf(pdf([scan]))).warning).toBeNull();
+  const { jpeg } = scan.picture;
+  const warningOf = async (jpeg) =>
+    (await readPdf(pdf([scan, { ...scan, picture: { ...scan.picture, jpeg } }]))).warning;
+  const [start, end] = [jpeg.subarray(0, jpeg.length / 2), jpeg.subarray(jpeg.length * 0.8)];
+  for (const damaged of [Buffer.from("not a picture"), start, Buffer.concat([start, end])])
+    expect(await warningOf(damaged)).toMatch(/picture could not be read on page 2\./);
+  const withStrayBytes = Buffer.concat([jpeg.subarray(0, -2), Buffer.alloc(12), jpeg.subarray(-2)]);
+  for (const whole of [jpeg, withStrayBytes]) expect(await warningOf(whole)).toBeNull();
+});
+
+test("a scan in JPEG 2000 is damaged if it has lost its end", async () => {
+  const scan = await scannedPage("A scan");
+  async function warningOf(hex) {
+    const file = pdf([{ ...scan, picture: { ...scan.picture, jpeg: Buffer.from(hex, "hex") } }]);
+    return (await readPdf(Buffer.from(file.toString("latin1").replace("/DCTDecode", "/JPXDecode"), "latin1"))).warning;
+  }
+  expect(await warningOf("ff4fff5100000000")).toMatch(/picture could not be read on page 1\./);
+  expect(await warningOf("ff4fff5100000000ffd9")).toBeNull();
 });
 
 describe("letters that are placed one by one", () => {
