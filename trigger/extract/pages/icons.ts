@@ -20,7 +20,8 @@ const isCell = ({ tag, attributes }: Element) => tag === "td" || tag === "th" ||
 
 /** Puts its label in the place of each icon that is part of a table or a text. */
 export function spellIcons(html: Html): void {
-  for (const cell of withTag(html, "td", "th")) showWordsForScreenReaders(cell);
+  const cells = withTag(html, "td", "th");
+  for (const cell of cells) showWordsForScreenReaders(cell);
   for (const icon of withTag(html, "img", "svg", "input", "i", "span")) {
     const label = wordsFor(icon);
     if (!label || label.length > LONGEST_LABEL) continue;
@@ -35,6 +36,7 @@ export function spellIcons(html: Html): void {
     const isRepeat = ` ${text.toLowerCase()} `.includes(` ${label.toLowerCase()} `);
     if (isContent && !isRepeat) replaceWithText(icon, ` ${label} `);
   }
+  for (const cell of cells) showTickOrCross(cell);
 }
 
 function wordsFor(element: Element): string {
@@ -57,4 +59,25 @@ function showWordsForScreenReaders(cell: Element): void {
   const children = childrenOf(cell).slice(0, 3);
   const words = [...children, ...children.flatMap(childrenOf)].find(isForScreenReaders);
   if (words && labelOf(words) === labelOf(cell)) cell.children = [labelOf(words)];
+}
+
+/** What icon sets call the two, as in "fa-check", "bi-x-circle" and "#icon-close". A size such as "space-x-2" is no cross. */
+const SIGNS = {
+  "✓": /(^|[\s#_-])(check|checkmark|tick)(?![a-z])/i,
+  "✗": /(^|[\s#_-])(cross|times|xmark|close|x(?!-(?!circle|square|mark|lg)))(?![a-z\d])/i,
+};
+
+/** A cell that holds only an unlabelled icon would be empty, and a tick would read the same as a cross. */
+function showTickOrCross(cell: Element): void {
+  const [outer, second] = childrenOf(cell);
+  if (!outer || second || labelOf(cell)) return;
+  const [inner] = childrenOf(outer);
+  const parts = [outer, inner, inner && childrenOf(inner)[0]].flatMap((part) => part ?? []);
+  // A picture is kept as it is, and a link or a field is something to use.
+  if (parts.some(({ tag }) => /^(img|a|button|input)$/.test(tag))) return;
+  const names = parts.map(({ attributes: has }) =>
+    [has.class, has["data-icon"], has.href, has["xlink:href"]].join(" "),
+  );
+  const [sign] = Object.entries(SIGNS).find(([, name]) => name.test(names.join(" "))) ?? [];
+  if (sign) cell.children = [sign];
 }

@@ -116,6 +116,10 @@ describe("an icon", () => {
     ['<i class="fa fa-check" aria-hidden="true" title="Yes"></i>', "Yes"],
     ['<svg aria-hidden="true"></svg><span class="sr-only">Extra</span>', "Extra"],
     ['<input type="checkbox" disabled checked>', "☒"],
+    ['<i class="fa fa-check fa-2x"></i>', "✓"],
+    ['<span class="flex space-x-2"><svg class="lucide lucide-x"><path/></svg></span>', "✗"],
+    ['<div><svg><use href="#icon-tick"/></svg></div>', "✓"],
+    ['<i class="bi bi-x-circle-fill"></i>', "✗"],
   ])("in a table says its word: %s", (icon, word) => {
     const { text, html } = read(
       `<table><tr><th>Berth</th><th>Power</th></tr><tr><td>Inner</td><td>${icon}</td></tr></table>`,
@@ -123,6 +127,15 @@ describe("an icon", () => {
     expect(text).toBe(`Berth Power\n\nInner ${word}`);
     expect(html).toContain(`<td>${word}</td>`);
   });
+
+  test.each(['<i class="fa fa-star fa-2x space-x-2"></i>', '<button><i class="fa fa-times"></i></button>'])(
+    "that is neither a tick nor a cross says nothing: %s",
+    (icon) => {
+      expect(
+        read(`<table><tr><th>Berth</th><th>Power</th></tr><tr><td>Inner</td><td>${icon}</td></tr></table>`).text,
+      ).not.toMatch(/[✓✗]/);
+    },
+  );
 
   test.each([
     ['Press <img src="/g.png" width="16" alt="Settings"> twice.', "Press Settings twice."],
