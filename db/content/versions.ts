@@ -16,7 +16,7 @@ import { indexText } from "./search-vector.js";
 /** Of one item, the current one included. */
 export const MAX_VERSIONS = 10;
 
-const isItsOriginal = and(eq(files.readingId, readings.id), eq(files.role, "original"));
+export const isItsOriginal = and(eq(files.readingId, readings.id), eq(files.role, "original"));
 
 /** In a query of `contents`, something of the current version. The `readings` inside hides that of the outer query. */
 const ofCurrent = <Value>(column: SQL) => sql<Value | null>`(

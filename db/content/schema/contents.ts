@@ -29,6 +29,8 @@ export type Layout = {
   html?: string;
   /** The addresses of the pictures to store for it. */
   pictures?: string[];
+  /** The address of the picture that its cover is made from. */
+  cover?: string;
   /** Where each page of a PDF begins in the text, in UTF-16 offsets. */
   pageStarts?: number[];
 };

@@ -170,6 +170,22 @@ describe("versions", () => {
     expect(await shownOf(product, id)).toMatchObject({ pictures: { length: 2 }, missingPictures: 1 });
   });
 
+  test.each([
+    ["gets it once it is restored", 13, expect.any(String)],
+    ["does not get a later version's", 12, null],
+  ])("whose cover was never made: one %s", async (_name, laterSeed, coverUrl) => {
+    await product.set("analyze-media-cover", { paused: true });
+    const pictures = { 12: await picture(12), 13: await picture(13) };
+    const withCover = (word, seed) => ({ word, head: `<meta property="og:image" content="${pictures[seed].url}">` });
+    const id = await product.save(site.address(reply.article(withCover("gorse", 12))).url);
+    await product.settled(id);
+    await product.ok("PUT", path(id, "file"), form("page.html", articleHtml(withCover("broom", laterSeed))));
+    await product.when(id, ({ version }) => version === 2);
+    await product.set("analyze-media-cover", {});
+    await product.idle(id);
+    expect(await after(id, "versions/1/restore")).toMatchObject({ version: 1, coverUrl });
+  });
+
   test("come back with their text, original, cover and search terms", async () => {
     const pages = await Promise.all(
       ["heather", "clover"].map(async (word, seed) => ({

@@ -17,13 +17,14 @@ export const asPageKind = (kind: Kind | undefined): PageKind | undefined =>
   kind === "image" || kind === "document" ? undefined : kind;
 
 export function draftOf(
-  { text, html, imageUrl: _, embedded: __, declaredLanguage, ...facts }: Page,
+  { text, html, imageUrl, embedded: _, declaredLanguage, ...facts }: Page,
   warning: string | null,
 ): Draft {
+  const cover = imageUrl && !isEmbedded(imageUrl) ? imageUrl : undefined;
   return {
     facts: { ...facts, language: declaredLanguage, warning },
     text,
-    layout: html ? { html, pictures: picturesOf(html).slice(0, MAX_PICTURES) } : null,
+    layout: html ? { html, pictures: picturesOf(html).slice(0, MAX_PICTURES), cover } : null,
   };
 }
 
