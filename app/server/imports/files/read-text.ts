@@ -19,12 +19,20 @@ function unfenced(text: string): string {
     .replace(/\n```$/, "");
 }
 
+/** Lines of comment, which JSON does not allow and scripts write all the same. A Markdown heading looks like one too. */
+const COMMENTS = /^(?:\s*(?:(?:\/\/|#)[^\n]*\n|\/\*(?:[^*]|\*(?!\/))*\*\/))+/;
+/** Unlike the test for JSON that comes first in a file, this takes no list of tasks or of Markdown links. */
+const JSON_AFTER_COMMENTS = /^\s*(\{\s*"|\[\s*(\{|"https?:\S*"\s*[,\]]))/;
+
 /** The content decides the format, because names such as "export" or "bookmarks.txt" say little. */
 function readerOf(text: string, fileName: string): Rows {
   const opening = text.slice(0, 4096).trimStart();
   if (/^<(!|[a-z][a-z\d]*[\s>])|^<\?xml.*?<(!doctype|html)\b/is.test(opening)) return readBookmarks(text);
   if (opening.startsWith("<?xml")) throw unreadable("The file is XML, not bookmarks, CSV, JSON or a list of links.");
   if (/^(\{\s*["}]|\[\s*[{"\]])/.test(opening)) return readJson(text);
+  const [comments] = COMMENTS.exec(text.slice(0, 4096)) ?? [];
+  const uncommented = text.slice(comments?.length);
+  if (comments && JSON_AFTER_COMMENTS.test(uncommented.slice(0, 4096))) return readJson(uncommented);
 
   // Excel shows no row for this line.
   const [declaration = "", separator] = /^"?sep=([^\s"]|\t)"?[,;\t]*\n/i.exec(text) ?? [];

@@ -169,3 +169,12 @@ describe("a zip", () => {
     await expect(readFile(file)).rejects.toThrow(cause);
   });
 });
+
+test.each([
+  ['// Exported on Monday\n[\n  {\n    "url": "https://a.example/",\n    "title": "Tides"\n  }\n]', "Tides"],
+  ['# one\n# two\n{"items": [{"url": "https://a.example/", "title": "Tides"}]}', "Tides"],
+  ['/* one\n * two */ [{"url": "https://a.example/", "title": "Tides"}]', "Tides"],
+  ['# Links\n["Tides"](https://a.example/)', '"Tides"'],
+])("comments above JSON are passed over, and a heading above a list stays a row: %j", async (content, title) => {
+  expect((await readFile(content)).links).toMatchObject([{ url: "https://a.example/", title }]);
+});
