@@ -72,7 +72,13 @@ export async function exportItems(
   let passwordsLeftOut = 0;
   async function download() {
     const query = `format=${format}${options.passwords ? "&passwords=true" : ""}`;
-    const response = await new Client(options).request("GET", `/api/export?${query}`);
+    const client = new Client(options);
+    const { owners } = await client.get<{ owners: unknown[] }>("/api/owners");
+    if (owners.length > 1)
+      warn(
+        `This mixes the items of ${owners.length} owners, and an import gives them all to one. --owner keeps to one.`,
+      );
+    const response = await client.request("GET", `/api/export?${query}`);
     passwordsLeftOut = Number(response.headers.get(PASSWORDS_HEADER));
     if (passwordsLeftOut > 0)
       warn(`Left out the password in ${counted(passwordsLeftOut, "link")}. --passwords keeps it.`);

@@ -33,6 +33,9 @@ export function declareChangeCommands(program: Command): void {
   waiting("replace", "give an item a new original: a file, or a link's saved page", "<id> page.html --wait")
     .argument("<file>", "it becomes current once it has been read", word)
     .action(async (id, file, options) => (await load()).change(id, { method: "PUT", path: "file", file }, options));
+  ofItem("discard", "delete a replacement that could not be read", "<id>").action(async (id, options) =>
+    (await load()).change(id, { method: "POST", path: "discard" }, options),
+  );
   waiting("set-cover", "give an item a cover of your own", "<id> photo.jpg")
     .argument("<file>", "a picture", word)
     .action(async (id, file, options) => (await load()).change(id, { method: "PUT", path: "cover", file }, options));

@@ -5,6 +5,7 @@ import type { ExportFormat, ExportSummary } from "../../contract/imports.js";
 import { withParams } from "../address.js";
 import { get } from "../api/client.js";
 import { chosenOwner, narrowed } from "../api/owner.js";
+import { useOwners } from "../api/server.js";
 import { counted } from "../words/numbers.js";
 
 const EXPORTS: Record<ExportFormat, { name: string; use: string }> = {
@@ -15,6 +16,7 @@ const EXPORTS: Record<ExportFormat, { name: string; use: string }> = {
 
 export function ExportPanel() {
   const [keepsPasswords, setKeepsPasswords] = useState(false);
+  const owners = useOwners();
   const { passwords = 0, uploads = 0 } =
     useQuery({
       queryKey: ["export"],
@@ -24,6 +26,12 @@ export function ExportPanel() {
   return (
     <section className="panel padded stack">
       <h2>Export every item{chosenOwner !== null && ` of ${chosenOwner}`}</h2>
+      {chosenOwner === null && owners.length > 1 && (
+        <p>
+          This mixes the items of {owners.length} owners, and an import gives them all to one. To keep them apart,
+          choose an owner in the sidebar.
+        </p>
+      )}
       <ul className="exports">
         {Object.entries(EXPORTS).map(([format, { name, use }]) => (
           <li key={format}>

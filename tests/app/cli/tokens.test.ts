@@ -57,7 +57,9 @@ test("--owner saves as an owner, and keeps every command to that owner's items",
 
   const outputOf = async (...command) => (await intake([...command, "--owner", "a&b"])).out;
   expect(await outputOf("list", "--ids")).toBe(`${added.id}\n`);
-  expect(JSON.parse(await outputOf("export")).items).toHaveLength(1);
+  const own = await intake(["export", "--owner", "a&b"]);
+  expect([JSON.parse(own.out).items.length, own.err]).toEqual([1, ""]);
+  expect((await intake(["export"])).err).toMatch(/mixes the items of \d owners/);
   expect(await outputOf("requeue", "--dry-run")).toBe(`${added.id}\n`);
   expect(await outputOf("dismiss")).toBe(`${added.id}\n`);
 

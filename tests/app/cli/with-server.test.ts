@@ -238,6 +238,7 @@ test("a page is handed over, replaced, restored, trashed and put back", async ()
     code: 1,
     err: expect.stringMatching(/password.*The item is as it was/),
   });
+  expect((await json(["discard", id])).waitingFile).toBeNull();
   expect((await json(["replace", id, "second.html", "--wait"])).title).toBe("The second hive");
   expect((await json(["restore-version", id, "1", "--wait"])).title).toBe("The first hive");
   expect((await intake(["versions", id])).out).toMatch(/^1 +current .*first hive.*\n2 .*second hive/);
