@@ -14,6 +14,7 @@ import * as oneWayToWait from "./0011_one_way_to_wait.js";
 import * as readings from "./0012_readings.js";
 import * as ownDates from "./0013_own_dates.js";
 import * as linesTakeTurns from "./0014_lines_take_turns.js";
+import * as countedTagsAndFailures from "./0015_counted_tags_and_failures.js";
 
 /** It has two parts, because the library alone creates no content tables. */
 export type Migration = {
@@ -41,6 +42,7 @@ export const MIGRATIONS: Migration[] = [
   { ...readings, breaking: true },
   ownDates,
   linesTakeTurns,
+  countedTagsAndFailures,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

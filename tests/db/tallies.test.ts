@@ -1,10 +1,14 @@
 import { expect, test } from "vitest";
+import { relabel } from "../../db/content/relabel.js";
 import { countByStatus } from "../../db/content/reports/counts.js";
 import { countByReason, reportFailures } from "../../db/content/reports/failures.js";
 import { foldTallies, listOwners } from "../../db/content/reports/tallies.js";
+import { addContents } from "../../db/content/sources.js";
+import { listTags } from "../../db/content/tag-list.js";
 import { putInTrash, takeFromTrash } from "../../db/content/trash.js";
 import { dismissFailures } from "../../db/ledger/functions/requeue-steps.js";
 import { startItems } from "../../db/ledger/functions/start-items.js";
+import { selectFailures } from "../../db/ledger/reads/selection.js";
 import { cancelling, deleting, reprocessing, restarting, retrying, spec, useLedger } from "./ledger.js";
 
 const ledger = useLedger();
@@ -67,6 +71,44 @@ test("the reports are true after every kind of change", async () => {
     if (!name.includes("owner")) expect(after, name).not.toEqual(before);
     before = after;
   }
+});
+
+test("a group of failures selects them, also once their item has another host", async () => {
+  await add("moved", "one");
+  await fail("moved");
+  await ledger.sql("update intake.items set host = 'new.example' where id = 'moved'");
+  const [{ host, selection }] = (await reportFailures(ledger.db, { showsErrors: true })).groups;
+  expect([host, await selectFailures(ledger.db, selection)]).toMatchObject(["new.example", [{ itemId: "moved" }]]);
+});
+
+test.each([false, true])("the tag list is true after every kind of change (folded: %s)", async (folds) => {
+  const save = async (itemId, owner, ownTags, tags) => {
+    await add(itemId, owner);
+    await addContents(ledger.db, [{ itemId, owner, sourceKey: itemId, ownTags, facts: { tags } }]);
+  };
+  const changes = [
+    [() => save("a", "one", ["Oak"], ["ash", "elm"]), "Oak 1 own, ash 1, elm 1"],
+    [() => save("b", "one", [], ["oak", "elm"]), "Oak 2 own, elm 2, ash 1"],
+    [() => save("c", "other", [], ["ash", "yew"]), "Oak 2 own, ash 2, elm 2, yew 1"],
+    [() => putInTrash(ledger.db, ["a"]), "ash 1, elm 1, oak 1, yew 1"],
+    [() => relabel(ledger.db, ["a", "b"], () => ({ ownTags: ["elm"] })), "elm 1 own, ash 1, oak 1, yew 1"],
+    [() => takeFromTrash(ledger.db, ["a"]), "elm 2 own, ash 2, oak 1, yew 1"],
+    [() => ledger.commit(deleting("b")), "elm 1 own, ash 2, yew 1"],
+  ] as const;
+  const listed = async (query, scope = {}) =>
+    (await listTags(ledger.db, query, scope)).map(({ tag, items, own }) => `${tag} ${items}${own ? " own" : ""}`);
+  for (const [change, expected] of changes) {
+    await change();
+    if (folds) await foldTallies(ledger.db);
+    expect((await listed({})).join(", ")).toBe(expected);
+    expect(await listed({ limit: 2 })).toEqual(expected.split(", ").slice(0, 2));
+  }
+  expect([await listed({}, { owner: "other" }), await listed({ q: "E" })]).toEqual([
+    ["ash 1", "yew 1"],
+    ["elm 1 own", "yew 1"],
+  ]);
+  await foldTallies(ledger.db);
+  expect(await ledger.sql("select from intake.tag_totals where key = 'oak'")).toHaveLength(0);
 });
 
 test("a step that succeeds writes no tally", async () => {

@@ -1,13 +1,9 @@
-import { and, count, desc, eq, gte, inArray, max, min, ne, not, sql } from "drizzle-orm";
+import { and, count, desc, gte, inArray, max, min, not, sql } from "drizzle-orm";
 import type { Queryable } from "../../connection/connect.js";
 import { inScope, type Scope } from "../../ledger/reads/item.js";
-import { failureHost, failurePlace } from "../../ledger/reads/selection.js";
 import { events } from "../../ledger/schema/events.js";
-import { items } from "../../ledger/schema/items.js";
-import { isOutstandingFailure, steps } from "../../ledger/schema/steps.js";
-import { contents } from "../schema/contents.js";
-import { isOutsideTrash } from "../trash.js";
-import { untilFailuresChange } from "./tallies.js";
+import { contents, trash } from "../schema/contents.js";
+import { unresolvedFailures as failures } from "../schema/tallies.js";
 
 const MOST_ROWS = 200;
 const MOST_MESSAGES = 3;
@@ -18,43 +14,39 @@ export type FailuresQuery = Scope & {
   showsErrors: boolean;
 };
 
-/** A condition on steps joined with their items: a failure that has been neither retried, dismissed nor trashed. */
-const isUnresolvedIn = ({ since, ...scope }: Omit<FailuresQuery, "showsErrors">) =>
-  and(isOutstandingFailure, not(steps.dismissed), isOutsideTrash, inScope(scope), since && gte(steps.closedAt, since));
+const isShownIn = ({ since, ...scope }: Omit<FailuresQuery, "showsErrors">) =>
+  and(
+    inScope(scope, failures.owner),
+    since && gte(failures.failedAt, since),
+    sql`not exists (select from ${trash} where trash.item_id = unresolved_failures.item_id)`,
+  );
 
 /** The failed items that have not been dismissed. */
-export function countByReason(db: Queryable, scope: Scope): Promise<{ reason: string | null; items: number }[]> {
-  return untilFailuresChange(db, ["by reason", scope], () =>
-    db
-      .select({ reason: steps.failureReason, items: count() })
-      .from(steps)
-      .innerJoin(items, eq(items.id, steps.itemId))
-      .where(and(isUnresolvedIn(scope), eq(steps.role, "foreground")))
-      .groupBy(steps.failureReason),
-  );
+export function countByReason(db: Queryable, scope: Scope): Promise<{ reason: string; items: number }[]> {
+  return db
+    .select({ reason: failures.reason, items: count() })
+    .from(failures)
+    .where(and(isShownIn(scope), not(failures.isBackground)))
+    .groupBy(failures.reason);
 }
 
 /** Each kind of message within each group. A bug has its place in the code, and belongs to no one host. */
 function countMessages(db: Queryable, query: FailuresQuery) {
-  const isUnknown = query.showsErrors ? sql`${steps.failureReason} = 'unknown'` : sql`false`;
-  const place = sql<string | null>`case when ${isUnknown} then ${failurePlace} end`;
-  const thrown = sql`case when ${isUnknown} and ${steps.error} ->> 'name' not like '%StepError:%'
-    then left((${steps.error} ->> 'name') || ': ' || (${steps.error} ->> 'message'), 300) end`;
+  const [thrown, place] = query.showsErrors ? [failures.thrown, failures.thrownAt] : [sql`null`, sql`null::text`];
   return db
     .select({
-      reason: sql<string>`${steps.failureReason}`.as("reason"),
-      task: steps.task,
-      host: sql<string | null>`case when ${place} is null then ${failureHost} end`.as("host"),
-      thrownAt: place.as("thrown_at"),
-      message: sql`coalesce(${thrown}, ${steps.failureMessage})`.as("message"),
+      reason: failures.reason,
+      task: failures.task,
+      host: sql<string | null>`case when ${place} is null then ${failures.host} end`.as("host"),
+      thrownAt: sql<string | null>`${place}`.as("thrown_at"),
+      message: sql`coalesce(${thrown}, ${failures.message})`.as("message"),
       failures: count().as("failures"),
-      background: sql`count(*) filter (where ${steps.role} <> 'foreground')`.as("background"),
-      firstAt: min(steps.closedAt).as("first_at"),
-      lastAt: max(steps.closedAt).as("last_at"),
+      background: sql`count(*) filter (where ${failures.isBackground})`.as("background"),
+      firstAt: min(failures.failedAt).as("first_at"),
+      lastAt: max(failures.failedAt).as("last_at"),
     })
-    .from(steps)
-    .innerJoin(items, eq(items.id, steps.itemId))
-    .where(isUnresolvedIn(query))
+    .from(failures)
+    .where(isShownIn(query))
     .groupBy(sql`1, 2, 3, 4, 5`)
     .as("by_message");
 }
@@ -74,8 +66,8 @@ async function groupFailures(db: Queryable, query: FailuresQuery) {
       messages: sql<{ message: string; count: number }[]>`to_json((
         array_agg(json_build_object('message', message, 'count', failures) order by failures desc, message)
       )[1:${sql.raw(`${MOST_MESSAGES}`)}])`,
-      firstAt: sql`min(first_at)`.mapWith(steps.createdAt),
-      lastAt: sql`max(last_at)`.mapWith(steps.createdAt),
+      firstAt: sql`min(first_at)`.mapWith(failures.failedAt),
+      lastAt: sql`max(last_at)`.mapWith(failures.failedAt),
     })
     .from(byMessage)
     .groupBy(sql`1, 2, 3, 4`)
@@ -91,45 +83,20 @@ async function groupFailures(db: Queryable, query: FailuresQuery) {
 
 /** No item's status shows these, so they are listed by themselves, the latest first. */
 function listBackgroundFailures(db: Queryable, query: FailuresQuery) {
+  const { itemId, stepId, task, reason, message, failedAt } = failures;
+  const title = sql<string | null>`(
+    select coalesce(own_title, facts ->> 'title', url) from ${contents} where contents.item_id = unresolved_failures.item_id)`;
   return db
-    .select({
-      itemId: steps.itemId,
-      stepId: steps.id,
-      task: steps.task,
-      reason: sql<string>`${steps.failureReason}`,
-      message: sql<string>`${steps.failureMessage}`,
-      failedAt: steps.closedAt,
-    })
-    .from(steps)
-    .innerJoin(items, eq(items.id, steps.itemId))
-    .where(and(isUnresolvedIn(query), ne(steps.role, "foreground")))
-    .orderBy(desc(steps.closedAt))
+    .select({ itemId, stepId, task, reason, message, failedAt, title })
+    .from(failures)
+    .where(and(isShownIn(query), failures.isBackground))
+    .orderBy(desc(failedAt))
     .limit(MOST_ROWS);
 }
 
-async function readTitles(db: Queryable, itemIds: string[]): Promise<Map<string, string | null>> {
-  if (itemIds.length === 0) return new Map();
-  const rows = await db
-    .select({
-      itemId: contents.itemId,
-      title: sql<string | null>`coalesce(${contents.ownTitle}, ${contents.facts} ->> 'title', ${contents.url})`,
-    })
-    .from(contents)
-    .where(inArray(contents.itemId, itemIds));
-  return new Map(rows.map(({ itemId, title }) => [itemId, title]));
-}
-
 export async function reportFailures(db: Queryable, query: FailuresQuery) {
-  const { groups, background } = await untilFailuresChange(db, ["groups", query], async () => ({
-    groups: await groupFailures(db, query),
-    background: await listBackgroundFailures(db, query),
-  }));
-  // A title can change while its item's failure stands.
-  const titles = await readTitles(
-    db,
-    background.map(({ itemId }) => itemId),
-  );
-  return { groups, background: background.map((step) => ({ ...step, title: titles.get(step.itemId) ?? null })) };
+  const [groups, background] = await Promise.all([groupFailures(db, query), listBackgroundFailures(db, query)]);
+  return { groups, background };
 }
 
 /** How many items completed and failed in each interval from `since` on. An interval with neither is left out. */

@@ -1,58 +1,53 @@
-import { and, desc, eq, sql, sum } from "drizzle-orm";
+import { desc, sql, sum } from "drizzle-orm";
 import type { Queryable } from "../../connection/connect.js";
 import { inScope, type Scope } from "../../ledger/reads/item.js";
-import { tallies } from "../schema/tallies.js";
+import { rowsOf } from "../rows.js";
+import { tagTallies, tagTotals, tallies } from "../schema/tallies.js";
 
 const total = sql`coalesce(${sum(tallies.amount)}, 0)`.mapWith(Number);
-const countsItemsIn = (scope: Scope) => and(eq(tallies.counted, "items"), inScope(scope, tallies.owner));
 
 /** Selects how many items there are, those in the trash included. */
 export const selectItemCount = (db: Queryable, scope: Scope) =>
-  db.select({ total }).from(tallies).where(countsItemsIn(scope));
+  db.select({ total }).from(tallies).where(inScope(scope, tallies.owner));
 
 export const MOST_OWNERS = 1000;
 
 /** The owners that have items, those with the most first. */
 export function listOwners(db: Queryable, scope: Scope) {
   return db
-    .select({ owner: sql<string>`${tallies.owner}`, items: total })
+    .select({ owner: tallies.owner, items: total })
     .from(tallies)
-    .where(countsItemsIn(scope))
+    .where(inScope(scope, tallies.owner))
     .groupBy(tallies.owner)
     .having(sql`${total} > 0`)
     .orderBy(desc(total), tallies.owner)
     .limit(MOST_OWNERS);
 }
 
-const MOST_REPORTS = 100;
-const kept = new WeakMap<Queryable, { changes: number; reports: Map<string, unknown> }>();
+const MOST_ROWS_AN_OWNER = 20;
 
-/**
- * Gives a report on failures as it was last read, unless a failure has changed since. Reading one visits every failure,
- * and the dashboard asks every two seconds. `key` must name all that `read` depends on, but for the failures themselves.
- */
-export async function untilFailuresChange<Report>(db: Queryable, key: unknown[], read: () => Promise<Report>) {
-  // Counted first, so that a report is never older than the count that it is kept under.
-  const [{ changes } = { changes: 0 }] = await db
-    .select({ changes: total })
-    .from(tallies)
-    .where(eq(tallies.counted, "failure_changes"));
-  const last = kept.get(db);
-  const reports = last?.changes === changes && last.reports.size < MOST_REPORTS ? last.reports : new Map();
-  kept.set(db, { changes, reports });
-  const name = JSON.stringify(key);
-  if (!reports.has(name)) reports.set(name, await read());
-  return reports.get(name) as Report;
-}
-
-const MOST_ROWS_A_TOTAL = 20;
-
-/** Replaces the rows of each total that has many by one. No total changes. */
+/** Replaces the tallies of each owner who has many by one, and moves those of tags into their totals. No count changes. */
 export async function foldTallies(db: Queryable): Promise<void> {
+  // The totals are written in order, so that two servers that fold at once cannot deadlock.
+  const unused = await rowsOf<{ key: string }>(
+    db,
+    sql`
+    with of_items as (
+      delete from ${tallies} where owner in (select owner from ${tallies} group by owner having count(*) > ${MOST_ROWS_AN_OWNER})
+      returning *),
+    summed as (insert into ${tallies} (owner, amount) select owner, sum(amount) from of_items group by owner),
+    of_tags as (delete from ${tagTallies} returning *),
+    totals as (
+      insert into ${tagTotals} (key, owner, items, own)
+      select key, owner, sum(items), sum(own) from of_tags group by key, owner order by key, owner
+      on conflict (key, owner) do update set items = tag_totals.items + excluded.items, own = tag_totals.own + excluded.own
+      returning key, items)
+    select key from totals where items = 0`,
+  );
+  if (unused.length === 0) return;
   await db.execute(sql`
-    with folded as (
-      delete from ${tallies} where (counted, coalesce(owner, '')) in (
-        select counted, coalesce(owner, '') from ${tallies} group by 1, 2 having count(*) > ${MOST_ROWS_A_TOTAL})
-      returning *)
-    insert into ${tallies} (counted, owner, amount) select counted, owner, sum(amount) from folded group by 1, 2`);
+    delete from ${tagTotals} where (key, owner) in (
+      select key, owner from ${tagTotals}
+      where key in (select key from json_to_recordset(${JSON.stringify(unused)}::text::json) as unused (key text))
+        and items = 0 and own = 0 for update skip locked)`);
 }
