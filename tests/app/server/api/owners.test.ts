@@ -60,12 +60,12 @@ describe("two owners each have an item of their own for the same", () => {
 
   test("corrected link", async () => {
     const [a, b, url] = [await newOwner(), await newOwner(), article()];
-    await a.save(url);
-    const broken = [await b.save(missing()), await b.save(missing())];
+    await a.save(url, { title: "Theirs" });
+    const broken = [await b.save(missing(), { title: "Mine" }), await b.save(missing())];
     for (const id of broken) await b.settled(id);
     await b.act(broken[0], "retry", { url });
     const { status, body } = await b.call("POST", `/api/items/${broken[1]}/retry`, { url });
-    expect([status, body.error.message]).toEqual([409, expect.stringContaining(broken[0])]);
+    expect([status, body.error.message]).toEqual([409, "That link is already saved, as “Mine”."]);
   });
 
   test("replacement of a file", async () => {

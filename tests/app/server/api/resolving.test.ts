@@ -59,7 +59,7 @@ describe("a corrected link", () => {
     const [failed, completed] = await Promise.all([saved(reply.status(404)), saved(reply.article())]);
     expect((await post(failed.id, "retry", { url: "ftp://127.0.0.1/a" })).body.error.code).toBe("invalid_url");
     expect((await post(failed.id, "retry", { link: completed.url })).status).toBe(400);
-    expect((await post(failed.id, "retry", { url: completed.url })).body.error.message).toContain(completed.id);
+    expect((await post(failed.id, "retry", { url: completed.url })).body.error.message).toContain(completed.title);
     expect((await post(failed.id, "retry", { password: "any" })).status).toBe(409);
     expect((await post(completed.id, "retry", { url: `${site.origin}/other` })).status).toBe(409);
     expect(await Promise.all([product.item(failed.id), product.item(completed.id)])).toEqual([failed, completed]);
