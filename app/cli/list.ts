@@ -15,6 +15,12 @@ function linesOf(item: CardView): Line[] {
   return passage ? [itemLine(item), ["    ", ...passage]] : [itemLine(item)];
 }
 
+function guessLine({ nearQuery, leftOut }: Page): string {
+  return leftOut.length > 0
+    ? `No item has all the words. Showing matches for: ${nearQuery} (without: ${leftOut.join(" ")})`
+    : `No exact matches. Showing near matches for: ${nearQuery}`;
+}
+
 /** Lists the newest items or, given `q`, the best matches. */
 export async function list(q: string | undefined, options: Options): Promise<void> {
   const client = new Client(options);
@@ -24,7 +30,7 @@ export async function list(q: string | undefined, options: Options): Promise<voi
   const collected: CardView[] = [];
   let count = 0;
   let cursor: string | undefined;
-  let nearQuery: string | null = null;
+  let first: Page | undefined;
 
   do {
     const page = await client.get<Page>("/api/items", {
@@ -33,18 +39,21 @@ export async function list(q: string | undefined, options: Options): Promise<voi
       cursor,
       limit: Math.min(PAGE, wanted - count),
     });
+    first ??= page;
+    if (page.matchesTrash && !json) warn("There is a match in the trash. Show it with --trash.");
     // Bare ids are piped into commands that change or delete their items, which must not act on a guess.
     if (page.nearQuery && options.ids && !json) return warn(`No item matches. Did you mean: ${page.nearQuery}`);
-    if (page.nearQuery && !nearQuery && !json) warn(`No exact matches. Showing near matches for: ${page.nearQuery}`);
-    nearQuery ??= page.nearQuery;
+    if (page.nearQuery && page === first && !json) warn(guessLine(page));
     count += page.items.length;
     cursor = page.nextCursor ?? undefined;
     if (json) collected.push(...page.items);
     else if (!(await print(page.items.flatMap(options.ids ? ({ id }) => [id] : linesOf)))) return;
   } while (cursor && count < wanted);
 
-  if (json) await report(options, { items: collected, hasMore: cursor !== undefined, nearQuery }, []);
+  const { nearQuery, leftOut, matchesTrash } = first;
+  const hasMore = cursor !== undefined;
+  if (json) await report(options, { items: collected, hasMore, nearQuery, leftOut, matchesTrash }, []);
   else if (cursor) warn(styled("dim", "There are more. Show them with --limit or --all."));
-  else if (count === 0)
+  else if (count === 0 && !matchesTrash)
     warn(options.owner || Object.values(filter).some(Boolean) ? "No item matches." : "There are no items yet.");
 }

@@ -136,19 +136,21 @@ export const MAX_MATCHES = 1000;
 
 const hasMore = z.boolean().describe(`There are more than these ${MAX_MATCHES}.`);
 
+const best = z.int().describe("The index of the match that begins the passage with the most and the rarest words.");
+
 const matchSchema = z.object({
   start: z.int().describe("In the item's `text`, in UTF-16 code units."),
   end: z.int(),
   page: z.int().nullable().describe("Of a PDF, counted from 1. Null if its text was stored without its pages."),
 });
 
-export const matchesSchema = z.object({ matches: z.array(matchSchema), hasMore });
+export const matchesSchema = z.object({ matches: z.array(matchSchema), hasMore, best });
 
 export const readerSchema = z.object({
   html: z.string().describe("Its pictures are paths on this server, and its links are absolute."),
   missingPictures: z.int().describe("How many are left out, because they have not been stored."),
   marked: z
-    .object({ count: z.int(), hasMore })
+    .object({ count: z.int(), hasMore, best })
     .optional()
     .describe("With `q`: the matches, each in `<mark data-match>`."),
 });

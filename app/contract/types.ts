@@ -1,7 +1,7 @@
 // The types of the API's replies, from where they are made. No code comes with them.
 
 export type { Kind } from "../../db/content/facts.js";
-export type { Range } from "../../db/content/snippet.js";
+export type { Range } from "../../db/content/hits.js";
 export type { ListedTag } from "../../db/content/tag-list.js";
 export type { AttemptError, Disposition, Health, ItemEvent, REASONS, Settings, Skipped } from "../../trigger/index.js";
 export type { failuresSchema, outcomesSchema } from "../server/api/failure-routes.js";

@@ -68,7 +68,7 @@ export class Metrics {
     for (const [status, items] of Object.entries(await countByStatus(database(), {}))) of.items.set({ status }, items);
     const reasons = await countByReason(database(), {});
     of.failedItems.reset();
-    for (const { reason, items } of reasons) of.failedItems.set({ reason: reason ?? "unknown" }, items);
+    for (const { reason, items } of reasons) of.failedItems.set({ reason }, items);
 
     const health = await healthIn({});
     of.oldestWaiting.set(health.oldestWaitingSeconds ?? 0);

@@ -1,9 +1,11 @@
-// A query as SQL, on a query of `items` joined with `contents`. `matchesIn` is the same matching, for a text in hand.
+// A query as SQL, on a query of `items` joined with `contents`. `hitsIn` is the same matching, for a text in hand.
 import { and, gte, lt, not, or, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Queryable } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
 import { type Filter, matching } from "./filter.js";
-import { contents, isOutdated } from "./schema/contents.js";
+import { isCurrentReading } from "./readings.js";
+import { contents, isOutdated, readings } from "./schema/contents.js";
+import type { Figure } from "./search-figures.js";
 import { type Operator, type SearchQuery, spelledOut, type Wanted, type Word } from "./search-query.js";
 import { dottedLexeme, languageLexeme, stemLexeme } from "./search-vector.js";
 import { LANGUAGES, stemOf } from "./stems.js";
@@ -58,9 +60,30 @@ export function formerTsqueryOf(word: Word): string {
   return anyOf([tsqueryOf(word), ...(former.length > 0 ? [allOf(former)] : [])]);
 }
 
+const lexemesOf = (row: Term[]) => row.map((term) => lexeme(inPhrase(term), term.spelling === undefined));
+
 export function hasPhrase(phrase: Term[]): SQL {
-  const inRow = phrase.map((term) => lexeme(inPhrase(term), term.spelling === undefined)).join("<->");
+  const inRow = lexemesOf(phrase).join("<->");
   return sql`(${has(contents.labelTerms, inRow)} or strpos(${contents.textWords}, ${spelledOut(phrase)}) > 0)`;
+}
+
+/** What an item must have, for its text to be worth reading for the figure. */
+export const tsqueryOfFigure = ({ terms }: Figure) => allOf(lexemesOf(terms));
+
+/** It is a CASE so that the text is read last. */
+export const hasFigure = (terms: SQLWrapper, figure: Figure) =>
+  sql`case when ${has(terms, tsqueryOfFigure(figure))} then ${hasPhrase(figure.terms)} else false end`;
+
+/** For each figure, 1 if an item has its terms in a row, and 2 if also with the same punctuation: 7,45 and not 7:45. */
+export function rankOfFigures(terms: SQLWrapper, figures: Figure[]): SQL {
+  const asRead = sql`concat_ws(' ', ${contents.ownTitle}, ${contents.facts} ->> 'title', ${contents.fileName}, ${contents.note},
+    (select text from ${readings} where ${isCurrentReading}))`;
+  const ranks = figures.map((figure) => {
+    const literal = figure.written.replace(/[!-/:-@[-`{-~]/g, "\\$&").replace(/\s+/g, "\\s+");
+    const isAsWritten = sql`${asRead} ~* ${`(?:^|[^0-9])${literal}(?:$|[^0-9])`}`;
+    return sql`case when not ${hasFigure(terms, figure)} then 0 when ${isAsWritten} then 2 else 1 end`;
+  });
+  return sql`(${sql.join(ranks, sql` + `)})`;
 }
 
 function hasAll(terms: SQLWrapper, { words, phrases }: Wanted): SQL | undefined {

@@ -6,6 +6,9 @@ import type { Search } from "./search.js";
 import { byIndex, lookUp, selectCandidates } from "./search-candidates.js";
 import { allOf, allTerms, anyOf, has, hasPhrase, isMatch, lexeme, tsqueryOf, wholeTerms } from "./search-conditions.js";
 import type { Word } from "./search-query.js";
+import { stemLexeme } from "./search-vector.js";
+import { type Language, stemOf } from "./stems.js";
+import { isStopWord } from "./stop-words.js";
 import { termsOf } from "./terms.js";
 
 /** A shorter word is one slip away from too many others. */
@@ -13,6 +16,8 @@ const CORRECTABLE = /^[\p{L}\p{M}]{4,24}$/u;
 /** From this length, a corrected word may be the start of the one that was meant, such as its plural. */
 const LONG_WORD = 6;
 const MAX_CORRECTED = 4;
+/** Each adds about as many lexemes to look up as a word has slips. */
+const MAX_LANGUAGES = 3;
 const CANDIDATES = 250;
 const VOTERS = 20;
 
@@ -43,8 +48,22 @@ function splitsOf(term: string): string[][] {
   return letters.slice(2, -1).map((_, at) => [letters.slice(0, at + 2).join(""), letters.slice(at + 2).join("")]);
 }
 
-function suspectOf(word: Word) {
-  const slips = slipsOf(word.term);
+/** The slips by the lexemes of their other forms. "reciepts" was meant as "receipts", which an item has as "receipt". */
+function formsOf(slips: string[], languages: Language[]): Map<string, string> {
+  const forms = new Map<string, string>();
+  for (const language of languages) {
+    for (const slip of slips) {
+      const stem = stemOf({ term: slip, spelling: slip }, language);
+      for (const form of [stemLexeme(stem, language), stem]) if (!forms.has(form)) forms.set(form, slip);
+    }
+  }
+  return forms;
+}
+
+function suspectOf(word: Word, mainLanguage: Language | undefined, languages: Language[]) {
+  // Every item has the stop words, so they would be offered for any wrong word that is like one.
+  const slips = slipsOf(word.term).filter((spelling) => !isStopWord({ spelling }, mainLanguage));
+  const forms = formsOf(slips, languages);
   const splits = splitsOf(word.term);
   const asPhrases = splits
     .map((pair) => `"${pair.join(" ")}"`)
@@ -58,22 +77,29 @@ function suspectOf(word: Word) {
     tsquery: anyOf([
       tsqueryOf(word),
       ...slips.map((slip) => lexeme(slip, lengths.length > 0)),
+      ...[...forms].flatMap(([form, slip]) => (form === slip ? [] : lexeme(form))),
       ...splits.map((pair) => allOf(pair.map((part) => lexeme(part)))),
     ]),
     /** The word itself if an item has it, and otherwise the item's nearest. Null if its two halves only stand apart. */
-    meant: sql`case when ${has(sql`terms`, tsqueryOf(word))} then ${word.term} ${sql.join(asPhrases, sql` `)} else (
+    meant: sql`case when ${has(sql`terms`, tsqueryOf(word))} then ${word.term} ${sql.join(asPhrases, sql` `)} else coalesce((
       select lexeme from unnest(tsvector_to_array(terms)) lexeme where ${sql.join(isSlip, sql` or `)}
-      order by lexeme ~ '^[~.@]', abs(length(lexeme) - ${length}), lexeme limit 1) end`,
+      order by lexeme ~ '^[~.@]', abs(length(lexeme) - ${length}), lexeme limit 1), (
+      select min(slip) from unnest(tsvector_to_array(terms)) lexeme,
+        jsonb_extract_path_text(${JSON.stringify(Object.fromEntries(forms))}::text::jsonb, lexeme) slip)) end`,
   };
 }
 
-/** For a search that found nothing: by term, what to replace its words with so that it finds the most. */
-export async function findCorrections({ query, scope, plan, inTurn }: Search): Promise<Map<string, string>> {
-  const suspects = plan.unseen
+/**
+ * For a search that found nothing: by term, what to replace its words with so that it finds the most. In the
+ * `languages` that are given, an item may also have another form of the word that was meant.
+ */
+export async function findCorrections({ query, scope, plan, inTurn }: Search, languages: Language[]) {
+  const suspects = query.words
+    .filter(({ term }) => plan.shares.get(term) === 0)
     .filter(({ term, spelling, isLoose, isDotted }) => isLoose && spelling && !isDotted && CORRECTABLE.test(term))
     .slice(0, MAX_CORRECTED)
-    .map(suspectOf);
-  if (suspects.length === 0) return new Map();
+    .map((word) => suspectOf(word, plan.languages[0], languages.slice(0, MAX_LANGUAGES)));
+  if (suspects.length === 0) return new Map<string, string>();
   const rest = { ...query, words: query.words.filter((word) => !suspects.some((suspect) => suspect.word === word)) };
   const near = suspects.map(({ tsquery }) => tsquery);
   const others = plan.lookedUp.filter((word) => rest.words.includes(word)).map(tsqueryOf);

@@ -6,8 +6,9 @@ import { items } from "../ledger/schema/items.js";
 import { contents, isOutdated } from "./schema/contents.js";
 import { allOf, has, titleTerms, tsqueryOf, wholeTerms } from "./search-conditions.js";
 import type { Word } from "./search-query.js";
+import { type Language, stemmedAs } from "./stems.js";
 
-const SAMPLE_SIZE = 100;
+export const SAMPLE_SIZE = 100;
 /** The share of items from which it is quicker to read the newest than to ask the index. */
 const COMMON = 0.05;
 /** From this share on, the newest items have enough such titles, and looking up all the others would be slow. */
@@ -24,8 +25,14 @@ export type Plan = {
   hasTitlesFirst: boolean;
   /** The share of the items that have all of the words. */
   share: number;
-  /** The words that no item of the sample has. */
-  unseen: Word[];
+  /** By term, the share of the items that have that word. */
+  shares: Map<string, number>;
+  /** The terms of the words that too many items have for the index to be asked. */
+  common: Set<string>;
+  /** About how many items there are to search. */
+  size: number;
+  /** The languages of the sample, the commonest first. */
+  languages: Language[];
   /** The sample was all that there is to search. */
   isExhaustive: boolean;
   hasOutdated: boolean;
@@ -35,10 +42,18 @@ const NO_WORDS: Plan = {
   lookedUp: [],
   hasTitlesFirst: false,
   share: 1,
-  unseen: [],
+  shares: new Map(),
+  common: new Set(),
+  size: 0,
+  languages: [],
   isExhaustive: false,
   hasOutdated: false,
 };
+
+function commonestFirst(languages: Language[]): Language[] {
+  const countOf = (language: Language) => languages.filter((other) => other === language).length;
+  return [...new Set(languages)].sort((a, b) => countOf(b) - countOf(a));
+}
 
 /** Ids are random, so the lowest are a fair sample. It is taken within `scope`, and so tells nothing of other owners' items. */
 export async function planSearch(db: Queryable, words: Word[], scope: SQL | undefined): Promise<Plan> {
@@ -60,6 +75,7 @@ export async function planSearch(db: Queryable, words: Word[], scope: SQL | unde
     .select({
       size: sql<number>`count(*)::int`,
       counts: sql<number[]>`json_build_array(${sql.join(conditions.map(count), sql`, `)})`,
+      languages: sql<(string | null)[] | null>`json_agg(${contents.facts} ->> 'language')`,
       librarySize: sql<number>`(select reltuples from pg_class where oid = 'intake.contents'::regclass)`,
       hasOutdated: sql<boolean>`exists (select from ${contents} where ${isOutdated})`,
     })
@@ -78,7 +94,10 @@ export async function planSearch(db: Queryable, words: Word[], scope: SQL | unde
   return {
     lookedUp: lookedUp.slice(0, MAX_WORDS_LOOKED_UP).map(({ word }) => word),
     hasTitlesFirst: !isExhaustive && isCommon(share) && !isCommon(titleShare, COMMON_IN_TITLES),
-    unseen: words.filter((_, at) => shares[at] === 0),
+    shares: new Map(rarestFirst.map(({ word, share }) => [word.term, share])),
+    common: new Set(rarestFirst.flatMap(({ word, share }) => (isCommon(share) ? word.term : []))),
+    size: isExhaustive ? size : Math.max(size, librarySize),
+    languages: commonestFirst((found?.languages ?? []).flatMap((language) => stemmedAs(language) ?? [])),
     ...{ share, isExhaustive, hasOutdated },
   };
 }

@@ -1,5 +1,6 @@
 import { domainToASCII } from "node:url";
 import { cleanText } from "../text.js";
+import { type Figure, figuresIn } from "./search-figures.js";
 import { formerTermsOf, inPhrase, type Term, termsOf, withAffixesJoined, withReadableLinks } from "./terms.js";
 
 /** Words and operators after this many are ignored. */
@@ -23,18 +24,28 @@ export type Operator = { isNegated: boolean } & (
   | { name: "before" | "after"; value: Date }
 );
 
-export type SearchQuery = Wanted & { unwanted: Wanted[]; operators: Operator[] };
+export type SearchQuery = Wanted & {
+  unwanted: Wanted[];
+  operators: Operator[];
+  figures: Figure[];
+  /** The terms of the loose words in the order typed, with their repeats. */
+  looseTerms: Term[];
+};
 
 const QUOTES = '"“”„«»「」';
+const NAMES = "site|tag|before|after";
+/** Phones put a space after a colon. It is skipped, unless what follows is plainly no value. */
+const SPACE_BEFORE_VALUE = `(?:(?<=site:|tag:)\\s+(?!-|(?:${NAMES}):)|\\s+(?=\\d{4}))`;
 /** A quotation mark that is never closed is only punctuation, and so are the dashes of `--force`. */
 const CLAUSE = new RegExp(
-  `(-(?!-))?(?:(site|tag|before|after):)?(?:[${QUOTES}]([^${QUOTES}]*)[${QUOTES}]|(\\S+))`,
+  `(-(?!-))?(?:(${NAMES}):${SPACE_BEFORE_VALUE}?)?(?:[${QUOTES}]([^${QUOTES}]*)[${QUOTES}]|(\\S+))`,
   "giu",
 );
 
 /** Any text is a query: what cannot be read as an operator is searched for as words. */
 export function parseQuery(typed: string): SearchQuery {
-  const query: SearchQuery = { words: [], phrases: [], unwanted: [], operators: [] };
+  const query: SearchQuery = { words: [], phrases: [], unwanted: [], operators: [], figures: [], looseTerms: [] };
+  const wantedTexts: string[] = [];
   let room = MAX_PARTS;
   for (const [, minus, name, quoted, bare] of withAffixesJoined(cleanText(typed)).matchAll(CLAUSE)) {
     if (room <= 0) break;
@@ -61,9 +72,11 @@ export function parseQuery(typed: string): SearchQuery {
     );
     query.words.push(...fresh);
     query.phrases.push(...phrases);
+    if (!isQuoted) query.looseTerms.push(...terms);
+    wantedTexts.push(text);
     room -= fresh.length;
   }
-  return query;
+  return { ...query, figures: figuresIn(wantedTexts) };
 }
 
 function wordsOf(text: string, terms: Term[], { isQuoted, isLoose }: { isQuoted: boolean; isLoose: boolean }): Word[] {
@@ -105,16 +118,25 @@ function siteOf(value: string): string {
 /** A phrase as it stands in `textWords`. */
 export const spelledOut = (phrase: Term[]) => ` ${phrase.map(inPhrase).join(" ")} `;
 
-/** The query with some of its loose words, given by their terms, replaced. Undefined if that changes nothing. */
-export function respell(typed: string, replacements: Map<string, string>): string | undefined {
-  const joined = withAffixesJoined(typed);
-  const respelt = joined.replace(CLAUSE, (clause, minus?: string, name?: string, quoted?: string) => {
-    if (minus || name || quoted !== undefined) return clause;
-    return [...termsOf(clause)].reduceRight(
-      (text, { term, start, end }) =>
-        replacements.has(term) ? text.slice(0, start) + replacements.get(term) + text.slice(end) : text,
-      clause,
-    );
-  });
-  return respelt === joined ? undefined : respelt;
+/** The query with each of its loose clauses changed. Those are what stands bare between two spaces. */
+export function rewrite(typed: string, change: (clause: string) => string): string {
+  return [...withAffixesJoined(cleanText(typed)).matchAll(CLAUSE)]
+    .map(([clause, minus, name, quoted]) => (minus || name || quoted !== undefined ? clause : change(clause)))
+    .filter(Boolean)
+    .join(" ");
 }
+
+/** A clause with some of its words, given by their terms, replaced. */
+export function respell(clause: string, replacements: Map<string, string>): string {
+  return [...termsOf(clause)].reduceRight(
+    (text, { term, start, end }) =>
+      replacements.has(term) ? text.slice(0, start) + replacements.get(term) + text.slice(end) : text,
+    clause,
+  );
+}
+
+/** The query with each operator that has a space after its colon read as words, as in "price tag: too high". */
+export const withoutSpacedOperators = (typed: string) =>
+  typed.replace(CLAUSE, (clause, minus?: string, name?: string) =>
+    name && !minus ? clause.replace(/^(\w+):(?=\s)/, "$1") : clause,
+  );

@@ -1,6 +1,6 @@
 // A search goes through its candidates in slices, each tested and ranked by one statement. So no statement grows with
 // the library, others get the database between two, and a search that nobody waits for can stop.
-import { and, not, type SQL, sql } from "drizzle-orm";
+import { and, not, or, type SQL, sql } from "drizzle-orm";
 import type { Database, Queryable } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
 import type { Found } from "./find.js";
@@ -9,16 +9,20 @@ import { byIndex, lookUp, selectCandidates } from "./search-candidates.js";
 import {
   allOf,
   allTerms,
+  anyOf,
   formerTsqueryOf,
   has,
+  hasFigure,
   isMatch,
   rankOf,
+  rankOfFigures,
   titleTerms,
   tsqueryOf,
+  tsqueryOfFigure,
   wholeTerms,
 } from "./search-conditions.js";
 import type { Plan } from "./search-plan.js";
-import type { SearchQuery } from "./search-query.js";
+import type { SearchQuery, Word } from "./search-query.js";
 
 export type Search = {
   query: SearchQuery;
@@ -28,12 +32,17 @@ export type Search = {
   inTurn<Result>(read: (db: Database) => Promise<Result>): Promise<Result>;
 };
 
-/** Where candidates come from: the index, the index of titles, the newest items with another title, or all the newest. */
-export const SOURCES = { index: 0, titles: 1, otherTitles: 2, newest: 3 } as const;
+/**
+ * Where candidates come from: the index, the index of titles, the newest items with another title, or all the newest.
+ * Before any of those come the items that have one of the query's figures.
+ */
+export const SOURCES = { index: 0, titles: 1, otherTitles: 2, newest: 3, figures: 4 } as const;
 export const MIN_SLICE = 250;
 export const MAX_SLICE = 1000;
 /** A slice of the newest items is made large enough to rank about this many. */
 const MATCHES_A_SLICE = 100;
+/** A word adds at most 2 to a rank. */
+const ABOVE_ANY_RANK = 100;
 
 /** A candidate's place: the rank of its labels, its `createdAt` in milliseconds, and its `seq`. */
 type Key = [number, number, number];
@@ -45,34 +54,45 @@ type Slice = { ids: string[]; end: Key | undefined };
 
 const hasTitle = ({ words }: SearchQuery) => has(titleTerms, allOf(words.map(tsqueryOf)));
 
-function newest({ scope }: Search, { size, after }: Place): SQL {
+export function newest({ scope }: Search, { size, after }: Pick<Place, "size" | "after">): SQL {
   const isOlder = after && sql`(${items.createdAt}, ${items.seq}) < (${new Date(after[1]).toISOString()}, ${after[2]})`;
   return sql`${selectCandidates(and(scope, isOlder))} order by ${items.createdAt} desc, ${items.seq} desc limit ${size}`;
 }
 
-function bestLabelled({ query, scope, plan }: Search, { source, size, after }: Place): SQL {
-  const words = plan.lookedUp.length > 0 ? plan.lookedUp : query.words;
-  const asked =
-    source === SOURCES.titles
-      ? hasTitle(query)
-      : has(allTerms, allOf(words.map(plan.hasOutdated ? formerTsqueryOf : tsqueryOf)));
+function askedOfIndex({ query, plan }: Search, { source }: Place): SQL {
+  if (source === SOURCES.titles) return hasTitle(query);
+  const tsqueriesOf = (words: Word[]) => words.map(plan.hasOutdated ? formerTsqueryOf : tsqueryOf);
+  if (source === SOURCES.figures && query.figures.length > 0)
+    return has(allTerms, allOf([anyOf(query.figures.map(tsqueryOfFigure)), ...tsqueriesOf(plan.lookedUp)]));
+  return has(allTerms, allOf(tsqueriesOf(plan.lookedUp.length > 0 ? plan.lookedUp : query.words)));
+}
+
+function bestLabelled(search: Search, place: Place): SQL {
+  const [{ query, scope }, { size, after }] = [search, place];
   const labelRank = sql`(${rankOf(contents.labelTerms, query.words)} * 1000)::int`;
   const isLater =
     after && sql`(label_rank, created_at, seq) < (${after[0]}, ${new Date(after[1]).toISOString()}, ${after[2]})`;
-  return sql`${lookUp(asked, scope, labelRank)} where ${isLater ?? sql`true`}
+  return sql`${lookUp(askedOfIndex(search, place), scope, labelRank)} where ${isLater ?? sql`true`}
     order by label_rank desc, created_at desc, seq desc limit ${size}`;
 }
 
 async function readSlice(db: Queryable, slice: SQL, { query }: Search, { source, size }: Place): Promise<Slice> {
   const terms = sql`whole.terms`;
-  const isFound = and(isMatch(terms, query), source === SOURCES.otherTitles ? not(hasTitle(query)) : undefined);
+  const hasAFigure = or(...query.figures.map((figure) => hasFigure(terms, figure)));
+  const isOfFigures = hasAFigure && source === SOURCES.figures;
+  const isFound = and(
+    isMatch(terms, query),
+    source === SOURCES.otherTitles ? not(hasTitle(query)) : undefined,
+    isOfFigures ? hasAFigure : hasAFigure && not(hasAFigure),
+  );
+  const rank = sql`${rankOf(terms, query.words)} + ${isOfFigures ? rankOfFigures(terms, query.figures) : 0} * ${ABOVE_ANY_RANK}::int`;
   const candidates = await db
     .select({
       id: sql<string>`slice.id`,
       labelRank: sql<number>`slice.label_rank`,
       createdAt: sql`slice.created_at`.mapWith(items.createdAt),
       seq: sql`slice.seq`.mapWith(Number),
-      rank: sql<number | null>`case when ${isFound} then ${rankOf(terms, query.words)} end`,
+      rank: sql<number | null>`case when ${isFound} then ${rank} end`,
     })
     .from(sql`(${slice}) slice join ${contents} on ${contents.itemId} = slice.id, ${wholeTerms}`)
     .orderBy(sql`2 desc, 3 desc, 4 desc`);
@@ -87,25 +107,30 @@ async function readSlice(db: Queryable, slice: SQL, { query }: Search, { source,
 
 const sliceOfNewest = ({ share }: Plan) => Math.min(MAX_SLICE, Math.max(MIN_SLICE, Math.ceil(MATCHES_A_SLICE / share)));
 
-function firstPlace(plan: Plan): Place {
+function firstPlaceOfWords(plan: Plan): Place {
   if (plan.lookedUp.length > 0) return { source: SOURCES.index, size: MIN_SLICE, given: 0 };
   if (plan.hasTitlesFirst) return { source: SOURCES.titles, size: MIN_SLICE, given: 0 };
   return { source: SOURCES.newest, size: sliceOfNewest(plan), given: 0 };
 }
 
+function firstPlace({ query, plan }: Search): Place {
+  return query.figures.length > 0 ? { source: SOURCES.figures, size: MAX_SLICE, given: 0 } : firstPlaceOfWords(plan);
+}
+
 /** Where to go on once all of a slice's matches have been given. After a slice with few, a larger one saves round trips. */
 function placeAfter({ source, size }: Place, { ids, end }: Slice, plan: Plan): Place | null {
   if (end) return { source, size: ids.length < MATCHES_A_SLICE ? MAX_SLICE : size, given: 0, after: end };
+  if (source === SOURCES.figures) return firstPlaceOfWords(plan);
   return source === SOURCES.titles ? { source: SOURCES.otherTitles, size: sliceOfNewest(plan), given: 0 } : null;
 }
 
 /** A page of matches, by rank within each slice. */
 export async function findMatches(search: Search, limit: number, from?: Place): Promise<Found<Place>> {
   const ids: string[] = [];
-  let next: Place | null = from ?? firstPlace(search.plan);
+  let next: Place | null = from ?? firstPlace(search);
   while (next && ids.length < limit) {
     const place: Place = next;
-    const isLookUp = place.source === SOURCES.index || place.source === SOURCES.titles;
+    const isLookUp = place.source !== SOURCES.newest && place.source !== SOURCES.otherTitles;
     const slice = await search.inTurn((db) =>
       isLookUp
         ? byIndex(db, (tx) => readSlice(tx, bestLabelled(search, place), search, place))

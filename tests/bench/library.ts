@@ -11,6 +11,7 @@ const BATCH = 5000;
 /** One item in so many has failed. */
 const FAILED_EVERY = 20;
 export const NEEDLES = 50;
+export const FOLDER_SIZE = 1000;
 
 const COMMONEST =
   "the of and to a in that is was for it with as on be at by this had not are but from or have an they which one you were all their there when more people will time about other into than them these some could first".split(
@@ -49,7 +50,8 @@ function words(count: number) {
 
 function article(n: number) {
   const marks = Object.entries(SHARES).flatMap(([mark, share]) => (random() < share ? mark : []));
-  const text = [words(100), ...marks, words(100 + Math.floor(1100 * random()))].join(" ");
+  // Most are short, because the time that it takes to grow a library goes by the number of its words.
+  const text = [words(50), ...marks, words(50 + Math.floor(1200 * random() ** 6))].join(" ");
   const tags = [`topic${n % 10}`, word()];
   const facts = { kind: "article", language: "en", title: words(7), description: words(20), summary: words(40), tags };
   return { n, text, facts, ...derive({ facts }), ...indexText(text, "en") };
@@ -74,15 +76,22 @@ const ID = "md5(copy::text)";
 const OWNER = `case when copy <= 30 then 'cy' when copy % 101 = 0 then 'bo' when copy % 11 = 0 then 'ada' else 'default' end`;
 const HOST = `'site' || copy % 97 || '.example'`;
 const OWN_WORDS = `array_to_tsvector(array['word' || copy, case when copy <= ${NEEDLES} then 'needle' else 'hay' end])`;
+/** Each thousand items came from one folder, a third are archived, and the needles are pinned. */
+const OWN_TAGS = `to_jsonb(array_remove(array[
+  'folder' || (copy - 1) / ${FOLDER_SIZE},
+  case when copy % 3 = 0 then 'archive' end,
+  case when copy <= ${NEEDLES} then 'pinned' end], null))`;
+/** Beside the text's two, each item has an automatic tag that no other has. */
+const TAGS = `${OWN_TAGS} || texts.tags || to_jsonb('once' || copy)`;
 
 const CHANGES = {
   items: { id: ID, seq: "-copy", owner: OWNER, host: HOST, created_at: earlier("created_at") },
   readings: { id: fresh("id"), item_id: ID, facts: ifPublished("texts.facts"), text: ifPublished("texts.text") },
   contents: {
-    ...{ item_id: ID, source_key: ID, owner: OWNER, facts: "texts.facts", tags: "texts.tags" },
+    ...{ item_id: ID, source_key: ID, owner: OWNER, facts: "texts.facts", tags: TAGS, own_tags: OWN_TAGS },
     ...{ label_terms: `"labelTerms" || ${OWN_WORDS}`, text_terms: '"textTerms"', text_words: '"textWords"' },
   },
-  taggings: { item_id: ID, owner: OWNER, name: "tag", key: "tag" },
+  taggings: { item_id: ID, owner: OWNER, name: "tag", key: "tag", is_own: `${OWN_TAGS} ? tag` },
   steps: { item_id: ID, id: fresh("id"), host: HOST, closed_at: earlier("closed_at") },
   events: { item_id: ID, id: fresh("id"), step_id: fresh("step_id"), at: earlier("at") },
 };
@@ -104,7 +113,7 @@ export async function grow({ completed, failed }, from: number, to: number) {
   const sources = {
     ...{ items: originalIn("items", "id"), readings: originalIn("readings"), contents: originalIn("contents") },
     ...{ steps: originalIn("steps"), events: originalIn("events") },
-    taggings: "lateral (select distinct jsonb_array_elements_text(texts.tags) as tag, false as is_own) original",
+    taggings: `lateral (select distinct jsonb_array_elements_text(${TAGS}) as tag) original`,
   };
   for (let n = from; n < to; n += BATCH) {
     for (const [table, changes] of Object.entries(CHANGES)) {

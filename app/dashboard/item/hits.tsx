@@ -26,18 +26,21 @@ export function useMatches(item: ItemView): { matches: MatchView[]; found: Found
     // A step that ends must not send the reader back to the hit.
     placeholderData: (previous, last) => (last?.queryKey.at(-1) === q ? previous : undefined),
   });
-  return { matches: data?.matches ?? NONE, found: data && { count: data.matches.length, hasMore: data.hasMore } };
+  return {
+    matches: data?.matches ?? NONE,
+    found: data && { count: data.matches.length, hasMore: data.hasMore, best: data.best },
+  };
 }
 
-type Found = { count: number; hasMore: boolean };
+type Found = { count: number; hasMore: boolean; best: number };
 
-/** `moves` changes with every step, so that one from the only hit to itself still brings it into view. */
+/** It begins at the best passage. `moves` changes with every step, so that one from the only hit to itself still brings it into view. */
 export function useHits(found: Found | undefined): { current: number; moves: number; finder: ReactNode } {
   const typed = useTyped();
   const [place, setPlace] = useState({ typed, moves: 0 });
   const moves = place.typed === typed ? place.moves : 0;
   const count = found?.count ?? 0;
-  const current = count && ((moves % count) + count) % count;
+  const current = count && ((((found?.best ?? 0) + moves) % count) + count) % count;
   const move = (by: number) => setPlace({ typed, moves: moves + by });
   useShortcuts(count > 0 ? { j: () => move(1), k: () => move(-1) } : {});
 

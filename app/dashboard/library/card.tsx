@@ -20,7 +20,7 @@ type Props = { card: CardView };
 
 const TAGS_SHOWN = 4;
 
-/** `q` is the search that found it, at whose first match the item opens. */
+/** `q` is the search that found it, at whose best passage the item opens. */
 export const Card = memo(function Card({ card, q }: Props & { q: string | null | undefined }) {
   // A dismissed failure looks like any bookmark. Its page still says why it was not read.
   const failure = card.failure && !card.dismissed ? { ...card.failure, ...adviseOn(card.failure, card) } : undefined;

@@ -81,12 +81,14 @@ export function LibraryPage() {
   // An application's own items have no text to search.
   const listed = savesContent ? withoutArchive(filter) : { ...filter, q: undefined, ids: q?.trim() };
   const { query, ...grid } = useListing(listed);
-  const selection = useSelection(grid.cards, listed, grid.hasMore);
+  const [firstPage] = query.data ?? [];
+  const nearQuery = firstPage?.nearQuery;
+  // Near matches are a guess, so "Select all" takes none that has not been shown.
+  const selection = useSelection(grid.cards, listed, grid.hasMore && !nearQuery);
   const hasArchived = useHasArchived(savesContent);
   const [isAdding, setAdding] = useState(false);
   const add = useMaySave() ? () => setAdding(true) : undefined;
   useShortcuts({ n: add });
-  const nearQuery = query.data?.[0]?.nearQuery;
   const emptyView = EMPTY_VIEWS.get(withParams("", { ...filter, sort: null }));
 
   return (
@@ -107,7 +109,7 @@ export function LibraryPage() {
         <SelectionBar selection={selection} cards={grid.cards} isTrash={Boolean(trash)} />
       </IfMayChange>
       {trash && grid.cards.length > 0 && <TrashNotice />}
-      {nearQuery && <NearMatches nearQuery={nearQuery} />}
+      {firstPage && <NearMatches page={firstPage} filter={filter} />}
       {!query.data ? (
         <Pending query={query}>
           <div className="card-outlines">
@@ -125,9 +127,7 @@ export function LibraryPage() {
       ) : Object.values(filter).some(Boolean) ? (
         <Empty icon={SearchX} title="Nothing matches">
           <p>
-            {q && savesContent
-              ? "An item must have all of the words. Try fewer."
-              : "No item fits these filters at the moment."}
+            {q && savesContent ? "Try other words, or fewer filters." : "No item fits these filters at the moment."}
           </p>
           <Link href="/" className="button">
             Show everything

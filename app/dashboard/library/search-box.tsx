@@ -1,6 +1,8 @@
 import { Search } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
-import { changeParams } from "../address.js";
+import { Link } from "wouter";
+import type { Page } from "../../contract/types.js";
+import { changeParams, type Params, withParams } from "../address.js";
 import { useServer } from "../api/server.js";
 import { useShortcuts } from "../shell/shortcuts.js";
 import { focusCard } from "./place.js";
@@ -54,11 +56,23 @@ export function SearchBox({ q, hint }: { q: string; hint: string }) {
   );
 }
 
-/** Says that the cards answer another query than the one that was typed. */
-export function NearMatches({ nearQuery }: { nearQuery: string }) {
+/** Says that the cards answer another query than the one that was typed, and that the trash has a better answer. */
+export function NearMatches({ page, filter }: { page: Partial<Omit<Page, "items">>; filter: Params }) {
+  const { nearQuery, leftOut = [], matchesTrash } = page;
+  if (!nearQuery && !matchesTrash) return null;
   return (
     <p className="near-matches" role="status">
-      No exact matches. Showing near matches for <bdi>{nearQuery}</bdi>.
+      {nearQuery && leftOut.length === 0 && (
+        <>
+          No exact matches. Showing near matches for <bdi>{nearQuery}</bdi>.{" "}
+        </>
+      )}
+      {nearQuery && leftOut.length > 0 && (
+        <>
+          No item has all the words. Showing matches for <bdi>{nearQuery}</bdi>, without <bdi>{leftOut.join(" ")}</bdi>.{" "}
+        </>
+      )}
+      {matchesTrash && <Link href={withParams("/", { ...filter, trash: "true" })}>There is a match in the trash.</Link>}
     </p>
   );
 }

@@ -23,9 +23,7 @@ const tagsRoute = createRoute({
   summary: "List the user's own tags and then the automatic ones, each with the commonest first",
   request: {
     query: z.object({
-      q: optional(text()).describe(
-        "Only the tags that contain this. Without it, the automatic ones are those of the newest 5,000 items.",
-      ),
+      q: optional(text()).describe("Only the tags that contain this."),
       limit: optional(z.coerce.number().int().min(1).max(1_000_000)).describe(
         "By default, all of the own tags and 200 automatic ones.",
       ),

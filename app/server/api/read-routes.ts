@@ -71,7 +71,11 @@ const listRoute = createRoute({
         nearQuery: z
           .string()
           .nullable()
-          .describe("If nothing matches `q`, the corrected query that these near matches answer."),
+          .describe(
+            "If nothing matches `q`, the query that these near matches answer: corrected, or with fewer words.",
+          ),
+        leftOut: z.array(z.string()).describe("The words of `q` that `nearQuery` leaves out."),
+        matchesTrash: z.boolean().describe("Nothing here matches `q`, but something in the trash does."),
       }),
       "One page.",
     ),

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { MAX_SLICE, MIN_SLICE, type Place, SOURCES } from "../../../db/content/search.js";
+import type { Guess } from "../../../db/content/search-fewer.js";
 import { Refusal } from "../refusal.js";
 
 /** The years 1 to 9999, which JavaScript and Postgres write alike. */
@@ -19,18 +20,17 @@ export const PLACE = z.union([z.tuple(slice), z.tuple([...slice, z.int32(), time
 
 export const numbersOf = ({ source, size, given, after }: Place) => [source, size, given, ...(after ?? [])];
 
-/** A place in a listing and, among near matches, the query that they answer. */
-export function cursorOf(place: number[] | null, nearQuery?: string): string | null {
-  return place && place.join("_") + (nearQuery ? `.${Buffer.from(nearQuery).toString("base64url")}` : "");
+/** A place in a listing and, among near matches, the guess that they answer. */
+export function cursorOf(place: number[] | null, guess?: Guess): string | null {
+  const texts = guess ? [guess.nearQuery, ...guess.leftOut] : [];
+  return place && [place.join("_"), ...texts.map((text) => Buffer.from(text).toString("base64url"))].join(".");
 }
 
-export function readCursor<Read>(
-  schema: z.ZodType<Read>,
-  cursor: string | undefined,
-): { place?: Read; nearQuery?: string } {
+export function readCursor<Read>(schema: z.ZodType<Read>, cursor: string | undefined): { place?: Read; guess?: Guess } {
   if (!cursor) return {};
-  const [numbers = "", near] = cursor.split(".");
+  const [numbers = "", ...texts] = cursor.split(".");
+  const [nearQuery, ...leftOut] = texts.map((text) => Buffer.from(text, "base64url").toString());
   const { data: place } = schema.safeParse(numbers.split("_").map((part) => (part ? Number(part) : Number.NaN)));
-  if (place !== undefined) return { place, nearQuery: near && Buffer.from(near, "base64url").toString() };
+  if (place !== undefined) return { place, guess: nearQuery ? { nearQuery, leftOut } : undefined };
   throw new Refusal(400, "bad_cursor", "The cursor is not one that this listing gave. Pass nextCursor back unchanged.");
 }

@@ -1,17 +1,14 @@
 import { readCards, readWholeCard } from "../../../db/content/cards.js";
 import type { Filter } from "../../../db/content/filter.js";
 import { findByDate, findNewest } from "../../../db/content/find.js";
-import { readLaterPassages, readOpenings } from "../../../db/content/passages.js";
+import { readSnippets } from "../../../db/content/passages.js";
 import { activitiesOf, readActivities } from "../../../db/content/reports/activity.js";
-import { findMatches, type Search } from "../../../db/content/search.js";
 import { scopeOf } from "../../../db/content/search-conditions.js";
-import { findCorrections } from "../../../db/content/search-near.js";
-import { planSearch } from "../../../db/content/search-plan.js";
-import { parseQuery, respell } from "../../../db/content/search-query.js";
-import { snippetOf } from "../../../db/content/snippet.js";
+import { parseQuery } from "../../../db/content/search-query.js";
 import { database, inSnapshot, type Transaction } from "../../../trigger/index.js";
 import type { CardView, ItemView, Sort } from "../../contract/items.js";
 import { AGE, cursorOf, DATED_PLACE, numbersOf, PLACE, readCursor } from "./cursors.js";
+import { type Asked, findExactly, findNearest, isBetterInTrash, leavesOutTrash } from "./search.js";
 import { turnsOf } from "./search-turns.js";
 import { cardView, stepView } from "./views.js";
 
@@ -38,8 +35,18 @@ export async function readItem(id: string): Promise<ItemView | undefined> {
 }
 
 export type Listing = Filter & { q?: string; sort?: Sort; limit: number; cursor?: string };
-/** With a `nearQuery`, nothing matched the query, and these items match that one. */
-export type Page = { items: CardView[]; nextCursor: string | null; nearQuery: string | null };
+export type Page = {
+  items: CardView[];
+  nextCursor: string | null;
+  /** Nothing matched the query, and these items match this one. */
+  nearQuery: string | null;
+  /** The words of the query that `nearQuery` lacks. */
+  leftOut: string[];
+  /** Nothing here matched the query, but something in the trash does. */
+  matchesTrash: boolean;
+};
+
+const EMPTY: Page = { items: [], nextCursor: null, nearQuery: null, leftOut: [], matchesTrash: false };
 
 /** A page of cards: by rank if the query has words, or else the newest first. `signal` abandons a search. */
 export async function listItems(
@@ -47,62 +54,37 @@ export async function listItems(
   signal?: AbortSignal,
 ): Promise<Page> {
   const { words, unwanted, operators } = parseQuery(q);
-  const scope = scopeOf(database(), filter, operators);
-  if (words.length > 0 || unwanted.length > 0) return searchItems(q, { scope, inTurn: turnsOf(signal) }, limit, cursor);
-  if (q.trim() && operators.length === 0) return { items: [], nextCursor: null, nearQuery: null };
+  if (words.length > 0 || unwanted.length > 0)
+    return searchItems(q, { filter, limit, inTurn: turnsOf(signal) }, cursor);
+  if (q.trim() && operators.length === 0) return EMPTY;
 
+  const scope = scopeOf(database(), filter, operators);
   const byDate = (sort || filter.date) && { owner: filter.owner, isAscending: sort === "date-ascending" };
   return inSnapshot(async (snapshot) => {
     const { ids, next } = byDate
       ? await findByDate(snapshot, byDate, scope, limit, readCursor(DATED_PLACE, cursor).place)
       : await findNewest(snapshot, scope, limit, readCursor(AGE, cursor).place);
-    return { items: await readCardViews(snapshot, ids), nextCursor: cursorOf(next), nearQuery: null };
+    const matchesTrash =
+      ids.length === 0 &&
+      !cursor &&
+      operators.length > 0 &&
+      leavesOutTrash(filter) &&
+      (await findNewest(snapshot, scopeOf(snapshot, { ...filter, trash: true }, operators), 1)).ids.length > 0;
+    return { ...EMPTY, items: await readCardViews(snapshot, ids), nextCursor: cursorOf(next), matchesTrash };
   });
 }
 
-async function searchItems(
-  q: string,
-  within: Pick<Search, "scope" | "inTurn">,
-  limit: number,
-  cursor?: string,
-): Promise<Page> {
-  let { place, nearQuery } = readCursor(PLACE, cursor);
-  async function find(typed: string) {
-    const query = parseQuery(typed);
-    const search = { ...within, query, plan: await within.inTurn((db) => planSearch(db, query.words, within.scope)) };
-    return { search, ...(await findMatches(search, limit, place)) };
-  }
-
-  let found = await find(nearQuery || q);
-  if (found.ids.length === 0 && !place) {
-    const corrected = respell(q, await findCorrections(found.search));
-    if (corrected) [nearQuery, found] = [corrected, await find(corrected)];
-  }
-  const items = await readHits(found.search, found.ids);
+async function searchItems(q: string, asked: Asked, cursor: string | undefined): Promise<Page> {
+  const { place, guess: earlier } = readCursor(PLACE, cursor);
+  const answer = place ? await findExactly(earlier?.nearQuery ?? q, asked, place) : await findNearest(q, asked);
+  const { search, ids, next, guess = earlier } = answer;
+  const cards = ids.length > 0 ? await asked.inTurn(() => inSnapshot((snapshot) => readCardViews(snapshot, ids))) : [];
+  const snippets = await readSnippets(search, ids);
   return {
-    items,
-    nextCursor: cursorOf(found.next && numbersOf(found.next), nearQuery),
-    nearQuery: (items.length > 0 && nearQuery) || null,
+    ...EMPTY,
+    ...guess,
+    items: cards.map((card) => ({ ...card, snippet: snippets.get(card.id) ?? null })),
+    nextCursor: cursorOf(next && numbersOf(next), guess),
+    matchesTrash: !place && (await isBetterInTrash(q, asked, answer)),
   };
-}
-
-/** Looking through a whole book takes a while, so one turn has only a few. */
-const LONG_TEXTS_A_TURN = 5;
-
-/** The items' cards, each with its snippet. */
-async function readHits({ query, inTurn }: Search, ids: string[]): Promise<CardView[]> {
-  if (ids.length === 0) return [];
-  const [cards, openings] = await inTurn(() =>
-    inSnapshot((snapshot) => Promise.all([readCardViews(snapshot, ids), readOpenings(snapshot, ids)])),
-  );
-  if (query.words.length === 0) return cards;
-  for (const card of cards) card.snippet = snippetOf(openings.get(card.id)?.opening ?? "", query, card.language);
-
-  const long = cards.filter(({ id, snippet }) => !snippet && openings.get(id)?.hasMore);
-  while (long.length > 0) {
-    const some = long.splice(0, LONG_TEXTS_A_TURN);
-    const passages = await inTurn((db) => readLaterPassages(db, some, query));
-    for (const card of some) card.snippet = snippetOf(passages.get(card.id) ?? "", query, card.language);
-  }
-  return cards;
 }

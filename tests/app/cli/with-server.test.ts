@@ -41,6 +41,11 @@ describe("add", () => {
       out: "",
       err: expect.stringContaining("marmalade"),
     });
+    expect(await intake(["search", "marmalade", "zeppelin"])).toMatchObject({
+      out: expect.stringContaining(id),
+      err: "No item has all the words. Showing matches for: marmalade (without: zeppelin)\n",
+    });
+    expect((await intake(["search", "marmalade zeppelin", "--ids"])).out).toBe("");
     expect((await intake(["show", id])).out).toMatch(
       /Tags +fruit, jam.*retry_scheduled +attempt 1 +source_unreachable/s,
     );

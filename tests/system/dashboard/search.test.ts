@@ -27,3 +27,21 @@ test("the search box names its operators, and near matches are marked as such", 
   expect([await titles(), await page.locator("mark").allTextContents()]).toEqual([["Steel"], ["chronometer"]]);
   await expectAccessible(page);
 });
+
+test("a wrong word is left out, the hit opens at the best passage, and a match in the trash is linked", async () => {
+  const filler = "The fee is paid in advance.\n\n".repeat(100);
+  const text = `Salvage rules\n\n${filler}A salvage claim after a storm lapses.\n\n${filler}`;
+  const { id } = await product.settled(await product.upload("rules.txt", text));
+  const page = await visit("/?q=salvage+storm+zeppelin");
+  await page.getByText("Showing matches for salvage storm, without zeppelin.").waitFor();
+  await expectAccessible(page);
+  await page.locator(".card h2 a").click();
+  await page.getByText("2 of 3", { exact: true }).waitFor();
+  expect(await page.locator(".prose p:has([aria-current])").textContent()).toContain("lapses");
+
+  await product.act(id, "trash");
+  await page.goto("/?q=salvage");
+  await page.getByRole("link", { name: "There is a match in the trash." }).click();
+  await page.locator(".card mark").first().waitFor();
+  await expectAccessible(page);
+});

@@ -87,7 +87,7 @@ test("the reader marks matches in its text and nowhere else, up to a limit", asy
     "1tern",
   ]);
   expect(html).toContain('href="https://example.invalid/tern"');
-  expect(marked).toEqual({ count: 2, hasMore: false });
+  expect(marked).toEqual({ count: 2, hasMore: false, best: 0 });
   expect(await product.get(`/api/items/${id}/matches?q=gull`)).toMatchObject({
     matches: { length: 1000 },
     hasMore: true,

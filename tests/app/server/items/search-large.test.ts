@@ -13,8 +13,8 @@ await useLibrary();
 
 let titled: string, rare: string, others: string[];
 beforeAll(async () => {
-  [titled, rare] = await add({ ownTitle: "Moss" }, { note: "green moss on a sundial" });
-  others = await add(...Array.from({ length: 1500 }, () => ({ note: "moss, green" })));
+  [titled, rare] = await add({ ownTitle: "Moss" }, { note: "green moss on a sundial, 7,45" });
+  others = await add(...Array.from({ length: 1500 }, () => ({ note: "moss, green, 45 or 7" })));
   await database().execute(sql`analyze intake.contents`);
 }, 120_000);
 
@@ -33,6 +33,18 @@ test("a common word gives an old title first, and then every match once", async 
 
 test("a rare phrase of common words is found, however old", async () => {
   expect(await pageOf('"green moss"')).toMatchObject({ items: [{ id: rare }], nextCursor: null });
+});
+
+test("an amount of common numbers gives its old item first, and then every other match once", async () => {
+  const [first, ...rest] = await allIdsOf("7,45");
+  expect([first, rest.sort()]).toEqual([rare, others.toSorted()]);
+});
+
+test.each([
+  ["green sundial zeppelin", "green sundial"],
+  ["green zeppelin moss", "green moss"],
+])("%s keeps the old item's rare word, or else the common ones", async (query, nearQuery) => {
+  expect(await pageOf(query)).toMatchObject({ nearQuery, leftOut: ["zeppelin"] });
 });
 
 test.each(["1", "9_250_0", "0_1_0", "0_250_0_1", "x"])("the cursor %s is refused", async (cursor) => {

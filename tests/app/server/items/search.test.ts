@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
-import { matchesIn } from "../../../../db/content/snippet.js";
-import { add, allIdsOf, idsOf, marked, search, useLibrary } from "./searchable.js";
+import { add, allIdsOf, idsOf, marked, matchesIn, search, useLibrary } from "./searchable.js";
 
 await useLibrary();
 

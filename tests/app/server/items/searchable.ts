@@ -2,7 +2,9 @@ import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll } from "vitest";
 import { firstStepOfLink } from "../../../../app/server/items/first-step.js";
 import { listItems } from "../../../../app/server/items/read.js";
+import { hitsIn, rangesOf, soughtBy } from "../../../../db/content/hits.js";
 import { readings } from "../../../../db/content/schema/contents.js";
+import { parseQuery } from "../../../../db/content/search-query.js";
 import { addContents } from "../../../../db/content/sources.js";
 import { preparePublishing, readDraft } from "../../../../db/content/versions.js";
 import { connect, database, disconnect, migrate, startItems } from "../../../../trigger/index.js";
@@ -49,6 +51,7 @@ export async function idsOf(q, rest?) {
   const { items, nearQuery } = await pageOf(q, rest);
   return nearQuery ? [] : items.map(({ id }) => id);
 }
+export const matchesIn = (text, q, language?) => rangesOf(hitsIn(text, soughtBy(parseQuery(q), language)));
 export const marked = ({ snippet }) => snippet.map(({ text, match }) => (match ? `[${text}]` : text)).join("");
 
 export async function allIdsOf(q, rest = {}) {
