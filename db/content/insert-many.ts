@@ -1,4 +1,4 @@
-import { getTableColumns, type SQL, sql } from "drizzle-orm";
+import { getTableColumns, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { PgTable } from "drizzle-orm/pg-core";
 
 /**
@@ -15,3 +15,7 @@ export function insertMany<Table extends PgTable>(table: Table, rows: Table["$in
   return sql`insert into ${table} (${names})
     select * from json_to_recordset(${JSON.stringify(rows)}::json) as given (${keys})`;
 }
+
+/** `inArray` for a long list of texts, as one parameter for the same reason. */
+export const isOneOf = (column: SQLWrapper, texts: string[]): SQL =>
+  sql`${column} = any (array(select json_array_elements_text(${JSON.stringify(texts)}::json)))`;

@@ -1,18 +1,34 @@
 // An item's source is its link or its file. A second save by the same owner finds the item by the source's key.
-import { and, eq, gt, inArray, isNotNull, sql } from "drizzle-orm";
+import { setImmediate } from "node:timers/promises";
+import { and, eq, gt, isNotNull, sql } from "drizzle-orm";
 import type { Queryable } from "../connection/connect.js";
-import { insertMany } from "./insert-many.js";
+import { insertMany, isOneOf } from "./insert-many.js";
 import { derive, type Labels, labelColumns } from "./labels.js";
 import { contents, trash } from "./schema/contents.js";
 import { withTaggings } from "./taggings.js";
 
 export type NewContent = Pick<Labels, "itemId" | "ownTags"> & Partial<Labels> & { sourceKey: string };
 
-/** Stores what the user gave. It throws if another item of its owner has one of the sources: see `isSourceTaken`. */
-export async function addContents(tx: Queryable, rows: NewContent[]): Promise<void> {
-  const whole = rows.map((row) => ({ ...row, ...derive(row) }));
+/** Few enough that a statement which is ready to be sent hardly waits for them. */
+const ROWS_A_TURN = 25;
+
+/**
+ * Indexes what the user gave, and returns the write that stores it. That throws if another item of its owner has one
+ * of the sources: see `isSourceTaken`.
+ */
+export async function prepareContents(rows: NewContent[]): Promise<(tx: Queryable) => Promise<unknown>> {
+  if (rows.length === 0) return async () => {};
+  const whole: (NewContent & ReturnType<typeof derive>)[] = [];
+  for (const row of rows) {
+    if (whole.push(Object.assign({}, row, derive(row))) % ROWS_A_TURN === 0) await setImmediate();
+  }
   const insert = insertMany(contents, whole);
-  await tx.execute(whole.some(({ tags }) => tags.length > 0) ? withTaggings(insert, whole) : insert);
+  const statement = whole.some(({ tags }) => tags.length > 0) ? withTaggings(insert, whole, { areNew: true }) : insert;
+  return (tx) => tx.execute(statement);
+}
+
+export async function addContents(tx: Queryable, rows: NewContent[]): Promise<void> {
+  await (await prepareContents(rows))(tx);
 }
 
 /** Whether a save lost its race against another save of the same source. drizzle wraps the driver's error. */
@@ -28,7 +44,7 @@ export async function findSources(db: Queryable, owner: string, keys: string[]) 
     .select({ ...labelColumns, isTrashed: sql<boolean>`${trash.itemId} is not null` })
     .from(contents)
     .leftJoin(trash, eq(trash.itemId, contents.itemId))
-    .where(and(inArray(contents.sourceKey, keys), eq(contents.owner, owner)));
+    .where(and(isOneOf(contents.sourceKey, keys), eq(contents.owner, owner)));
   return new Map(rows.map((row) => [row.sourceKey, row]));
 }
 

@@ -9,25 +9,27 @@ type Tagged = Pick<Content, "itemId" | "tags" | "ownTags">;
 
 /**
  * One statement that makes `write`, an INSERT or UPDATE of these rows of `contents`, and brings the taggings of those
- * that it wrote up to date. It returns their ids.
+ * that it wrote up to date. It returns their ids. Rows that `areNew` have no taggings to look for.
  */
-export function withTaggings(write: SQL, rows: Tagged[]): SQL {
+export function withTaggings(write: SQL, rows: Tagged[], { areNew = false } = {}): SQL {
   const given = rows.flatMap(({ itemId, tags, ownTags }) => {
     const isOwn = isAmong(ownTags);
     return tags.map((name) => ({ item_id: itemId, name, key: tagKey(name), is_own: isOwn(name) }));
   });
+  const insert = sql`insert into ${taggings} (item_id, name, key, is_own, owner) select * from wanted`;
+  const replace = sql`
+    dropped as (
+      delete from ${taggings}
+      where item_id = any (array(select item_id from written)) and (item_id, name) not in (select item_id, name from wanted)),
+    added as (
+      ${insert} on conflict (item_id, name) do update set is_own = excluded.is_own where taggings.is_own <> excluded.is_own)`;
   return sql`
     with written as (${write} returning contents.item_id, contents.owner),
     wanted as (
       select item_id, name, key, is_own, owner from written
       join json_to_recordset(${JSON.stringify(given)}::json) as given (item_id text, name text, key text, is_own boolean)
         using (item_id)),
-    dropped as (
-      delete from ${taggings}
-      where item_id = any (array(select item_id from written)) and (item_id, name) not in (select item_id, name from wanted)),
-    added as (
-      insert into ${taggings} (item_id, name, key, is_own, owner) select * from wanted
-      on conflict (item_id, name) do update set is_own = excluded.is_own where taggings.is_own <> excluded.is_own)
+    ${areNew ? sql`added as (${insert})` : replace}
     select item_id from written`;
 }
 

@@ -11,7 +11,9 @@ export const MAX_TAGS = 200;
  * The way through upper case joins "ß" with "ss", and "ı" with "i". "İ" leaves a dot behind, and "Σ" has two forms.
  */
 export const tagKey = (tag: string): string =>
-  tag.toLowerCase().toUpperCase().toLowerCase().replaceAll("i\u0307", "i").replaceAll("ς", "σ").normalize("NFC");
+  /^[ -~]*$/.test(tag)
+    ? tag.toLowerCase()
+    : tag.toLowerCase().toUpperCase().toLowerCase().replaceAll("i\u0307", "i").replaceAll("ς", "σ").normalize("NFC");
 
 /** A test of whether a tag is one of `tags`, in any letter case. */
 export function isAmong(tags: readonly string[]): (tag: string) => boolean {

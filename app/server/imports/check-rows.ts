@@ -99,6 +99,12 @@ function warnOfColumns({ leftOut = [] }: Row, named: Set<string>, warn: (why: st
   if (columns.length > 1) warn(`The columns ${listed(columns)} were not understood, and are left out from here on.`);
 }
 
+const lengthOf = (checked: Entry | string) =>
+  (typeof checked === "string" ? [checked] : [checked.url, checked.title, checked.note, ...checked.tags]).reduce(
+    (sum, text) => sum + (text?.length ?? 0),
+    0,
+  );
+
 function* batchesOf({ rows, warnings }: Reading, order: DateOrder, misread: Row[]): Generator<Batch> {
   const firstPlaces = new Map<string, Place | undefined>();
   const namedColumns = new Set<string>();
@@ -118,10 +124,10 @@ function* batchesOf({ rows, warnings }: Reading, order: DateOrder, misread: Row[
       const before = misread[index];
       const repeats = firstPlaces.get(checked.sourceKey);
       if (!repeats) firstPlaces.set(checked.sourceKey, checked.place);
-      batch.entries.push({ ...checked, repeats, misread: before && labelsOf(before, checked.url) });
+      batch.entries.push(Object.assign(checked, { repeats, misread: before && labelsOf(before, checked.url) }));
     }
 
-    characters += JSON.stringify(checked).length;
+    characters += lengthOf(checked);
     const isFull = batch.entries.length + batch.rejected.length >= BATCH.rows || characters >= BATCH.characters;
     if (!isFull && index < rows.length - 1) continue;
     yield batch;

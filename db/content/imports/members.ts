@@ -3,6 +3,7 @@ import { and, count, eq, gt, inArray, sql } from "drizzle-orm";
 import type { Queryable } from "../../connection/connect.js";
 import { type ItemStatus, items } from "../../ledger/schema/items.js";
 import { steps } from "../../ledger/schema/steps.js";
+import { isOneOf } from "../insert-many.js";
 import { contents } from "../schema/contents.js";
 import { importMembers, imports } from "../schema/imports.js";
 import { isOutsideTrash } from "../trash.js";
@@ -46,7 +47,7 @@ export async function addMembers(
   await tx.execute(sql`
     insert into ${importMembers} (import_id, item_id, labels_hash, is_shared)
     select ${importId}, item_id, ${LABELS_HASH}, ${inArray(contents.itemId, shared)}
-    from ${contents} where ${inArray(contents.itemId, [...added, ...shared])}
+    from ${contents} where ${isOneOf(contents.itemId, [...added, ...shared])}
     on conflict (import_id, item_id) do update set labels_hash = excluded.labels_hash`);
 }
 

@@ -107,6 +107,16 @@ test("a file that is refused leaves nothing behind", async () => {
   expect(await product.list()).toMatchObject([{ createdAt: "2024-02-01T12:00:00.000Z" }]);
 });
 
+test("batches that overlap keep the file's order, its first spelling of a tag, and the first of two rows", async () => {
+  const rows = Array.from({ length: 1000 }, (_, n) => `https://a.example/${n},${n},${n === 249 ? "Bees" : n > 249 ? "bees" : ""}`);
+  rows[750] = "https://a.example/749,Again,hives";
+  expect(await send(`url,title,tags\n${rows.join("\n")}`)).toMatchObject({ added: 999, merged: [{ row: 752 }] });
+
+  const stored = await product.sql("select own_title, tags from intake.items join intake.contents on item_id = id order by seq");
+  expect(stored.map(({ own_title }) => Number(own_title))).toEqual([...rows.keys()].filter((n) => n !== 750));
+  expect(new Set(stored.map(({ tags }) => tags.join()))).toEqual(new Set(["", "Bees", "Bees,hives"]));
+});
+
 test("imports of the same links at once add each link once", async () => {
   const results = await Promise.all([send(many(600)), send(many(600).split("\n").reverse().join("\n"))]);
   expect(results.map(({ added, duplicates }) => added + duplicates)).toEqual([600, 600]);
