@@ -146,6 +146,13 @@ export const taggings = intake.table(
   ],
 );
 
+/** How an owner's items get their automatic tags. One with no row has the defaults. */
+export const tagSettings = intake.table("tag_settings", {
+  owner: text("owner").primaryKey(),
+  /** They are chosen only among the tags that the owner has given. */
+  ownOnly: boolean("own_only").notNull(),
+});
+
 /** The items in the trash. One that has expired is about to be deleted, and cannot be taken out. */
 export const trash = intake.table("trash", {
   itemId: itemId().primaryKey(),
