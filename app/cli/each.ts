@@ -4,7 +4,10 @@ import { ExitError, noteFailure } from "./exit.js";
 import { type Line, print, report, warn } from "./terminal.js";
 import { waitFor } from "./wait.js";
 
-export type Outcome = { given: string; item?: CardView; isNew?: boolean; error?: string };
+/** `skipped` says why nothing was done, where that is no failure. */
+type Result = { item?: CardView; isNew?: boolean; movedTo?: string; skipped?: string };
+export type Done = Result & { line?: Line };
+type Outcome = Result & { given: string; error?: string };
 
 /**
  * Does one thing to each argument in turn. One that is refused is reported, and the others go on. Only the loss of the
@@ -14,16 +17,17 @@ export async function forEach<Subject extends { given: string }>(
   client: Client,
   subjects: Subject[],
   options: Globals & { wait?: boolean },
-  act: (subject: Subject, index: number) => Promise<Pick<Outcome, "item" | "isNew"> & { line: Line }>,
+  act: (subject: Subject, index: number) => Promise<Done>,
 ): Promise<void> {
   const outcomes: Outcome[] = [];
   try {
     for (const [index, subject] of subjects.entries()) {
       const { given } = subject;
       try {
-        const { line, item, isNew } = await act(subject, index);
-        outcomes.push({ given, isNew, item: item && asCard(item) });
-        if (!options.json && !options.wait) await print([line]);
+        const { line, item, ...result } = await act(subject, index);
+        outcomes.push({ given, ...result, item: item && asCard(item) });
+        if (result.skipped) warn(`${given}: ${result.skipped}`);
+        if (line && !options.json && !options.wait) await print([line]);
       } catch (error) {
         if (error instanceof ExitError || !(error instanceof Error)) {
           if (index > 0) warn(`Stopped at ${given}, after ${index} of ${subjects.length}.`);

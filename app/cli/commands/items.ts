@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { DATE_ORDERS } from "../../../db/content/dates.js";
 import type { Action } from "../act.js";
-import { commaList, wholeNumber, word } from "../arguments.js";
+import { commaList, day, wholeNumber, word } from "../arguments.js";
 import { declare, ownerOption } from "./declare.js";
 
 const WAIT = ["-w, --wait", "show progress until processing ends, and fail if an item does"] as const;
@@ -28,6 +28,7 @@ export function declareItemCommands(program: Command): void {
     "save links, files, folders, or what is piped in",
     "add https://example.com/essay --tags bees,essays --wait",
     "add scan.pdf ~/Pictures/receipts",
+    "add ~/Inbox --folder-tags --move-to ~/Filed",
     "add < links.txt",
     "add page.html --link https://example.com/members/essay",
   )
@@ -36,6 +37,9 @@ export function declareItemCommands(program: Command): void {
     .option("--title <title>", "your own title, for one item")
     .option("-t, --tags <tags>", "separated by commas", commaList)
     .option("--note <note>", "a note of your own")
+    .option("--date <date>", "the day that it is from", day)
+    .option("--folder-tags", "give the folders below the one that you name as tags")
+    .addOption(new Option("--move-to <folder>", "move each file there once it is stored").argParser(word).conflicts("link"))
     .addOption(ownerOption("save as this owner"))
     .option("--bulk", "wait behind other saves, as folders and lists of over 20 do")
     .option(...WAIT)
