@@ -15,6 +15,7 @@ import * as readings from "./0012_readings.js";
 import * as ownDates from "./0013_own_dates.js";
 import * as linesTakeTurns from "./0014_lines_take_turns.js";
 import * as countedTagsAndFailures from "./0015_counted_tags_and_failures.js";
+import * as tagSettings from "./0016_tag_settings.js";
 
 /** It has two parts, because the library alone creates no content tables. */
 export type Migration = {
@@ -43,6 +44,7 @@ export const MIGRATIONS: Migration[] = [
   ownDates,
   linesTakeTurns,
   countedTagsAndFailures,
+  tagSettings,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
