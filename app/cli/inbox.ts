@@ -61,7 +61,9 @@ async function renameToFree(from: string, wanted: string): Promise<string> {
   const { dir, name, ext } = parse(wanted);
   for (let number = 1; ; number++) {
     const to = number === 1 ? wanted : format({ dir, name: `${name} (${number})`, ext });
-    const placeholder = await open(to, "wx").catch((error) => (errorCode(error) === "EEXIST" ? undefined : Promise.reject(error)));
+    const placeholder = await open(to, "wx").catch((error) =>
+      errorCode(error) === "EEXIST" ? undefined : Promise.reject(error),
+    );
     if (!placeholder) continue;
     await placeholder.close();
     try {

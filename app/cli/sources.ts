@@ -58,7 +58,8 @@ async function named(given: string, onFolder: typeof inFolder, moveTo?: string):
   const path = given.startsWith("file:///") ? fileURLToPath(given) : given;
   const stats = await stat(path).catch(() => undefined);
   if (stats?.isDirectory()) return onFolder(path, moveTo);
-  if (stats) return [{ given, listed: moveTo ? { path, name: basename(path), stats } : undefined, open: () => openFile(path) }];
+  if (stats)
+    return [{ given, listed: moveTo ? { path, name: basename(path), stats } : undefined, open: () => openFile(path) }];
 
   const link = parseLink(given);
   // A mistyped name such as report.pdf would pass for a host.
@@ -84,7 +85,9 @@ async function fromStandardInput(moveTo?: string): Promise<Source[]> {
   for (const line of text.split(/[\r\n]+/).map((each) => each.trim())) {
     if (!line || line.startsWith("#")) continue;
     // A stray "/" in a list from elsewhere must not upload the disk.
-    sources.push(...(await named(line, async () => [{ given: line, problem: "Give a folder as an argument." }], moveTo)));
+    sources.push(
+      ...(await named(line, async () => [{ given: line, problem: "Give a folder as an argument." }], moveTo)),
+    );
   }
   return sources.length > 0 ? sources : [{ given, problem: "It is empty." }];
 }
@@ -92,6 +95,7 @@ async function fromStandardInput(moveTo?: string): Promise<Source[]> {
 /** `moveTo` is the real path of the folder that stored files go to. */
 export async function findSources(args: string[], moveTo?: string): Promise<Source[]> {
   const found: Source[][] = [];
-  for (const given of args) found.push(await (given === "-" ? fromStandardInput(moveTo) : named(given, inFolder, moveTo)));
+  for (const given of args)
+    found.push(await (given === "-" ? fromStandardInput(moveTo) : named(given, inFolder, moveTo)));
   return found.flat();
 }

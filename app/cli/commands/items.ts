@@ -39,7 +39,9 @@ export function declareItemCommands(program: Command): void {
     .option("--note <note>", "a note of your own")
     .option("--date <date>", "the day that it is from", day)
     .option("--folder-tags", "give the folders below the one that you name as tags")
-    .addOption(new Option("--move-to <folder>", "move each file there once it is stored").argParser(word).conflicts("link"))
+    .addOption(
+      new Option("--move-to <folder>", "move each file there once it is stored").argParser(word).conflicts("link"),
+    )
     .addOption(ownerOption("save as this owner"))
     .option("--bulk", "wait behind other saves, as folders and lists of over 20 do")
     .option(...WAIT)

@@ -45,7 +45,8 @@ test.concurrent("two runs at once file an inbox under its folders' tags, and ove
   const args = ["add", "inbox", "--folder-tags", "--tags", "post", "--date", "1 May 2020", "--move-to", "inbox/[done]"];
   const runs = await Promise.all([intake(args), intake(args)]);
 
-  for (const run of runs) expect(run).toMatchObject({ code: 0, err: expect.stringContaining("half.pdf: It is still being") });
+  for (const run of runs)
+    expect(run).toMatchObject({ code: 0, err: expect.stringContaining("half.pdf: It is still being") });
   expect(filesIn(at("inbox"))).toEqual({
     "[done]/scan.txt": "Old",
     "[done]/scan (2).txt": "New",

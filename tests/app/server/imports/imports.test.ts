@@ -108,11 +108,16 @@ test("a file that is refused leaves nothing behind", async () => {
 });
 
 test("batches that overlap keep the file's order, its first spelling of a tag, and the first of two rows", async () => {
-  const rows = Array.from({ length: 1000 }, (_, n) => `https://a.example/${n},${n},${n === 249 ? "Bees" : n > 249 ? "bees" : ""}`);
+  const rows = Array.from(
+    { length: 1000 },
+    (_, n) => `https://a.example/${n},${n},${n === 249 ? "Bees" : n > 249 ? "bees" : ""}`,
+  );
   rows[750] = "https://a.example/749,Again,hives";
   expect(await send(`url,title,tags\n${rows.join("\n")}`)).toMatchObject({ added: 999, merged: [{ row: 752 }] });
 
-  const stored = await product.sql("select own_title, tags from intake.items join intake.contents on item_id = id order by seq");
+  const stored = await product.sql(
+    "select own_title, tags from intake.items join intake.contents on item_id = id order by seq",
+  );
   expect(stored.map(({ own_title }) => Number(own_title))).toEqual([...rows.keys()].filter((n) => n !== 750));
   expect(new Set(stored.map(({ tags }) => tags.join()))).toEqual(new Set(["", "Bees", "Bees,hives"]));
 });
