@@ -3,8 +3,8 @@ import { cleanText } from "../text.js";
 import { type Figure, figuresIn } from "./search-figures.js";
 import { formerTermsOf, inPhrase, type Term, termsOf, withAffixesJoined, withReadableLinks } from "./terms.js";
 
-/** Words and operators after this many are ignored. */
-const MAX_PARTS = 32;
+/** Words after this many are ignored. Operators and exclusions are counted apart, so that a pasted passage drops no filter. */
+const MOST = { words: 32, filters: 100 };
 
 export type Word = Pick<Term, "term" | "spelling" | "parts" | "isDotted"> & {
   /** It also matches the words that begin with it. */
@@ -46,25 +46,25 @@ const CLAUSE = new RegExp(
 export function parseQuery(typed: string): SearchQuery {
   const query: SearchQuery = { words: [], phrases: [], unwanted: [], operators: [], figures: [], looseTerms: [] };
   const wantedTexts: string[] = [];
-  let room = MAX_PARTS;
+  const room = { ...MOST };
   for (const [, minus, name, quoted, bare] of withAffixesJoined(cleanText(typed)).matchAll(CLAUSE)) {
-    if (room <= 0) break;
     const value = quoted ?? bare ?? "";
     const operator = name && operatorOf(name.toLowerCase(), value, Boolean(minus));
     if (operator) {
-      query.operators.push(operator);
-      room--;
+      if (room.filters-- > 0) query.operators.push(operator);
       continue;
     }
 
+    const left = minus ? room.filters : room.words;
+    if (left <= 0) continue;
     const text = withReadableLinks(name ? `${name} ${value}` : value);
-    const terms = [...termsOf(text)].slice(0, room);
+    const terms = [...termsOf(text)].slice(0, Math.min(left, MOST.words));
     const isQuoted = quoted !== undefined;
     const words = wordsOf(text, terms, { isQuoted, isLoose: !isQuoted && !minus });
     const phrases = (isQuoted || minus) && words.length > 1 ? [terms] : [];
     if (minus && words.length > 0) {
       query.unwanted.push({ words, phrases });
-      room -= terms.length;
+      room.filters -= terms.length;
       continue;
     }
     const fresh = words.filter(
@@ -74,7 +74,7 @@ export function parseQuery(typed: string): SearchQuery {
     query.phrases.push(...phrases);
     if (!isQuoted) query.looseTerms.push(...terms);
     wantedTexts.push(text);
-    room -= fresh.length;
+    room.words -= fresh.length;
   }
   return { ...query, figures: figuresIn(wantedTexts) };
 }

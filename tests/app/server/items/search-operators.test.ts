@@ -21,6 +21,12 @@ test("a phrase matches its words in a row, in a text or in one label", async () 
   expect(await idsOf('"spring equinox')).toHaveLength(7);
 });
 
+test("an operator or an exclusion counts after any number of words", async () => {
+  const text = Array.from({ length: 40 }, (_, index) => `pasted${index}`).join(" ");
+  const [plain] = await add({ text }, { text, ownTags: ["keep"] }, { text: `${text} heirloom` });
+  expect(await idsOf(`${text} -tag:keep -heirloom`)).toEqual([plain]);
+});
+
 test("a phrase of frequent words is found at the end of a book, with its snippet", async () => {
   const filler = "be to not or ".repeat(20_000);
   const [id] = await add({ text: `${filler}Said: To bé, or not to be.` }, { text: filler });
