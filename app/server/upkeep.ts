@@ -52,7 +52,7 @@ export function startUpkeep({ retentionDays, databaseUrl, triggerDev }: Config, 
   // What it finds decides which of the other frequent jobs are worth a round trip.
   let found = { isBusy: false, observersDue: [] as string[] };
   void repeat("dispatch steps and deliver events", 1500, async () => {
-    const { nextLookInMs, observersDue, mustPoll } = await dispatchAndSurvey();
+    const { nextLookInMs = null, observersDue, mustPoll } = await dispatchAndSurvey();
     found = { isBusy: nextLookInMs !== null && nextLookInMs <= BUSY_WITHIN_MS, observersDue };
     if (found.isBusy || mustPoll) idleness.stayAwake();
     else idleness.wakeIn(nextLookInMs);

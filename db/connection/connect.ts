@@ -1,4 +1,4 @@
-import { type ExtractTablesWithRelations, type SQL, sql } from "drizzle-orm";
+import { type ExtractTablesWithRelations, type Placeholder, type SQL, sql } from "drizzle-orm";
 import {
   type PgDatabase,
   PgDialect,
@@ -97,6 +97,21 @@ export function databaseOn(pool: Pool): Database {
   const dialect = new OneTripDialect(pool);
   const session = new ReadCommittedSession($client, dialect, undefined);
   return Object.assign(new PostgresJsDatabase(dialect, session, undefined), { $client });
+}
+
+/** A query of one text value, whose SQL is built once for each database. Postgres still plans it anew each time. */
+export function builtOnce<Rows>(
+  build: (
+    db: Database,
+    value: Placeholder,
+  ) => { prepare(name: string): { execute(values: { value: unknown }): Promise<Rows> } },
+): (db: Database, value: string) => Promise<Rows> {
+  const built = new WeakMap<Database, ReturnType<ReturnType<typeof build>["prepare"]>>();
+  return (db, value) => {
+    const query = built.get(db) ?? build(db, sql.placeholder("value")).prepare("");
+    built.set(db, query);
+    return query.execute({ value: db.$client.typed(value, UNKNOWN_TYPE) });
+  };
 }
 
 export const openDatabase = (url: string, connections: number): Database =>

@@ -1,6 +1,6 @@
 // A card is an item as a list shows it: its status with its labels and facts, and without its text.
 import { eq, inArray, type SQL, sql } from "drizzle-orm";
-import type { Queryable } from "../connection/connect.js";
+import { builtOnce, type Database, type Queryable } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
 import { isOutstandingFailure, steps } from "../ledger/schema/steps.js";
 import { type StepJson, stepFromJson } from "../ledger/step.js";
@@ -68,8 +68,14 @@ export async function findCoverId(db: Queryable, itemId: string): Promise<string
 }
 
 /** A card with the text, the steps, and what else a list leaves out. It is one statement, so they all agree. */
-export async function readWholeCard(db: Queryable, itemId: string) {
-  const [card] = await db
+export async function readWholeCard(db: Database, itemId: string) {
+  const [card] = await wholeCardQuery(db, itemId);
+  return card;
+}
+
+// Every save and every look at an item asks for it, and drizzle takes longer to build it than Postgres to answer.
+const wholeCardQuery = builtOnce((db, itemId) =>
+  db
     .select({
       ...columns,
       text: readings.text,
@@ -89,6 +95,5 @@ export async function readWholeCard(db: Queryable, itemId: string) {
     .from(items)
     .leftJoin(contents, ownContent)
     .leftJoin(readings, isCurrentReading)
-    .where(eq(items.id, itemId));
-  return card;
-}
+    .where(eq(items.id, itemId)),
+);

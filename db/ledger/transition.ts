@@ -1,7 +1,7 @@
 // How TypeScript calls the ledger's SQL functions: one statement, with JSON in and JSON out.
 import { type Client, runInLedger } from "../connection/clients.js";
 import { errorCode, LedgerMismatchError, schemaMismatch } from "../connection/errors.js";
-import { SCHEMA_VERSION } from "../migrations/index.js";
+import { SCHEMA_VERSION } from "../migrations/version.js";
 import { type EngineId, engineMismatch } from "./engine-id.js";
 import type { Work } from "./functions/claim-work.js";
 import { FUNCTIONS_DIGEST } from "./functions/index.js";
@@ -38,12 +38,14 @@ export type FollowUp = {
   work: Work | null;
   /** The observers that are owed events now. */
   observersDue: string[];
+
+  // Where a server watches the ledger, only a caller that claims all is told these.
   /** How long it is until anything needs a look. Null if nothing is open. */
-  nextLookInMs: number | null;
+  nextLookInMs?: number | null;
   /** A process with no engine has lately left work, and nothing would tell a server of its next. */
-  mustPoll: boolean;
+  mustPoll?: boolean;
   /** No run of the reaper is scheduled in time for that look, and one is needed for this slot. */
-  wakeUp: { at: string; inMs: number } | null;
+  wakeUp?: { at: string; inMs: number } | null;
 };
 
 export type Reply<Result> = FollowUp & {

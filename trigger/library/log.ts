@@ -45,19 +45,23 @@ const FRAME = /^\s+at (?:async )?(?:.* \()?(?:file:\/\/)?([^()]+:\d+):\d+\)?$/;
 const FOREIGN_FILE = /^node:|[\\/]node_modules[\\/]/;
 
 /** An error's text comes from anywhere, so it is masked more widely than Intake's own messages. */
-function maskedText(text: unknown, length: number): string {
-  const secrets = Object.entries(process.env).flatMap(([name, value = ""]) =>
-    SECRET_NAME.test(name) && value.length >= 8 ? value : [],
-  );
-  // The cut comes last, since half a secret would not be recognised.
-  const whole = hideSecrets(String(text).slice(0, 4 * length)).replace(SECRET_TEXT, "***");
-  return cleanText(secrets.reduce((masked, secret) => masked.replaceAll(secret, "***"), whole).slice(0, length));
+function newMask(): (text: unknown, length: number) => string {
+  const secrets = Object.keys(process.env)
+    .filter((name) => SECRET_NAME.test(name))
+    .map((name) => process.env[name] ?? "")
+    .filter((value) => value.length >= 8);
+  return (text, length) => {
+    // The cut comes last, since half a secret would not be recognised.
+    const whole = hideSecrets(String(text).slice(0, 4 * length)).replace(SECRET_TEXT, "***");
+    return cleanText(secrets.reduce((masked, secret) => masked.replaceAll(secret, "***"), whole).slice(0, length));
+  };
 }
 
 /** What was thrown, or the engine's record of it, as the ledger keeps it for operators. */
 export function describeError(error: unknown): AttemptError {
   const { name = "Error", message, stack, cause }: Record<string, unknown> = Object(error);
   if (error instanceof DrizzleQueryError) return describeError(cause);
+  const maskedText = newMask();
   const own = {
     name: maskedText(name, 100),
     message: maskedText(message ?? (typeof error === "string" ? error : inspect(error)), 2000),
