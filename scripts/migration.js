@@ -36,4 +36,6 @@ for (const file of readdirSync(folder).filter((name) => name.endsWith(".sql"))) 
     .replace("\n\n", `\nimport * as ${name} from "./${tag}.js";$&`)
     .replace(/^\];$/m, `  ${name},\n$&`);
   writeFileSync(`${folder}/index.ts`, index);
+  const version = readFileSync(`${folder}/version.ts`, "utf8").replace(/\d+;/, `${Number.parseInt(tag, 10) + 1};`);
+  writeFileSync(`${folder}/version.ts`, version);
 }

@@ -1,10 +1,11 @@
 // Packs the library alone, as `intake-library`. Its arguments go to `npm pack`.
 import { execFileSync } from "node:child_process";
-import { copyFileSync, cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { bundle } from "./bundle.js";
+import { globSync } from "tinyglobby";
+import { bundle, noticesFor } from "./bundle.js";
 
 const root = join(import.meta.dirname, "..");
 const require = createRequire(import.meta.url);
@@ -12,6 +13,11 @@ const full = require("../package.json");
 const ENTRIES = { ".": "library-entry", "./safe-fetch": "safe-fetch", "./testing": "testing/library-entry" };
 /** The test kit's database runs as a process and two threads, which are found by their paths. */
 const DATABASE_PROGRAMS = ["main", "initdb", "watchdog"].map((name) => `db/embedded/${name}.ts`);
+/**
+ * An application's bundler leaves out the files that it has no use for, but not the unused tables and schemas within a
+ * file. As entries, these modules each stay a file, so a task that has only the hooks gets no drizzle.
+ */
+const MODULES = ["db/connection", "db/ledger", "db/migrations", "trigger/library"].map((folder) => `${folder}/**/*.ts`);
 const PGLITE = "@electric-sql/pglite";
 
 // The SDK already asks for zod, and those of its versions all have `zod/v4`.
@@ -22,26 +28,13 @@ const peerDependencies = {
 };
 const dependencies = { postgres: full.dependencies.postgres };
 
-/**
- * The licences of the packages that are inside the bundle.
- * @param {string[]} inputs
- */
-function noticesFor(inputs) {
-  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
-  const notices = [...folders].sort().map((folder) => {
-    const { name, version, license } = require(join(root, folder, "package.json"));
-    const file = readdirSync(join(root, folder)).find((name) => /^licen[cs]e/i.test(name));
-    return `${name} ${version} (${license})\n\n${file ? readFileSync(join(root, folder, file), "utf8") : ""}`;
-  });
-  return notices.join("\n\n");
-}
-
 const folder = mkdtempSync(join(tmpdir(), "intake-library-"));
 try {
   const entryPoints = Object.values(ENTRIES).map((name) => `trigger/${name}.ts`);
+  const modules = globSync(MODULES, { cwd: root, ignore: "**/*.d.ts" });
   const external = Object.keys({ ...peerDependencies, ...dependencies });
   const bundles = await Promise.all([
-    bundle({ format: "esm", entryPoints, outdir: folder, external }),
+    bundle({ format: "esm", entryPoints: [...entryPoints, ...modules], outdir: folder, external }),
     bundle({ format: "cjs", entryPoints, outdir: folder, external }),
     bundle({ format: "esm", entryPoints: DATABASE_PROGRAMS, outdir: folder, external }),
   ]);
@@ -63,6 +56,7 @@ try {
     name: "intake-library",
     description: "Failure hooks for Trigger.dev tasks, with which an item's status is always true.",
     ...{ version, license, private: true, type, engines },
+    sideEffects: false,
     exports: Object.fromEntries(exports),
     imports: { "#dist/*": "./*" },
     dependencies,

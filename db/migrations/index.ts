@@ -47,4 +47,4 @@ export const MIGRATIONS: Migration[] = [
   tagSettings,
 ];
 
-export const SCHEMA_VERSION = MIGRATIONS.length;
+export { SCHEMA_VERSION } from "./version.js";

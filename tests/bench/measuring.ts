@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import postgres from "postgres";
 import { Product } from "../support/product.js";
@@ -16,6 +17,29 @@ export async function typicalMs(times: number, work: (n: number) => Promise<unkn
   const taken = [];
   for (let n = 0; n < times + 5; n++) taken.push(1000 * (await secondsOf(() => work(n))));
   return median(taken.slice(5));
+}
+
+const statOf = (pid: number | string) => readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
+
+/** The CPU time so far of a process and all below it, those that have ended included. It reads Linux's /proc. */
+export function cpuMsOf(pid: number | string): number {
+  try {
+    const ticks = statOf(pid).slice(11, 15).map(Number);
+    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
+    return [...ticks.map((count) => count * 10), ...children.map(cpuMsOf)].reduce((sum, ms) => sum + ms);
+  } catch {
+    // It has just ended, and its parent has its time.
+    return 0;
+  }
+}
+
+/** The process of a cluster on this machine that all its others are below. */
+export async function postmasterOf(cluster: string): Promise<string> {
+  const sql = postgres(cluster, { max: 1 });
+  const [{ pid }] = await sql`select pg_backend_pid() as pid`;
+  const parent = statOf(pid)[1];
+  await sql.end();
+  return parent;
 }
 
 /** Prints a figure beside its target. A miss makes the exit code 1. */

@@ -8,6 +8,7 @@ import { startPostgres } from "../support/postgres.js";
 process.env.INTAKE_LOG_LEVEL = "silent";
 
 const PARTS = {
+  hooks: () => import("./hooks.js"),
   pages: () => import("./pages.js"),
   deployed: () => import("./deployed.js"),
   steps: () => import("./steps.js"),

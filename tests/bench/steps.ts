@@ -1,79 +1,65 @@
-// Steps that only call `finish`, beside graphile-worker jobs of one UPDATE. Both start from a full queue.
-import { EventEmitter, once } from "node:events";
+// The CPU of a step that only calls `finish`, beside that of a DBOS workflow of one step that does nothing. Each is
+// enqueued by a call of its own. All processes count: the caller, the runner with its workers, and the database.
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Logger, makeWorkerUtils, run } from "graphile-worker";
-import { connect, disconnect, startItems } from "../../trigger/index.js";
-import { drained, median, newDatabase, report, secondsOf, withProduct } from "./measuring.js";
+import { DBOS } from "@dbos-inc/dbos-sdk";
+import postgres from "postgres";
+import { connect, disconnect, startItem } from "../../trigger/index.js";
+import { cpuMsOf, inParallel, median, newDatabase, postmasterOf, report, withProduct } from "./measuring.js";
 import { nothing } from "./project/trigger/nothing.js";
 
-const STEPS = 3000;
+const JOBS = Array.from({ length: 1500 });
 
-async function graphileRate(connectionString: string) {
-  const options = { connectionString, logger: new Logger(() => () => {}) };
-  const utils = await makeWorkerUtils(options);
-  const query = (statement: string) => utils.withPgClient((client) => client.query(statement));
-  await utils.migrate();
-  await query(
-    `create table counters as select id, 0 as runs from generate_series(1, ${STEPS}) id; alter table counters add primary key (id)`,
-  );
-
-  const pass = async () => {
-    await query(`select graphile_worker.add_job('count', json_build_object('id', id)) from counters`);
-    const events = new EventEmitter();
-    let [done, startedAt] = [0, 0];
-    events.once("job:start", () => {
-      startedAt = performance.now();
-    });
-    events.on("job:complete", () => ++done === STEPS && events.emit("drained"));
-    const finished = once(events, "drained");
-    const count = ({ id }, helpers) => helpers.query("update counters set runs = runs + 1 where id = $1", [id]);
-    const runner = await run({ ...options, events, noHandleSignals: true, taskList: { count } });
-    await finished;
-    const seconds = (performance.now() - startedAt) / 1000;
-    await runner.stop();
-    return seconds;
+/** `add` enqueues a job, and `done` is a query for how many have ended well. Returns the CPU of one job in a pass. */
+function passesOf(url: string, postmaster: string, { add, done, around = (enqueue) => enqueue() }) {
+  const sql = postgres(url, { max: 1, idle_timeout: 1 });
+  let expected = 0;
+  return async () => {
+    // The runner is below this process. The cluster has detached itself.
+    const cpuMs = () => cpuMsOf(process.pid) + cpuMsOf(postmaster);
+    const before = cpuMs();
+    await around(() => inParallel(JOBS, add));
+    expected += JOBS.length;
+    while (Number((await sql.unsafe(done))[0].count) < expected) await sleep(500);
+    return (cpuMs() - before) / JOBS.length;
   };
-  await pass();
-  const rate = STEPS / median([await pass(), await pass(), await pass()]);
-  await utils.release();
-  return rate;
 }
 
-async function intakeRate(product) {
-  const transactions = async () => {
-    // A connection reports its count once it has been idle for 10 s.
-    await sleep(11_000);
-    const [{ count }] = await product.sql(
-      "select xact_commit + xact_rollback as count from pg_stat_database where datname = current_database()",
-    );
-    return Number(count);
-  };
-  const pass = async () => {
-    await product.set("all", { paused: true });
-    await startItems(Array.from({ length: STEPS }, () => ({ step: nothing.with({}) })));
-    return secondsOf(() => product.set("all", {}).then(() => drained(product)));
-  };
-
-  connect({ databaseUrl: product.env.DATABASE_URL, engine: null });
-  const before = await transactions();
+/** The median of three passes, after one that warms up. */
+async function typical(pass: () => Promise<number>) {
   await pass();
-  const rate = STEPS / median([await pass(), await pass(), await pass()]);
-  await disconnect();
-  const { completed } = await product.get("/api/stats");
-  if (completed !== 4 * STEPS) throw new Error(`Only ${completed} of ${4 * STEPS} items completed.`);
-  return { rate, transactions: ((await transactions()) - before) / (4 * STEPS) };
+  return median([await pass(), await pass(), await pass()]);
+}
+
+async function cpuOfDbos(url: string, postmaster: string) {
+  const workflow = DBOS.registerWorkflow(() => DBOS.runStep(async () => "done", { name: "step" }), { name: "nothing" });
+  DBOS.setConfig({ name: "bench", systemDatabaseUrl: url, logLevel: "error" });
+  await DBOS.launch();
+  await DBOS.registerQueue("jobs");
+  const add = () => DBOS.startWorkflow(workflow, { queueName: "jobs" })();
+  const done = "select count(*) from dbos.workflow_status where status = 'SUCCESS'";
+  return typical(passesOf(url, postmaster, { add, done })).finally(() => DBOS.shutdown());
+}
+
+async function cpuOfIntake(product, postmaster: string) {
+  const { DATABASE_URL: url } = product.env;
+  connect({ databaseUrl: url, engine: null, poolSize: 4 });
+  const add = () => startItem({ step: nothing.with({}) });
+  const done = "select count(*) from intake.items where status = 'completed'";
+  const around = (enqueue) =>
+    product
+      .set("all", { paused: true })
+      .then(enqueue)
+      .then(() => product.set("all", {}));
+  return typical(passesOf(url, postmaster, { add, done, around })).finally(disconnect);
 }
 
 export async function measure({ cluster }) {
-  const baseline = await graphileRate(await newDatabase(cluster));
+  const postmaster = await postmasterOf(cluster);
+  const baseline = await cpuOfDbos(await newDatabase(cluster), postmaster);
   const env = { DATABASE_URL: await newDatabase(cluster) };
-  const { rate, transactions } = await withProduct(env, intakeRate, join(import.meta.dirname, "project"));
-  report(
-    "Steps that call finish, times graphile-worker's rate",
-    rate / baseline,
-    { atLeast: 0.35 },
-    `${rate.toFixed(0)} beside ${baseline.toFixed(0)} a second`,
-  );
-  report("Transactions a step", transactions, { atMost: 3 }, "with the server's own and the benchmark's polling");
+  const project = join(import.meta.dirname, "project");
+  const own = await withProduct(env, (product) => cpuOfIntake(product, postmaster), project);
+  const detail = `${own.toFixed(1)} beside ${baseline.toFixed(1)} ms`;
+  report("CPU of a trivial step, times a DBOS workflow's", own / baseline, { atMost: 0.8 }, detail);
 }

@@ -38,7 +38,7 @@ afterAll(async () => {
 const anyTransition = () => call(db.$client, CALLER, recordAnswers, {});
 
 test("SCHEMA_VERSION is the number of migrations", () => {
-  expect(entries).toHaveLength(SCHEMA_VERSION);
+  expect([entries.length, MIGRATIONS.length]).toEqual([SCHEMA_VERSION, SCHEMA_VERSION]);
 });
 
 test("the migrations are what the drizzle schema generates", async () => {

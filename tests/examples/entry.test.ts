@@ -27,3 +27,16 @@ test("importing the package reaches no task, and no library for PDFs, images or 
   const library = /^dist\/(db\/(?!content|embedded)|trigger\/(library\/|index|item-failure))/;
   expect(Object.keys(metafile.inputs).filter((path) => !library.test(path))).toEqual([]);
 });
+
+test("a task with the hooks and the reaper is bundled without drizzle's tables or any migration", async () => {
+  const { metafile } = await build({
+    stdin: {
+      contents: `export { createReaperTask, itemFailureHooks } from "./dist/trigger/index.js";`,
+      resolveDir: ".",
+    },
+    ...{ bundle: true, external: ["@trigger.dev/*"], platform: "node", format: "esm", metafile: true, write: false },
+  });
+  const kept = Object.keys(Object.values(metafile.outputs)[0].inputs);
+  expect(kept).toContain("dist/trigger/library/run/attempt.js");
+  expect(kept.filter((path) => /pg-core\/table|ledger\/schema|migrations\/\d/.test(path))).toEqual([]);
+});

@@ -46,17 +46,19 @@ export async function startPooler(clusterUrl: string, settings: Record<string, s
   return { port, stop };
 }
 
+/** The same at the far end of a line. */
+export const startDistantPooler = async (clusterUrl: string) => startLine(await startPooler(clusterUrl));
+
 /**
- * The same at the far end of a line whose replies take `delayMs`, and which can be cut. A round trip is counted each time
- * that a client sends something after it has had a reply.
+ * A line to a server, whose replies take `delayMs`, and which can be cut. A round trip is counted each time that a client
+ * sends something after it has had a reply.
  */
-export async function startDistantPooler(clusterUrl: string) {
-  const pooler = await startPooler(clusterUrl);
+export async function startLine(farEnd: { port: number; stop?: () => void }) {
   const clients = new Set();
   const line = { delayMs: 0, roundTrips: 0, isCut: false };
 
   const server = createServer({ noDelay: true }, (client) => {
-    const far = connect({ host: "127.0.0.1", port: pooler.port, noDelay: true });
+    const far = connect({ host: "127.0.0.1", port: farEnd.port, noDelay: true });
     let awaitsReply = false;
     let delivered: Promise<unknown> = Promise.resolve();
     const deliver = (act) => {
@@ -91,7 +93,7 @@ export async function startDistantPooler(clusterUrl: string) {
     stop() {
       cut();
       server.close();
-      pooler.stop();
+      farEnd.stop?.();
     },
   });
 }
