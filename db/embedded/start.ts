@@ -26,10 +26,10 @@ const HEALTHY_AFTER_MS = 10_000;
 /** A statement cannot be interrupted. Killing the process loses no commit, and only slows the next start. */
 const STOP_TIMEOUT_MS = 5_000;
 /**
- * V8 optimizes a WASM function once it has run this many bytes of it. By default that is 2 to 13 million, which the start
- * alone exceeds in Postgres's largest functions, and compiling those takes longer than all the rest of it.
+ * V8 optimizes a WASM function once it has run this many bytes of it. This is Node 24's figure. Node 20's is a seventh,
+ * with which the start alone has Postgres's largest functions compiled. A higher one would slow the first thousand items.
  */
-const OPTIMIZE_WHEN_HOT = "--wasm-tiering-budget=300000000";
+const OPTIMIZE_WHEN_HOT = "--wasm-tiering-budget=13000000";
 
 /**
  * Starts PGlite in a process of its own, and starts it again whenever it dies. Without `dataDir` it lives in memory,
