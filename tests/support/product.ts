@@ -17,7 +17,8 @@ export function cleanEnv(variables = {}) {
     ([name]) => !/^(INTAKE_|TRIGGER_|DATABASE_URL|PORT$)/.test(name),
   );
   const guard = new URL("loopback-only.js", import.meta.url);
-  return { ...Object.fromEntries(inherited), NODE_OPTIONS: `--import=${guard}`, ...variables };
+  const NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ""} --import=${guard}`;
+  return { ...Object.fromEntries(inherited), NODE_OPTIONS, ...variables };
 }
 
 export function form(name: string, content: string | Uint8Array, fields = {}) {
