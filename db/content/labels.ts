@@ -15,8 +15,8 @@ export { labelColumns };
 
 export type Labels = Pick<Content, keyof typeof labelColumns>;
 
-/** How much of each group of labels is searched. It keeps them within their share of a tsvector. */
-const SEARCHED_LENGTH = 4000;
+/** How much of each label is searched, which is all of the longest note. A site may give a description of any length. */
+const SEARCHED_LENGTH = 20_000;
 
 /** A title as people paste it, on one line. An empty one is none. */
 export function tidyTitle(title: string | null | undefined): string | null {
@@ -52,7 +52,7 @@ export function derive(labels: Partial<Labels>): Pick<Content, "kind" | "tags" |
       {
         A: searched(ownTitle, facts?.title),
         B: searched(tags.join("\n")).flatMap((all) => all.split("\n")),
-        C: searched(url && withReadableLinks(url), fileName, note, facts?.author, facts?.site, facts?.description),
+        C: searched(url && withReadableLinks(url), fileName, facts?.author, facts?.site, note, facts?.description),
       },
       facts?.language,
     ),

@@ -16,6 +16,7 @@ import * as ownDates from "./0013_own_dates.js";
 import * as linesTakeTurns from "./0014_lines_take_turns.js";
 import * as countedTagsAndFailures from "./0015_counted_tags_and_failures.js";
 import * as tagSettings from "./0016_tag_settings.js";
+import * as indexLongLabels from "./0017_index_long_labels.js";
 
 /** It has two parts, because the library alone creates no content tables. */
 export type Migration = {
@@ -45,6 +46,7 @@ export const MIGRATIONS: Migration[] = [
   linesTakeTurns,
   countedTagsAndFailures,
   tagSettings,
+  indexLongLabels,
 ];
 
 export { SCHEMA_VERSION } from "./version.js";

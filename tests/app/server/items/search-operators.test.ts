@@ -27,6 +27,12 @@ test("an operator or an exclusion counts after any number of words", async () =>
   expect(await idsOf(`${text} -tag:keep -heirloom`)).toEqual([plain]);
 });
 
+test("the end of the longest note is found", async () => {
+  const words = Array.from({ length: 2200 }, (_, index) => `mark${index}`).join(" ");
+  const [id] = await add({ note: `${words.slice(0, 19_980)} final highlight` });
+  expect(await idsOf('"final highlight"')).toEqual([id]);
+});
+
 test("a phrase of frequent words is found at the end of a book, with its snippet", async () => {
   const filler = "be to not or ".repeat(20_000);
   const [id] = await add({ text: `${filler}Said: To bé, or not to be.` }, { text: filler });
