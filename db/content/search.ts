@@ -1,8 +1,9 @@
 // A search goes through its candidates in slices, each tested and ranked by one statement. So no statement grows with
 // the library, others get the database between two, and a search that nobody waits for can stop.
-import { and, not, or, type SQL, sql } from "drizzle-orm";
+import { and, isNotNull, not, or, type SQL, sql } from "drizzle-orm";
 import type { Database, Queryable } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
+import { type DateSort, dateRank, selectByDate } from "./date-order.js";
 import type { Found } from "./find.js";
 import { contents } from "./schema/contents.js";
 import { byIndex, lookUp, selectCandidates } from "./search-candidates.js";
@@ -28,6 +29,8 @@ export type Search = {
   query: SearchQuery;
   scope: SQL | undefined;
   plan: Plan;
+  /** The matches are wanted in this order, and not by rank. */
+  byDate?: DateSort;
   /** Gives the database to one statement, when its turn has come. It throws if the search has been abandoned. */
   inTurn<Result>(read: (db: Database) => Promise<Result>): Promise<Result>;
 };
@@ -44,7 +47,7 @@ const MATCHES_A_SLICE = 100;
 /** A word adds at most 2 to a rank. */
 const ABOVE_ANY_RANK = 100;
 
-/** A candidate's place: the rank of its labels, its `createdAt` in milliseconds, and its `seq`. */
+/** A candidate's place: the rank of its labels or its date, its `createdAt` in milliseconds, and its `seq`. */
 type Key = [number, number, number];
 /** A slice's source and size, how many of its matches have been given, and the candidate that it follows. */
 export type Place = { source: number; size: number; given: number; after?: Key };
@@ -59,6 +62,14 @@ export function newest({ scope }: Search, { size, after }: Pick<Place, "size" | 
   return sql`${selectCandidates(and(scope, isOlder))} order by ${items.createdAt} desc, ${items.seq} desc limit ${size}`;
 }
 
+/** All that there is to search, in the order in which it is wanted. */
+function inOrder(search: Search, place: Place): SQL {
+  const { byDate, scope } = search;
+  return byDate
+    ? selectByDate(byDate, and(scope, isNotNull(contents.itemId)), place.size, place.after)
+    : newest(search, place);
+}
+
 function askedOfIndex({ query, plan }: Search, { source }: Place): SQL {
   if (source === SOURCES.titles) return hasTitle(query);
   const tsqueriesOf = (words: Word[]) => words.map(plan.hasOutdated ? formerTsqueryOf : tsqueryOf);
@@ -68,17 +79,22 @@ function askedOfIndex({ query, plan }: Search, { source }: Place): SQL {
 }
 
 function bestLabelled(search: Search, place: Place): SQL {
-  const [{ query, scope }, { size, after }] = [search, place];
-  const labelRank = sql`(${rankOf(contents.labelTerms, query.words)} * 1000)::int`;
+  const [{ query, scope, byDate }, { size, after }] = [search, place];
+  const labelRank = byDate ? dateRank(byDate) : sql`(${rankOf(contents.labelTerms, query.words)} * 1000)::int`;
   const isLater =
     after && sql`(label_rank, created_at, seq) < (${after[0]}, ${new Date(after[1]).toISOString()}, ${after[2]})`;
   return sql`${lookUp(askedOfIndex(search, place), scope, labelRank)} where ${isLater ?? sql`true`}
     order by label_rank desc, created_at desc, seq desc limit ${size}`;
 }
 
-async function readSlice(db: Queryable, slice: SQL, { query }: Search, { source, size }: Place): Promise<Slice> {
+async function readSlice(
+  db: Queryable,
+  slice: SQL,
+  { query, byDate }: Search,
+  { source, size }: Place,
+): Promise<Slice> {
   const terms = sql`whole.terms`;
-  const hasAFigure = or(...query.figures.map((figure) => hasFigure(terms, figure)));
+  const hasAFigure = byDate ? undefined : or(...query.figures.map((figure) => hasFigure(terms, figure)));
   const isOfFigures = hasAFigure && source === SOURCES.figures;
   const isFound = and(
     isMatch(terms, query),
@@ -92,7 +108,7 @@ async function readSlice(db: Queryable, slice: SQL, { query }: Search, { source,
       labelRank: sql<number>`slice.label_rank`,
       createdAt: sql`slice.created_at`.mapWith(items.createdAt),
       seq: sql`slice.seq`.mapWith(Number),
-      rank: sql<number | null>`case when ${isFound} then ${rank} end`,
+      rank: sql<number | null>`case when ${isFound} then ${byDate ? sql`0` : rank} end`,
     })
     .from(sql`(${slice}) slice join ${contents} on ${contents.itemId} = slice.id, ${wholeTerms}`)
     .orderBy(sql`2 desc, 3 desc, 4 desc`);
@@ -113,7 +129,8 @@ function firstPlaceOfWords(plan: Plan): Place {
   return { source: SOURCES.newest, size: sliceOfNewest(plan), given: 0 };
 }
 
-function firstPlace({ query, plan }: Search): Place {
+function firstPlace({ query, plan, byDate }: Search): Place {
+  if (byDate) return firstPlaceOfWords({ ...plan, hasTitlesFirst: false });
   return query.figures.length > 0 ? { source: SOURCES.figures, size: MAX_SLICE, given: 0 } : firstPlaceOfWords(plan);
 }
 
@@ -134,7 +151,7 @@ export async function findMatches(search: Search, limit: number, from?: Place): 
     const slice = await search.inTurn((db) =>
       isLookUp
         ? byIndex(db, (tx) => readSlice(tx, bestLabelled(search, place), search, place))
-        : readSlice(db, newest(search, place), search, place),
+        : readSlice(db, inOrder(search, place), search, place),
     );
     const given = Math.min(slice.ids.length, place.given + limit - ids.length);
     ids.push(...slice.ids.slice(place.given, given));

@@ -48,22 +48,26 @@ export type Page = {
 
 const EMPTY: Page = { items: [], nextCursor: null, nearQuery: null, leftOut: [], matchesTrash: false };
 
-/** A page of cards: by rank if the query has words, or else the newest first. `signal` abandons a search. */
+/**
+ * A page of cards. Unless they are sorted by date, they come by rank if the query has words, by date if they are
+ * filtered by it, and otherwise the newest first. `signal` abandons a search.
+ */
 export async function listItems(
   { q = "", sort, limit, cursor, ...filter }: Listing,
   signal?: AbortSignal,
 ): Promise<Page> {
   const { words, unwanted, operators } = parseQuery(q);
+  const byDate = { owner: filter.owner, isAscending: sort === "date-ascending" };
   if (words.length > 0 || unwanted.length > 0)
-    return searchItems(q, { filter, limit, inTurn: turnsOf(signal) }, cursor);
+    return searchItems(q, { filter, limit, inTurn: turnsOf(signal), byDate: sort && byDate }, cursor);
   if (q.trim() && operators.length === 0) return EMPTY;
 
   const scope = scopeOf(database(), filter, operators);
-  const byDate = (sort || filter.date) && { owner: filter.owner, isAscending: sort === "date-ascending" };
   return inSnapshot(async (snapshot) => {
-    const { ids, next } = byDate
-      ? await findByDate(snapshot, byDate, scope, limit, readCursor(DATED_PLACE, cursor).place)
-      : await findNewest(snapshot, scope, limit, readCursor(AGE, cursor).place);
+    const { ids, next } =
+      sort || filter.date
+        ? await findByDate(snapshot, byDate, scope, limit, readCursor(DATED_PLACE, cursor).place)
+        : await findNewest(snapshot, scope, limit, readCursor(AGE, cursor).place);
     const matchesTrash =
       ids.length === 0 &&
       !cursor &&

@@ -9,14 +9,18 @@ import { planSearch } from "../../../db/content/search-plan.js";
 import { parseQuery, respell, rewrite, withoutSpacedOperators } from "../../../db/content/search-query.js";
 import { database } from "../../../trigger/index.js";
 
-export type Asked = { filter: Filter; limit: number; inTurn: Search["inTurn"] };
+export type Asked = { filter: Filter; limit: number } & Pick<Search, "inTurn" | "byDate">;
 
 export type Answer = Found<Place> & { search: Search; guess?: Guess };
 
-export async function findExactly(typed: string, { filter, limit, inTurn }: Asked, place?: Place): Promise<Answer> {
+export async function findExactly(
+  typed: string,
+  { filter, limit, inTurn, byDate }: Asked,
+  place?: Place,
+): Promise<Answer> {
   const query = parseQuery(typed);
   const scope = scopeOf(database(), filter, query.operators);
-  const search = { query, scope, inTurn, plan: await inTurn((db) => planSearch(db, query.words, scope)) };
+  const search = { query, scope, inTurn, byDate, plan: await inTurn((db) => planSearch(db, query.words, scope)) };
   return { search, ...(await findMatches(search, limit, place)) };
 }
 

@@ -57,6 +57,8 @@ test("items are filtered and sorted by their dates, with the undated last", asyn
   expect(await titles(library, { date: "2024" })).toBe("fgda");
   expect(await titles(library, { date: "..March 2024", sort: "date-ascending" })).toBe("cgda");
   expect(await titles(library, { date: "2024-12-31.." })).toBe("f");
+  expect(await titles(library, { q: "invoice", sort: "date-ascending" })).toBe("cgdafheb");
+  expect(await titles(library, { q: "invoice", date: "1923" })).toBe("c");
   expect(await titles(product, { date: "5 March 2024" })).toBe("gdax");
   expect((await library.call("GET", "/api/items?date=2024-13")).status).toBe(400);
 });
