@@ -15,11 +15,13 @@ const SHADOW = 0.75;
 /** The page as dark print on evenly lit paper, if it looks like print of which some lies in shadow. */
 export async function withoutShadows(page: Pixels): Promise<Pixels | undefined> {
   const { paper, isDark } = await paperOf(page);
-  const brightest = paper.reduce((most, value) => Math.max(most, value), 0);
   const data = new Uint8Array(page.data.length);
+  let brightest = 0;
+  for (let at = 0; at < paper.length; at++) brightest = Math.max(brightest, paper[at] ?? 0);
   let [bare, ink, inkInShadow] = [0, 0, 0];
   for (let at = 0; at < data.length; at++) {
-    const [value, ground] = [(page.data[at] ?? 0) + GRAIN, (paper[at] ?? 0) + GRAIN];
+    const value = (page.data[at] ?? 0) + GRAIN;
+    const ground = (paper[at] ?? 0) + GRAIN;
     const share = Math.min(1, isDark ? ground / value : value / ground);
     data[at] = share * 255;
     if (share > BARE) bare++;
@@ -43,24 +45,35 @@ async function paperOf(page: Pixels): Promise<{ paper: Uint8Array; isDark: boole
   return { paper: paper.data, isDark };
 }
 
-const meanOf = ({ data }: Pixels) => data.reduce((sum, value) => sum + value, 0) / data.length;
+function meanOf({ data }: Pixels): number {
+  let sum = 0;
+  for (let at = 0; at < data.length; at++) sum += data[at] ?? 0;
+  return sum / data.length;
+}
 
 /** Gives each pixel the value that `pick` chooses from the square around it. */
 function spread(grid: Pixels, pick: (a: number, b: number) => number): Pixels {
-  const { width } = grid;
-  const along = (source: Uint8Array, step: number, holds: (at: number, other: number) => boolean) =>
-    source.map((value, at) => {
-      let picked = value;
-      for (let other = at - STROKE_RADIUS * step; other <= at + STROKE_RADIUS * step; other += step) {
-        if (holds(at, other)) picked = pick(picked, source[other] ?? picked);
+  const { width, height } = grid;
+  // This spreads along the rows, and writes them as columns. So the second time, it does the columns and puts them back.
+  function along(source: Uint8Array, length: number, lines: number): Uint8Array {
+    const turned = new Uint8Array(source.length);
+    for (let line = 0; line < lines; line++) {
+      for (let at = 0; at < length; at++) {
+        let picked = source[line * length + at] ?? 0;
+        const last = Math.min(length - 1, at + STROKE_RADIUS);
+        for (let other = Math.max(0, at - STROKE_RADIUS); other <= last; other++) {
+          picked = pick(picked, source[line * length + other] ?? 0);
+        }
+        turned[at * lines + line] = picked;
       }
-      return picked;
-    });
-  const rows = along(grid.data, 1, (at, other) => Math.floor(at / width) === Math.floor(other / width));
-  return { ...grid, data: along(rows, width, (_, other) => other >= 0) };
+    }
+    return turned;
+  }
+  return { ...grid, data: along(along(grid.data, width, height), height, width) };
 }
 
-async function shrink(page: Pixels, side: number): Promise<Pixels> {
+/** The page with at most as many pixels as a square of this side. */
+export async function shrink(page: Pixels, side: number): Promise<Pixels> {
   const size = scaled(page, Math.min(1, side / Math.sqrt(page.width * page.height)));
   return toGrey((await openPixels(page)).resize({ ...size, fit: "fill" }));
 }
@@ -86,7 +99,7 @@ export async function straighten(page: Pixels): Promise<Pixels> {
   return toGrey(image.rotate(-slant, { background: { r: level, g: level, b: level } }));
 }
 
-type Strokes = { points: { x: number; y: number }[]; reach: number };
+type Strokes = { xs: Float64Array; ys: Float64Array; reach: number };
 
 /** A sample of the pixels that are darker or lighter than both sides, as print of any colour is and a shadow's edge is not. */
 function findStrokes({ data, width, height }: Pixels): Strokes {
@@ -98,23 +111,28 @@ function findStrokes({ data, width, height }: Pixels): Strokes {
   const all: number[] = [];
   for (let at = 0; at < data.length; at++) if (standsOut(at, 3) || standsOut(at, 3 * width)) all.push(at);
   const every = Math.ceil(all.length / MOST_POINTS);
+  const sample = all.filter((_, index) => index % every === 0);
   // Points on whole pixels would line up by themselves at 0 and 45 degrees, so each is moved within its pixel.
-  const points = all
-    .filter((_, index) => index % every === 0)
-    .map((at, index) => ({
-      x: (at % width) + ((index * 0.755) % 1),
-      y: Math.floor(at / width) + ((index * 0.57) % 1),
-    }));
-  return { points, reach: width + height };
+  return {
+    xs: Float64Array.from(sample, (at, index) => (at % width) + ((index * 0.755) % 1)),
+    ys: Float64Array.from(sample, (at, index) => Math.floor(at / width) + ((index * 0.57) % 1)),
+    reach: width + height,
+  };
 }
 
 /** How sharply the points fall into lines that run at this angle. */
-function alignment({ points, reach }: Strokes, degrees: number): number {
-  const [cos, sin] = [Math.cos((degrees * Math.PI) / 180), Math.sin((degrees * Math.PI) / 180)];
+function alignment({ xs, ys, reach }: Strokes, degrees: number): number {
+  const cos = Math.cos((degrees * Math.PI) / 180);
+  const sin = Math.sin((degrees * Math.PI) / 180);
   const rows = new Int32Array(reach + 1);
-  for (const { x, y } of points) {
-    const row = (y * cos - x * sin + reach) >> 1;
+  for (let at = 0; at < xs.length; at++) {
+    const row = ((ys[at] ?? 0) * cos - (xs[at] ?? 0) * sin + reach) >> 1;
     rows[row] = (rows[row] ?? 0) + 1;
   }
-  return rows.reduce((sum, count, row) => sum + (count - (rows[row - 1] ?? 0)) ** 2, 0);
+  let [sum, before] = [0, 0];
+  for (const count of rows) {
+    sum += (count - before) ** 2;
+    before = count;
+  }
+  return sum;
 }

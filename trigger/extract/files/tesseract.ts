@@ -3,12 +3,17 @@ import { copyFile, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import type { Worker as Thread } from "node:worker_threads";
-import type { Paragraph, Worker } from "tesseract.js";
+import type { Worker } from "tesseract.js";
 import { readOcrLanguages } from "./ocr-languages.js";
 import type { Pixels } from "./pixels.js";
 
 // tesseract.js exposes its thread, but leaves it out of its types.
 type Tesseract = Worker & { worker: Thread };
+
+/** Tesseract's confidence in a word runs from 0 to 100. */
+export type Word = { text: string; confidence: number };
+export type Line = { text: string; words: Word[] };
+export type Paragraph = Line[];
 
 // Long enough for the next pages of a scan to arrive. An idle Tesseract holds far more memory than its start is worth.
 const LINGER_MS = 3000;
@@ -26,8 +31,9 @@ export async function recognize({ data, width, height }: Pixels, signal: AbortSi
     const paragraphs = await new Promise<Paragraph[]>((resolve, reject) => {
       aborts = addAbortListener(signal, () => reject(signal.reason));
       tesseract.worker.removeAllListeners("error").on("error", reject);
-      tesseract.recognize(image, {}, { text: false, blocks: true }).then(
-        ({ data }) => resolve(data.blocks?.flatMap((block) => block.paragraphs) ?? []),
+      // The `blocks` output describes every letter as well, which adds a fifteenth to the time of a page.
+      tesseract.recognize(image, {}, { text: true, tsv: true }).then(
+        ({ data }) => resolve(paragraphsOf(data.tsv ?? "", data.text)),
         (reason) => reject(new Error(`Tesseract failed: ${reason}`)),
       );
     });
@@ -39,6 +45,30 @@ export async function recognize({ data, width, height }: Pixels, signal: AbortSi
   } finally {
     aborts?.[Symbol.dispose]();
   }
+}
+
+/** The table has a row for each paragraph (level 3), line (4) and word (5), in reading order. */
+function paragraphsOf(table: string, printed: string): Paragraph[] {
+  const paragraphs: Word[][][] = [];
+  for (const row of table.split("\n")) {
+    const [level, , , , , , , , , , confidence, text = ""] = row.split("\t");
+    if (level === "3") paragraphs.push([]);
+    if (level === "4") paragraphs.at(-1)?.push([]);
+    if (level === "5")
+      paragraphs
+        .at(-1)
+        ?.at(-1)
+        ?.push({ text, confidence: Number(confidence) });
+  }
+  // The table does not say which words have a space between them, and in Thai or Korean not all do.
+  const unspaced = (text: string) => text.replace(/[\s\p{Cf}]/gu, "");
+  const spaced = new Map(printed.split("\n").map((line) => [unspaced(line), line]));
+  return paragraphs.map((lines) =>
+    lines.map((words) => {
+      const joined = words.map(({ text }) => text).join(" ");
+      return { text: spaced.get(unspaced(joined)) ?? joined, words };
+    }),
+  );
 }
 
 function takeIdle(): Tesseract | undefined {

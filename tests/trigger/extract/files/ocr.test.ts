@@ -1,10 +1,13 @@
 import { readFileSync } from "node:fs";
 import sharp from "sharp";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { readTextInImage, readTextInPages, unreadPagesWarning } from "../../../../trigger/extract/files/ocr.js";
 import { ocrLanguageWarning, readOcrLanguages } from "../../../../trigger/extract/files/ocr-languages.js";
 import { readPdf } from "../../../../trigger/extract/files/pdf.js";
+import { recognize } from "../../../../trigger/extract/files/tesseract.js";
 import { imageWithText, pdf, photo, scannedPage, scannedPdf } from "../../../support/files.js";
+
+vi.mock("../../../../trigger/extract/files/tesseract.js", { spy: true });
 
 const options = { signal: new AbortController().signal };
 const NOTE =
@@ -65,6 +68,36 @@ test("black text on a transparent ground is read", async () => {
 test("a photo without text yields none", async () => {
   for (const seed of [1, 2, 3]) expect(await readTextInImage(await photo({ seed }), options)).toBe("");
   expect(await readTextInImage(await photo({ width: 1, height: 1 }), options)).toBe("");
+});
+
+/** The text, and the megapixels of each picture that Tesseract was given for it. */
+async function readCounting(image) {
+  vi.mocked(recognize).mockClear();
+  const text = await readTextInImage(await image.png({ compressionLevel: 0 }).toBuffer(), options);
+  return { text, passes: vi.mocked(recognize).mock.calls.map(([{ data }]) => data.length / 1e6) };
+}
+
+test("a large photo without text gets only a glance", async () => {
+  const { text, passes } = await readCounting(sharp(await photo({ width: 4000, height: 3000 })));
+  expect(text).toBe("");
+  expect(Math.max(...passes)).toBeLessThan(2);
+});
+
+test("small print in a large photo is read", async () => {
+  const input = await sharp(await imageWithText(NOTE))
+    .resize(560)
+    .toBuffer();
+  const image = sharp(await photo({ width: 3400, height: 2600 })).composite([{ input, left: 2700, top: 300 }]);
+  expect((await readCounting(image)).text).toContain("wrote the weather in his notebook");
+});
+
+test("a page in a shadow that hides none of its print is read once", async () => {
+  const { data, info } = await sharp(await imageWithText(NOTE))
+    .toColourspace("b-w")
+    .raw()
+    .toBuffer({ resolveWithObject: true });
+  const shaded = data.map((value, at) => value * (0.65 + (0.35 * (at % info.width)) / info.width));
+  expect(await readCounting(sharp(shaded, { raw: info }))).toEqual({ text: NOTE, passes: [expect.any(Number)] });
 });
 
 test("every page of a TIFF is read", async () => {
