@@ -1,6 +1,7 @@
 // Items as the API gives them. The dashboard and the command line take their types from here.
 import { z } from "zod";
 import { factsSchema, KINDS } from "../../db/content/facts.js";
+import { MAX_MATCHES } from "../../db/content/hits.js";
 import { snippetSchema } from "../../db/content/snippet.js";
 import { attemptErrorSchema } from "../../db/ledger/event.js";
 import { policySchema } from "../../db/ledger/policy.js";
@@ -132,8 +133,6 @@ export const knownItemSchema = itemSchema.extend({
 });
 
 /** Of one query in one item. */
-export const MAX_MATCHES = 1000;
-
 const hasMore = z.boolean().describe(`There are more than these ${MAX_MATCHES}.`);
 
 const best = z.int().describe("The index of the match that begins the passage with the most and the rarest words.");

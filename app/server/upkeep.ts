@@ -10,6 +10,7 @@ import { checkRunningSteps, dispatchAndSurvey, sweepForServer } from "../../trig
 import type { Config } from "./config.js";
 import type { Idleness } from "./idleness.js";
 import { resumeImports } from "./imports/advance.js";
+import { inThread } from "./in-thread.js";
 import { deleteExpired } from "./items/trash.js";
 import { wakeReaperForObservers } from "./wake-reaper.js";
 
@@ -19,7 +20,8 @@ const BUSY_WITHIN_MS = 60_000;
 
 /** It rests after each batch for as long as that took, which leaves the database to others half of the time. */
 async function reindexOutdated(signal: AbortSignal): Promise<void> {
-  for (let start = performance.now(); (await reindexBatch(database())) > 0; start = performance.now()) {
+  const nextBatch = () => reindexBatch(database(), (...text) => inThread("indexText", ...text));
+  for (let start = performance.now(); (await nextBatch()) > 0; start = performance.now()) {
     await sleep(performance.now() - start, undefined, { signal });
   }
 }

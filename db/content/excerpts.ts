@@ -15,7 +15,7 @@ const excerptsOf = (itemId: string) => and(eq(files.itemId, itemId), isNull(file
 const is = (excerpt: Excerpt) => and(excerptsOf(excerpt.itemId), eq(files.name, nameOf(excerpt)));
 
 /** It gets its name last, so that nobody finds half of it. A repeated call leaves the first as it is. */
-export async function saveExcerpt(db: Queryable, excerpt: Excerpt, bytes: Buffer): Promise<void> {
+export async function saveExcerpt(db: Queryable, excerpt: Excerpt, bytes: Uint8Array): Promise<void> {
   if ((await db.select({ id: files.id }).from(files).where(is(excerpt))).length > 0) return;
   const { id, size } = await stageFile(db, [bytes], excerpt.itemId);
   await db

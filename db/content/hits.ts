@@ -23,6 +23,9 @@ export type Passage = Range & {
   isPerfect: boolean;
 };
 
+/** Of one text, as they are listed or marked. */
+export const MAX_MATCHES = 1000;
+
 /** Words are together if they lie within so many characters. */
 export const REACH = 160;
 

@@ -1,38 +1,35 @@
-// The snippets of a page of hits. A whole book is never sent for one.
+// The snippets of a page of hits.
 import { setImmediate as letOthersRun } from "node:timers/promises";
-import { inArray, sql } from "drizzle-orm";
+import { inArray, type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connection/connect.js";
-import { bestPassage, hitsIn, REACH, type Sought, soughtBy, type Target } from "./hits.js";
+import { bestPassage, type Hit, hitsIn, type Sought, soughtBy, type Target } from "./hits.js";
+import { hitsInLongText } from "./long-text.js";
 import { isCurrentReading } from "./readings.js";
-import { rowsOf } from "./rows.js";
 import { contents, readings } from "./schema/contents.js";
 import type { Search } from "./search.js";
 import { type Snippet, snippetOf } from "./snippet.js";
 import { type Language, stemOf } from "./stems.js";
 import { fold, inPhrase } from "./terms.js";
 
-/** How much of a text's opening is looked through for a snippet. Beyond it, Postgres looks for the place. */
+/** A text's opening often has all the words, and then the rest is not read. */
 const OPENING = 20_000;
-/** Looking through a whole book takes a while, so one turn has only a few. */
-const LONG_TEXTS_A_TURN = 5;
-/** Of one spelling in one text. */
-const MOST_PLACES = 2000;
+/** One turn reads about this much of whole texts, or one that is longer. */
+const BYTES_A_TURN = 1_000_000;
 
-async function readOpenings(db: Queryable, ids: string[]) {
-  const [{ itemId }, { text }] = [contents, readings];
+function readTexts(db: Queryable, ids: string[], part: SQL) {
   return db
     .select({
-      id: itemId,
+      id: contents.itemId,
       language: sql<string | null>`${contents.facts} ->> 'language'`,
-      opening: sql<string>`coalesce(left(${text}, ${OPENING}), '')`,
-      hasMore: sql<boolean>`coalesce(octet_length(${text}) > ${OPENING}, false)`,
+      text: sql<string>`coalesce(${part}, '')`,
+      bytes: sql<number>`coalesce(octet_length(${readings.text}), 0)`,
     })
     .from(contents)
     .leftJoin(readings, isCurrentReading)
-    .where(inArray(itemId, ids));
+    .where(inArray(contents.itemId, ids));
 }
 
-/** For each letter of a term, the letters of the main alphabets that fold to it. A database's locale may know no case. */
+/** For each letter of a term, the letters of the main alphabets that fold to it. */
 const SPELLINGS = new Map<string, string>();
 for (let code = 0x30; code < 0x700; code++) {
   const letter = String.fromCodePoint(code);
@@ -41,7 +38,7 @@ for (let code = 0x30; code < 0x700; code++) {
 
 const patternOf = (term: string) => [...term].map((letter) => `[${SPELLINGS.get(letter) ?? letter}]`).join("\u00ad?");
 
-/** A regular expression of Postgres for where a target may stand. It finds too much, and `hitsIn` has the last word. */
+/** A regular expression for where a target may stand. It finds too much, and `hitsIn` has the last word. */
 function landmarkOf(target: Target, language: Language | undefined): string {
   const [first] = "row" in target ? target.row : [target.word];
   const [before, after] = first?.spelling === undefined ? ["", ""] : ["(?:^|[^A-Za-z0-9])", "\\S*"];
@@ -53,80 +50,46 @@ function landmarkOf(target: Target, language: Language | undefined): string {
   return `${before}(?:${starts.map(patternOf).join("|")})${after}`;
 }
 
-type Searched = { id: string; sought: Sought };
-type Landmark = { id: string; found: string; places: number[]; length: number };
-
-/**
- * What stands at the texts' landmarks, and at which characters. `regexp_instr` would pass over a text again for each
- * place. So the text is cut before and after every landmark, and the lengths of its pieces are added up.
- */
-function readLandmarks(db: Queryable, texts: Searched[]): Promise<Landmark[]> {
-  const wanted = texts.map(({ id, sought: { targets, language } }) => ({
-    id,
-    pattern: targets.map((target) => landmarkOf(target, language)).join("|"),
-  }));
-  const cut = sql`chr(1)`;
-  return rowsOf<Landmark>(
-    db,
-    sql`
-    select wanted.id, found, places, length
-    from json_to_recordset(${JSON.stringify(wanted)}::text::json) as wanted (id text, pattern text)
-      join ${contents} on item_id = wanted.id join ${readings} on ${isCurrentReading}, lateral (
-        select found, to_json((array_agg(place))[:${MOST_PLACES}::int]) as places, max(length) as length
-        from (
-          select n, case when n % 2 = 0 then left(piece, ${2 * REACH}) end as found,
-            (sum(length(piece)) over (order by n))::int - length(piece) as place, (sum(length(piece)) over ())::int as length
-          from string_to_table(regexp_replace(replace(text, ${cut}, ' '), pattern, ${cut} || ${"\\&"} || ${cut}, 'g'), ${cut})
-            with ordinality as pieces (piece, n)) placed
-        where found is not null group by found) landmarks`,
-  );
-}
-
-/** How much of a long text is read on each side of its best passage, which is more than a snippet shows. */
-const MARGIN = 2 * REACH;
-
-/** By id, a part of each text that has its best passage. */
-async function readBestParts(db: Queryable, texts: Searched[]): Promise<Map<string, string>> {
-  const landmarks = await readLandmarks(db, texts);
-  const parts = texts.flatMap(({ id, sought }) => {
-    const own = landmarks.filter((landmark) => landmark.id === id);
-    const hits = own.flatMap(({ found, places }) =>
-      [...hitsIn(found, sought)].flatMap((hit) =>
-        places.map((place) => ({ ...hit, start: place + hit.start, end: place + hit.end })),
-      ),
-    );
-    hits.sort((a, b) => a.end - b.end);
-    const best = bestPassage(hits, sought, own[0]?.length ?? 0);
-    return best ? { id, first: best.start - MARGIN, count: best.end - best.start + 2 * MARGIN } : [];
-  });
-  if (parts.length === 0) return new Map();
-  const rows = await db
-    .select({ id: sql<string>`part.id`, text: sql<string>`substr(text, first, count)` })
-    .from(sql`json_to_recordset(${JSON.stringify(parts)}::text::json) as part (id text, first int, count int)
-      join ${contents} on item_id = part.id join ${readings} on ${isCurrentReading}`);
-  return new Map(rows.map(({ id, text }) => [id, text]));
+/** Finds hits only at the targets' landmarks, which is many times faster than taking the whole text apart into terms. */
+function hitsAtLandmarks(sought: Sought): (text: string) => Hit[] {
+  const landmark = new RegExp(sought.targets.map((target) => landmarkOf(target, sought.language)).join("|"), "gu");
+  const known = new Map<string, Hit[]>();
+  return (text) =>
+    [...text.matchAll(landmark)].flatMap(({ 0: found, index }) => {
+      const hits = known.get(found) ?? [...hitsIn(found, sought)];
+      known.set(found, hits);
+      return hits.map((hit) => ({ ...hit, start: index + hit.start, end: index + hit.end }));
+    });
 }
 
 /** By id, the best passage of each item whose text has a hit. */
 export async function readSnippets({ query, inTurn }: Search, ids: string[]): Promise<Map<string, Snippet>> {
   const snippets = new Map<string, Snippet>();
   if (ids.length === 0 || query.words.length === 0) return snippets;
-  const takeFrom = (text: string, { id, sought }: Searched) => {
-    const best = bestPassage(hitsIn(text, sought), sought, text.length);
+  const takeFrom = (id: string, text: string, hits: Iterable<Hit>, sought: Sought) => {
+    const best = bestPassage(hits, sought, text.length);
     if (best) snippets.set(id, snippetOf(text, best, sought));
     return best;
   };
 
-  const long: Searched[] = [];
-  for (const { id, language, opening, hasMore } of await inTurn((db) => readOpenings(db, ids))) {
-    const item = { id, sought: soughtBy(query, language) };
-    if (!takeFrom(opening, item)?.isComplete && hasMore) long.push(item);
+  const turns: { ids: string[]; bytes: number }[] = [];
+  const openings = await inTurn((db) => readTexts(db, ids, sql`left(${readings.text}, ${OPENING})`));
+  for (const { id, language, text, bytes } of openings) {
+    const sought = soughtBy(query, language);
+    if (!takeFrom(id, text, hitsIn(text, sought), sought)?.isComplete && bytes > Buffer.byteLength(text)) {
+      const turn = turns.find((turn) => turn.bytes + bytes <= BYTES_A_TURN);
+      if (turn) Object.assign(turn, { ids: [...turn.ids, id], bytes: turn.bytes + bytes });
+      else turns.push({ ids: [id], bytes });
+    }
     await letOthersRun();
   }
-  while (long.length > 0) {
-    const some = long.splice(0, LONG_TEXTS_A_TURN);
-    const parts = await inTurn((db) => readBestParts(db, some));
-    for (const item of some) takeFrom(parts.get(item.id) ?? "", item);
+
+  // Postgres could look through a text itself, but not in pieces, and the embedded one serves nobody else meanwhile.
+  for (const turn of turns) {
+    for (const { id, language, text } of await inTurn((db) => readTexts(db, turn.ids, sql`${readings.text}`))) {
+      const sought = soughtBy(query, language);
+      takeFrom(id, text, await hitsInLongText(text, sought, { find: hitsAtLandmarks(sought), wanted: 0 }), sought);
+    }
   }
   return snippets;
 }

@@ -9,11 +9,13 @@ import { indexText } from "./search-vector.js";
 const BATCH_ITEMS = 25;
 const BATCH_BYTES = 200_000;
 
+type Indexer = (...text: Parameters<typeof indexText>) => Promise<ReturnType<typeof indexText>>;
+
 /**
  * Indexes a few outdated items again, and returns how many. One that changes meanwhile is left for a later batch.
- * It holds no lock while it computes, and waits for none.
+ * It holds no lock while it computes, and waits for none. A text that is longer than a whole batch goes to `indexLong`.
  */
-export async function reindexBatch(db: Queryable): Promise<number> {
+export async function reindexBatch(db: Queryable, indexLong: Indexer): Promise<number> {
   const batch = sql`(
     select id from (
       select id, sum(bytes) over (rows unbounded preceding) - bytes as bytes_before
@@ -28,10 +30,12 @@ export async function reindexBatch(db: Queryable): Promise<number> {
     .leftJoin(readings, isCurrentReading);
   if (outdated.length === 0) return 0;
 
-  const records = outdated.map((row) => ({
-    ...{ id: row.itemId, revision: row.revision, labelTerms: derive(row).labelTerms },
-    ...indexText(row.text, row.facts?.language),
-  }));
+  const records = await Promise.all(
+    outdated.map(async (row) => ({
+      ...{ id: row.itemId, revision: row.revision, labelTerms: derive(row).labelTerms },
+      ...(await ((row.text?.length ?? 0) > BATCH_BYTES ? indexLong : indexText)(row.text, row.facts?.language)),
+    })),
+  );
   await db.execute(sql`
     update ${contents} set (label_terms, text_terms, text_words, terms_version)
       = ("labelTerms", "textTerms", "textWords", ${TERMS_VERSION})

@@ -163,18 +163,23 @@ export async function prepareRestoring(db: Queryable, itemId: string, number: nu
 }
 
 const OPENING_LENGTH = 200;
+/** To count a text's characters, Postgres unpacks it all. So a longer text than this has a statement to itself. */
+const SHORT_BYTES = 500_000;
 
 /** The current version, and then the others, the latest first. An item that has never been read has none. */
-export function listVersions(db: Queryable, itemId: string) {
+export async function listVersions(db: Queryable, itemId: string) {
   const isCurrent = sql<boolean>`${readings.number} = ${contents.version}`;
-  return db
+  const length = sql<number>`coalesce(length(${readings.text}), 0)`;
+  const versions = await db
     .select({
       id: sql<number>`${readings.number}`,
       isCurrent,
       savedAt: sql`coalesce(${files.createdAt}, ${items.createdAt})`.mapWith(items.createdAt),
       facts: sql<Facts>`${readings.facts}`,
       opening: sql<string | null>`left(${readings.text}, ${OPENING_LENGTH})`,
-      characters: sql<number>`coalesce(length(${readings.text}), 0)`,
+      characters: sql<
+        number | null
+      >`case when coalesce(octet_length(${readings.text}), 0) <= ${SHORT_BYTES} then ${length} end`,
       hasOriginal: sql<boolean>`${files.id} is not null`,
       uploadName: sql<string | null>`case when ${files.isUpload} then coalesce(${files.name}, '') end`,
     })
@@ -184,4 +189,15 @@ export function listVersions(db: Queryable, itemId: string) {
     .leftJoin(files, isItsOriginal)
     .where(and(eq(readings.itemId, itemId), isNotNull(readings.number)))
     .orderBy(desc(isCurrent), desc(readings.number));
+
+  async function countCharacters(number: number): Promise<number> {
+    const isVersion = and(eq(readings.itemId, itemId), eq(readings.number, number));
+    const [counted] = await db.select({ length }).from(readings).where(isVersion);
+    return counted?.length ?? 0;
+  }
+  const listed = [];
+  for (const version of versions) {
+    listed.push({ ...version, characters: version.characters ?? (await countCharacters(version.id)) });
+  }
+  return listed;
 }

@@ -40,17 +40,22 @@ async function densePage() {
   return page.removeAlpha().toColourspace("b-w").withDensity(300).png().toBuffer();
 }
 
-/** Patches of colour with detail at finer and finer scales, as nature has. */
+/** A smooth sky over darker ground, which has detail at finer and finer scales, as foliage has. */
 async function landscape(width: number, height: number) {
+  const ground = { width, height: Math.round(height * 0.45) };
   const layers = [];
-  for (const seed of [4, 16]) {
-    const tile = await photo({ width: Math.round(width / seed), height: Math.round(height / seed), seed });
-    layers.push({ input: tile, tile: true, blend: "soft-light" as const });
+  for (const seed of [5, 20]) {
+    const tile = await photo({ width: Math.round(width / seed), height: Math.round(width / seed / 1.5), seed });
+    layers.push({ input: tile, tile: true, blend: "overlay" as const });
   }
-  const patches = await sharp(await photo({ width, height }))
-    .linear(0.6, 70)
+  const input = await sharp(await photo(ground))
+    .composite(layers)
+    .linear(0.7, 0)
     .toBuffer();
-  return sharp(patches).composite(layers).jpeg().toBuffer();
+  return sharp({ create: { width, height, channels: 3, background: "lightblue" } })
+    .composite([{ input, gravity: "south" }])
+    .jpeg()
+    .toBuffer();
 }
 
 const run = (command: string, ...args: string[]) =>

@@ -2,6 +2,7 @@
 import type { OpenAPIHono, RouteConfig } from "@hono/zod-openapi";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { matchedRoutes } from "hono/route";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { z } from "zod";
 import { findImport } from "../../../db/content/imports/reads.js";
 import { readStatus, type Scope } from "../../../db/ledger/reads/item.js";
@@ -9,7 +10,8 @@ import { cleanText } from "../../../db/text.js";
 import { database } from "../../../trigger/index.js";
 import { Refusal } from "../refusal.js";
 import type { Caller } from "./caller.js";
-import { hideOperatorsFields } from "./operators-fields.js";
+import { jsonReply } from "./json-reply.js";
+import { withoutOperatorsFields } from "./operators-fields.js";
 import { type Env, noSuchImport, noSuchItem, text, validated } from "./routing.js";
 import { withSealedCursors } from "./sealed-cursors.js";
 
@@ -95,8 +97,14 @@ export function enforceAccess(app: OpenAPIHono<Env>): Hono<Env> {
     expectRights(caller, access, c.req.method);
     expectKnownParameters(route, Object.keys(c.req.queries()));
     c.set("scope", scopeOf(caller, access === "owner" ? c.req.queries("owner") : undefined));
+    // Every handler replies through `c.json`. Taking its place spares a large reply from being parsed and written again.
+    c.json = ((reply: unknown, status: ContentfulStatusCode = 200) =>
+      jsonReply(
+        c,
+        caller.isOperator ? reply : withoutOperatorsFields(reply, route, status),
+        status,
+      )) as Context["json"];
     await (parametersOf(route).includes("cursor") ? withSealedCursors(c, next) : next());
-    if (!caller.isOperator) await hideOperatorsFields(c, route);
   };
 
   const gate = new Hono<Env>().use(checkRoute);

@@ -1,6 +1,5 @@
 // The fields that only the operator gets. They are found by their schemas, so a new route that sends one is covered.
 import type { RouteConfig } from "@hono/zod-openapi";
-import type { Context } from "hono";
 import { z } from "zod";
 import { eventSchema, healthSchema, type ItemEvent } from "../../../trigger/index.js";
 import { holdOfStepSchema, stepSchema } from "../../contract/items.js";
@@ -51,14 +50,15 @@ function hiding(schema: Schema | undefined): Hide | undefined {
   });
   if (fields.length === 0) return undefined;
   return (value) => {
-    const object: Record<string, unknown> = Object(value);
+    // A copy, because the value may be one that the server keeps for the operator too.
+    const object: Record<string, unknown> = { ...Object(value) };
     for (const { key, hide } of fields) object[key] = hide(object[key]);
     return object;
   };
 }
 
-/** Takes them out of the reply that `route` has made. */
-export async function hideOperatorsFields(c: Context, route: RouteConfig): Promise<void> {
-  const hide = hiding(Object(route.responses[c.res.status]).content?.["application/json"]?.schema);
-  if (hide) c.res = new Response(JSON.stringify(hide(await c.res.json())), c.res);
+/** What a caller who is not the operator gets of a reply that `route` has made. */
+export function withoutOperatorsFields(reply: unknown, route: RouteConfig, status: number): unknown {
+  const hide = hiding(Object(route.responses[status]).content?.["application/json"]?.schema);
+  return hide ? hide(reply) : reply;
 }

@@ -1,51 +1,25 @@
 // Where a query matches one item, so that a hit can be opened at its place.
-import { setImmediate as letOthersRun } from "node:timers/promises";
 import type { ElementContent, Nodes, Text } from "hast";
-import { bestPassage, type Hit, hitsIn, type Range, rangesOf, soughtBy } from "../../../db/content/hits.js";
-import { readPagedText } from "../../../db/content/pages.js";
+import { bestPassage, hitsIn, MAX_MATCHES, type Range, rangesOf, soughtBy } from "../../../db/content/hits.js";
+import { hitsInLongText } from "../../../db/content/long-text.js";
 import { parseQuery } from "../../../db/content/search-query.js";
 import { BLOCKS } from "../../../trigger/extract/pages/html.js";
-import { database } from "../../../trigger/index.js";
-import { MAX_MATCHES, type MatchesView, type ReaderView } from "../../contract/items.js";
-
-/** A long text is searched in pieces of about this length, between which the server answers others. */
-const PIECE_LENGTH = 100_000;
+import type { ReaderView } from "../../contract/items.js";
 
 type Search = { typed: string; language: string | null };
 
 /** `best` is the index of the range with which the best passage begins. */
 type Found = { ranges: Range[]; hasMore: boolean; best: number };
 
-async function findRanges(text: string, { typed, language }: Search): Promise<Found> {
+export async function findRanges(text: string, { typed, language }: Search): Promise<Found> {
   const sought = soughtBy(parseQuery(typed), language);
-  const hits: Hit[] = [];
-  let hasPerfect = false;
-  for (let from = 0; from < text.length; await letOthersRun()) {
-    const further = text.slice(from + PIECE_LENGTH, from + 2 * PIECE_LENGTH);
-    const to =
-      from + PIECE_LENGTH + Math.max(0, further.includes("\n\n") ? further.indexOf("\n\n") : further.search(/\s/));
-    const found = [...hitsIn(text.slice(from, to), sought)];
-    for (const hit of found) hits.push({ ...hit, start: from + hit.start, end: from + hit.end });
-    hasPerfect ||= Boolean(bestPassage(found, sought, to - from)?.isPerfect);
-    if (hasPerfect && rangesOf(hits).length > MAX_MATCHES) break;
-    from = to;
-  }
-
+  const hits = await hitsInLongText(text, sought, { find: hitsIn, wanted: MAX_MATCHES });
   const ranges = rangesOf(hits);
   const passage = bestPassage(hits, sought, text.length);
   const best = passage ? ranges.findIndex(({ end }) => end > passage.start) : 0;
   // If the first matches do not reach the best passage, those around it are given.
   const first = best < MAX_MATCHES ? 0 : Math.min(best - MAX_MATCHES / 2, ranges.length - MAX_MATCHES);
   return { ranges: ranges.slice(first, first + MAX_MATCHES), hasMore: ranges.length > MAX_MATCHES, best: best - first };
-}
-
-export async function readMatches(itemId: string, typed: string): Promise<MatchesView | undefined> {
-  const found = await readPagedText(database(), itemId);
-  if (!found) return undefined;
-  const { text, language, pageStarts } = found;
-  const { ranges, ...rest } = await findRanges(text ?? "", { typed, language });
-  const pageOf = ({ start }: Range) => pageStarts && pageStarts.findLastIndex((pageStart) => pageStart <= start) + 1;
-  return { matches: ranges.map((range) => ({ ...range, page: pageOf(range) })), ...rest };
 }
 
 /** Puts each match of the tree's text into `<mark data-match>`, with its number. One that spans elements takes several. */

@@ -1,6 +1,4 @@
 // What a user can do about a failure, beyond retrying it as it was. Each is false if the item is in the wrong status.
-import { once } from "node:events";
-import { Worker } from "node:worker_threads";
 import { saveExcerpt, unlockedCopyOf } from "../../../db/content/excerpts.js";
 import { readBytes } from "../../../db/content/files.js";
 import type { ItemState, Original } from "../../../db/content/item-state.js";
@@ -13,6 +11,7 @@ import { asksForPassword } from "../../../trigger/extract/files/pdf-lock.js";
 import { cancelItem, cancelReprocess, claimFailedRetry, database, dismissItem } from "../../../trigger/index.js";
 import { analyzeDocument } from "../../../trigger/tasks/steps.js";
 import { linkKeyOf } from "../../contract/link-key.js";
+import { inThread } from "../in-thread.js";
 import { Refusal } from "../refusal.js";
 import { firstStepOfLink } from "./first-step.js";
 import { conflict, resumeOwnCover, startAt, stateOf, withAnyItem, withItem } from "./start-again.js";
@@ -95,7 +94,9 @@ export async function givePassword(itemId: string, password: string): Promise<bo
   const bytes = await readBytes(database(), file).catch(async (error: unknown) => {
     throw lockedFileOf(await stateOf(database(), itemId))?.id === file.id ? error : notWaiting();
   });
-  const unlocked = await unlockInThread(bytes, password);
+  const unlocked = await inThread("unlockPdf", bytes, password).catch(() => {
+    throw new Refusal(422, "file_unreadable", "This PDF could not be unlocked. Replace it with an unlocked copy.");
+  });
   if (unlocked) await saveExcerpt(database(), unlockedCopyOf(itemId, file.id), unlocked);
   const step = analyzeDocument.with({ fileId: file.id, wrongPassword: !unlocked });
   return withItem(itemId, async (tx, item) => {
@@ -104,19 +105,4 @@ export async function givePassword(itemId: string, password: string): Promise<bo
     await startAt(tx, item, step);
     return true;
   });
-}
-
-const UNLOCK_SECONDS = 50;
-
-/** Undefined if the password is wrong. */
-async function unlockInThread(bytes: Buffer, password: string): Promise<Buffer | undefined> {
-  const thread = new Worker(new URL("unlock-thread.js", import.meta.url), { workerData: { bytes, password } });
-  try {
-    const [unlocked] = await once(thread, "message", { signal: AbortSignal.timeout(UNLOCK_SECONDS * 1000) });
-    return unlocked && Buffer.from(unlocked);
-  } catch {
-    throw new Refusal(422, "file_unreadable", "This PDF could not be unlocked. Replace it with an unlocked copy.");
-  } finally {
-    await thread.terminate();
-  }
 }

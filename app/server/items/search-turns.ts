@@ -3,24 +3,15 @@
 import type { Search } from "../../../db/content/search.js";
 import { database } from "../../../trigger/index.js";
 import { Refusal } from "../refusal.js";
+import { takingTurns } from "../turns.js";
 
-const AT_ONCE = 2;
-
-let running = 0;
-const waiting: (() => void)[] = [];
+const inTurn = takingTurns(2);
 
 /** `signal` says that nobody waits for the search any longer, which then ends at its next turn. */
 export function turnsOf(signal: AbortSignal | undefined): Search["inTurn"] {
-  return async (read) => {
-    if (running < AT_ONCE) running++;
-    else await new Promise<void>((resolve) => waiting.push(resolve));
-    try {
+  return (read) =>
+    inTurn(async () => {
       if (signal?.aborted) throw new Refusal(408, "abandoned", "The search was stopped, because its client hung up.");
-      return await read(database());
-    } finally {
-      const next = waiting.shift();
-      if (next) next();
-      else running--;
-    }
-  };
+      return read(database());
+    });
 }

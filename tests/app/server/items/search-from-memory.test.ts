@@ -1,6 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { readMatches } from "../../../../app/server/items/matches.js";
-import { readReader } from "../../../../app/server/items/reading.js";
+import { readMatches, readReader } from "../../../../app/server/items/reading.js";
 import { putInTrash } from "../../../../db/content/trash.js";
 import { database } from "../../../../trigger/index.js";
 import { add, idsOf, marked, matchesIn, pageOf, search, useLibrary } from "./searchable.js";

@@ -1,5 +1,6 @@
 import { sql } from "drizzle-orm";
 import { beforeAll, expect, test } from "vitest";
+import { inThread } from "../../../../app/server/in-thread.js";
 import { listItems } from "../../../../app/server/items/read.js";
 import { turnsOf } from "../../../../app/server/items/search-turns.js";
 import { reindexBatch } from "../../../../db/content/reindex.js";
@@ -10,6 +11,8 @@ import { latch } from "../../../support/site.js";
 import { add, allIdsOf, idsOf, pageOf, useLibrary } from "./searchable.js";
 
 await useLibrary();
+
+const nextBatch = () => reindexBatch(database(), (...text) => inThread("indexText", ...text));
 
 let titled: string, rare: string, others: string[];
 beforeAll(async () => {
@@ -75,8 +78,16 @@ test("items with an earlier version's terms stay findable, and are indexed again
   const counts = (...queries) => Promise.all(queries.map(async (q) => (await idsOf(q)).length));
   expect(await counts("records", "c#", "كيلو", '"records in"', "recorded")).toEqual([30, 30, 30, 30, 0]);
 
-  expect(await reindexBatch(database())).toBe(25);
+  expect(await nextBatch()).toBe(25);
   expect(await counts("records", "c#", "كيلو", '"records in"', "recorded")).toEqual([30, 30, 30, 30, 25]);
-  expect([await reindexBatch(database()), await reindexBatch(database())]).toEqual([5, 0]);
+  expect([await nextBatch(), await nextBatch()]).toEqual([5, 0]);
   expect(await counts("c", "کیلو", '"in records"', "recorded")).toEqual([0, 30, 0, 30]);
+});
+
+test("a long text with an earlier version's terms is indexed again too", async () => {
+  const ids = await add({ text: `${"The tide came in. ".repeat(20_000)}A cormorant dived.` });
+  await database().execute(sql`
+    update intake.contents set terms_version = 0, text_words = '', text_terms = '' where item_id in ${ids}`);
+  expect(await nextBatch()).toBe(1);
+  expect(await idsOf('"cormorant dived"')).toEqual(ids);
 });
