@@ -18,6 +18,7 @@ const PARTS = {
   claims: () => import("./claims.js"),
   growth: () => import("./growth.js"),
   imports: () => import("./imports.js"),
+  start: () => import("./start.js"),
   memory: () => import("./memory.js"),
   kit: () => import("./kit.js"),
 };
