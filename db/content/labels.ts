@@ -51,7 +51,8 @@ export function derive(labels: Partial<Labels>): Pick<Content, "kind" | "tags" |
     labelTerms: labelVector(
       {
         A: searched(ownTitle, facts?.title),
-        B: searched(tags.join("\n")).flatMap((all) => all.split("\n")),
+        // Never cut, because a search within a tag asks the index for the tag's words.
+        B: tags,
         C: searched(url && withReadableLinks(url), fileName, facts?.author, facts?.site, note, facts?.description),
       },
       facts?.language,

@@ -9,6 +9,8 @@ import type { Figure } from "./search-figures.js";
 import { type Operator, type SearchQuery, spelledOut, type Wanted, type Word } from "./search-query.js";
 import { dottedLexeme, languageLexeme, stemLexeme } from "./search-vector.js";
 import { LANGUAGES, stemOf } from "./stems.js";
+import { hasTag } from "./taggings.js";
+import { ARCHIVED, STARRED } from "./tags.js";
 import { inPhrase, type Term } from "./terms.js";
 
 /** The expressions of the two indexes. */
@@ -124,7 +126,7 @@ function isOnSite(site: string): SQL {
 export function scopeOf(db: Queryable, filter: Filter, operators: Operator[]): SQL | undefined {
   const conditionOf = ({ name, value }: Operator) => {
     if (typeof value !== "string") return (name === "before" ? lt : gte)(items.createdAt, value);
-    return name === "site" ? isOnSite(value) : matching(db, { tag: value, ids: filter.ids, trash: filter.trash });
+    return name === "site" ? isOnSite(value) : hasTag(value);
   };
   const isChoice = ({ name, isNegated }: Operator) => name === "site" && !isNegated;
   return and(
@@ -136,4 +138,10 @@ export function scopeOf(db: Queryable, filter: Filter, operators: Operator[]): S
         operator.isNegated ? not(sql`coalesce(${conditionOf(operator)}, false)`) : conditionOf(operator),
       ),
   );
+}
+
+/** The tags that every item of that scope has. */
+export function tagsOfScope({ tag, starred, archived }: Filter, operators: Operator[]): string[] {
+  const typed = operators.flatMap((operator) => (operator.name === "tag" && !operator.isNegated ? operator.value : []));
+  return [tag, starred && STARRED, archived && ARCHIVED, ...typed].flatMap((tag) => tag || []);
 }

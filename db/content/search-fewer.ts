@@ -3,11 +3,11 @@
 import { type SQL, sql } from "drizzle-orm";
 import { rowsOf } from "./rows.js";
 import { contents } from "./schema/contents.js";
-import { newest, type Search } from "./search.js";
+import type { Search } from "./search.js";
 import { byIndex, lookUp } from "./search-candidates.js";
-import { allOf, allTerms, has, isMatch, titleTerms, tsqueryOf, wholeTerms } from "./search-conditions.js";
+import { allOf, has, isMatch, titleTerms, tsqueryOf, wholeTerms } from "./search-conditions.js";
 import { findCorrections } from "./search-near.js";
-import { type Plan, SAMPLE_SIZE } from "./search-plan.js";
+import { hasAllOf, type Plan, SAMPLE_SIZE, sampleOf } from "./search-plan.js";
 import { parseQuery, respell, rewrite, type SearchQuery } from "./search-query.js";
 import { isStopWord } from "./stop-words.js";
 
@@ -42,7 +42,7 @@ const isOfStopWords = ({ query }: Clause, { languages: [language] }: Plan) =>
   query.words.every((word) => isStopWord(word, language));
 
 /**
- * Reads the newest items, which have the common words, and a few that have all clauses of each of `groups`. The
+ * Reads the plan's sample, which has the common words, and a few that have all clauses of each of `groups`. The
  * search's query is what must be kept: the phrases, the quoted words and those with a minus.
  */
 function readMatches(search: Search, clauses: Clause[], groups: Clause[][]): Promise<{ match: Match }[]> {
@@ -52,8 +52,8 @@ function readMatches(search: Search, clauses: Clause[], groups: Clause[][]): Pro
     .map((group) => [...group.map(tsqueryOfClause), ...required])
     .filter((tsqueries) => tsqueries.length > 0 && !plan.isExhaustive);
   const sources = [
-    newest(search, { size: SAMPLE_SIZE }),
-    ...asked.map((tsqueries) => sql`${lookUp(has(allTerms, allOf(tsqueries)), scope)} limit ${ITEMS_A_LOOK_UP}`),
+    sampleOf(scope),
+    ...asked.map((tsqueries) => sql`${lookUp(hasAllOf(tsqueries, plan), scope)} limit ${ITEMS_A_LOOK_UP}`),
   ].map((source) => sql`select id from (${source}) source`);
   const weightOf = (clause: Clause): SQL => sql`case when not ${isMatch(sql`terms`, clause.query)} then 0
     when ${has(titleTerms, tsqueryOfClause(clause))} then ${WEIGHTS.inTitle}::real

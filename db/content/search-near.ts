@@ -4,7 +4,8 @@ import { sql } from "drizzle-orm";
 import { contents } from "./schema/contents.js";
 import type { Search } from "./search.js";
 import { byIndex, lookUp, selectCandidates } from "./search-candidates.js";
-import { allOf, allTerms, anyOf, has, hasPhrase, isMatch, lexeme, tsqueryOf, wholeTerms } from "./search-conditions.js";
+import { allOf, anyOf, has, hasPhrase, isMatch, lexeme, tsqueryOf, wholeTerms } from "./search-conditions.js";
+import { hasAllOf } from "./search-plan.js";
 import type { Word } from "./search-query.js";
 import { stemLexeme } from "./search-vector.js";
 import { type Language, stemOf } from "./stems.js";
@@ -103,9 +104,7 @@ export async function findCorrections({ query, scope, plan, inTurn }: Search, la
   const rest = { ...query, words: query.words.filter((word) => !suspects.some((suspect) => suspect.word === word)) };
   const near = suspects.map(({ tsquery }) => tsquery);
   const others = plan.lookedUp.filter((word) => rest.words.includes(word)).map(tsqueryOf);
-  const candidates = plan.isExhaustive
-    ? selectCandidates(scope)
-    : lookUp(has(allTerms, allOf([...near, ...others])), scope);
+  const candidates = plan.isExhaustive ? selectCandidates(scope) : lookUp(hasAllOf([...near, ...others], plan), scope);
   const meant = suspects.map(({ meant }) => meant);
 
   const [best] = await inTurn((db) =>

@@ -1,12 +1,15 @@
 // The index gives all of a word's matches at once, and in no order. For a common word that grows with the library,
 // while reading the newest items until a page is full does not. A sample tells which words are common.
-import { eq, type SQL, sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connection/connect.js";
-import { items } from "../ledger/schema/items.js";
 import { contents, isOutdated } from "./schema/contents.js";
-import { allOf, has, titleTerms, tsqueryOf, wholeTerms } from "./search-conditions.js";
+import { tagTotals } from "./schema/tallies.js";
+import { selectCandidates } from "./search-candidates.js";
+import { allOf, allTerms, has, lexeme, titleTerms, tsqueryOf, wholeTerms } from "./search-conditions.js";
 import type { Word } from "./search-query.js";
 import { type Language, stemmedAs } from "./stems.js";
+import { tagKey } from "./tags.js";
+import { termsOf } from "./terms.js";
 
 export const SAMPLE_SIZE = 100;
 /** The share of items from which it is quicker to read the newest than to ask the index. */
@@ -15,12 +18,16 @@ const COMMON = 0.05;
 const COMMON_IN_TITLES = 0.02;
 /** So many matches are always sorted together, however small the library and so however common the words. */
 const FEW_MATCHES = 1000;
+/** From this share on, the newest items fill a page at once, however few of them have the tag that is asked for. */
+const EVERYWHERE = 0.25;
 /** More narrow the candidates down by little, and each has its cost. */
 const MAX_WORDS_LOOKED_UP = 4;
 
 export type Plan = {
   /** The words whose matches the index is asked for. With none, the newest items are read. */
   lookedUp: Word[];
+  /** The lexemes of the scope's tags. They are among an item's labels, so the index can leave out most other items. */
+  tagLexemes: string[];
   /** The words are common in texts but not in titles, so those with such a title are looked up first. */
   hasTitlesFirst: boolean;
   /** The share of the items that have all of the words. */
@@ -40,6 +47,7 @@ export type Plan = {
 
 const NO_WORDS: Plan = {
   lookedUp: [],
+  tagLexemes: [],
   hasTitlesFirst: false,
   share: 1,
   shares: new Map(),
@@ -50,21 +58,27 @@ const NO_WORDS: Plan = {
   hasOutdated: false,
 };
 
+/** What to ask the index of terms, for the items of the scope that match all of these. */
+export const hasAllOf = (tsqueries: string[], { tagLexemes }: Plan) =>
+  has(allTerms, allOf([...tsqueries, ...tagLexemes]));
+
 function commonestFirst(languages: Language[]): Language[] {
   const countOf = (language: Language) => languages.filter((other) => other === language).length;
   return [...new Set(languages)].sort((a, b) => countOf(b) - countOf(a));
 }
 
 /** Ids are random, so the lowest are a fair sample. It is taken within `scope`, and so tells nothing of other owners' items. */
-export async function planSearch(db: Queryable, words: Word[], scope: SQL | undefined): Promise<Plan> {
+export const sampleOf = (scope: SQL | undefined) =>
+  sql`select id from (${selectCandidates(scope)}) candidate order by id limit ${SAMPLE_SIZE}`;
+
+/** `tags` are those that every item of the scope has. */
+export async function planSearch(
+  db: Queryable,
+  words: Word[],
+  scope: SQL | undefined,
+  tags: string[] = [],
+): Promise<Plan> {
   if (words.length === 0) return NO_WORDS;
-  const sample = db
-    .select({ id: items.id })
-    .from(items)
-    .innerJoin(contents, eq(contents.itemId, items.id))
-    .where(scope)
-    .orderBy(items.id)
-    .limit(SAMPLE_SIZE);
   const count = (condition: SQL) => sql`count(*) filter (where ${condition})`;
   const tsqueries = words.map(tsqueryOf);
   const conditions = [
@@ -77,14 +91,19 @@ export async function planSearch(db: Queryable, words: Word[], scope: SQL | unde
       counts: sql<number[]>`json_build_array(${sql.join(conditions.map(count), sql`, `)})`,
       languages: sql<(string | null)[] | null>`json_agg(${contents.facts} ->> 'language')`,
       librarySize: sql<number>`(select reltuples from pg_class where oid = 'intake.contents'::regclass)`,
+      tagged: sql<number | null>`(
+        select min((select coalesce(sum(items), 0)::int from ${tagTotals} where key = wanted))
+        from json_array_elements_text(${JSON.stringify(tags.map((tag) => tagKey(tag.trim())))}::text::json) wanted)`,
       hasOutdated: sql<boolean>`exists (select from ${contents} where ${isOutdated})`,
     })
-    .from(sql`(${sample}) sample join ${contents} on ${contents.itemId} = sample.id, ${wholeTerms}`);
+    .from(sql`(${sampleOf(scope)}) sample join ${contents} on ${contents.itemId} = sample.id, ${wholeTerms}`);
 
   const { size = 0, counts = [], librarySize = 0, hasOutdated = false } = found ?? {};
   const [titleShare = 0, share = 0, ...shares] = counts.map((count) => count / SAMPLE_SIZE);
   const isExhaustive = size < SAMPLE_SIZE;
-  const isCommon = (part: number, least = COMMON) => part >= least && part * librarySize > FEW_MATCHES;
+  const scopeSize = Math.min(librarySize, found?.tagged ?? librarySize);
+  const isCommon = (part: number, least = COMMON) =>
+    part >= least && part * (part >= EVERYWHERE ? librarySize : scopeSize) > FEW_MATCHES;
 
   const rarestFirst = words
     .map((word, at) => ({ word, share: shares[at] ?? 0 }))
@@ -93,10 +112,11 @@ export async function planSearch(db: Queryable, words: Word[], scope: SQL | unde
   const lookedUp = isExhaustive || isCommon(share) ? [] : rare.length > 0 ? rare : rarestFirst;
   return {
     lookedUp: lookedUp.slice(0, MAX_WORDS_LOOKED_UP).map(({ word }) => word),
+    tagLexemes: hasOutdated ? [] : tags.flatMap((tag) => [...termsOf(tag)].map(({ term }) => lexeme(term))),
     hasTitlesFirst: !isExhaustive && isCommon(share) && !isCommon(titleShare, COMMON_IN_TITLES),
     shares: new Map(rarestFirst.map(({ word, share }) => [word.term, share])),
     common: new Set(rarestFirst.flatMap(({ word, share }) => (isCommon(share) ? word.term : []))),
-    size: isExhaustive ? size : Math.max(size, librarySize),
+    size: isExhaustive ? size : Math.max(size, scopeSize),
     languages: commonestFirst((found?.languages ?? []).flatMap((language) => stemmedAs(language) ?? [])),
     ...{ share, isExhaustive, hasOutdated },
   };

@@ -9,7 +9,6 @@ import { contents } from "./schema/contents.js";
 import { byIndex, lookUp, selectCandidates } from "./search-candidates.js";
 import {
   allOf,
-  allTerms,
   anyOf,
   formerTsqueryOf,
   has,
@@ -22,7 +21,7 @@ import {
   tsqueryOfFigure,
   wholeTerms,
 } from "./search-conditions.js";
-import type { Plan } from "./search-plan.js";
+import { hasAllOf, type Plan } from "./search-plan.js";
 import type { SearchQuery, Word } from "./search-query.js";
 
 export type Search = {
@@ -57,7 +56,7 @@ type Slice = { ids: string[]; end: Key | undefined };
 
 const hasTitle = ({ words }: SearchQuery) => has(titleTerms, allOf(words.map(tsqueryOf)));
 
-export function newest({ scope }: Search, { size, after }: Pick<Place, "size" | "after">): SQL {
+function newest({ scope }: Search, { size, after }: Place): SQL {
   const isOlder = after && sql`(${items.createdAt}, ${items.seq}) < (${new Date(after[1]).toISOString()}, ${after[2]})`;
   return sql`${selectCandidates(and(scope, isOlder))} order by ${items.createdAt} desc, ${items.seq} desc limit ${size}`;
 }
@@ -74,8 +73,8 @@ function askedOfIndex({ query, plan }: Search, { source }: Place): SQL {
   if (source === SOURCES.titles) return hasTitle(query);
   const tsqueriesOf = (words: Word[]) => words.map(plan.hasOutdated ? formerTsqueryOf : tsqueryOf);
   if (source === SOURCES.figures && query.figures.length > 0)
-    return has(allTerms, allOf([anyOf(query.figures.map(tsqueryOfFigure)), ...tsqueriesOf(plan.lookedUp)]));
-  return has(allTerms, allOf(tsqueriesOf(plan.lookedUp.length > 0 ? plan.lookedUp : query.words)));
+    return hasAllOf([anyOf(query.figures.map(tsqueryOfFigure)), ...tsqueriesOf(plan.lookedUp)], plan);
+  return hasAllOf(tsqueriesOf(plan.lookedUp.length > 0 ? plan.lookedUp : query.words), plan);
 }
 
 function bestLabelled(search: Search, place: Place): SQL {

@@ -66,6 +66,8 @@ CREATE TRIGGER "tally_added" AFTER INSERT ON "intake"."taggings" REFERENCING NEW
 CREATE TRIGGER "tally_changed" AFTER UPDATE ON "intake"."taggings" REFERENCING OLD TABLE AS removed NEW TABLE AS added EXECUTE FUNCTION "intake"."tally_tags"();
 CREATE TRIGGER "tally_deleted" AFTER DELETE ON "intake"."taggings" REFERENCING OLD TABLE AS removed EXECUTE FUNCTION "intake"."tally_tags"();
 INSERT INTO "intake"."tag_totals" SELECT "key", "owner", count(*), sum("is_own"::int) FROM "intake"."taggings" WHERE "key" IS NOT NULL GROUP BY "key", "owner";
+-- Only the first 4,000 characters of an item's tags were indexed, so these are indexed again. UTF-16 is never longer than UTF-8.
+UPDATE "intake"."contents" SET "terms_version" = 0 WHERE octet_length("tags"::text) > 4000;
 
 CREATE OR REPLACE FUNCTION "intake"."tally_failure"() RETURNS trigger LANGUAGE plpgsql AS $$
 begin

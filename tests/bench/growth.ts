@@ -7,17 +7,24 @@ import { startServer } from "../../app/server/server.js";
 import { setSettings, sweep } from "../../trigger/index.js";
 import { until } from "../support/product.js";
 import { reply, startSite } from "../support/site.js";
-import { grow, NEEDLES, SHARES, writeTexts } from "./library.js";
+import { FOLDER_SIZE, grow, NEEDLES, SHARES, writeTexts } from "./library.js";
 import { DATABASES, median, report, secondsOf, typicalMs, variablesFor } from "./measuring.js";
 
 const OPEN_RUNS = 50;
 const PAGE = 50;
 
-/** Each with the least that it must find. A letter alone matches only itself, and two match all that begins with them. */
+/**
+ * Each with the least that it must find. A letter alone matches only itself, and two match all that begins with them.
+ * OLDEST stands for the tag of the oldest thousand items.
+ */
 const SEARCHES = [
   ["q=needle", NEEDLES],
   ["q=the needle", NEEDLES],
   ["q=nedle", NEEDLES],
+  ["q=nedles", NEEDLES],
+  ["q=needle zeppelin", NEEDLES],
+  ["q=the people zeppelin", PAGE],
+  ["q=compass lantern zeppelin", 1],
   ["q=the", PAGE],
   ["q=the people", PAGE],
   ...Object.keys(SHARES).map((word) => [`q=${word}`, PAGE]),
@@ -29,8 +36,19 @@ const SEARCHES = [
   ["q=the&owner=bo", PAGE],
   ["q=the&owner=cy", 30],
   ["q=the tag:topic3", PAGE],
+  ["q=lantern tag:topic3", 30],
+  ["q=compass tag:archive", PAGE],
+  ["q=the tag:pinned", NEEDLES],
+  ["q=the tag:OLDEST", PAGE],
+  ["q=compass tag:OLDEST", 10],
+  ["tag=topic3", PAGE],
+  ["tag=pinned", NEEDLES],
+  ["tag=OLDEST", PAGE],
   ["q=the site:site5.example", PAGE],
 ] as [string, number][];
+
+/** The last is for a part that no name has, as when a new tag is typed. */
+const TAG_LISTS = ["tags", "tags?limit=15", "tags?limit=15&owner=ada", "tags?limit=15&q=to", "tags?limit=15&q=zz"];
 
 async function timesAt(server: string, site) {
   const call = async (path: string, body?) => {
@@ -62,7 +80,6 @@ async function timesAt(server: string, site) {
     await Promise.allSettled(Array.from({ length: 10 }, slow));
     await Promise.all([save(reply.article()), call("healthz"), list("q=needle", NEEDLES)]);
   };
-  // A report on failures is kept until one changes, so this is its other, dearer case.
   const msAfterChange = async (path: string) => {
     const { items } = await call("api/items?status=failed&limit=50");
     const taken = [];
@@ -83,12 +100,13 @@ async function timesAt(server: string, site) {
       Save: await typicalMs(30, () => save(reply.article())),
       "Save after abandoned searches": await typicalMs(7, saveAfterAbandoned),
       Sweep: await typicalMs(15, () => sweep()),
-      Failures: await typicalMs(9, () => call("api/failures")),
-      Metrics: await typicalMs(9, () => call("metrics")),
       "Failures, after a change": await msAfterChange("api/failures"),
       "Metrics, after a change": await msAfterChange("metrics"),
     };
-    for (const [query, least] of SEARCHES) taken[query] = await typicalMs(7, () => list(query, least));
+    for (const path of TAG_LISTS) taken[path] = await typicalMs(9, () => call(`api/${path}`));
+    const oldest = `folder${to / FOLDER_SIZE - 1}`;
+    for (const [query, least] of SEARCHES)
+      taken[query] = await typicalMs(7, () => list(query.replace("OLDEST", oldest), least));
     times.push(taken);
   }
   return times;

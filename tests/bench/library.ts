@@ -3,6 +3,7 @@ import { sql } from "drizzle-orm";
 import postgres from "postgres";
 import { listTables } from "../../app/server/backup/tables.js";
 import { derive } from "../../db/content/labels.js";
+import { foldTallies } from "../../db/content/reports/tallies.js";
 import { indexText } from "../../db/content/search-vector.js";
 import { database } from "../../trigger/index.js";
 
@@ -75,14 +76,16 @@ const ID = "md5(copy::text)";
 /** A tenth of the items are Ada's and a hundredth Bo's. Cy has 30, however large the library. */
 const OWNER = `case when copy <= 30 then 'cy' when copy % 101 = 0 then 'bo' when copy % 11 = 0 then 'ada' else 'default' end`;
 const HOST = `'site' || copy % 97 || '.example'`;
-const OWN_WORDS = `array_to_tsvector(array['word' || copy, case when copy <= ${NEEDLES} then 'needle' else 'hay' end])`;
 /** Each thousand items came from one folder, a third are archived, and the needles are pinned. */
-const OWN_TAGS = `to_jsonb(array_remove(array[
+const OWN_TAG_NAMES = `array_remove(array[
   'folder' || (copy - 1) / ${FOLDER_SIZE},
   case when copy % 3 = 0 then 'archive' end,
-  case when copy <= ${NEEDLES} then 'pinned' end], null))`;
+  case when copy <= ${NEEDLES} then 'pinned' end], null)`;
+const OWN_TAGS = `to_jsonb(${OWN_TAG_NAMES})`;
 /** Beside the text's two, each item has an automatic tag that no other has. */
 const TAGS = `${OWN_TAGS} || texts.tags || to_jsonb('once' || copy)`;
+const OWN_WORDS = `array_to_tsvector(${OWN_TAG_NAMES} || ('once' || copy)
+  || case when copy <= ${NEEDLES} then array['needle', '~en~needl'] else array['hay'] end)`;
 
 const CHANGES = {
   items: { id: ID, seq: "-copy", owner: OWNER, host: HOST, created_at: earlier("created_at") },
@@ -124,6 +127,7 @@ export async function grow({ completed, failed }, from: number, to: number) {
     }
   }
   for (const { indexdef } of indexes) await execute(`set local maintenance_work_mem = '256MB'; ${indexdef}`);
-  for (const table of Object.keys(CHANGES)) await execute(`vacuum analyze intake.${table}`);
+  await foldTallies(database());
+  for (const { name } of tables) await execute(`vacuum analyze intake.${name}`);
   await patient.end();
 }

@@ -2,7 +2,7 @@
 import type { Filter } from "../../../db/content/filter.js";
 import type { Found } from "../../../db/content/find.js";
 import { findMatches, type Place, type Search } from "../../../db/content/search.js";
-import { scopeOf } from "../../../db/content/search-conditions.js";
+import { scopeOf, tagsOfScope } from "../../../db/content/search-conditions.js";
 import { type Guess, guessFewerWords } from "../../../db/content/search-fewer.js";
 import { findCorrections } from "../../../db/content/search-near.js";
 import { planSearch } from "../../../db/content/search-plan.js";
@@ -20,7 +20,8 @@ export async function findExactly(
 ): Promise<Answer> {
   const query = parseQuery(typed);
   const scope = scopeOf(database(), filter, query.operators);
-  const search = { query, scope, inTurn, byDate, plan: await inTurn((db) => planSearch(db, query.words, scope)) };
+  const plan = await inTurn((db) => planSearch(db, query.words, scope, tagsOfScope(filter, query.operators)));
+  const search = { query, scope, inTurn, byDate, plan };
   return { search, ...(await findMatches(search, limit, place)) };
 }
 

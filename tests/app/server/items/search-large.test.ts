@@ -34,6 +34,16 @@ test("a common word gives an old title first, and then every match once", async 
   expect(seen.toSorted()).toEqual([titled, rare, ...others].sort());
 });
 
+test("a word is found within any tag, however it is spelt and however many the item has", async () => {
+  const tags = ["Straße Nord", "🌿", "F# 東京"];
+  const many = Array.from({ length: 150 }, (_, n) => `${n}`.padEnd(40, "x"));
+  const [wanted] = await add(
+    { ownTags: [...many, ...tags], note: "fern" },
+    ...Array.from({ length: 100 }, () => ({ ownTags: tags })),
+  );
+  for (const tag of ["STRASSE NORD", "🌿", "f# 東京"]) expect(await idsOf("fern", { tag }), tag).toEqual([wanted]);
+});
+
 test("a rare phrase of common words is found, however old", async () => {
   expect(await pageOf('"green moss"')).toMatchObject({ items: [{ id: rare }], nextCursor: null });
 });
