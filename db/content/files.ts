@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { and, eq, inArray, isNull, lt, not, type SQL, sql } from "drizzle-orm";
+import { and, eq, gt, inArray, isNull, lt, not, type SQL, sql } from "drizzle-orm";
 import type { Queryable } from "../connection/connect.js";
 import { cleanJson } from "../text.js";
 import { type FileRole, fileChunks, filePages, files } from "./schema/files.js";
@@ -106,9 +106,31 @@ export async function deleteFiles(
   return deleted.length > 0;
 }
 
+/** Deleting a chunk takes about as long as writing it, so this many take a few hundredths of a second. */
+export const CHUNKS_A_DELETE = 8;
+
+/**
+ * Deletes all but the first chunk of these files, a few in each statement, so that deleting the files is then quick.
+ * It leaves them unreadable, so nothing may be able to bring them back.
+ */
+export async function emptyFiles(db: Queryable, which: SQL | undefined): Promise<void> {
+  const { fileId, number } = fileChunks;
+  const some = db
+    .select({ fileId, number })
+    .from(fileChunks)
+    .innerJoin(files, eq(files.id, fileId))
+    .where(and(which, gt(number, 0)))
+    .limit(CHUNKS_A_DELETE);
+  for (let count = CHUNKS_A_DELETE; count === CHUNKS_A_DELETE; ) {
+    count = (await db.delete(fileChunks).where(sql`(${fileId}, ${number}) in ${some}`).returning({ number })).length;
+  }
+}
+
 /** Does nothing to a file that has been attached. */
 export async function discardStagedFile(db: Queryable, id: string): Promise<void> {
-  await db.delete(files).where(and(eq(files.id, id), isNull(files.role)));
+  const isStaged = and(eq(files.id, id), isNull(files.role));
+  await emptyFiles(db, isStaged);
+  await db.delete(files).where(isStaged);
 }
 
 /** Deletes what killed processes left staged. The excerpts of a scan stay for as long as its pages wait for OCR. */

@@ -2,8 +2,10 @@ import { and, eq, gt, inArray, lte, sql } from "drizzle-orm";
 import type { Queryable } from "../connection/connect.js";
 import { inScope, type Scope } from "../ledger/reads/item.js";
 import { items } from "../ledger/schema/items.js";
+import { CHUNK_BYTES, CHUNKS_A_DELETE, emptyFiles } from "./files.js";
 import { rowsOf } from "./rows.js";
 import { trash } from "./schema/contents.js";
+import { files } from "./schema/files.js";
 
 export const DAYS_IN_TRASH = 30;
 
@@ -52,6 +54,25 @@ export async function expireTrash(db: Queryable, scope: Scope): Promise<void> {
     .update(trash)
     .set({ expiresAt: sql`now() - interval '1 second'` })
     .where(and(hasNotExpired, isIn(scope)));
+}
+
+/** Puts an item into the trash with its time ended, if its files are too large to delete in one statement. */
+export async function expireIfLarge(db: Queryable, itemId: string): Promise<boolean> {
+  const expired = await rowsOf(
+    db,
+    sql`
+    insert into ${trash} (item_id, expires_at)
+    select id, now() - interval '1 second' from ${items} where id = ${itemId}
+      and (select sum(size) from ${files} where item_id = ${itemId}) > ${CHUNKS_A_DELETE * CHUNK_BYTES}
+    for key share
+    on conflict (item_id) do update set expires_at = excluded.expires_at returning item_id`,
+  );
+  return expired.length > 0;
+}
+
+/** For items that have expired, and so cannot come back. */
+export function emptyFilesOf(db: Queryable, itemIds: string[]): Promise<void> {
+  return emptyFiles(db, inArray(files.itemId, itemIds));
 }
 
 export async function findExpired(

@@ -1,11 +1,12 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import { KINDS } from "../../../db/content/facts.js";
-import { deleteItem, dismissItem, getItem } from "../../../trigger/index.js";
+import { dismissItem, getItem } from "../../../trigger/index.js";
 import { itemSchema } from "../../contract/items.js";
 import { keepAnyway, readAgain, reassign, reprocessOne, retry } from "../items/change.js";
 import { editLabels } from "../items/labels.js";
 import { cancel, correctLink, discardReplacement, givePassword } from "../items/resolve.js";
+import { deleteForGood } from "../items/trash.js";
 import { Refusal } from "../refusal.js";
 import { existingItem, itemWithContent } from "./existing-item.js";
 import { editSchema } from "./labels.js";
@@ -157,7 +158,7 @@ export const actionRoutes = createRoutes()
   })
   .openapi(deleteRoute, async (c) => {
     const { id } = c.req.valid("param");
-    if (!(await deleteItem(id))) throw noSuchItem(id);
+    if (!(await deleteForGood(id))) throw noSuchItem(id);
     return c.body(null, 204);
   });
 

@@ -1,5 +1,13 @@
 import { listFailedReplacements } from "../../../db/content/item-state.js";
-import { expireTrash, findExpired, listTrash, putInTrash, takeFromTrash } from "../../../db/content/trash.js";
+import {
+  emptyFilesOf,
+  expireIfLarge,
+  expireTrash,
+  findExpired,
+  listTrash,
+  putInTrash,
+  takeFromTrash,
+} from "../../../db/content/trash.js";
 import type { Scope } from "../../../db/ledger/reads/item.js";
 import {
   type BulkOptions,
@@ -19,8 +27,19 @@ const BATCH = 20;
 export async function untrash(itemId: string): Promise<boolean> {
   await takeFromTrash(database(), [itemId]);
   if ((await findExpired(database(), 1, { itemId })).length === 0) return true;
-  await deleteItem(itemId);
+  await deleteForGood(itemId);
   return false;
+}
+
+/**
+ * False if there is no such item. A large one expires in the trash first, and then loses its files a part at a time. So
+ * nobody is kept waiting, and if the server stops halfway, its upkeep does the rest.
+ */
+export async function deleteForGood(itemId: string): Promise<boolean> {
+  // A full disk may refuse that row, and deleting is how users make room.
+  const hasExpired = await expireIfLarge(database(), itemId).catch(() => false);
+  if (hasExpired) await emptyFilesOf(database(), [itemId]);
+  return (await deleteItem(itemId)) || hasExpired;
 }
 
 function skippedAmong(itemIds: string[], moved: string[], why: string): Skipped[] {
@@ -44,6 +63,7 @@ export async function deleteExpired(scope: Scope = {}): Promise<number> {
   for (;;) {
     const expired = await findExpired(database(), BATCH, scope);
     if (expired.length === 0) return count;
+    await emptyFilesOf(database(), expired);
     count += (await deleteItems(expired)).length;
   }
 }

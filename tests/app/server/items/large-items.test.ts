@@ -4,6 +4,8 @@ import { expect, test, vi } from "vitest";
 import { jsonReply } from "../../../../app/server/api/json-reply.js";
 import { inThread } from "../../../../app/server/in-thread.js";
 import { readMatches, readReader, readVersions } from "../../../../app/server/items/reading.js";
+import { deleteForGood } from "../../../../app/server/items/trash.js";
+import { attachFile, CHUNK_BYTES, readBytes, stageFile } from "../../../../db/content/files.js";
 import { database } from "../../../../trigger/index.js";
 import { add, marked, search, useLibrary } from "./searchable.js";
 
@@ -36,6 +38,26 @@ test("a rare word is found beside one that fills a long text, whose characters a
   expect([text.slice(matches[best].start), hasMore]).toEqual(["harbour sextant.", true]);
   expect(marked((await search("harbour sextant"))[0])).toContain("A [harbour] [sextant].");
   expect(await readVersions(id)).toMatchObject([{ characters: text.length }]);
+});
+
+test("a large file is deleted a few chunks at a time, and no other with it", async () => {
+  const [ids, stored] = [await add({}, {}), []];
+  for (const itemId of ids) {
+    const file = await stageFile(database(), [Buffer.alloc(20 * CHUNK_BYTES)]);
+    await attachFile(database(), { ...file, mediaType: "image/png" }, { itemId, role: "own_cover" });
+    stored.push(file);
+  }
+  await database().execute(sql`create table deleted (transaction xid8)`);
+  await database().execute(sql`
+    create function note_delete() returns trigger language plpgsql as
+    'begin insert into public.deleted values (pg_current_xact_id()); return old; end'`);
+  await database().execute(sql`
+    create trigger note_delete before delete on intake.file_chunks for each row execute function note_delete()`);
+
+  expect([await deleteForGood(ids[0]), await deleteForGood(ids[0])]).toEqual([true, false]);
+  const deletes = await database().execute(sql`select count(*)::int from deleted group by transaction order by 1`);
+  expect(deletes.map(({ count }) => count)).toEqual([1, 3, 8, 8]);
+  expect((await readBytes(database(), stored[1])).length).toBe(20 * CHUNK_BYTES);
 });
 
 test("a long reply comes in pieces, which make up the same JSON", async () => {
