@@ -3,6 +3,7 @@
 export type { Kind } from "../../db/content/facts.js";
 export type { Range } from "../../db/content/hits.js";
 export type { ListedTag } from "../../db/content/tag-list.js";
+export type { TagSettings } from "../../db/content/tag-settings.js";
 export type { AttemptError, Disposition, Health, ItemEvent, REASONS, Settings, Skipped } from "../../trigger/index.js";
 export type { failuresSchema, outcomesSchema } from "../server/api/failure-routes.js";
 export type { ownersSchema, serverSchema, statsSchema } from "../server/api/operating-routes.js";

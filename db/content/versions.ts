@@ -12,6 +12,7 @@ import { rowsOf } from "./rows.js";
 import { type Content, contents, type Draft, readings } from "./schema/contents.js";
 import { files } from "./schema/files.js";
 import { indexText } from "./search-vector.js";
+import { takesOwnTagsOnly } from "./tag-settings.js";
 
 /** Of one item, the current one included. */
 export const MAX_VERSIONS = 10;
@@ -55,6 +56,7 @@ export async function readDraft(db: Queryable, itemId: string) {
       /** Null for a page. */
       fileName: sql<string | null>`case when files.page_list is null then files.name end`,
       labels: { ...labelColumns, revision },
+      ownOnly: takesOwnTagsOnly,
       /** The current version's text, if this reading would replace it with something that the user has not chosen. */
       textAtRisk: sql<string | null>`case when ${isNewFetch} then ${ofCurrent(sql`readings.text`)} end`,
       /** The current version's reading, if its original has the same bytes as this one. */

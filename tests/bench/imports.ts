@@ -33,7 +33,12 @@ export async function measure({ cluster }) {
   for (const database of DATABASES) {
     const large = await timeImport(MAIN, database, cluster, 100_000);
     const beside = (what: string, other: typeof large, atMost: number) =>
-      report(`Import on ${database}, ${what}`, large.seconds / other.seconds, { atMost }, `${large.detail} beside ${other.detail}`);
+      report(
+        `Import on ${database}, ${what}`,
+        large.seconds / other.seconds,
+        { atMost },
+        `${large.detail} beside ${other.detail}`,
+      );
 
     beside("100,000 rows beside 10,000", await timeImport(MAIN, database, cluster, 10_000), 12);
     if (!RELEASED) continue;

@@ -2,6 +2,7 @@ import { schemaTask } from "@trigger.dev/sdk";
 import { deleteExcerpts } from "../../db/content/excerpts.js";
 import { deletePages, joinPages } from "../../db/content/pages.js";
 import { setVerdict } from "../../db/content/readings.js";
+import { listOwnTags } from "../../db/content/tag-settings.js";
 import { preparePublishing, readDraft } from "../../db/content/versions.js";
 import { ocrLanguageWarning } from "../extract/files/ocr-languages.js";
 import { enrich } from "../extract/text/enrich.js";
@@ -28,7 +29,7 @@ export const enrichItemTask = schemaTask({
     const reading = await step.query((db) => readDraft(db, step.itemId));
     if (!reading) throw new StepError("unknown", "What the earlier steps found is gone.", { permanent: true });
 
-    const { draft, labels } = reading;
+    const { draft, labels, ownOnly } = reading;
     const { facts } = draft;
     const { text, layout } = pagesOf ? await step.query((db) => joinPages(db, pagesOf)) : draft;
     // A page was judged as it was fetched. A linked file's text is known only now.
@@ -42,15 +43,24 @@ export const enrichItemTask = schemaTask({
     const warning = joinWarnings(facts.warning, ofScan);
     const isFile = facts.kind === "document" || facts.kind === "image";
     const title = isFile ? titleOfFile([facts.title, reading.fileName], text) : (facts.title ?? null);
+    const ownTags = ownOnly ? await step.query((db) => listOwnTags(db, labels.owner)) : undefined;
     const { candidates, ...enrichment } = await enrich(
       // The user's own title says more than the source's.
       { title: labels.ownTitle ?? title, text, declaredLanguage: facts.language },
-      { signal, once: (ask) => step.once("model", ask), onFiltered: () => step.warn("model_filtered", FILTERED) },
+      {
+        signal,
+        ownTags,
+        once: (ask) => step.once("model", ask),
+        onFiltered: () => step.warn("model_filtered", FILTERED),
+      },
     );
     const publish = preparePublishing(
       reading,
       { facts: { ...facts, ...enrichment, title, warning }, text, layout },
-      { asked: candidates.flatMap(({ spellings }) => spellings), choose: (known) => chooseTags(candidates, known) },
+      {
+        asked: candidates.flatMap(({ spellings }) => spellings),
+        choose: (known) => chooseTags(candidates, known, { ownOnly }),
+      },
     );
 
     await step.finish({

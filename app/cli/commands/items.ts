@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { Argument, type Command, Option } from "commander";
 import { DATE_ORDERS } from "../../../db/content/dates.js";
 import type { Action } from "../act.js";
 import { commaList, day, wholeNumber, word } from "../arguments.js";
@@ -76,6 +76,11 @@ export function declareItemCommands(program: Command): void {
     "delete items for good, with their files and history",
     "$(intake list --reason source_not_found --all --ids)",
   );
+
+  declare(program, "tagging", "show or choose where automatic tags come from", "tagging own")
+    .addArgument(new Argument("[choice]", "own for only the tags that you have given").choices(["own", "any"]))
+    .addOption(ownerOption("for this owner's items"))
+    .action(async (choice, options) => (await import("../tagging.js")).tagging(choice, options));
 
   declare(
     program,

@@ -8,6 +8,7 @@ import { IfMayChange } from "../parts/rights.js";
 import { Pending } from "../parts/states.js";
 import { number } from "../words/numbers.js";
 import { RemoveTagDialog, RenameTagDialog } from "./change-tag.js";
+import { OwnTagsOnly } from "./own-only.js";
 import { useMatchingTags } from "./use-tags.js";
 
 const AT_FIRST = 100;
@@ -92,6 +93,9 @@ export function TagsDialog({ onChoose, onClose }: Props) {
             </Button>
           )}
         </div>
+        <IfMayChange>
+          <OwnTagsOnly />
+        </IfMayChange>
       </Dialog>
       {change && <change.Form tag={change.tag} onClose={() => setChange(undefined)} />}
     </>

@@ -3,7 +3,9 @@ import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import { tidyTags, tidyTitle } from "../../../db/content/labels.js";
 import { listTags } from "../../../db/content/tag-list.js";
+import { readTagSettings, saveTagSettings } from "../../../db/content/tag-settings.js";
 import { effectOf, isStateTag } from "../../../db/content/tags.js";
+import { DEFAULT_OWNER } from "../../../db/ledger/schema/items.js";
 import { database } from "../../../trigger/index.js";
 import { replaceTags, tagItems } from "../items/tagging.js";
 import { trashItems, untrashItems } from "../items/trash.js";
@@ -36,6 +38,27 @@ const tagsRoute = createRoute({
     ),
     ...INVALID,
   },
+});
+
+const settingsSchema = z.strictObject({
+  ownOnly: z.boolean().describe("Items that are read from now on get automatic tags only from among the owner's own."),
+});
+
+const settingsRoute = createRoute({
+  ...BY_OWNER,
+  method: "get",
+  path: "/api/tags/automatic",
+  tags: ["Items"],
+  summary: "Read where an owner's automatic tags come from",
+  responses: { 200: json(settingsSchema, "The settings."), ...INVALID },
+});
+
+const saveSettingsRoute = createRoute({
+  ...settingsRoute,
+  method: "put",
+  tags: ["Actions"],
+  summary: "Choose where an owner's automatic tags come from",
+  request: { body: jsonBody(settingsSchema) },
 });
 
 const changeRoute = <Body extends z.ZodType, Reply extends z.ZodType>(
@@ -121,6 +144,13 @@ const untrashRoute = changeRoute(
 
 export const organisingRoutes = createRoutes()
   .openapi(tagsRoute, async (c) => c.json({ tags: await listTags(database(), c.req.valid("query"), c.var.scope) }, 200))
+  .openapi(settingsRoute, async (c) =>
+    c.json(await readTagSettings(database(), c.var.scope.owner ?? DEFAULT_OWNER), 200),
+  )
+  .openapi(saveSettingsRoute, async (c) => {
+    await saveTagSettings(database(), c.var.scope.owner ?? DEFAULT_OWNER, c.req.valid("json"));
+    return c.json(c.req.valid("json"), 200);
+  })
   .openapi(renameRoute, async (c) => {
     const { tags, to } = c.req.valid("json");
     return c.json({ items: await replaceTags(tags, to, c.var.scope) }, 200);

@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
 import { afterAll, beforeEach, expect, test } from "vitest";
+import { intakeOf } from "../../app/cli/intake.js";
 import { form, Product } from "../../support/product.js";
 import { reply, startSite } from "../../support/site.js";
 
@@ -55,4 +57,24 @@ test("the model is paid once, though publishing its answer fails until a Retry",
   await product.sql("alter table intake.contents drop constraint no_apiary");
   await product.act(id, "retry");
   expect([(await product.settled(id)).tags, model.calls]).toEqual([["apiary"], 1]);
+});
+
+test("an owner who wants only their own tags gets no others, from the model or in its place", async () => {
+  const save = async (owner, tags = []) =>
+    (await product.settled((await product.ok("POST", `/api/items?owner=${owner}`, { url: link(), tags })).id)).tags;
+  await save("ann", ["Hive", "Insects"]);
+  await save("bob", ["honey"]);
+  expect((await intakeOf(product)(["tagging", "own", "--owner", "ann"])).out).toContain("only from among your own");
+
+  const prompts = [];
+  const content = '{"tags": ["apiary", "honey", "insects"], "summary": "Bees."}';
+  model.answer = async (response, request) => {
+    prompts.push((await json(request)).messages[0].content);
+    response.end(JSON.stringify({ choices: [{ message: { content } }] }));
+  };
+  expect([await save("ann"), await save("bob")]).toEqual([["Insects"], ["apiary", "honey", "insects"]]);
+  expect(prompts.map((prompt) => /list.*: (.*)$/.exec(prompt)?.[1])).toEqual(['["Hive","Insects"]', undefined]);
+
+  model.answer = refuses(400, { code: "content_filter" });
+  expect(await save("ann")).toEqual(["Hive"]);
 });

@@ -4,6 +4,7 @@ import { detectLanguage } from "./language.js";
 import { askModel } from "./model.js";
 import { readModelSettings } from "./model-settings.js";
 import { FILE_ENDING } from "./names.js";
+import { candidatesOfOwn, tagsToOffer } from "./own-tags.js";
 import { splitSentences } from "./sentences.js";
 import { summarize } from "./summary.js";
 import { type Candidate, candidatesAmong, candidatesNamed } from "./tags.js";
@@ -16,6 +17,8 @@ export type Enrichment = { language: string | null; candidates: Candidate[]; sum
 
 type Options = {
   signal: AbortSignal;
+  /** The only tags that may be given, the commonest first. */
+  ownTags?: string[];
   /** Wraps the call to the model, so that a step can pay for it once. */
   once?: <Answer>(ask: () => Promise<Answer>) => Promise<Answer>;
   /** Told if the model's content filter refuses the text, which then gets the built-in tags and summary. */
@@ -35,16 +38,19 @@ const TITLE_LENGTH = 500;
  * const tags = chooseTags(candidates, []);
  */
 export async function enrich(content: Content, options: Options): Promise<Enrichment> {
-  const { signal, once = (ask) => ask(), onFiltered } = options;
+  const { signal, ownTags, once = (ask) => ask(), onFiltered } = options;
   // A file with no title goes by its name, whose ending makes no tag.
   const title = content.title?.slice(0, TITLE_LENGTH).replace(FILE_ENDING, "") ?? "";
   const text = sample(content.text).trim();
   const language = await detectLanguage(`${title}\n${text}`, content.declaredLanguage);
 
+  const mentioned = ownTags && candidatesOfOwn(ownTags, { title, text }, language);
+
   const model = readModelSettings();
   // Given no text, a model would make up a summary from the title.
   if (model && text) {
-    const answer = await once(() => askModel(model, { title, text }, signal));
+    const tags = mentioned && tagsToOffer(ownTags, mentioned);
+    const answer = await once(() => askModel(model, { title, text, tags }, signal));
     if (answer) return { language, candidates: candidatesNamed(answer.tags, language), summary: answer.summary };
     await onFiltered?.();
   }
@@ -55,7 +61,11 @@ export async function enrich(content: Content, options: Options): Promise<Enrich
     findTerms(title),
     sentences.flatMap(({ terms }) => terms),
   );
-  return { language, candidates: candidatesAmong(keywords, language), summary: summarize(sentences, keywords) };
+  return {
+    language,
+    candidates: mentioned ?? candidatesAmong(keywords, language),
+    summary: summarize(sentences, keywords),
+  };
 }
 
 function sample(text: string): string {

@@ -15,7 +15,7 @@ const MAX_CANDIDATES = 30;
 /** A tag that joins an item to others is worth more than one that only it has. */
 const WEIGHT = { own: 4, automatic: 1.5 };
 /** These star an item, hide it or say that it is unread, which only its user may do. */
-const STATES = ["favorite", "archive", "unread"];
+export const STATES = ["favorite", "archive", "unread"];
 
 const plural = (word: string) =>
   word
@@ -45,11 +45,12 @@ export const candidatesNamed = (tags: string[], language: string | null): Candid
     .map((tag) => ({ spellings: spellingsOf(tag, language), wordKeys: [tag], score: 0 }));
 
 /** The best candidates, no two of which share a word. Those that the library has are preferred, in its spelling. */
-export function chooseTags(candidates: Candidate[], known: Known[]): string[] {
+export function chooseTags(candidates: Candidate[], known: Known[], { ownOnly = false } = {}): string[] {
   const ranked = candidates
-    .map(({ spellings, wordKeys, score }) => {
+    .flatMap(({ spellings, wordKeys, score }) => {
       const stored = spellings.flatMap((spelling) => known.find(({ asked }) => asked === spelling) ?? []);
       const tag = stored.find(({ isOwn }) => isOwn) ?? stored[0];
+      if (ownOnly && !tag?.isOwn) return [];
       const weight = tag ? WEIGHT[tag.isOwn ? "own" : "automatic"] : 1;
       return { name: tag?.name ?? spellings[0], wordKeys, score: score * weight };
     })

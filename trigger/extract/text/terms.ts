@@ -9,7 +9,7 @@ const LETTERS = `[[\\p{L}\\p{M}\\p{N}\\u200C]--[${UNSPACED}]]+`;
 // "New" is a stop word, and York is another place.
 const NEW_PLACE = "new (?:york|zealand|jersey|mexico|orleans|delhi|england|hampshire)(?:['’]s)?\\b";
 const TOKEN = new RegExp(`[${UNSPACED}]{1,200}|${NEW_PLACE}|${LETTERS}(?:[\\-.'’]${LETTERS})*(?:\\+\\+|#)?|\\S`, "gv");
-const UNSPACED_RUN = new RegExp(`^[${UNSPACED}]`, "v");
+export const UNSPACED_RUN = new RegExp(`^[${UNSPACED}]`, "v");
 const ADDRESS = /https?:\/\/\S+|www\.\S+|@[\w.-]+/g;
 
 const ELISION = /^(?:[cdjlmnst]|qu|un|all|dell|nell|sull|dall)'|'s$/;

@@ -97,6 +97,7 @@ const CHANGES = {
   "POST /api/tag": () => [{ body: { itemIds: owned.items, addTags: ["intruder"], removeTags: ["shared"] } }],
   "POST /api/tags/rename": () => [{ body: { tags: [SECRET, "shared"], to: "intruder" } }],
   "POST /api/tags/remove": () => [{ body: { tags: [SECRET, "shared"] } }],
+  "PUT /api/tags/automatic": () => [{ body: { ownOnly: false } }],
   "POST /api/trash": () => [{ body: { itemIds: owned.items } }],
   "POST /api/untrash": () => [{ body: { itemIds: owned.items } }],
   "DELETE /api/trash": () => [{}],

@@ -14,10 +14,11 @@ await useLibrary();
 
 const nextBatch = () => reindexBatch(database(), (...text) => inThread("indexText", ...text));
 
+const dateOf = (n) => (n % 3 ? `${2000 + (n % 7)}-01-01` : null);
 let titled: string, rare: string, others: string[];
 beforeAll(async () => {
   [titled, rare] = await add({ ownTitle: "Moss" }, { note: "green moss on a sundial, 7,45" });
-  others = await add(...Array.from({ length: 1500 }, () => ({ note: "moss, green, 45 or 7" })));
+  others = await add(...Array.from({ length: 1500 }, (_, n) => ({ note: "moss, green, 45 or 7", ownDate: dateOf(n) })));
   await database().execute(sql`analyze intake.contents`);
 }, 120_000);
 
@@ -42,6 +43,12 @@ test("a word is found within any tag, however it is spelt and however many the i
     ...Array.from({ length: 100 }, () => ({ ownTags: tags })),
   );
   for (const tag of ["STRASSE NORD", "🌿", "f# 東京"]) expect(await idsOf("fern", { tag }), tag).toEqual([wanted]);
+});
+
+test.each(["moss", "7,45"])("%s sorted by date gives every match once, in that order", async (query) => {
+  const newestFirst = others.map((id, n) => ({ id, date: dateOf(n) ?? "" })).reverse();
+  const inOrder = newestFirst.sort((a, b) => b.date.localeCompare(a.date)).map(({ id }) => id);
+  expect((await allIdsOf(query, { sort: "date" })).filter((id) => id !== titled)).toEqual([...inOrder, rare]);
 });
 
 test("a rare phrase of common words is found, however old", async () => {

@@ -116,3 +116,18 @@ test("any text gives short, well-formed results", async () => {
     }),
   );
 });
+
+test.each([
+  [
+    ARTICLE,
+    ["Pear-Orchard", "hive", "cars", "ear", "later", "Archive", "move their hives"],
+    ["Pear-Orchard", "hive", "move their hives"],
+  ],
+  [`${"Nothing of note happened. ".repeat(400)} Honey, honey.`, ["honey"], []],
+  ["養蜂家は四月に巣箱を果樹園へ運びます。", ["巣箱", "自動車"], ["巣箱"]],
+  [ARTICLE, [], []],
+])("held to the library's own tags, a text gets those that it is about: %#", async (text, ownTags, tags) => {
+  const { candidates } = await enrich({ title: "Archive", text }, { signal: new AbortController().signal, ownTags });
+  const known = ownTags.map((name) => ({ asked: name, name, isOwn: true }));
+  expect(chooseTags(candidates, known, { ownOnly: true })).toEqual(tags);
+});
