@@ -20,6 +20,10 @@ const PAGE = 50;
 const SEARCHES = [
   ["q=needle", NEEDLES],
   ["q=the needle", NEEDLES],
+  ["sort=date", PAGE],
+  ["sort=date-ascending&owner=ada", PAGE],
+  ["date=2023", PAGE],
+  ["q=the&sort=date", PAGE],
   ["q=nedle", NEEDLES],
   ["q=nedles", NEEDLES],
   ["q=needle zeppelin", NEEDLES],

@@ -93,6 +93,7 @@ const CHANGES = {
   contents: {
     ...{ item_id: ID, source_key: ID, owner: OWNER, facts: "texts.facts", tags: TAGS, own_tags: OWN_TAGS },
     ...{ label_terms: `"labelTerms" || ${OWN_WORDS}`, text_terms: '"textTerms"', text_words: '"textWords"' },
+    own_date: "case when copy % 2 = 0 then date '2024-12-31' - copy / 10 end",
   },
   taggings: { item_id: ID, owner: OWNER, name: "tag", key: "tag", is_own: `${OWN_TAGS} ? tag` },
   steps: { item_id: ID, id: fresh("id"), host: HOST, closed_at: earlier("closed_at") },

@@ -20,6 +20,9 @@ import { TrashNotice } from "./trash.js";
 import { useListing } from "./use-listing.js";
 import { useSelection } from "./use-selection.js";
 
+/** The parameters of the address that the listing takes. */
+const FILTERS = "q status kind tag date sort starred archived reason host trash failures import".split(" ");
+
 const EMPTY_VIEWS = new Map([
   ["?trash=true", { icon: Trash2, title: "The trash is empty", text: "What you delete stays here for 30 days." }],
   ["?starred=true", { icon: Star, title: "Nothing is starred", text: "Star an item on its card or on its page." }],
@@ -48,36 +51,9 @@ function useHasArchived(enabled: boolean): boolean {
 export function LibraryPage() {
   useTitle("Library");
   const { savesContent } = useServer();
-  const {
-    q,
-    status,
-    kind,
-    tag,
-    date,
-    sort,
-    starred,
-    archived,
-    reason,
-    host,
-    trash,
-    failures,
-    import: importId,
-  } = useParams();
-  const filter = {
-    q,
-    status,
-    kind,
-    tag,
-    date,
-    sort,
-    starred,
-    archived,
-    reason,
-    host,
-    trash,
-    failures,
-    import: importId,
-  };
+  const params = useParams();
+  const filter: Params = Object.fromEntries(FILTERS.map((name) => [name, params[name]]));
+  const { q, trash } = filter;
   // An application's own items have no text to search.
   const listed = savesContent ? withoutArchive(filter) : { ...filter, q: undefined, ids: q?.trim() };
   const { query, ...grid } = useListing(listed);
