@@ -16,6 +16,8 @@ import { termsOf } from "./terms.js";
 const CORRECTABLE = /^[\p{L}\p{M}]{4,24}$/u;
 /** From this length, a corrected word may be the start of the one that was meant, such as its plural. */
 const LONG_WORD = 6;
+/** The slips of a shorter word have the stems of unrelated ones: "duke" would become "dure", and find "during". */
+const SHORTEST_WITH_FORMS = 5;
 const MAX_CORRECTED = 4;
 /** Each adds about as many lexemes to look up as a word has slips. */
 const MAX_LANGUAGES = 3;
@@ -64,7 +66,7 @@ function formsOf(slips: string[], languages: Language[]): Map<string, string> {
 function suspectOf(word: Word, mainLanguage: Language | undefined, languages: Language[]) {
   // Every item has the stop words, so they would be offered for any wrong word that is like one.
   const slips = slipsOf(word.term).filter((spelling) => !isStopWord({ spelling }, mainLanguage));
-  const forms = formsOf(slips, languages);
+  const forms = formsOf(slips, word.term.length >= SHORTEST_WITH_FORMS ? languages : []);
   const splits = splitsOf(word.term);
   const asPhrases = splits
     .map((pair) => `"${pair.join(" ")}"`)

@@ -18,7 +18,7 @@ const COMMON = 0.05;
 const COMMON_IN_TITLES = 0.02;
 /** So many matches are always sorted together, however small the library and so however common the words. */
 const FEW_MATCHES = 1000;
-/** From this share on, the newest items fill a page at once, however few of them have the tag that is asked for. */
+/** From this share on, a word fills a page from the newest items at once, and narrows a look-up by less than it costs. */
 const EVERYWHERE = 0.25;
 /** More narrow the candidates down by little, and each has its cost. */
 const MAX_WORDS_LOOKED_UP = 4;
@@ -102,14 +102,18 @@ export async function planSearch(
   const [titleShare = 0, share = 0, ...shares] = counts.map((count) => count / SAMPLE_SIZE);
   const isExhaustive = size < SAMPLE_SIZE;
   const scopeSize = Math.min(librarySize, found?.tagged ?? librarySize);
+  // Within a tag the index gives only the tag's matches, while reading the newest still passes over all other items.
+  // So the smaller the tag's part of the library, the more matches are left to the index.
+  const weighedSize = scopeSize * (scopeSize / Math.max(1, librarySize));
   const isCommon = (part: number, least = COMMON) =>
-    part >= least && part * (part >= EVERYWHERE ? librarySize : scopeSize) > FEW_MATCHES;
+    part >= least && part * (part >= EVERYWHERE ? librarySize : weighedSize) > FEW_MATCHES;
 
   const rarestFirst = words
     .map((word, at) => ({ word, share: shares[at] ?? 0 }))
     .sort((a, b) => a.share - b.share || b.word.term.length - a.word.term.length);
-  const rare = rarestFirst.filter(({ share }) => !isCommon(share));
-  const lookedUp = isExhaustive || isCommon(share) ? [] : rare.length > 0 ? rare : rarestFirst;
+  const narrowing = rarestFirst.filter(({ share }) => share < EVERYWHERE || !isCommon(share));
+  const hasRare = rarestFirst.some(({ share }) => !isCommon(share));
+  const lookedUp = isExhaustive || isCommon(share) ? [] : hasRare ? narrowing : rarestFirst;
   return {
     lookedUp: lookedUp.slice(0, MAX_WORDS_LOOKED_UP).map(({ word }) => word),
     tagLexemes: hasOutdated ? [] : tags.flatMap((tag) => [...termsOf(tag)].map(({ term }) => lexeme(term))),

@@ -54,7 +54,8 @@ test.each([
   ["en", "receipt", "reciepts", "receipts"],
   ["en", "battery", "batteires", "batteries"],
   ["en", "child", "chidlren", "children"],
-  ["en", "boats", "baot", "boat"],
+  ["en", "boat", "baots", "boats"],
+  ["en", "chairs", "chiar", "chair"],
   ["de", "Rechnung", "rechnugnen", "rechnungen"],
 ])("in %s, %s is a near match for %s", async (language, text, query, nearQuery) => {
   const ids = await add({ text, language });
