@@ -198,6 +198,7 @@ const USERS = {
     const { referee, world } = game;
     referee.release(id);
     if (!referee.state.rows.some((row) => row.id === id)) return intake.deleteItem(id);
+    referee.claims.delete(id);
     await world.sql("delete from orders where id = $1", [id]);
     referee.expect(!(await intake.getItem(id)), "a row takes its item with it", id);
     // The application has told nobody, and the item's runs are cancelled by whoever dispatches next.
