@@ -22,9 +22,9 @@ const hasId = (ids: string[]): SQL =>
   sql`${items.id} in (select json_array_elements_text(${JSON.stringify(ids)}::json))`;
 
 /** The host that a step called, or else its item's, as on its events. */
-export const failureHost = sql<string | null>`coalesce(${steps.host}, ${items.host})`;
+const failureHost = sql<string | null>`coalesce(${steps.host}, ${items.host})`;
 
-export const failurePlace = sql<string | null>`${steps.error} ->> 'thrownAt'`;
+const failurePlace = sql<string | null>`${steps.error} ->> 'thrownAt'`;
 
 const wasThrownAt = (place: Selection["thrownAt"]): SQL | undefined =>
   place === undefined ? undefined : sql`${failurePlace} is not distinct from ${place}`;
