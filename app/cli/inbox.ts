@@ -15,6 +15,8 @@ export type Listed = { path: string; name: string; stats: Stats };
 const QUIET_MS = 3000;
 /** A scanner may pause between pages. A file that is plainly unfinished is waited for this long, and then taken as it is. */
 const PATIENCE_MS = 600_000;
+/** A move to another file system deletes the original, and with it whatever a writer that has only paused would add. */
+const QUIET_BEFORE_DELETING_MS = 60_000;
 
 // Copying programs set the time of modification as they please. The time of change is the system's.
 const ageOf = ({ ctimeMs }: Stats) => Date.now() - ctimeMs;
@@ -93,10 +95,11 @@ async function copyAcross(from: string, wanted: string, stats: Stats): Promise<s
   }
 }
 
-/** Moves a stored file to the same place below `target`, and returns its path there. Undefined if another run was first. */
+/** Moves a stored file to the same place below `target`, and returns its path there. Undefined if that is left to another run. */
 export async function moveAway({ path, name, stats }: Listed, target: string): Promise<string | undefined> {
   const wanted = join(target, name);
   await mkdir(dirname(wanted), { recursive: true });
+  if ((await stat(target)).dev !== stats.dev && ageOf(stats) < QUIET_BEFORE_DELETING_MS) return undefined;
   // Under a name of its own, no other run has it and no new scan can take its place. After a crash it is still listed.
   const { dir, name: stem, ext } = parse(path);
   const held = format({ dir, name: `${[...stem].slice(0, 50).join("")}.${randomBytes(4).toString("hex")}`, ext });

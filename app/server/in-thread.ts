@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
+import pLimit from "p-limit";
 import type { Jobs } from "./thread.js";
-import { takingTurns } from "./turns.js";
 
 /** A thread can take hundreds of megabytes. */
-const inTurn = takingTurns(3);
+const inTurn = pLimit(3);
 
 /** Past this, a job is stuck on a broken file. A proxy would give up on the request soon after. */
 const LIMIT_MS = 50_000;

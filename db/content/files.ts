@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { and, eq, gt, inArray, isNull, lt, not, type SQL, sql } from "drizzle-orm";
+import { alias } from "drizzle-orm/pg-core";
 import type { Queryable } from "../connection/connect.js";
 import { cleanJson } from "../text.js";
 import { type FileRole, fileChunks, filePages, files } from "./schema/files.js";
@@ -120,7 +121,9 @@ export async function emptyFiles(db: Queryable, which: SQL | undefined): Promise
     .from(fileChunks)
     .innerJoin(files, eq(files.id, fileId))
     .where(and(which, gt(number, 0)))
-    .limit(CHUNKS_A_DELETE);
+    .limit(CHUNKS_A_DELETE)
+    // A save may be attaching the file. The lock waits for that, and then checks `which` again.
+    .for("share", { of: alias(files, "files") });
   for (let count = CHUNKS_A_DELETE; count === CHUNKS_A_DELETE; ) {
     count = (await db.delete(fileChunks).where(sql`(${fileId}, ${number}) in ${some}`).returning({ number })).length;
   }

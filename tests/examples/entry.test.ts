@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { build } from "esbuild";
 import { expect, test } from "vitest";
 
@@ -28,12 +29,22 @@ test("importing the package reaches no task, and no library for PDFs, images or 
   expect(Object.keys(metafile.inputs).filter((path) => !library.test(path))).toEqual([]);
 });
 
+/** As the package `intake-library` declares of its files. */
+const withoutSideEffects = {
+  name: "no-side-effects",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^\./ }, ({ path, resolveDir }) =>
+      resolveDir.includes("node_modules") ? undefined : { path: join(resolveDir, path), sideEffects: false },
+    ),
+};
+
 test("a task with the hooks and the reaper is bundled without drizzle's tables or any migration", async () => {
   const { metafile } = await build({
     stdin: {
       contents: `export { createReaperTask, itemFailureHooks } from "./dist/trigger/index.js";`,
       resolveDir: ".",
     },
+    plugins: [withoutSideEffects],
     ...{ bundle: true, external: ["@trigger.dev/*"], platform: "node", format: "esm", metafile: true, write: false },
   });
   const kept = Object.keys(Object.values(metafile.outputs)[0].inputs);

@@ -1,7 +1,7 @@
 // drizzle on this process's pool. The hooks, triggers and the reaper never import this, so that a deployed task which
 // uses only those does not load drizzle.
-import { type Database, databaseOn } from "../../db/connection/connect.js";
-import type { Pool } from "../../db/connection/pool.js";
+import { type Database, databaseOn, type Transaction, transactionOn } from "../../db/connection/connect.js";
+import type { DriverTransaction, Pool } from "../../db/connection/pool.js";
 import { connection } from "./connection.js";
 import { oneAProcess } from "./process-state.js";
 
@@ -13,4 +13,11 @@ export function database(): Database {
   const db = databases.get(pool) ?? databaseOn(pool);
   databases.set(pool, db);
   return db;
+}
+
+/** drizzle inside one of this process's own transactions. */
+export function drizzleIn(transaction: DriverTransaction): Transaction {
+  // That teaches the pool to leave times and JSON to drizzle, and a task may never have called it.
+  database();
+  return transactionOn(transaction);
 }

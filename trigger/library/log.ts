@@ -99,6 +99,8 @@ export const log: Logger = pino({
   level: level === "silent" || level in pino.levels.values ? level : "info",
   timestamp: pino.stdTimeFunctions.isoTime,
   browser: {
+    // For an error that is logged by itself.
+    serialize: true,
     formatters: {
       level: (label) => ({ level: label }),
       log: (line) => (line.err === undefined ? line : { ...line, err: serializeError(line.err) }),

@@ -25,7 +25,10 @@ const optionsSchema = labelsSchema.extend({
     .optional()
     .describe("Labels that travel with every event of the item."),
   bulk: z.boolean().optional().describe("One of many, which waits behind users' own saves."),
-  leaveInTrash: z.boolean().optional().describe("If its item is in the trash, leave it there as it is."),
+  leaveInTrash: z
+    .boolean()
+    .optional()
+    .describe("If it has an item already, neither take that out of the trash nor retry it."),
 });
 
 const linkSchema = optionsSchema.extend({ url: z.string({ error: "expected the link to save, as a string" }) });
@@ -73,7 +76,10 @@ const saveRoute = createRoute({
           date: { type: "string", description: "The day that the item is from." },
           info: { type: "string", description: "A JSON object of strings." },
           bulk: { type: "string", description: "`true` for one of many." },
-          leaveInTrash: { type: "string", description: "`true` to leave its item in the trash, if it is there." },
+          leaveInTrash: {
+            type: "string",
+            description: "`true` to neither take its item out of the trash nor retry it.",
+          },
         }),
       },
     },

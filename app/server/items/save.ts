@@ -69,7 +69,8 @@ async function save(
       return { id: known.itemId, isNew: false, wasInTrash: known.isTrashed };
     if (known && (!known.isTrashed || (await untrash(known.itemId)))) {
       await addLabels(known.itemId, labels);
-      await onKnown(known);
+      // A folder that is added again and again must not retry its failures each time.
+      if (!options.leaveInTrash) await onKnown(known);
       return { id: known.itemId, isNew: false, wasInTrash: known.isTrashed };
     }
     try {

@@ -1,11 +1,12 @@
 // Searches take turns at the database, a statement at a time. However many there are, saves and health checks find a
 // free connection, and on the embedded database they wait for two short statements at most.
+
+import pLimit from "p-limit";
 import type { Search } from "../../../db/content/search.js";
 import { database } from "../../../trigger/index.js";
 import { Refusal } from "../refusal.js";
-import { takingTurns } from "../turns.js";
 
-const inTurn = takingTurns(2);
+const inTurn = pLimit(2);
 
 /** `signal` says that nobody waits for the search any longer, which then ends at its next turn. */
 export function turnsOf(signal: AbortSignal | undefined): Search["inTurn"] {

@@ -41,7 +41,8 @@ export const lines = /* sql */ `
       on conflict (id) do update set head = excluded.head, due_since = excluded.due_since, opens_at = excluded.opens_at
       where lines.head is distinct from excluded.head or lines.opens_at <= now)
     select array(select line from heads where seq is null) into emptied;
-    update intake.lines set head = null, due_since = null, opens_at = 'infinity' where id = any (emptied) and head is not null;
+    update intake.lines set head = null, due_since = null, opens_at = 'infinity'
+    where id = any (emptied) and (head is not null or opens_at is distinct from 'infinity');
 
     -- The lines that have been due the longest at each dependency open, as soon as its breaker allows.
     with leaders as (

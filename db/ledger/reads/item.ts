@@ -1,4 +1,4 @@
-import { and, desc, eq, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { and, desc, eq, gt, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Queryable } from "../../connection/connect.js";
 import { type ItemEvent, toEvent } from "../event.js";
 import { events } from "../schema/events.js";
@@ -41,13 +41,20 @@ export async function readItem(snapshot: Queryable, id: string, scope: Scope): P
   return item && { ...itemAsSeenIn(scope, item), steps: asSeenIn(scope, ownSteps) };
 }
 
-export async function readEvents(db: Queryable, itemId: string, scope: Scope): Promise<ItemEvent[]> {
+/** A longer history takes several statements, so that it holds up neither the database nor the process. */
+const EVENTS_A_STATEMENT = 1000;
+
+export async function readEvents(db: Queryable, itemId: string, scope: Scope, afterSeq = -1): Promise<ItemEvent[]> {
   const rows = await db
     .select()
     .from(events)
-    .where(and(eq(events.itemId, itemId), inScope(scope, events.owner)))
-    .orderBy(events.seq);
-  return asSeenIn(scope, rows).map(toEvent);
+    .where(and(eq(events.itemId, itemId), gt(events.seq, afterSeq), inScope(scope, events.owner)))
+    .orderBy(events.seq)
+    .limit(EVENTS_A_STATEMENT);
+  const last = rows[EVENTS_A_STATEMENT - 1];
+  return asSeenIn(scope, rows)
+    .map(toEvent)
+    .concat(last ? await readEvents(db, itemId, scope, last.seq) : []);
 }
 
 export async function readStatus(db: Queryable, itemId: string, scope: Scope) {

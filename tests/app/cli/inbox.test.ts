@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { moveAway, whyToLeave } from "../../../app/cli/inbox.js";
@@ -34,6 +35,14 @@ test.concurrent("a folder that is added again leaves its items in the trash, and
   expect(await intake(["add", "again"])).toMatchObject({ code: 0, out: `${id}  left in the trash  junk.txt\n` });
   expect(await product.list({ trash: true })).toMatchObject([{ id }]);
   expect((await intake(["add", "again/junk.txt"])).out).toContain("taken out of the trash");
+});
+
+test.concurrent("a folder that is added again retries none of its failures", async () => {
+  write("broken/torn.txt", "Torn");
+  const id = (await intake(["add", "broken"])).out.slice(0, 36);
+  await product.act(id, "cancel");
+  await intake(["add", "broken"]);
+  expect(await product.item(id)).toMatchObject({ status: "failed", steps: [{ state: "failed" }] });
 });
 
 test.concurrent("two runs at once file an inbox under its folders' tags, and overwrite nothing", async () => {
@@ -76,13 +85,19 @@ test("a file that has grown since it was listed is neither saved nor moved", asy
   expect([filesIn(at("growing")), filesIn(at("grown"))]).toEqual([{ "scan.txt": "Page 1, page 2" }, {}]);
 });
 
-test.runIf(fs.existsSync("/dev/shm"))("a file is moved to another file system with its time", async () => {
-  const target = fs.mkdtempSync("/dev/shm/intake-test-");
+const elsewhere = ["/dev/shm", "/var/tmp"].find(
+  (path) => fs.existsSync(path) && fs.statSync(path).dev !== fs.statSync(tmpdir()).dev,
+);
+
+test.runIf(elsewhere)("a file is moved to another file system with its time, once it has long been still", async () => {
+  const target = fs.mkdtempSync(join(elsewhere, "intake-test-"));
   onTestFinished(() => fs.rmSync(target, { recursive: true }));
   fs.writeFileSync(join(target, "scan.txt"), "Old");
   const listed = write("across/scan.txt", "New");
   fs.utimesSync(listed.path, 1e9, 1e9);
-  const moved = await moveAway({ ...listed, stats: fs.statSync(listed.path) }, target);
+  const stats = fs.statSync(listed.path);
+  expect(await moveAway({ ...listed, stats }, target)).toBeUndefined();
+  const moved = await moveAway({ ...listed, stats: { ...stats, ctimeMs: stats.ctimeMs - 60_000 } }, target);
   expect([filesIn(at("across")), filesIn(target)]).toEqual([{}, { "scan.txt": "Old", "scan (2).txt": "New" }]);
   expect(fs.statSync(moved).mtimeMs).toBe(1e12);
 });

@@ -44,7 +44,7 @@ test("links that were stored under other rules still match, and two that now col
   ];
   await rekeyLinks();
 
-  expect(await save("https://mail.example/#inbox/one")).toEqual({ id: thread, isNew: false });
+  expect(await save("https://mail.example/#inbox/one")).toMatchObject({ id: thread, isNew: false });
   expect((await save("https://mail.example/#inbox/two")).isNew).toBe(true);
   const { id: holder } = await save("https://news.example/a");
   const other = twins.find((id) => id !== holder);

@@ -375,3 +375,20 @@ test("a second copy of the code shares the connection, and replaces an observer 
   await start(1);
   await expect.poll(() => heard).toEqual(["after"]);
 });
+
+test("a history of any length is read whole, and in order", async () => {
+  await intake.startItem({ id: "long", step });
+  await sql`insert into intake.events (item_id, id, at, type, owner, info, step_id, task, attempt)
+    select item_id, gen_random_uuid(), at, 'started', owner, info, step_id, task, n from intake.events, generate_series(1, 2100) n order by n`;
+  const [, ...started] = await intake.listEvents("long");
+  expect(started.map(({ attempt }) => attempt)).toEqual(Array.from({ length: 2100 }, (_, n) => n + 1));
+});
+
+test("a write reads times as drizzle does, also as a connection's first use of it", async () => {
+  await intake.disconnect();
+  intake.connect({ databaseUrl: url, engine: null });
+  const read = [];
+  const write = async (tx) => read.push(...(await tx.execute(raw`select '2024-06-01'::date as day`)));
+  await intake.startItem({ id: "first", step }, { write });
+  expect(read).toEqual([{ day: "2024-06-01" }]);
+});

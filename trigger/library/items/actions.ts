@@ -1,7 +1,7 @@
 // What an application can do to items. An action on one item resolves to false, and changes nothing, if the item is
 // missing, another owner's or in the wrong status.
 import type { Client } from "../../../db/connection/clients.js";
-import { type Transaction, transactionOn } from "../../../db/connection/connect.js";
+import type { Transaction } from "../../../db/connection/connect.js";
 import * as cancelling from "../../../db/ledger/functions/cancel-item.js";
 import * as lines from "../../../db/ledger/functions/lines.js";
 import {
@@ -18,6 +18,7 @@ import type { ItemStatus } from "../../../db/ledger/schema/items.js";
 import { ownerIn, type StepSpec, storableItem } from "../../../db/ledger/step-spec.js";
 import type { Transition } from "../../../db/ledger/transition.js";
 import { type CommitOptions, commit } from "../commit.js";
+import { drizzleIn } from "../database.js";
 import type { Write } from "../run/running-step.js";
 
 export type StartOptions = {
@@ -45,7 +46,7 @@ export async function startItems(
   return commit(
     starting.startItems,
     { items, bulk },
-    { tx, write: write && ((ids, own) => ids.length > 0 && write(transactionOn(own), ids)) },
+    { tx, write: write && ((ids, own) => ids.length > 0 && write(drizzleIn(own), ids)) },
   );
 }
 
@@ -79,7 +80,7 @@ function committing<Result>(
   { tx, write }: ActionOptions,
   tookEffect: (result: Result) => boolean,
 ): CommitOptions<Result> {
-  return { tx, write: write && ((result, own) => tookEffect(result) && write(transactionOn(own))) };
+  return { tx, write: write && ((result, own) => tookEffect(result) && write(drizzleIn(own))) };
 }
 
 const isAny = (itemIds: string[]) => itemIds.length > 0;
@@ -207,6 +208,6 @@ export async function withLockedItems<Result>(
 ): Promise<Result> {
   const results: Result[] = [];
   const args = { itemIds, owner: ownerIn(options), status: options.status };
-  await commit(lockItems, args, { write: async (locked, tx) => results.unshift(await act(transactionOn(tx), locked)) });
+  await commit(lockItems, args, { write: async (locked, tx) => results.unshift(await act(drizzleIn(tx), locked)) });
   return results[0] as Result;
 }

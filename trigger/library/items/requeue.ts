@@ -1,10 +1,9 @@
-import { transactionOn } from "../../../db/connection/connect.js";
 import { dismissFailures, requeueSteps } from "../../../db/ledger/functions/requeue-steps.js";
 import { reprocessItems } from "../../../db/ledger/functions/start-over.js";
 import { readStatuses, type Selection, selectCompleted, selectFailures } from "../../../db/ledger/reads/selection.js";
 import type { StepSpec } from "../../../db/ledger/step-spec.js";
 import { commit } from "../commit.js";
-import { database } from "../database.js";
+import { database, drizzleIn } from "../database.js";
 import type { StartOptions } from "./actions.js";
 
 /** Small enough that no transaction keeps the embedded database, which is one session, from others for long. */
@@ -130,8 +129,7 @@ export async function reprocess({
           reprocessItems,
           { itemIds: batch, bulk: true, firstSteps: await firstStepsOf(batch, steps) },
           {
-            write:
-              write && ((all, tx) => doneIn(all, batch).length > 0 && write(transactionOn(tx), doneIn(all, batch))),
+            write: write && ((all, tx) => doneIn(all, batch).length > 0 && write(drizzleIn(tx), doneIn(all, batch))),
           },
         );
         return doneIn(outcomes, batch);

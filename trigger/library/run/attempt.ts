@@ -154,9 +154,9 @@ export class Attempt {
   }
 
   /** Adds what the run has triggered. One foreground step is its successor; several are its children, and must all finish. */
-  async #withTriggered({ next, background = [], result }: Finish): Promise<Finish> {
+  async #withTriggered({ next, background = [], result }: Finish, findUndone = rolledBack): Promise<Finish> {
     const noted = (await Promise.all(this.#triggered)).flatMap((one) => one ?? []);
-    const undone = await rolledBack(
+    const undone = await findUndone(
       connection().pool,
       noted.flatMap(({ transactionId }) => transactionId ?? []),
     );
@@ -200,7 +200,10 @@ export class Attempt {
     }
     await this.finish({ result }).catch(async (err: unknown) => {
       log.warn({ err, ...this.ids }, "A step's success could not be recorded. The sweep will do it.");
-      this.#leaveNote({ outcome: await this.#withTriggered({ result }) });
+      // With the database away, nothing tells of a rollback. Losing the success would be worse.
+      this.#leaveNote({
+        outcome: await this.#withTriggered({ result }, (...asked) => rolledBack(...asked).catch(() => [])),
+      });
       this.state = { is: "finished" };
     });
   }

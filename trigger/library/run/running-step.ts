@@ -1,6 +1,6 @@
 import { locals, parsePacket, stringifyIO } from "@trigger.dev/core/v3";
 import { AbortTaskRunError } from "@trigger.dev/sdk";
-import { type Database, type Transaction, transactionOn } from "../../../db/connection/connect.js";
+import type { Database, Transaction } from "../../../db/connection/connect.js";
 import type { DriverTransaction } from "../../../db/connection/pool.js";
 import type { Child } from "../../../db/ledger/functions/record-progress.js";
 import { startSideSteps } from "../../../db/ledger/functions/start-over.js";
@@ -15,7 +15,7 @@ import {
 } from "../../../db/ledger/step-spec.js";
 import { cleanText } from "../../../db/text.js";
 import { commit } from "../commit.js";
-import { database } from "../database.js";
+import { database, drizzleIn } from "../database.js";
 import { type Reason, StepError } from "../failures.js";
 import { ATTEMPT, type Attempt } from "./attempt.js";
 import { causeOf } from "./verdict.js";
@@ -97,7 +97,7 @@ export class RunningStep<Input> {
     return this.#attempt.record({}, (isHeld, tx) => {
       // The wait for the item's lock may have outlasted the run.
       this.#attempt.signal.throwIfAborted();
-      return isHeld && write(transactionOn(tx));
+      return isHeld && write(drizzleIn(tx));
     });
   }
 
@@ -145,7 +145,7 @@ export class RunningStep<Input> {
     const writeWithIt = async ({ is }: { is: string }, own: DriverTransaction) => {
       this.#attempt.signal.throwIfAborted();
       if (is !== "finished") return;
-      const tx = transactionOn(own);
+      const tx = drizzleIn(own);
       await write?.(tx);
       const specs = (await choose?.(tx)) ?? [];
       if (specs.length > 0)

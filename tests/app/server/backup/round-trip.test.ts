@@ -54,6 +54,10 @@ beforeAll(async () => {
   runningId = await source.save(slow.url);
   await until("the attempt to begin", () => slow.requests.length);
   await until("the observers to be told", async () => (await source.sql("select from intake.deliveries")).length === 0);
+  await until(
+    "the tallies to be folded",
+    async () => (await source.sql("select from intake.tag_tallies")).length === 0,
+  );
   tablesAtBackup = await digest((statement) => source.sql(statement));
 
   const { code, out } = await intakeOf(source)(["backup", file]);
