@@ -106,11 +106,13 @@ export const mirrors = /* sql */ `
   create or replace function intake.mirror_row() returns trigger language plpgsql security definer set search_path from current as $$
   declare
     row_id text;
+    row_ids text[];
     item intake.items;
   begin
     if tg_op = 'TRUNCATE' then
       -- The next sweep deletes the items of those rows that have not been loaded again.
-      for item in execute format('select items.* from intake.items join %s own on items.id = $1 || own.%I', tg_relid::regclass, tg_argv[0]) using tg_argv[1] loop
+      execute format('select array_agg($1 || %I) from %s', tg_argv[0], tg_relid::regclass) into row_ids using tg_argv[1];
+      for item in select * from intake.items where id = any (row_ids) loop
         insert into intake.doubtful_rows (item_id, is_deleted, due_at)
         select item.id, true, intake.read_clock() from intake.mirrors() mirror where ${IS_ITS_ROW} limit 1
         on conflict (item_id) do update set due_at = excluded.due_at, is_deleted = true;

@@ -126,6 +126,7 @@ test("a read-only token is offered no change on any page", async () => {
     for (const name of names) offered.add(name);
   }
   expect([...offered].sort()).toEqual([
+    "Filter and sort by date",
     "Library",
     "Remove the filter Trash",
     "Show the archive",

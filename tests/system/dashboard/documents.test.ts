@@ -1,5 +1,5 @@
 // Documents: saving them, reading a PDF in the page, and opening a hit at its place.
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { pdf, scannedPdf } from "../../support/files.js";
 import { lockPdf } from "../../support/locked-pdf.js";
 import { docx } from "../../support/word.js";
@@ -206,9 +206,13 @@ test("the reader opens at a hit, also one that spans its markup, and steps throu
   await expectAccessible(page);
 });
 
-describe("the reader of a long text", async () => {
+describe("the reader of a long text", () => {
   const entry = (n) => `Entry ${n}. ${"The lamp burned all night, and the keeper trimmed its wick. ".repeat(5)}`;
-  const id = await added("long.md", `# Lamp log\n\n${Array.from({ length: 90 }, (_, n) => entry(n)).join("\n\n")}`);
+  let id: string;
+  // Only now, so that it is the library's newest, and in view there.
+  beforeAll(async () => {
+    id = await added("long.md", `# Lamp log\n\n${Array.from({ length: 90 }, (_, n) => entry(n)).join("\n\n")}`);
+  });
   const paragraph = (page) => page.locator(".prose p", { hasText: "Entry 60." });
 
   async function scrollTo(page, block) {
