@@ -97,7 +97,7 @@ test.runIf(elsewhere)("a file is moved to another file system with its time, onc
   fs.utimesSync(listed.path, 1e9, 1e9);
   const stats = fs.statSync(listed.path);
   expect(await moveAway({ ...listed, stats }, target)).toBeUndefined();
-  const moved = await moveAway({ ...listed, stats: { ...stats, ctimeMs: stats.ctimeMs - 60_000 } }, target);
+  const moved = await moveAway({ ...listed, stats: Object.assign(stats, { ctimeMs: 0 }) }, target);
   expect([filesIn(at("across")), filesIn(target)]).toEqual([{}, { "scan.txt": "Old", "scan (2).txt": "New" }]);
   expect(fs.statSync(moved).mtimeMs).toBe(1e12);
 });
