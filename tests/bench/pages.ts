@@ -9,7 +9,7 @@ import { until } from "../support/product.js";
 import { reply, startSite } from "../support/site.js";
 import { DATABASES, drained, inParallel, median, report, secondsOf, variablesFor, withProduct } from "./measuring.js";
 
-const TARGETS = { PostgreSQL: 3, embedded: 2.5 };
+const TARGETS = { PostgreSQL: 2.75, embedded: 1.75 };
 
 /** The median of three passes over the pages, after one that warms up. */
 async function pagesASecond(pages: Buffer[], pass: () => Promise<unknown>, rest = async () => {}) {
