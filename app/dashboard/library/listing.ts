@@ -62,8 +62,8 @@ export function cardsOf(listing: Listing): Slot[] {
 }
 
 /**
- * All that is known to be in a view, in its order: the listing's cards, and then those known from before that lie past
- * its last. Those have only not been read again, whereas any other card that is missing has left the view.
+ * The cards that are known to be in a view, in order. An earlier card that the listing lacks has left the view, unless
+ * it came after the listing's last card. That part of the view has not been loaded again, so such a card is kept.
  */
 export function viewOf(cards: Slot[], hasMore: boolean, known: Slot[]): Slot[] {
   const end = hasMore ? known.findIndex(({ id }) => id === cards.at(-1)?.id) : -1;

@@ -21,8 +21,8 @@ export const nextOpening = (now: string) => `least(
   (select until from intake.breakers where dependency = '${EVERY_HOST}' and state = 'open' and until > ${now}))`;
 
 export const planNextLook = /* sql */ `
-  -- Says which observers are owed events, and unless it is to tell "only_that", when the ledger next needs a look.
-  create function intake.plan_next_look(only_that boolean) returns jsonb language plpgsql stable as $$
+  -- Says which observers are owed events, and when the ledger next needs a look. With only_observers it skips the look.
+  create function intake.plan_next_look(only_observers boolean) returns jsonb language plpgsql stable as $$
   declare
     now timestamptz := intake.now();
     observers_due text[];
@@ -37,7 +37,7 @@ export const planNextLook = /* sql */ `
     from (
       select name, (select greatest(min(due_at), resume_at) from intake.deliveries where observer = name having min(due_at) is not null) as first_due
       from (select name, max(resume_at) as resume_at from intake.observers group by name) names) owed;
-    if only_that then return jsonb_build_object('observersDue', coalesce(observers_due, '{}')); end if;
+    if only_observers then return jsonb_build_object('observersDue', coalesce(observers_due, '{}')); end if;
 
     next_look := least(next_look,
       (select now from intake.line_changes order by seq limit 1),

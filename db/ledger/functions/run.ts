@@ -85,8 +85,8 @@ export const run = /* sql */ `
     end if;
     result := jsonb_build_object('result', result, 'work',
       case when caller.engine is not null then intake.claim_work(own_since => case caller.claims when 'own' then began end) end);
-    -- A server that watches the ledger asks for itself.
-    return result || intake.plan_next_look(only_that => ledger.is_watched and caller.claims = 'own');
+    -- A server that watches the ledger polls for the next look, so other callers need not work it out.
+    return result || intake.plan_next_look(only_observers => ledger.is_watched and caller.claims = 'own');
   end $$;
 
   -- A transition has one time, which is read again after any wait for a lock.
