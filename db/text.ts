@@ -3,12 +3,17 @@ export function cleanText(text: string): string {
   return text.replaceAll("\0", "").toWellFormed();
 }
 
-/** The value as JSON would carry it, with every string and key cleaned. */
-export function cleanJson<Value>(value: Value): Value {
+/** The value in JSON, with every string and key cleaned. */
+export function toCleanJson(value: unknown): string | undefined {
   // `stringify` escapes exactly these characters. Matching escaped backslashes too keeps the scan in step.
-  const json = JSON.stringify(value)?.replace(/\\(?:\\|u0000|(ud[89a-f]..))/g, (sequence, surrogate) =>
+  return JSON.stringify(value)?.replace(/\\(?:\\|u0000|(ud[89a-f]..))/g, (sequence, surrogate) =>
     surrogate ? "\ufffd" : sequence === "\\\\" ? sequence : "",
   );
+}
+
+/** The value as JSON would carry it, with every string and key cleaned. */
+export function cleanJson<Value>(value: Value): Value {
+  const json = toCleanJson(value);
   return json === undefined ? value : JSON.parse(json);
 }
 

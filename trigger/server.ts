@@ -1,7 +1,7 @@
 // The entry for Intake's own server and command line. It is not part of the package's API.
 
 export { connection, setEngine } from "./library/connection.js";
-export { dispatchAfterCommit, dispatchAndSurvey } from "./library/engine/dispatch.js";
+export { dispatchAfterCommit, dispatchAndSurvey, followUp } from "./library/engine/dispatch.js";
 export { EngineLink, identifyEngine, REAPER_ID } from "./library/engine/engine.js";
 export { readPrivateAuthorities } from "./library/engine/private-authority.js";
 export {

@@ -4,6 +4,7 @@ import { type Runner, startRunner } from "../../trigger/runner/runner.js";
 import {
   checkRun,
   dispatchAfterCommit,
+  followUp,
   OBSERVER_TASK_PREFIX,
   setEngine,
   setWatched,
@@ -65,7 +66,7 @@ async function startEmbeddedRunner(startup: Startup): Promise<Project> {
     env: { DATABASE_URL: databaseUrl, INTAKE_WORKER_MEMORY_GB: "10000" },
     // If this fails, the next sweep does it.
     onRunEnded: ({ id, status }) => (status === "COMPLETED" ? undefined : checkRun(id)),
-    onDispatch: dispatchAfterCommit,
+    server: { followUp: project.hasOwnTasks ? followUp : dispatchAfterCommit, hasSameObservers: project.hasOwnTasks },
     onProblem: (message, err) => log.warn({ err }, message),
   });
   setEngine(runner, runner.client);

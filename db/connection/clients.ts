@@ -1,6 +1,7 @@
 // Starting an item is one statement, so it can be sent through whichever client holds the application's transaction.
 import { sql } from "drizzle-orm";
 import type { Queryable } from "./connect.js";
+import type { Pool } from "./pool.js";
 
 type Prisma6Or7 = { $queryRawUnsafe(text: string, ...values: string[]): PromiseLike<unknown> };
 type Prisma8 = {
@@ -33,8 +34,17 @@ const RUN = "select reply::text from intake.run($1::text::jsonb) reply";
 const TEXT_TYPE = 25;
 
 /** The driver would spend a round trip on asking for the type of a bare string. */
-const sendByPostgresJs = (db: PostgresJs, request: string, statement = RUN) =>
-  db.unsafe(statement, [db.typed(request, TEXT_TYPE)] as never);
+const sendByPostgresJs = (db: PostgresJs, request: string) => db.unsafe(RUN, [db.typed(request, TEXT_TYPE)] as never);
+
+/**
+ * It also learns whether the pool may prepare statements, which a transaction pooler would lose. A pooler greets its
+ * client with a process id of its own making, so that id is the session's only if the session is the client's to keep.
+ */
+async function sendByItself(pool: Pool, request: string) {
+  const rows = await pool.unsafe("call intake.run_by_itself($1)", [pool.typed(request, TEXT_TYPE)], { prepare: true });
+  pool.options.prepare = rows[0]?.pid === rows.state.pid;
+  return rows;
+}
 
 const sendByPg = async (client: Pg, request: string) => (await client.query(RUN, [request])).rows;
 
@@ -89,9 +99,7 @@ export async function runInLedger(
   request: string,
   { byItself }: { byItself: boolean },
 ): Promise<string> {
-  const sending = byItself
-    ? sendByPostgresJs(client as PostgresJs, request, "call intake.run_by_itself($1)")
-    : adapterOf(client).send(client, request);
+  const sending = byItself ? sendByItself(client as Pool, request) : adapterOf(client).send(client, request);
   const [{ reply }] = (await sending) as [{ reply: string }];
   return reply;
 }

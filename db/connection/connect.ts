@@ -1,4 +1,4 @@
-import { type ExtractTablesWithRelations, type Placeholder, type SQL, sql } from "drizzle-orm";
+import { type ExtractTablesWithRelations, type Placeholder, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import {
   type PgDatabase,
   PgDialect,
@@ -99,18 +99,28 @@ export function databaseOn(pool: Pool): Database {
   return Object.assign(new PostgresJsDatabase(dialect, session, undefined), { $client });
 }
 
-/** A query of one text value, whose SQL is built once for each database. Postgres still plans it anew each time. */
-export function builtOnce<Rows>(
+// Postgres takes longer to plan a look-up by key than to make it. So the next two prepare their statements, where no
+// pooler is in the way. Use them only for a statement that has few forms, and whose best plan is the same for all values.
+
+/** Runs a statement that drizzle cannot build, or whose rows need no mapping, and returns the driver's rows. */
+export function runPrepared<Row>(db: Queryable, statement: SQLWrapper): Promise<Row[]> {
+  const { session } = (db as Database)._;
+  return session.prepareQuery(db.execute(statement).getQuery(), undefined, "", false).execute() as Promise<Row[]>;
+}
+
+/** A query of text values, whose SQL is also built only once for each database. */
+export function builtOnce<Values extends string[], Rows>(
   build: (
     db: Database,
-    value: Placeholder,
-  ) => { prepare(name: string): { execute(values: { value: unknown }): Promise<Rows> } },
-): (db: Database, value: string) => Promise<Rows> {
+    ...values: { [At in keyof Values]: Placeholder }
+  ) => { prepare(name: string): { execute(values: Record<number, unknown>): Promise<Rows> } },
+): (db: Database, ...values: Values) => Promise<Rows> {
   const built = new WeakMap<Database, ReturnType<ReturnType<typeof build>["prepare"]>>();
-  return (db, value) => {
-    const query = built.get(db) ?? build(db, sql.placeholder("value")).prepare("");
+  return (db, ...values) => {
+    const placeholders = () => values.map((_, at) => sql.placeholder(String(at))) as never;
+    const query = built.get(db) ?? build(db, ...placeholders()).prepare("");
     built.set(db, query);
-    return query.execute({ value: db.$client.typed(value, UNKNOWN_TYPE) });
+    return query.execute(values.map((value) => db.$client.typed(value, UNKNOWN_TYPE)));
   };
 }
 

@@ -16,7 +16,8 @@ export function openPool(databaseUrl: string, overrides: postgres.Options<Record
   const { url, ssl, connectTimeout = 5 } = readUrl(databaseUrl);
   return postgres(url, {
     ssl,
-    // A pooler hands the session to another client after each transaction, and some hang on a pipeline.
+    // A pooler hands the session to another client after each transaction, and some hang on a pipeline. A transition
+    // turns `prepare` on if it finds that there is no pooler.
     prepare: false,
     max_pipeline: 1,
     fetch_types: false,

@@ -73,7 +73,6 @@ export async function readWholeCard(db: Database, itemId: string) {
   return card;
 }
 
-// Every save and every look at an item asks for it, and drizzle takes longer to build it than Postgres to answer.
 const wholeCardQuery = builtOnce((db, itemId) =>
   db
     .select({

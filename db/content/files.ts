@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { and, eq, gt, inArray, isNull, lt, not, type SQL, sql } from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
-import type { Queryable } from "../connection/connect.js";
+import { type Queryable, runPrepared } from "../connection/connect.js";
 import { cleanJson } from "../text.js";
 import { type FileRole, fileChunks, filePages, files } from "./schema/files.js";
 
@@ -91,7 +91,7 @@ export function attaching(file: NewFile, { itemId, role, reading }: Place): SQL 
 }
 
 export async function attachFile(tx: Queryable, file: NewFile, place: Place): Promise<void> {
-  await tx.execute(sql`with ${attaching(file, place)} select`);
+  await runPrepared(tx, sql`with ${attaching(file, place)} select`);
 }
 
 /** Returns whether there were any. */

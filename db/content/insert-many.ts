@@ -1,4 +1,4 @@
-import { getTableColumns, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { getTableColumns, type Placeholder, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { PgTable } from "drizzle-orm/pg-core";
 
 /**
@@ -16,6 +16,9 @@ export function insertMany<Table extends PgTable>(table: Table, rows: Table["$in
     select * from json_to_recordset(${JSON.stringify(rows)}::json) as given (${keys})`;
 }
 
+/** `texts` is an array in JSON. */
+export const isInJson = (column: SQLWrapper, texts: string | Placeholder): SQL =>
+  sql`${column} = any (array(select json_array_elements_text(${texts}::json)))`;
+
 /** `inArray` for a long list of texts, as one parameter for the same reason. */
-export const isOneOf = (column: SQLWrapper, texts: string[]): SQL =>
-  sql`${column} = any (array(select json_array_elements_text(${JSON.stringify(texts)}::json)))`;
+export const isOneOf = (column: SQLWrapper, texts: string[]): SQL => isInJson(column, JSON.stringify(texts));

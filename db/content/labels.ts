@@ -1,7 +1,6 @@
 import { and, eq, getTableColumns, sql } from "drizzle-orm";
-import type { Queryable } from "../connection/connect.js";
+import { type Queryable, runPrepared } from "../connection/connect.js";
 import { cleanJson, cleanText } from "../text.js";
-import { rowsOf } from "./rows.js";
 import { type Content, contents } from "./schema/contents.js";
 import { labelVector } from "./search-vector.js";
 import { withTaggings } from "./taggings.js";
@@ -100,7 +99,7 @@ export async function changeContent(
       .update(contents)
       .set({ ...labels, ...derived, textTerms, textWords })
       .where(and(isItem, eq(revision, current.revision)));
-    const written = await rowsOf(db, withTaggings(update.getSQL(), [{ ...next, ...derived }]));
+    const written = await runPrepared(db, withTaggings(update.getSQL(), [{ ...next, ...derived }]));
     if (written.length > 0) return true;
   }
   throw new Error(`The item was changed by others ${MAX_TRIES} times while this change was being made.`);

@@ -1,8 +1,8 @@
 // An item's readings up to their publishing: a new original begins one, and steps give it a draft. Every write here
 // needs the item's lock, which a step's `write` and `withLockedItems` hold.
 import { and, eq, isNull, type SQL, sql } from "drizzle-orm";
-import type { Queryable } from "../connection/connect.js";
-import { cleanJson } from "../text.js";
+import { type Queryable, runPrepared } from "../connection/connect.js";
+import { toCleanJson } from "../text.js";
 import { attaching, findFileById, type NewFile, type StoredFile } from "./files.js";
 import { contents, type Draft, type Reading, readings } from "./schema/contents.js";
 import { files } from "./schema/files.js";
@@ -54,7 +54,7 @@ export async function readCurrentText(db: Queryable, itemId: string): Promise<st
   return current?.text ?? null;
 }
 
-const asJson = (draft: Draft | undefined) => sql`${draft ? JSON.stringify(cleanJson(draft)) : null}::text::jsonb`;
+export const asJson = (value: object | null | undefined) => sql`${value ? toCleanJson(value) : null}::text::jsonb`;
 
 /** The parts of a WITH clause that delete the `unwanted` of the item's unpublished readings, and any draft of the rest. */
 function clearing(itemId: string, unwanted: SQL, exceptId?: string): SQL {
@@ -75,10 +75,11 @@ async function addReading(
   { draft, verdict = null }: Findings = {},
 ): Promise<void> {
   const { id } = original;
-  await tx.execute(sql`
+  const statement = sql`
     with ${clearing(itemId, supersedes, id)}, ${attaching(original, { itemId, role: "original", reading: id })}
     insert into ${readings} (id, item_id, draft, verdict) values (${id}, ${itemId}, ${asJson(draft)}, ${verdict})
-    on conflict (id) do nothing`);
+    on conflict (id) do nothing`;
+  await runPrepared(tx, statement);
 }
 
 /** Begins a reading of what a link gave, in place of an earlier fetch that was never published. A user's file stays. */

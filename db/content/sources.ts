@@ -1,8 +1,8 @@
 // An item's source is its link or its file. A second save by the same owner finds the item by the source's key.
 import { setImmediate } from "node:timers/promises";
 import { and, eq, gt, isNotNull, sql } from "drizzle-orm";
-import type { Queryable } from "../connection/connect.js";
-import { insertMany, isOneOf } from "./insert-many.js";
+import { builtOnce, type Database, type Queryable, runPrepared } from "../connection/connect.js";
+import { insertMany, isInJson } from "./insert-many.js";
 import { derive, type Labels, labelColumns } from "./labels.js";
 import { contents, trash } from "./schema/contents.js";
 import { withTaggings } from "./taggings.js";
@@ -24,7 +24,7 @@ export async function prepareContents(rows: NewContent[]): Promise<(tx: Queryabl
   }
   const insert = insertMany(contents, whole);
   const statement = whole.some(({ tags }) => tags.length > 0) ? withTaggings(insert, whole, { areNew: true }) : insert;
-  return (tx) => tx.execute(statement);
+  return (tx) => runPrepared(tx, statement);
 }
 
 export async function addContents(tx: Queryable, rows: NewContent[]): Promise<void> {
@@ -38,13 +38,17 @@ export function isSourceTaken(error: unknown): boolean {
   return (code === "23505" && constraint === "contents_one_a_source") || isSourceTaken(error.cause);
 }
 
-/** The owner's items that have these sources, by source key. */
-export async function findSources(db: Queryable, owner: string, keys: string[]) {
-  const rows = await db
+const sourcesQuery = builtOnce((db, owner, keys) =>
+  db
     .select({ ...labelColumns, isTrashed: sql<boolean>`${trash.itemId} is not null` })
     .from(contents)
     .leftJoin(trash, eq(trash.itemId, contents.itemId))
-    .where(and(isOneOf(contents.sourceKey, keys), eq(contents.owner, owner)));
+    .where(and(isInJson(contents.sourceKey, keys), eq(contents.owner, owner))),
+);
+
+/** The owner's items that have these sources, by source key. */
+export async function findSources(db: Database, owner: string, keys: string[]) {
+  const rows = await sourcesQuery(db, owner, JSON.stringify(keys));
   return new Map(rows.map((row) => [row.sourceKey, row]));
 }
 

@@ -1,14 +1,13 @@
 // A reading that has been published is a version, and the item points at one. Publishing and restoring move that
 // pointer. Only the holder of an item's root step does either, so what it has read of the versions stays true.
 import { and, desc, eq, isNotNull, type SQL, sql } from "drizzle-orm";
-import type { Queryable } from "../connection/connect.js";
+import { builtOnce, type Database, type Queryable, runPrepared } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
-import { cleanJson } from "../text.js";
+import { cleanJson, cleanText } from "../text.js";
 import type { Facts } from "./facts.js";
 import { type KnownTag, ownerOf, selectKnownTags } from "./known-tags.js";
 import { changeContent, labelColumns, revision } from "./labels.js";
-import { isCurrentReading, isUpload } from "./readings.js";
-import { rowsOf } from "./rows.js";
+import { asJson, isCurrentReading, isUpload } from "./readings.js";
 import { type Content, contents, type Draft, readings } from "./schema/contents.js";
 import { files } from "./schema/files.js";
 import { indexText } from "./search-vector.js";
@@ -47,9 +46,14 @@ async function pointerTo(tx: Queryable, itemId: string, version: number): Promis
 export type DraftReading = NonNullable<Awaited<ReturnType<typeof readDraft>>>;
 
 /** The reading that has the item's draft, with what publishing it needs to know. */
-export async function readDraft(db: Queryable, itemId: string) {
+export async function readDraft(db: Database, itemId: string) {
+  const [found] = await draftQuery(db, itemId);
+  return found;
+}
+
+const draftQuery = builtOnce((db, itemId) => {
   const isNewFetch = sql`readings.number is null and verdict is distinct from 'kept' and not ${isUpload}`;
-  const [found] = await db
+  return db
     .select({
       ...{ id: readings.id, number: readings.number, draft: sql<Draft>`${readings.draft}`, originalId: files.id },
       isUpload: files.isUpload,
@@ -68,8 +72,7 @@ export async function readDraft(db: Queryable, itemId: string) {
     .innerJoin(contents, eq(contents.itemId, readings.itemId))
     .leftJoin(files, isItsOriginal)
     .where(and(eq(readings.itemId, itemId), isNotNull(readings.draft)));
-  return found;
-}
+});
 
 /** The same bytes again make no version. The current one takes the new original and any new cover, and keeps its pictures. */
 async function mergeIntoTwin(tx: Queryable, id: string, twinId: string): Promise<void> {
@@ -117,27 +120,21 @@ export function preparePublishing(
   const { labels, twinId, isOnly } = reading;
   const { itemId } = labels;
   const id = twinId ?? reading.id;
-  const { text, layout = null } = cleanJson(content);
+  const text = cleanText(content.text);
   const terms = indexText(text, content.facts.language);
 
   return async (tx) => {
     if (twinId) await mergeIntoTwin(tx, reading.id, twinId);
-    const known = await rowsOf<KnownTag>(tx, selectKnownTags(tags.asked, ownerOf(itemId), itemId));
+    const known = await runPrepared<KnownTag>(tx, selectKnownTags(tags.asked, ownerOf(itemId), itemId));
     const facts = cleanJson({ ...content.facts, tags: tags.choose(known) });
-    const next = sql`(select coalesce(max(number), 0) + 1 from ${readings} where item_id = ${itemId})`;
-    const [published] = await tx
-      .update(readings)
-      .set({
-        number: sql`coalesce(number, ${next})`,
-        facts,
-        text: text || null,
-        layout,
-        chosenAt: sql`now()`,
-        draft: null,
-        verdict: null,
-      })
-      .where(eq(readings.id, id))
-      .returning({ version: sql<number>`number` });
+    const [published] = await runPrepared<{ version: number }>(
+      tx,
+      sql`
+        update ${readings} set facts = ${asJson(facts)}, text = ${text || null}, layout = ${asJson(content.layout)},
+          number = coalesce(number, (select coalesce(max(number), 0) + 1 from ${readings} where item_id = ${itemId})),
+          chosen_at = now(), draft = null, verdict = null
+        where id = ${id} returning number as version`,
+    );
     // Reading a version again never moves the pointer.
     if (!published || (reading.number !== null && reading.number !== labels.version)) return;
 

@@ -38,10 +38,17 @@ function readColumn(name: string, value: unknown): unknown {
   return name === "settings" ? readStamp(value as Stamp) : name === "input" ? readInput(value) : value;
 }
 
+const fieldNames = new Map<string, string>();
+
+function fieldOf(column: string): string {
+  const field = fieldNames.get(column) ?? column.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+  fieldNames.set(column, field);
+  return field;
+}
+
 export function stepFromJson(row: StepJson): Step {
   // A function leaves these out where its caller has no use for them, since they can be large.
   const step: Record<string, unknown> = { input: null, memo: null, fallback: null };
-  for (const [name, value] of Object.entries(row))
-    step[name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase())] = readColumn(name, value);
+  for (const [name, value] of Object.entries(row)) step[fieldOf(name)] = readColumn(name, value);
   return step as Step;
 }

@@ -22,7 +22,7 @@ export type ConnectOptions = {
 type Connection = {
   pool: Pool;
   engine: EngineLink | undefined;
-  leaveToServer: typeof ownServer.dispatch;
+  server: typeof ownServer.link;
   longLived: boolean;
   unfinished: Set<Promise<void>>;
 };
@@ -54,7 +54,7 @@ function open(options: ConnectOptions): Connection {
     pool: openPool(databaseUrl, { max: poolSize }),
     engine: engine ? new EngineLink(engine) : undefined,
     // The server knows only the ledger and the engine that it has put in the environment.
-    leaveToServer: databaseUrl === process.env.DATABASE_URL && !("engine" in options) ? ownServer.dispatch : undefined,
+    server: databaseUrl === process.env.DATABASE_URL && !("engine" in options) ? ownServer.link : undefined,
     longLived,
     unfinished: new Set(),
   };
@@ -104,6 +104,9 @@ export function callLedger<Args extends object, Result>(
 ): Promise<Reply<Result>> {
   return call(connection().pool, caller({ claims }), transition, args);
 }
+
+/** Under load, a long-lived process gathers the engine's answers, and its deliveries, for so long into one statement. */
+export const GATHER_MS = 100;
 
 /** An observer's 10 s, and a moment to record the delivery. */
 const LONGEST_KEPT_MS = 12_000;

@@ -11,8 +11,15 @@ export function oneAProcess<State>(name: string, initial: State): State {
   return store[key] as State;
 }
 
-/** Set in a worker of Intake's server. The engine is in that process, and calling it over HTTP costs far more. */
-export const ownServer = oneAProcess<{ dispatch?: (followUps: FollowUp[]) => void }>("server", {});
+export type ServerLink = {
+  /** Leaves the dispatch to the server. The engine is in that process, and calling it over HTTP costs far more. */
+  followUp(followUps: FollowUp[]): void;
+  /** The server then delivers the events too, those of all its workers together. */
+  hasSameObservers: boolean;
+};
+
+/** Set in a worker of Intake's server. */
+export const ownServer = oneAProcess<{ link?: ServerLink }>("server", {});
 
 /** Set by `recordTriggers`, in a unit test. */
 export const fakeLedger = oneAProcess<{ triggers?: unknown[] }>("fake", {});

@@ -1,4 +1,6 @@
 import type { TaskRunError } from "@trigger.dev/core/v3";
+import type { ServerLink } from "../library/process-state.js";
+import { Crowding } from "./crowding.js";
 import type { Manifest, Pool, WorkerSettings } from "./protocol.js";
 import { type Launch, WorkerProcess } from "./worker-process.js";
 
@@ -17,7 +19,7 @@ const PAUSE_AFTER_FAILED_START_MS = 2_000;
 type PoolOptions = {
   cores: number;
   test: WorkerSettings["test"];
-  onDispatch: WorkerProcess["onDispatch"];
+  server: ServerLink | undefined;
   onFetch: WorkerProcess["onFetch"];
   onProblem(message: string, error?: unknown): void;
 };
@@ -30,6 +32,7 @@ export class WorkerPool implements Pool {
   readonly #workers = new Set<WorkerProcess>();
   /** Taken from the end, so that light traffic stays on one worker and the others can retire. */
   #idle: { worker: WorkerProcess; retirement: NodeJS.Timeout }[] = [];
+  readonly #crowding: Crowding;
   #launch: Launch;
   #starting = 0;
   #freshRss = 0;
@@ -39,6 +42,8 @@ export class WorkerPool implements Pool {
   constructor(launch: Launch, options: PoolOptions) {
     this.#launch = launch;
     this.#options = options;
+    // A test's runs spend most of their time waiting for each other, or for the test.
+    this.#crowding = new Crowding(options.test ? Infinity : options.cores, () => this.onChange?.());
   }
 
   /** Starts a worker and resolves with what it found in the project, or rejects with why it could not load it. */
@@ -67,12 +72,16 @@ export class WorkerPool implements Pool {
   }
 
   take(file: string | undefined): WorkerProcess | undefined {
+    if (this.#crowding.room() === 0) return undefined;
     const worker = this.#idle.findLast(({ worker }) => worker.isAlive && worker.settings.file === file)?.worker;
-    if (worker) this.#leaveIdle(worker);
+    if (!worker) return undefined;
+    this.#leaveIdle(worker);
+    this.#crowding.began(worker);
     return worker;
   }
 
   giveBack(worker: WorkerProcess): void {
+    this.#crowding.ended(worker);
     if (worker.rss - this.#freshRss > BLOATED || worker.launch !== this.#launch) worker.kill();
     if (worker.isAlive) this.#idle.push({ worker, retirement: setTimeout(() => this.#retire(worker), IDLE_MS) });
   }
@@ -80,22 +89,23 @@ export class WorkerPool implements Pool {
   /** Starting is all computation, so more than one a core gains nothing. */
   grow(runs: number, file: string | undefined): void {
     if (this.#stopped || this.#pause) return;
-    const wanted = Math.min(runs, this.#options.cores) - this.#starting;
+    const wanted = Math.min(runs, this.#options.cores, this.#crowding.room()) - this.#starting;
     for (let count = 0; count < wanted; count++) this.start(file).catch((error) => this.#pauseAfter(error));
   }
 
   async stop(): Promise<void> {
     this.#stopped = true;
     clearTimeout(this.#pause);
+    this.#crowding.stop();
     for (const { retirement } of this.#idle.splice(0)) clearTimeout(retirement);
     for (const worker of this.#workers) worker.kill({ type: "INTERNAL_ERROR", code: "TASK_EXECUTION_ABORTED" });
     await Promise.all([...this.#workers].map((worker) => worker.death));
   }
 
   async #load(launch: Launch, file?: string) {
-    const { test, onDispatch, onFetch } = this.#options;
-    const worker = new WorkerProcess(launch, { file, leavesDispatch: onDispatch !== undefined, test });
-    Object.assign(worker, { onDispatch, onFetch });
+    const { test, server, onFetch } = this.#options;
+    const settings = { file, server: server && { hasSameObservers: server.hasSameObservers }, test };
+    const worker = Object.assign(new WorkerProcess(launch, settings), { onCommitted: server?.followUp, onFetch });
     this.#workers.add(worker);
     void worker.death.then((cause) => this.#bury(worker, cause));
     this.#starting++;

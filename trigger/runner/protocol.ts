@@ -51,8 +51,8 @@ export type SentOutcome =
 export type WorkerSettings = {
   /** The only task file to import. The default is all of them. */
   file?: string;
-  /** Steps are dispatched by the runner's process, and not through the SDK. */
-  leavesDispatch: boolean;
+  /** With it, the runner's process does what follows each commit, in place of the worker. */
+  server?: { hasSameObservers: boolean };
   test?: { skipWaits: boolean };
 };
 
@@ -74,8 +74,8 @@ export type FromWorker =
   | { type: "held" }
   /** `usedMs` is the attempt's time so far, without its waits and whatever else paused the SDK's usage clock. */
   | { type: "heartbeat"; usedMs: number }
-  /** What a commit has left to dispatch. It may come between attempts too. */
-  | { type: "dispatch"; followUps: FollowUp[] }
+  /** What a commit has left to do. It may come between attempts too. */
+  | { type: "committed"; followUps: FollowUp[] }
   /** The attempt stands still until it is resumed. */
   | ({ type: "wait" } & WaitRequest)
   /** A subscriber has gone on by itself. */

@@ -1,5 +1,5 @@
-import type { FollowUp } from "../../db/ledger/transition.js";
 import type { EngineClient } from "../library/engine/engine.js";
+import type { ServerLink } from "../library/process-state.js";
 import { type Bundle, createBundle } from "./bundle/bundle.js";
 import { createDirectClient } from "./direct-client.js";
 import { type LocalServer, type LocalServerOptions, type ServerFacts, startLocalServer } from "./local-server.js";
@@ -17,8 +17,8 @@ export type RunnerOptions = LocalServerOptions & {
   env: Record<string, string>;
   /** The working directory of the config and the tasks. The default is the one that `trigger dev` gives them. */
   cwd?: string;
-  /** Dispatches what the workers commit. Without it they do so themselves, as on Trigger.dev. */
-  onDispatch?: (followUps: FollowUp[]) => void;
+  /** Follows up what the workers commit. Without it they do so themselves, as on Trigger.dev. */
+  server?: ServerLink;
   /** For the test kit: a run has called `fetch`. */
   onFetch?: WorkerProcess["onFetch"];
 };
@@ -35,13 +35,13 @@ export type Runner = LocalServer & {
 };
 
 async function startWorkerProcesses(options: RunnerOptions, { url, secretKey, cores, onStop }: ServerFacts) {
-  const { configFile, cwd, test, onDispatch, onFetch, onProblem = () => {} } = options;
+  const { configFile, cwd, test, server, onFetch, onProblem = () => {} } = options;
   const env = { ...process.env, ...options.env, TRIGGER_API_URL: url, TRIGGER_SECRET_KEY: secretKey };
   const build = () => createBundle(configFile, env, cwd);
 
   let current = await build();
   const bundles = new Set([current]);
-  const pool = new WorkerPool(current, { cores, test, onDispatch, onFetch, onProblem });
+  const pool = new WorkerPool(current, { cores, test, server, onFetch, onProblem });
   onStop(() => pool.stop().then(() => Promise.all([...bundles].map((bundle) => bundle.remove()))));
   const manifest = await pool.start();
 

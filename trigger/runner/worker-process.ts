@@ -31,7 +31,7 @@ export class WorkerProcess implements Worker {
   rss = 0;
   attempts = 0;
   onMessage?: (message: FromWorker) => void;
-  onDispatch?: (followUps: FollowUp[]) => void;
+  onCommitted?: (followUps: FollowUp[]) => void;
   onFetch?: (request: SentRequest, caller: Caller) => Promise<SentOutcome>;
   onDeath?: (cause: TaskRunError) => void;
 
@@ -62,7 +62,7 @@ export class WorkerProcess implements Worker {
     });
     child.on("message", (message: FromWorker) => {
       // It is committed, whatever has become of the worker.
-      if (message.type === "dispatch") return this.onDispatch?.(message.followUps);
+      if (message.type === "committed") return this.onCommitted?.(message.followUps);
       if (this.#killedFor) return;
       if (message.type === "fetch") {
         const { id, request, caller } = message;

@@ -39,6 +39,7 @@ export const claimWork = /* sql */ `
     runs text[] := '{}';
     due uuid[];
     offers jsonb[];
+    queued_since timestamptz;
   begin
     if own_since is not null then
       -- A row's xmin is the transaction that wrote it.
@@ -73,6 +74,7 @@ export const claimWork = /* sql */ `
           'delayMs', greatest(0, extract(epoch from next_run_at - intake.now()) * 1000),
           'concurrencyKey', (select concurrency_key from intake.items where id = item_id)) order by seq)
       into offers from leased, lateral (select * from intake.steps where id = step_id limit 1) step;
+      select ready_at into queued_since from intake.dispatches where ${QUEUED_FOR_A_USER} order by ready_at limit 1;
     end if;
     if own_since is not null then
       has_more := (select min(seq) from intake.line_changes) is not null or coalesce(intake.now() >= least(
@@ -80,8 +82,7 @@ export const claimWork = /* sql */ `
     end if;
 
     return jsonb_build_object('offers', coalesce(offers, '{}'), 'runsToCancel', runs, 'hasMore', has_more,
-      'queuedForMs', greatest(0, case when offers is not null then (
-        select extract(epoch from intake.now() - min(ready_at)) * 1000 from intake.dispatches where ${QUEUED_FOR_A_USER}) end));
+      'queuedForMs', greatest(0, extract(epoch from intake.now() - queued_since) * 1000));
   end $$;`;
 
 /** What the engine has said of a dispatch: that it has a run for it, or why it has not. */
@@ -106,29 +107,33 @@ export const recordAnswers: Transition<Answers, string[]> = {
   name: "record_answers",
   skipsFlush: true,
   sql: /* sql */ `
-  create function intake.record_answers(answers jsonb, cancelled text[], wake_up_at timestamptz) returns uuid[] language plpgsql as $$
+  create function intake.record_answers(answers intake.answer[], cancelled text[], wake_up_at timestamptz) returns uuid[] language plpgsql as $$
   declare
-    answer record;
+    locked uuid[];
+    answer intake.answer;
     step intake.steps;
     dispatch intake.dispatches;
     warned uuid[] := '{}';
   begin
-    for answer in
-      select * from jsonb_to_recordset(answers) as ("stepId" uuid, "dispatchId" uuid, "runId" text, refusal text, "minWaitMs" float8)
-    loop
+    if answers <> '{}' then
       -- A step that is locked is usually being taken by its run, or closed. If not, it is offered again under the same key.
-      select * into step from intake.steps where id = answer."stepId" for no key update skip locked;
-      select * into dispatch from intake.dispatches where step_id = step.id and id = answer."dispatchId" and not accepted;
-      continue when not found;
-
-      if answer."runId" is not null then
-        update intake.steps set run_id = answer."runId", state = case when attempts > 0 and next_run_at is not null then 'retry_wait' else 'queued' end
-        where id = step.id;
+      locked := array(select id from intake.steps where id = any (array(select "stepId" from unnest(answers))) for no key update skip locked);
+      -- "is not true" keeps the planner from the index of all that are not accepted.
+      with taken as (
         update intake.dispatches set accepted = true, problem = null, created_at = intake.now(),
           ready_at = greatest(ready_at, intake.now()), due_at = intake.now() + ${LOOK_AFTER}
-        where step_id = step.id;
-        continue;
-      end if;
+        from unnest(answers)
+        where step_id = any (locked) and step_id = "stepId" and id = "dispatchId" and "runId" is not null and accepted is not true
+        returning step_id, "runId")
+      update intake.steps set run_id = "runId", state = case when attempts > 0 and next_run_at is not null then 'retry_wait' else 'queued' end
+      from taken where id = any (locked) and id = step_id;
+    end if;
+
+    foreach answer in array coalesce(answers, '{}') loop
+      continue when answer.refusal is null or answer."stepId" <> all (locked);
+      select * into dispatch from intake.dispatches where step_id = answer."stepId" and id = answer."dispatchId" and accepted is not true;
+      continue when not found;
+      select * into step from intake.steps where id = dispatch.step_id;
       -- It waits as long again as it has waited, from a second up to half a minute.
       update intake.dispatches set problem = 'dispatch_failed', due_at = intake.now() + greatest(
         interval '1 second', least(intake.now() - created_at, interval '30 seconds'), answer."minWaitMs" * interval '1 millisecond')

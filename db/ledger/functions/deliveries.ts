@@ -3,27 +3,6 @@ import type { ItemEvent } from "../event.js";
 import type { Subscription } from "../schema/control.js";
 import type { Transition } from "../transition.js";
 
-export const subscribe = /* sql */ `
-  -- Each version of an observer has a row of its own, so that two versions that run side by side both get their events.
-  create function intake.subscribe(subscriptions jsonb) returns void language plpgsql as $$
-  declare
-    own record;
-  begin
-    -- In one order, so that two processes that start together cannot deadlock.
-    for own in
-      select * from jsonb_to_recordset(subscriptions) as given (name text, "eventTypes" jsonb, task text)
-      where not exists (
-        select from intake.observers where name = given.name and event_types = "eventTypes" and task is not distinct from given.task)
-      order by name
-    loop
-      insert into intake.observers (name, event_types, task) values (own.name, own."eventTypes", own.task) on conflict do nothing;
-    end loop;
-  end $$;
-
-  create function intake.hears(event_types jsonb, task text, event jsonb) returns boolean language sql immutable as $$
-    select event_types ? (event ->> 'type') and coalesce(task = event ->> 'task', true)
-  $$;`;
-
 /** Each observer that has deliveries due, with the first of them. */
 export const FIRST_DUE_DELIVERIES = /* sql */ `
   select distinct on (observer) observer, seq, due_at::text from intake.deliveries where due_at <= now()
@@ -71,5 +50,9 @@ export const claimDeliveries: Transition<Subscription & Settlement & { most: num
       returning seq, event)
     select coalesce(jsonb_agg(leased order by seq), '[]') into claimed from leased;
     return claimed;
-  end $$;`,
+  end $$;
+
+  create function intake.hears(event_types jsonb, task text, event jsonb) returns boolean language sql immutable as $$
+    select event_types ? (event ->> 'type') and coalesce(task = event ->> 'task', true)
+  $$;`,
 };

@@ -4,7 +4,7 @@ import { swapBreakers } from "./breakers.js";
 import { cancelItem, cancelReprocess, deleteItems } from "./cancel-item.js";
 import { claimWork, recordAnswers } from "./claim-work.js";
 import { createSteps } from "./create-steps.js";
-import { claimDeliveries, subscribe } from "./deliveries.js";
+import { claimDeliveries } from "./deliveries.js";
 import { failStep, retryStep } from "./fail-step.js";
 import { finishStep } from "./finish-step.js";
 import { expediteItem, lines } from "./lines.js";
@@ -14,7 +14,7 @@ import { enrolRun, triggerSteps } from "./plain-steps.js";
 import { recordEvents } from "./record-events.js";
 import { recordProgress } from "./record-progress.js";
 import { dismissFailures, requeueSteps } from "./requeue-steps.js";
-import { ENTRIES, lockItems, run, types } from "./run.js";
+import { callByName, ENTRIES, lockItems, run, types } from "./run.js";
 import { saveSettings } from "./settings.js";
 import { startAttempt } from "./start-attempt.js";
 import { startItems } from "./start-items.js";
@@ -22,7 +22,7 @@ import { reprocessItems, restartItem, startSideSteps } from "./start-over.js";
 import { pruneHistory, recordSweep, resetEngine } from "./sweep.js";
 
 /** What several transitions are built from. */
-const PARTS = [types, run, createSteps, recordEvents, lines, claimWork, planNextLook, subscribe, mirrors];
+const PARTS = [types, run, createSteps, recordEvents, lines, claimWork, planNextLook, mirrors];
 
 const TRANSITIONS = [
   // What a user or an application does.
@@ -35,7 +35,11 @@ const TRANSITIONS = [
   ...[checkMirrors, recordSweep, resetEngine, pruneHistory],
 ];
 
-const DEFINITIONS = [...PARTS, ...TRANSITIONS.map(({ sql }) => sql)].join("\n");
+const DEFINITIONS = [
+  ...PARTS,
+  ...TRANSITIONS.map(({ sql }) => sql),
+  callByName(TRANSITIONS.map(({ name }) => name)),
+].join("\n");
 
 /** Names this set of functions, so that any change to one reaches every database with the next migration. */
 export const FUNCTIONS_DIGEST = createHash("sha256").update(DEFINITIONS).digest("hex").slice(0, 16);
@@ -51,7 +55,9 @@ export const DROP_FUNCTIONS = /* sql */ `
   begin
     for command in
       select 'drop routine ' || string_agg(oid::regprocedure::text, ', ') from pg_proc
-      where pronamespace = 'intake'::regnamespace and prorettype <> 'trigger'::regtype and proname <> all ('{${ENTRIES}}') having count(*) > 0
+      where pronamespace = 'intake'::regnamespace and prorettype <> 'trigger'::regtype
+        and (oid in (${ENTRIES.map((entry) => `to_regprocedure('${entry}')`)})) is not true
+      having count(*) > 0
       union all
       select 'drop type ' || string_agg(oid::regclass::text, ', ') from pg_class
       where relnamespace = 'intake'::regnamespace and relkind = 'c' having count(*) > 0

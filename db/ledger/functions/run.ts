@@ -6,6 +6,7 @@ import type { Transition } from "../transition.js";
 export const types = /* sql */ `
   create type intake.guard as (step uuid, item text, state text, run text, attempts integer);
   create type intake.cause as (reason text, message text, error jsonb, "requestedWaitMs" float8);
+  create type intake.answer as ("stepId" uuid, "dispatchId" uuid, "runId" text, refusal text, "minWaitMs" float8);
   create type intake.child as (key text, step jsonb, "onFailure" text);
   create type intake.new_item as (
     id text, step jsonb, owner text, title text, host text, "concurrencyKey" text, info jsonb, "createdAt" timestamptz);
@@ -15,13 +16,49 @@ export const types = /* sql */ `
     parent_id uuid, child_key text, child_policy text, predecessor_id uuid, requeued_from uuid);`;
 
 /** The entries outlive every change of the other functions, since a call may be inside them at the time. */
-export const ENTRIES = ["run", "run_by_itself"];
+export const ENTRIES = ["intake.run(jsonb)", "intake.run_by_itself(text,integer)"];
+
+/** Each version of an observer has a row of its own, so that two versions that run side by side both get their events. */
+const NEW_SUBSCRIPTIONS = /* sql */ `
+  select * from jsonb_to_recordset(caller.subscriptions) as given (name text, "eventTypes" jsonb, task text)
+  where (
+    select true from intake.observers
+    where name = given.name and event_types = "eventTypes" and task is not distinct from given.task limit 1) is null`;
+
+/**
+ * Writes `call_by_name` from the catalogue, once the transitions are there. Each key of the JSON becomes the typed
+ * argument of that name, and one that is missing is null. With a branch for each transition, a connection plans each
+ * call once, where a dynamic statement would be parsed and planned every time.
+ */
+export const callByName = (names: string[]) => /* sql */ `
+  do $write$
+  begin
+    execute format($function$
+      create function intake.call_by_name(name text, args jsonb) returns jsonb language plpgsql as $$
+      #variable_conflict use_column
+      declare
+        known text[];
+        reply jsonb;
+      begin
+        case name %s else raise 'intake has no transition %%', name; end case;
+        if args - known <> '{}' then
+          raise 'intake.%% has no argument %%', name, (select min(key) from jsonb_object_keys(args - known) key);
+        end if;
+        return reply;
+      end $$
+    $function$, (
+      select string_agg(format('when %L then known := %L; select to_jsonb(intake.%1$I(%3$s)) into reply %4$s;',
+        proname, coalesce(proargnames, '{}'), array_to_string(proargnames, ', '),
+        'from jsonb_to_record(args) as (' || nullif(pg_get_function_identity_arguments(oid), '') || ')'), E'\\n')
+      from pg_proc where pronamespace = 'intake'::regnamespace and proname = any ('{${names}}')));
+  end $write$;`;
 
 export const run = /* sql */ `
   -- A transition waits for a lock and then reads what its holder has left, which only read committed allows. The
   -- database's default may be stricter, and a procedure is the one way to change the level within a single statement.
-  create or replace procedure intake.run_by_itself(inout reply text) language plpgsql as $$
+  create or replace procedure intake.run_by_itself(inout reply text, inout pid integer default null) language plpgsql as $$
   begin
+    pid := pg_backend_pid();
     if current_setting('transaction_isolation') <> 'read committed' then
       commit;
       set transaction isolation level read committed;
@@ -37,7 +74,6 @@ export const run = /* sql */ `
   declare
     ledger intake.ledger;
     caller record;
-    transition record;
     began timestamptz;
     result jsonb;
   begin
@@ -62,22 +98,21 @@ export const run = /* sql */ `
       update intake.ledger set engine = coalesce(engine, caller.engine) returning * into ledger;
     end if;
     if ${isOtherEngine("ledger.engine", "caller.engine")} then return jsonb_build_object('otherEngine', ledger.engine); end if;
-    if caller.subscriptions <> '[]' then perform intake.subscribe(caller.subscriptions); end if;
-
-    -- Each key of the JSON becomes the typed argument of that name. One that is missing is null.
-    select array_to_string(proargnames, ', ') as names, pg_get_function_identity_arguments(oid) as types,
-      caller.args - coalesce(proargnames, '{}') as strays
-    into transition from pg_proc where oid = ('intake.' || caller.name)::regproc;
-    if transition.strays <> '{}' then
-      raise 'intake.% has no argument %', caller.name, (select min(key) from jsonb_object_keys(transition.strays) key);
+    if caller.subscriptions <> '[]' then
+      if exists (${NEW_SUBSCRIPTIONS}) then
+        -- In one order, so that two processes that start together cannot deadlock.
+        insert into intake.observers (name, event_types, task) ${NEW_SUBSCRIPTIONS} order by name on conflict do nothing;
+      end if;
     end if;
+
     began := intake.read_clock();
-    execute format('select to_jsonb(intake.%I(%s))', caller.name, transition.names)
-      || coalesce(' from jsonb_to_record($1) as (' || nullif(transition.types, '') || ')', '')
-    into result using caller.args;
+    result := intake.call_by_name(caller.name, caller.args);
 
     if caller.within = 'application' then return jsonb_build_object('result', result, 'transactionId', pg_current_xact_id()::text); end if;
-    if caller.claims is null then return jsonb_build_object('result', result); end if;
+    -- An attempt that starts leaves nothing to dispatch or deliver, only a look to schedule if no server watches.
+    if caller.claims is null or (ledger.is_watched and caller.name = 'start_attempt' and result ->> 'is' = 'started') then
+      return jsonb_build_object('result', result);
+    end if;
     if caller.engine is null and (ledger.work_left_at > began - interval '1 hour') is not true and ledger.engine ->> 'kind' <> 'embedded' then
       update intake.ledger set work_left_at = began where singleton = (
         select singleton from intake.ledger

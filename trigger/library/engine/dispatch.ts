@@ -1,11 +1,12 @@
 // What follows a commit: its steps go to the engine, runs that lost their steps are cancelled, the next look at the
 // ledger is scheduled, and observers are told.
-import { type Answer, type Answers, type Offer, recordAnswers } from "../../../db/ledger/functions/claim-work.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Answer, type Offer, recordAnswers } from "../../../db/ledger/functions/claim-work.js";
 import { failStep } from "../../../db/ledger/functions/fail-step.js";
 import { stepFromJson } from "../../../db/ledger/step.js";
-import { type FollowUp, unchanged } from "../../../db/ledger/transition.js";
+import { type FollowUp, type Reply, unchanged } from "../../../db/ledger/transition.js";
 import { storableMessage } from "../../../db/text.js";
-import { afterCommit, callLedger, connection } from "../connection.js";
+import { afterCommit, callLedger, connection, GATHER_MS } from "../connection.js";
 import { log, logWarning } from "../log.js";
 import { deliverSoon } from "../observers/deliver.js";
 import { fakeLedger } from "../process-state.js";
@@ -85,8 +86,31 @@ export async function ensureWakeUp(): Promise<void> {
   if (wakeUp) await connection().engine?.wakeReaper(wakeUp.at, wakeUp.inMs);
 }
 
+let gathering: { answers: Answer[]; recording: Promise<Reply<string[]>> } | undefined;
+let gatherUntil = 0;
+
+/**
+ * Records answers that nobody is waiting for: at once if they come alone, and in a burst many with one call. A run can
+ * start before its answer is recorded, so no work waits for this either.
+ */
+function recordWithOthers(answers: Answer[]): Promise<Reply<string[]>> {
+  if (gathering) {
+    gathering.answers.push(...answers);
+    return gathering.recording;
+  }
+  const all = [...answers];
+  const record = () => {
+    gathering = undefined;
+    gatherUntil = performance.now() + GATHER_MS;
+    return callLedger(recordAnswers, { answers: all });
+  };
+  if (performance.now() >= gatherUntil) return record();
+  gathering = { answers: all, recording: sleep(Math.min(gatherUntil - performance.now(), GATHER_MS)).then(record) };
+  return gathering.recording;
+}
+
 /** Makes the engine's calls side by side, records its answers, and goes on while there is more and it takes any. */
-async function carryOut(followUps: FollowUp[], runs?: Runs): Promise<void> {
+async function carryOut(followUps: FollowUp[], runs?: Runs, { isAwaited = true } = {}): Promise<void> {
   const { engine } = connection();
   if (!engine) return;
   const claims = followUps.flatMap(({ work }) => work ?? []);
@@ -108,14 +132,15 @@ async function carryOut(followUps: FollowUp[], runs?: Runs): Promise<void> {
   const wakeUpAt = wakeUp && hasMore && !goesOn ? await scheduleWakeUp(engine, wakeUp) : wokenAt;
   if (!goesOn && answers.length + cancelled.length === 0 && !wakeUpAt) return;
 
-  const record: Answers = { answers, cancelled, wakeUpAt };
-  const { result: firstRefused, ...next } = await callLedger(recordAnswers, record, goesOn ? "all" : undefined);
+  const { result: firstRefused, ...next } = await (isAwaited || goesOn || cancelled.length > 0 || wakeUpAt
+    ? callLedger(recordAnswers, { answers, cancelled, wakeUpAt }, goesOn ? "all" : undefined)
+    : recordWithOthers(answers));
   for (const answer of answers) {
     const row = firstRefused.includes(answer.stepId) && offers.find(({ offer }) => offer.step.id === answer.stepId);
     if (row && "refusal" in answer)
       logWarning(stepFromJson(row.offer.step), { reason: "dispatch_failed", message: answer.refusal });
   }
-  if (goesOn) await carryOut([next], runs);
+  if (goesOn) await carryOut([next], runs, { isAwaited });
 }
 
 const needsEngine = ({ work, wakeUp }: FollowUp) =>
@@ -124,14 +149,21 @@ const needsEngine = ({ work, wakeUp }: FollowUp) =>
 /** The engine's part of what follows a commit. It does not throw. */
 export async function dispatchAfterCommit(followUps: FollowUp[], runs?: Runs): Promise<void> {
   if (!followUps.some(needsEngine)) return;
-  const { leaveToServer, longLived } = connection();
-  if (leaveToServer && !runs) return leaveToServer(followUps);
-  await afterCommit("dispatch steps", carryOut(followUps, runs), longLived && !runs ? 0 : PATIENCE_MS);
+  const isAwaited = !connection().longLived || runs !== undefined;
+  await afterCommit("dispatch steps", carryOut(followUps, runs, { isAwaited }), isAwaited ? PATIENCE_MS : 0);
 }
 
 /** Does all that transitions have left to their caller, which has committed them. It does not throw. */
 export async function followUp(followUps: FollowUp[], runs?: Runs): Promise<void> {
-  await Promise.all([dispatchAfterCommit(followUps, runs), deliverSoon(followUps.at(-1)?.observersDue ?? [])]);
+  const observersDue = followUps.at(-1)?.observersDue ?? [];
+  if (observersDue.length === 0 && !followUps.some(needsEngine)) return;
+  const { server } = connection();
+  if (!server || runs) {
+    await Promise.all([dispatchAfterCommit(followUps, runs), deliverSoon(observersDue)]);
+    return;
+  }
+  server.followUp(followUps);
+  if (!server.hasSameObservers) await deliverSoon(observersDue);
 }
 
 /** `dispatch`, for a server that wants to know what else there is to do. With nothing due, it is one round trip. */

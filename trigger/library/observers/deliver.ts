@@ -1,7 +1,8 @@
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { readDisposition } from "../../../db/ledger/event.js";
 import { claimDeliveries, type Delivery, type Settlement } from "../../../db/ledger/functions/deliveries.js";
-import { afterCommit, callLedger, connection } from "../connection.js";
+import { afterCommit, callLedger, connection, GATHER_MS } from "../connection.js";
 import { log } from "../log.js";
 import { oneAProcess } from "../process-state.js";
 import { notify, ownObservers, subscriptionOf } from "./observers.js";
@@ -50,8 +51,8 @@ async function deliverBatch(observer: string, batch: Delivery[]): Promise<Requir
   };
 }
 
-/** Starts a round, or makes the one under way look again before it ends. */
-function deliverTo(observer: string): Promise<void> {
+/** Starts a round, or makes the one under way look again before it ends. One that `gathers` pauses between batches. */
+function deliverTo(observer: string, { gathers = false } = {}): Promise<void> {
   const round = rounds.get(observer) ?? { again: true };
   rounds.set(observer, round);
   round.again = true;
@@ -64,6 +65,7 @@ function deliverTo(observer: string): Promise<void> {
         const { result: batch } = await callLedger(claimDeliveries, request);
         settlement = batch.length > 0 ? await deliverBatch(observer, batch) : undefined;
         if (batch.length === BATCH && settlement?.delivered.length) round.again = true;
+        else if (settlement && gathers) await sleep(GATHER_MS);
       }
     } finally {
       rounds.delete(observer);
@@ -74,7 +76,7 @@ function deliverTo(observer: string): Promise<void> {
 
 /** Gives this process's observers all that is due to them, and waits until that is done. */
 export async function deliverEvents(): Promise<void> {
-  await Promise.all(ownObservers().map(deliverTo));
+  await Promise.all(ownObservers().map((observer) => deliverTo(observer)));
 }
 
 /** Tells observers of new events, without waiting for one that is slow. */
@@ -84,10 +86,9 @@ export async function deliverSoon(observers: string[]): Promise<void> {
       .filter((observer) => ownObservers().includes(observer))
       .map((observer) => {
         const isBehind = rounds.has(observer);
-        const done = deliverTo(observer);
-        return isBehind
-          ? undefined
-          : afterCommit(`deliver events to ${observer}`, done, connection().longLived ? 0 : PATIENCE_MS);
+        const { longLived } = connection();
+        const done = deliverTo(observer, { gathers: longLived });
+        return isBehind ? undefined : afterCommit(`deliver events to ${observer}`, done, longLived ? 0 : PATIENCE_MS);
       }),
   );
 }

@@ -29,8 +29,8 @@ export async function serve(modules: ProjectModules): Promise<void> {
     send({ type: "uncaught", error: { type: "INTERNAL_ERROR", code: "TASK_RUN_UNCAUGHT_EXCEPTION", message } });
   });
 
-  const { file, leavesDispatch, test }: WorkerSettings = JSON.parse(String(process.argv[2]));
-  if (leavesDispatch) ownServer.dispatch = (followUps) => send({ type: "dispatch", followUps });
+  const { file, server, test }: WorkerSettings = JSON.parse(String(process.argv[2]));
+  if (server) ownServer.link = { ...server, followUp: (followUps) => send({ type: "committed", followUps }) };
   const forTests = test && (await import("./test-process.js"));
   forTests?.reportToTest(send);
   const client = apiClientManager.clientOrThrow();

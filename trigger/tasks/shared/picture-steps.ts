@@ -1,15 +1,14 @@
 // The background steps that store a page's cover and pictures. Each drops an open step of its task.
 import { type SQL, sql } from "drizzle-orm";
-import type { Queryable } from "../../../db/connection/connect.js";
+import { type Database, runPrepared } from "../../../db/connection/connect.js";
 import { pendingCoverOf } from "../../../db/content/item-state.js";
 import { findUnstoredPictures } from "../../../db/content/pictures.js";
-import { rowsOf } from "../../../db/content/rows.js";
 import { isEmbedded } from "../../extract/embedded-pictures.js";
 import { type StepSpec, steps, type Transaction } from "../../index.js";
 import { analyzeMediaCover, fetching, storePictures } from "../steps.js";
 
 async function holds(tx: Transaction, condition: SQL): Promise<boolean> {
-  return (await rowsOf(tx, sql`select 1 where ${condition}`)).length > 0;
+  return (await runPrepared(tx, sql`select 1 where ${condition}`)).length > 0;
 }
 
 /** The step that fetches a page's cover. There is none if it would drop the step that makes the user's own. */
@@ -35,7 +34,7 @@ export function wasCoverDropped(tx: Transaction, itemId: string): Promise<boolea
  * The current version's pictures that can still be stored. An address that a later version shows is left out, because
  * what it gives by now may be that version's picture.
  */
-export async function findMissingPictures(db: Queryable, itemId: string) {
+export async function findMissingPictures(db: Database | Transaction, itemId: string) {
   const found = await findUnstoredPictures(db, itemId);
   if (!found) return undefined;
   const { readingId, unstored, shownLater } = found;

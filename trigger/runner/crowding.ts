@@ -1,0 +1,69 @@
+// Each worker compiles the tasks' code for itself and fills the processor's caches with its own data. So while the
+// cores are all busy, more workers than cores finish less. They are needed only when some wait, or when one takes long.
+import { cpus } from "node:os";
+import { performance } from "node:perf_hooks";
+import { clearTimeout, setTimeout } from "node:timers";
+
+/** An attempt that has lasted longer, such as a scan's, keeps no other from starting. */
+const SHORT_MS = 250;
+const SAMPLE_MS = 100;
+/** With more of the machine's time unused than this, the workers are waiting for something. */
+const SPARE_SHARE = 0.2;
+
+/** The processors' time so far, in milliseconds. */
+export type CpuTimes = { idle: number; all: number };
+
+function readCpuTimes(): CpuTimes {
+  const times = cpus().map(({ times }) => times);
+  return {
+    idle: times.reduce((sum, { idle }) => sum + idle, 0),
+    all: times.flatMap(Object.values).reduce((sum, ms) => sum + ms, 0),
+  };
+}
+
+/** Keeps the short attempts to one a core, for as long as the machine has no time to spare. */
+export class Crowding {
+  /** When each worker's attempt began. */
+  readonly #began = new Map<object, number>();
+  #sampling?: NodeJS.Timeout;
+  #spareUntil = 0;
+
+  /** `onRoom` is called soon after `room` has found none, and then there may be some. */
+  constructor(
+    readonly cores: number,
+    readonly onRoom: () => void,
+    readonly readTimes = readCpuTimes,
+  ) {}
+
+  began(worker: object): void {
+    this.#began.set(worker, performance.now());
+  }
+
+  ended(worker: object): void {
+    this.#began.delete(worker);
+  }
+
+  /** How many more attempts may begin now. */
+  room(): number {
+    const now = performance.now();
+    const short = [...this.#began.values()].filter((began) => now - began < SHORT_MS).length;
+    if (short >= this.cores) this.#sample();
+    return now < this.#spareUntil ? Infinity : Math.max(0, this.cores - short);
+  }
+
+  stop(): void {
+    clearTimeout(this.#sampling);
+  }
+
+  #sample(): void {
+    if (this.#sampling) return;
+    const before = this.readTimes();
+    this.#sampling = setTimeout(() => {
+      const after = this.readTimes();
+      const hasSpare = after.idle - before.idle >= SPARE_SHARE * (after.all - before.all);
+      this.#spareUntil = hasSpare ? performance.now() + 2 * SAMPLE_MS : 0;
+      this.#sampling = undefined;
+      this.onRoom();
+    }, SAMPLE_MS);
+  }
+}
