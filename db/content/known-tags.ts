@@ -1,8 +1,7 @@
 // The tags that a library already has. Each owner has a library of their own.
 import { eq, type SQL, sql } from "drizzle-orm";
-import type { Queryable } from "../connection/connect.js";
+import { type Queryable, runPrepared } from "../connection/connect.js";
 import { items } from "../ledger/schema/items.js";
-import { rowsOf } from "./rows.js";
 import { contents, taggings } from "./schema/contents.js";
 import { tagKey } from "./tags.js";
 
@@ -12,14 +11,16 @@ export type KnownTag = { asked: string; name: string; isOwn: boolean };
 export const ownerOf = (itemId: string) => sql`(select owner from ${items} where id = ${itemId})`;
 
 /** Those of `tags` that an item of the owner's has, leaving one item out. It costs one look into an index a tag. */
-export function selectKnownTags(tags: string[], owner: string | SQL, exceptItemId = ""): SQL {
-  const given = [...new Set(tags)].map((asked) => ({ asked, key: tagKey(asked) }));
-  return sql`
+export async function findKnownTags(db: Queryable, tags: string[], owner: string | SQL, exceptItemId = "") {
+  if (tags.length === 0) return [];
+  const given = JSON.stringify([...new Set(tags)].map((asked) => ({ asked, key: tagKey(asked) })));
+  const statement = sql`
     select asked, name, is_own as "isOwn"
-    from json_to_recordset(${JSON.stringify(given)}::json) as given (asked text, key text), lateral (
+    from json_to_recordset(${given}::json) as given (asked text, key text), lateral (
       select name, is_own from ${taggings}
       where taggings.key = given.key and owner = ${owner} and item_id <> ${exceptItemId}
       order by is_own desc limit 1) known`;
+  return runPrepared<KnownTag>(db, statement);
 }
 
 export type Spell = (tag: string) => string;
@@ -34,7 +35,7 @@ export async function readSpellings(
   owner: string | SQL,
   exceptItemId?: string,
 ): Promise<Spell> {
-  const known = tags.length > 0 ? await rowsOf<KnownTag>(db, selectKnownTags(tags, owner, exceptItemId)) : [];
+  const known = await findKnownTags(db, tags, owner, exceptItemId);
   const stored = known.filter(({ isOwn }) => isOwn).map(({ name }) => name);
   const spellings = new Map([...tags.toReversed(), ...stored].map((name) => [tagKey(name), name]));
   return (tag) => spellings.get(tagKey(tag)) ?? tag;

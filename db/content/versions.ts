@@ -5,7 +5,6 @@ import { builtOnce, type Database, type Queryable, runPrepared } from "../connec
 import { items } from "../ledger/schema/items.js";
 import { cleanJson, cleanText } from "../text.js";
 import type { Facts } from "./facts.js";
-import { type KnownTag, ownerOf, selectKnownTags } from "./known-tags.js";
 import { changeContent, labelColumns, revision } from "./labels.js";
 import { asJson, isCurrentReading, isUpload } from "./readings.js";
 import { type Content, contents, type Draft, readings } from "./schema/contents.js";
@@ -108,25 +107,17 @@ async function pruneAround(
         offset ${MAX_VERSIONS}))`);
 }
 
-/** The tags to look for in the item's library, and what gives the item's own once it is known which are there. */
-export type TagChoice = { asked: string[]; choose: (known: KnownTag[]) => string[] };
-
 /** Indexes the text now, outside any transaction, and returns the write that makes `content` the reading's and the item's. */
-export function preparePublishing(
-  reading: DraftReading,
-  content: Draft,
-  tags: TagChoice,
-): (tx: Queryable) => Promise<void> {
+export function preparePublishing(reading: DraftReading, content: Draft): (tx: Queryable) => Promise<void> {
   const { labels, twinId, isOnly } = reading;
   const { itemId } = labels;
   const id = twinId ?? reading.id;
   const text = cleanText(content.text);
+  const facts = cleanJson(content.facts);
   const terms = indexText(text, content.facts.language);
 
   return async (tx) => {
     if (twinId) await mergeIntoTwin(tx, reading.id, twinId);
-    const known = await runPrepared<KnownTag>(tx, selectKnownTags(tags.asked, ownerOf(itemId), itemId));
-    const facts = cleanJson({ ...content.facts, tags: tags.choose(known) });
     const [published] = await runPrepared<{ version: number }>(
       tx,
       sql`

@@ -1,5 +1,6 @@
 import { schemaTask } from "@trigger.dev/sdk";
 import { deleteExcerpts } from "../../db/content/excerpts.js";
+import { findKnownTags } from "../../db/content/known-tags.js";
 import { deletePages, joinPages } from "../../db/content/pages.js";
 import { setVerdict } from "../../db/content/readings.js";
 import { listOwnTags } from "../../db/content/tag-settings.js";
@@ -54,14 +55,14 @@ export const enrichItemTask = schemaTask({
         onFiltered: () => step.warn("model_filtered", FILTERED),
       },
     );
-    const publish = preparePublishing(
-      reading,
-      { facts: { ...facts, ...enrichment, title, warning }, text, layout },
-      {
-        asked: candidates.flatMap(({ spellings }) => spellings),
-        choose: (known) => chooseTags(candidates, known, { ownOnly }),
-      },
-    );
+    const asked = candidates.flatMap(({ spellings }) => spellings);
+    const known = await step.query((db) => findKnownTags(db, asked, labels.owner, step.itemId));
+    const tags = chooseTags(candidates, known, { ownOnly });
+    const publish = preparePublishing(reading, {
+      facts: { ...facts, ...enrichment, title, warning, tags },
+      text,
+      layout,
+    });
 
     await step.finish({
       background: backgroundSteps(step, layout?.pictures ?? [], reading.originalId ?? undefined),

@@ -36,9 +36,9 @@ export async function add(...contents) {
   );
   for (const { itemId, text, language } of rows) {
     if (!text) continue;
-    const draft = { facts: { language }, text };
+    const draft = { facts: { language, tags: [] }, text };
     await database().insert(readings).values({ id: randomUUID(), itemId, draft });
-    const publish = preparePublishing(await readDraft(database(), itemId), draft, { asked: [], choose: () => [] });
+    const publish = preparePublishing(await readDraft(database(), itemId), draft);
     await database().transaction(publish);
   }
   return rows.map(({ itemId }) => itemId);
