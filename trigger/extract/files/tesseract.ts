@@ -2,6 +2,7 @@ import { addAbortListener } from "node:events";
 import { copyFile, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import type { Worker as Thread } from "node:worker_threads";
 import type { Worker } from "tesseract.js";
 import { readOcrLanguages } from "./ocr-languages.js";
@@ -17,6 +18,12 @@ export type Paragraph = Line[];
 
 // Long enough for the next pages of a scan to arrive. An idle Tesseract holds far more memory than its start is worth.
 const LINGER_MS = 3000;
+
+/**
+ * V8 optimizes a WASM function once it has run this many bytes of it. Nearly all of Tesseract's time goes to a few
+ * loops. With Node's own figure, a process spends over a second on compiling hundreds of other functions too.
+ */
+const OPTIMIZE_WHEN_HOT = "--wasm-tiering-budget=100000000";
 
 const idle = new Map<Tesseract, NodeJS.Timeout>();
 
@@ -92,6 +99,7 @@ function linger(tesseract: Tesseract): void {
 async function startTesseract(): Promise<Tesseract> {
   const { createWorker, OEM, PSM } = (await import("tesseract.js")).default;
   const languages = readOcrLanguages();
+  setFlagsFromString(OPTIMIZE_WHEN_HOT);
   // tesseract.js reads all languages from one folder, and would download them if it were given none.
   const langPath = await mkdtemp(join(tmpdir(), "intake-ocr-"));
   try {
