@@ -20,12 +20,15 @@ export const createSteps = /* sql */ `
   create function intake.create_steps(variadic plans intake.new_step[]) returns intake.steps[] language plpgsql as $$
   declare
     created intake.steps[];
+    -- The steps of one batch get ids that begin alike, so that they share a few pages of the primary key.
+    prefix text := left(gen_random_uuid()::text, 4);
   begin
     with inserted as (
       insert into intake.steps (id, item_id, task, role, input, memo, info, policy, fallback, host, dependency, bulk,
         trigger_options, plain, parent_id, child_key, child_policy, predecessor_id, requeued_from, created_at,
         next_run_at, line, settings)
-      select gen_random_uuid(), item_id, task, role, input, memo, plan.info || coalesce(spec.info, '{}'), policy, fallback, host,
+      select overlay(gen_random_uuid()::text placing prefix from 1)::uuid,
+        item_id, task, role, input, memo, plan.info || coalesce(spec.info, '{}'), policy, fallback, host,
         coalesce(dependency, host), bulk, "triggerOptions" - 'delay', plain, parent_id, child_key, child_policy,
         predecessor_id, requeued_from, intake.now(),
         intake.end_of_delay("triggerOptions" ->> 'delay'), line, case when line is null then intake.settings_for(task) end
