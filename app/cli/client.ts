@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { EXIT, ExitError } from "./exit.js";
 
 /** The options that every command has, and `--owner`, which limits each request of a command that has it. */
@@ -8,6 +9,9 @@ export class Refused extends Error {}
 
 /** Nothing listens at the server's address. */
 export class NotRunning extends ExitError {}
+
+/** `fetch` parses replies in WASM. V8 would optimize that after the first, and the command's exit would wait for it. */
+const OPTIMIZE_WHEN_HOT = "--wasm-tiering-budget=1000000000";
 
 const variable = (name: string) => process.env[name]?.trim() || undefined;
 
@@ -48,6 +52,7 @@ export class Client {
     // The error of `fetch` would quote the token.
     if (/[^!-~]/.test(this.#token ?? ""))
       throw new ExitError(EXIT.usage, "INTAKE_TOKEN must hold only ASCII letters, digits and punctuation.");
+    setFlagsFromString(OPTIMIZE_WHEN_HOT);
     this.#owner = owner;
     this.origin = parsed.origin;
     this.isNamed = named !== undefined;

@@ -99,8 +99,9 @@ export function databaseOn(pool: Pool): Database {
   return Object.assign(new PostgresJsDatabase(dialect, session, undefined), { $client });
 }
 
-// Postgres takes longer to plan a look-up by key than to make it. So the next two prepare their statements, where no
-// pooler is in the way. Use them only for a statement that has few forms, and whose best plan is the same for all values.
+// Postgres takes longer to plan a look-up by key than to make it. So the next two prepare their statements, as does
+// drizzle's own `prepare`, where no pooler is in the way. Use them only for a statement that has few forms, and whose
+// best plan is the same for all values.
 
 /** Runs a statement that drizzle cannot build, or whose rows need no mapping, and returns the driver's rows. */
 export function runPrepared<Row>(db: Queryable, statement: SQLWrapper): Promise<Row[]> {

@@ -15,7 +15,9 @@ export type StoredFile = typeof files.$inferSelect;
 export type NewFile = StagedFile &
   Partial<Pick<StoredFile, "name" | "mediaType" | "digest" | "isUpload" | "pageList">> & { bytes?: Buffer };
 
-async function* inChunks(source: Iterable<Uint8Array> | AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
+type Source = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+
+async function* inChunks(source: Source): AsyncGenerator<Buffer, undefined> {
   let held: Uint8Array[] = [];
   let size = 0;
   for await (const piece of source) {
@@ -34,11 +36,7 @@ async function* inChunks(source: Iterable<Uint8Array> | AsyncIterable<Uint8Array
 }
 
 /** Writes a file that nothing uses yet. Given its item, it goes when the item does. */
-export async function stageFile(
-  db: Queryable,
-  source: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
-  itemId?: string,
-): Promise<StagedFile> {
+export async function stageFile(db: Queryable, source: Source, itemId?: string): Promise<StagedFile> {
   const id = randomUUID();
   await db.insert(files).values({ id, itemId });
   let [number, size] = [0, 0];
@@ -56,8 +54,15 @@ export async function stageFile(
 }
 
 /** Stages the bytes only if one statement could not carry them, which saves a small file its round trips. */
-export async function prepareFile(db: Queryable, bytes: Buffer, itemId: string): Promise<NewFile> {
-  return bytes.length > CHUNK_BYTES ? stageFile(db, [bytes], itemId) : { id: randomUUID(), size: bytes.length, bytes };
+export async function prepareFile(db: Queryable, source: Source, itemId?: string): Promise<NewFile> {
+  const chunks = inChunks(source);
+  const { value: bytes = Buffer.alloc(0) } = await chunks.next();
+  if (bytes.length < CHUNK_BYTES) return { id: randomUUID(), size: bytes.length, bytes };
+  async function* all() {
+    yield bytes;
+    yield* chunks;
+  }
+  return stageFile(db, all(), itemId);
 }
 
 /** Where a file belongs. `reading` is an id, or a query that gives one. */
@@ -146,7 +151,7 @@ export async function deleteAbandonedFiles(db: Queryable): Promise<void> {
 }
 
 export async function findFileById(db: Queryable, id: string | SQL): Promise<StoredFile | undefined> {
-  const [file] = await db.select().from(files).where(eq(files.id, id));
+  const [file] = await db.select().from(files).where(eq(files.id, id)).prepare("").execute();
   return file;
 }
 
@@ -159,7 +164,9 @@ export async function* readChunks(
     const [chunk] = await db
       .select({ bytes: fileChunks.bytes })
       .from(fileChunks)
-      .where(and(eq(fileChunks.fileId, id), eq(fileChunks.number, number)));
+      .where(and(eq(fileChunks.fileId, id), eq(fileChunks.number, number)))
+      .prepare("")
+      .execute();
     if (!chunk) throw new Error("The file was deleted while it was being read.");
     yield chunk.bytes;
   }

@@ -95,10 +95,11 @@ export function addUpload(tx: Queryable, itemId: string, original: NewFile): Pro
 /** Saves what a step has read in a stored original. The draft is on that original's reading, so the two cannot part. */
 export async function saveDraft(tx: Queryable, itemId: string, draft: Draft, originalId: string): Promise<void> {
   const isRead = sql`id = ${readingOfFile(originalId)}`;
-  await tx.execute(sql`
+  const statement = sql`
     update ${readings} set draft = case when ${isRead} then ${asJson(draft)} end,
       verdict = case when ${isRead} then nullif(verdict, 'refused') else verdict end
-    where item_id = ${itemId} and (${isRead} or draft is not null)`);
+    where item_id = ${itemId} and (${isRead} or draft is not null)`;
+  await runPrepared(tx, statement);
 }
 
 /** Forgets what runs that did not finish have found. Their originals stay. */

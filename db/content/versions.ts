@@ -38,7 +38,9 @@ async function pointerTo(tx: Queryable, itemId: string, version: number): Promis
     .from(contents)
     .innerJoin(readings, and(eq(readings.itemId, contents.itemId), eq(readings.number, version)))
     .leftJoin(files, isItsOriginal)
-    .where(eq(contents.itemId, itemId));
+    .where(eq(contents.itemId, itemId))
+    .prepare("")
+    .execute();
   return { version, fileName: found?.fileName, ...(found?.url === null && { sourceKey: found.sourceKey }) };
 }
 

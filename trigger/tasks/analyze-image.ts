@@ -1,8 +1,9 @@
 import { schemaTask } from "@trigger.dev/sdk";
 import { addFetched, saveDraft } from "../../db/content/readings.js";
 import { downloadFile } from "../extract/fetch/download.js";
+import { makeCover } from "../extract/files/cover.js";
 import { detectFile } from "../extract/files/file-type.js";
-import { readImage } from "../extract/files/image.js";
+import { openImage, readImage } from "../extract/files/image.js";
 import { readTextInImage, unreadPagesWarning } from "../extract/files/ocr.js";
 import { ocrLanguageWarning } from "../extract/files/ocr-languages.js";
 import { joinWarnings } from "../extract/warnings.js";
@@ -45,8 +46,10 @@ async function analyze(
   { id, name, bytes }: Pick<LoadedFile, "id" | "name" | "bytes">,
   signal: AbortSignal,
 ): Promise<void> {
-  const { width, height, pageCount, cover } = await readImage(bytes);
-  const text = await readTextInImage(bytes, { signal });
+  const opened = await openImage(bytes);
+  const { width, height, pageCount } = opened;
+  const cover = await opened.decode(makeCover);
+  const text = await readTextInImage(bytes, { signal, opened });
   const warning = joinWarnings(unreadPagesWarning(pageCount), await ocrLanguageWarning(text));
   if (warning) await step.warn("content_missing", warning);
   await step.finish({

@@ -7,7 +7,7 @@ import { keepsTally, listed, listTables, nameOf, type Session, type Table } from
 /** Replaces the rows of every table with the backup's. The schema must be at the backup's version. */
 export async function loadRows(tx: Session, source: Readable): Promise<void> {
   const tables = await listTables(tx);
-  await withoutKeysAndTallies(tx, async () => {
+  await withoutUpkeep(tx, async () => {
     for (const table of tables) await tx.execute(sql`delete from ${nameOf(table)}`);
     await readBackup(source, (heading, rows) => insertRows(tx, tables, heading, rows));
   });
@@ -22,18 +22,22 @@ export async function loadRows(tx: Session, source: Readable): Promise<void> {
 
 /**
  * Rows come in no useful order: a child step may lie before its parent. Adding a key again checks every row.
- * The backup has the tallies, so their triggers would count each row a second time.
+ * The backup has the tallies, so their triggers would count each row a second time. And building an index once takes
+ * a fraction of the time that keeping it up would.
  */
-async function withoutKeysAndTallies(tx: Session, load: () => Promise<void>): Promise<void> {
-  const keys = await tx.execute<{ remove: string; add: string }>(sql`
+async function withoutUpkeep(tx: Session, load: () => Promise<void>): Promise<void> {
+  const parts = await tx.execute<{ remove: string; add: string }>(sql`
     select format('alter table %s drop constraint %I', conrelid::regclass, conname) as remove,
       format('alter table %s add constraint %I %s', conrelid::regclass, conname, pg_get_constraintdef(oid)) as add
     from pg_constraint where contype = 'f' and connamespace = to_regnamespace(${intake.schemaName})
     union all
-    select format('drop trigger %I on %s', tgname, tgrelid::regclass), pg_get_triggerdef(oid) from pg_trigger where ${keepsTally}`);
-  for (const { remove } of keys) await tx.execute(sql.raw(remove));
+    select format('drop trigger %I on %s', tgname, tgrelid::regclass), pg_get_triggerdef(oid) from pg_trigger where ${keepsTally}
+    union all
+    select format('drop index %s', indexrelid::regclass), pg_get_indexdef(indexrelid) from pg_index join pg_class on oid = indexrelid
+    where relnamespace = to_regnamespace(${intake.schemaName}) and not indisunique and not indisexclusion`);
+  for (const { remove } of parts) await tx.execute(sql.raw(remove));
   await load();
-  for (const { add } of keys) await tx.execute(sql.raw(add));
+  for (const { add } of parts) await tx.execute(sql.raw(add));
 }
 
 async function insertRows(tx: Session, tables: Table[], heading: Heading, rows: Row[]): Promise<void> {

@@ -3,7 +3,7 @@ import type { Filter } from "../../../db/content/filter.js";
 import { findByDate, findNewest } from "../../../db/content/find.js";
 import { readSnippets } from "../../../db/content/passages.js";
 import { activitiesOf, readActivities } from "../../../db/content/reports/activity.js";
-import { scopeOf } from "../../../db/content/search-conditions.js";
+import { scopeOf, tagsOfScope } from "../../../db/content/search-conditions.js";
 import { parseQuery } from "../../../db/content/search-query.js";
 import { database, inSnapshot, type Transaction } from "../../../trigger/index.js";
 import type { CardView, ItemView, Sort } from "../../contract/items.js";
@@ -67,7 +67,10 @@ export async function listItems(
     const { ids, next } =
       sort || filter.date
         ? await findByDate(snapshot, byDate, scope, limit, readCursor(DATED_PLACE, cursor).place)
-        : await findNewest(snapshot, scope, limit, readCursor(AGE, cursor).place);
+        : await findNewest(snapshot, scope, limit, {
+            after: readCursor(AGE, cursor).place,
+            tags: tagsOfScope(filter, operators),
+          });
     const matchesTrash =
       ids.length === 0 &&
       !cursor &&

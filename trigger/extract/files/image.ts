@@ -3,7 +3,7 @@ import { StepError } from "../../library/failures.js";
 import { type Cover, makeCover } from "./cover.js";
 import { detectFile } from "./file-type.js";
 import { decodeHeic } from "./heic.js";
-import { openPixels, openWithSharp, type Size } from "./pixels.js";
+import { openPixels, openWithSharp, type Pixels, type Size } from "./pixels.js";
 
 export type { Cover };
 
@@ -50,13 +50,16 @@ export async function openImage(bytes: Uint8Array, page?: number): Promise<OpenI
     const message = `This image has ${width} × ${height} pixels. The limit is ${MAX_MEGAPIXELS} megapixels.`;
     throw new StepError("too_large", message, { permanent: true });
   }
+  // This takes longer than all else that is done with a phone's photo, so the cover and OCR share it.
+  let heic: Promise<Pixels | null> | undefined;
   return {
     width,
     height,
     pageCount: header.format === "tiff" ? (header.pages ?? 1) : 1,
     async decode(pipeline) {
       if (header.compression !== "hevc") return pipeline(image.clone()).catch(blameFile);
-      const pixels = await decodeHeic(bytes, header.pagePrimary ?? 0);
+      heic ??= decodeHeic(bytes, header.pagePrimary ?? 0);
+      const pixels = await heic;
       if (!pixels) throw damaged();
       return pipeline(await openPixels(pixels));
     },

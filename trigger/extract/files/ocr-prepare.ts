@@ -11,13 +11,21 @@ const GRAIN = 4;
 const [INK, BARE] = [0.7, 0.85];
 /** Paper is in shadow below this share of the brightest paper on the page. */
 const SHADOW = 0.75;
+/** With all of the grid above this share, no pixel is in shadow, though enlarging the grid overshoots a little. */
+const EVEN = 0.9;
 
 /** The page as dark print on evenly lit paper, if it looks like print of which some lies in shadow. */
 export async function withoutShadows(page: Pixels): Promise<Pixels | undefined> {
-  const { paper, isDark } = await paperOf(page);
+  const { grid, isDark } = await paperOf(page);
+  const { darkest, brightest: brightestCell } = rangeOf(grid);
+  // Most scans are evenly lit, and end here.
+  if (darkest + GRAIN >= EVEN * brightestCell) return undefined;
+
+  const { width, height } = page;
+  const enlarged = await toGrey((await openPixels(grid)).resize({ width, height, fit: "fill" }));
+  const paper = enlarged.data;
+  const { brightest } = rangeOf(enlarged);
   const data = new Uint8Array(page.data.length);
-  let brightest = 0;
-  for (let at = 0; at < paper.length; at++) brightest = Math.max(brightest, paper[at] ?? 0);
   let [bare, ink, inkInShadow] = [0, 0, 0];
   for (let at = 0; at < data.length; at++) {
     const value = (page.data[at] ?? 0) + GRAIN;
@@ -31,18 +39,26 @@ export async function withoutShadows(page: Pixels): Promise<Pixels | undefined> 
   return bare > data.length * 0.6 && inkInShadow > ink * 0.03 ? { ...page, data } : undefined;
 }
 
-/** The brightness that each pixel would have with no print on the page, and whether that is darker than the print. */
-async function paperOf(page: Pixels): Promise<{ paper: Uint8Array; isDark: boolean }> {
+/** The brightness that each cell would have with no print on the page, and whether that is darker than the print. */
+async function paperOf(page: Pixels): Promise<{ grid: Pixels; isDark: boolean }> {
   const grid = await shrink(page, GRID_SIDE);
   // Paper spreads over the strokes, which closes them, and then draws back, which puts a shadow's edge where it was.
-  const light = spread(spread(grid, Math.max), Math.min);
+  const light = spread(spread(grid, LIGHTEST), DARKEST);
   const mean = meanOf(grid);
-  const dark = mean < 128 ? spread(spread(grid, Math.min), Math.max) : undefined;
+  const dark = mean < 128 ? spread(spread(grid, DARKEST), LIGHTEST) : undefined;
   // Print covers less than the paper between it, so taking out the print is the smaller change.
   const isDark = dark !== undefined && mean - meanOf(dark) < meanOf(light) - mean;
-  const { width, height } = page;
-  const paper = await toGrey((await openPixels(isDark ? dark : light)).resize({ width, height, fit: "fill" }));
-  return { paper: paper.data, isDark };
+  return { grid: isDark ? dark : light, isDark };
+}
+
+function rangeOf({ data }: Pixels): { darkest: number; brightest: number } {
+  let darkest = 255;
+  let brightest = 0;
+  for (let at = 0; at < data.length; at++) {
+    darkest = Math.min(darkest, data[at] ?? 0);
+    brightest = Math.max(brightest, data[at] ?? 0);
+  }
+  return { darkest, brightest };
 }
 
 function meanOf({ data }: Pixels): number {
@@ -51,20 +67,22 @@ function meanOf({ data }: Pixels): number {
   return sum / data.length;
 }
 
-/** Gives each pixel the value that `pick` chooses from the square around it. */
-function spread(grid: Pixels, pick: (a: number, b: number) => number): Pixels {
+const [LIGHTEST, DARKEST] = [1, -1];
+
+/** Gives each pixel the `LIGHTEST` or the `DARKEST` value of the square around it. */
+function spread(grid: Pixels, sign: number): Pixels {
   const { width, height } = grid;
   // This spreads along the rows, and writes them as columns. So the second time, it does the columns and puts them back.
   function along(source: Uint8Array, length: number, lines: number): Uint8Array {
     const turned = new Uint8Array(source.length);
     for (let line = 0; line < lines; line++) {
       for (let at = 0; at < length; at++) {
-        let picked = source[line * length + at] ?? 0;
+        let picked = -255;
         const last = Math.min(length - 1, at + STROKE_RADIUS);
         for (let other = Math.max(0, at - STROKE_RADIUS); other <= last; other++) {
-          picked = pick(picked, source[line * length + other] ?? 0);
+          picked = Math.max(picked, (sign * (source[line * length + other] ?? 0)) | 0);
         }
-        turned[at * lines + line] = picked;
+        turned[at * lines + line] = Math.abs(picked);
       }
     }
     return turned;

@@ -1,4 +1,4 @@
-import { openImage } from "./image.js";
+import { type OpenImage, openImage } from "./image.js";
 import { type Reading, transcribe } from "./ocr-page.js";
 import { hideText } from "./pdf-drawings.js";
 import { withLayer } from "./pdf-layer.js";
@@ -19,13 +19,16 @@ const PDF_DPI = 300;
 const ENLARGE_TO_PIXELS = 3e6;
 
 /**
- * Reads the text in an image, offline. A photo without text gives "".
+ * Reads the text in an image, offline. A photo without text gives "". Give `opened` if you have opened the image.
  *
  * @example
  * const text = await readTextInImage(await readFile("receipt.jpg"), { signal });
  */
-export async function readTextInImage(bytes: Uint8Array, { signal }: { signal: AbortSignal }): Promise<string> {
-  const first = await openImage(bytes);
+export async function readTextInImage(
+  bytes: Uint8Array,
+  { signal, opened }: { signal: AbortSignal; opened?: OpenImage },
+): Promise<string> {
+  const first = opened ?? (await openImage(bytes));
   const texts = [];
   for (let page = 0; page < Math.min(first.pageCount, MAX_TIFF_PAGES); page++) {
     signal.throwIfAborted();

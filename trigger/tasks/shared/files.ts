@@ -32,7 +32,7 @@ export async function loadPdf(step: Step, fileId: string): Promise<LoadedFile> {
 
 /** Writes a large file ahead of the transaction that attaches it, which 100 MB would hold up. */
 export async function newFile(step: Step, { bytes, ...about }: Partial<NewFile> & { bytes: Buffer }): Promise<NewFile> {
-  return { ...about, ...(await step.query((db) => prepareFile(db, bytes, step.itemId))) };
+  return { ...about, ...(await step.query((db) => prepareFile(db, [bytes], step.itemId))) };
 }
 
 export async function stageOriginal(step: Step, { bytes, fileName: name }: Download): Promise<NewFile> {
@@ -42,7 +42,7 @@ export async function stageOriginal(step: Step, { bytes, fileName: name }: Downl
 }
 
 export async function saveCover(tx: Transaction, { bytes, mediaType }: Cover, place: Place): Promise<void> {
-  await attachFile(tx, { ...(await prepareFile(tx, bytes, place.itemId)), mediaType }, place);
+  await attachFile(tx, { ...(await prepareFile(tx, [bytes], place.itemId)), mediaType }, place);
 }
 
 /** Gives the cover to the reading that has the draft. A version that is read again keeps its own, in case the re-run fails. */
