@@ -41,7 +41,7 @@ const sendByPostgresJs = (db: PostgresJs, request: string) => db.unsafe(RUN, [db
  * client with a process id of its own making, so that id is the session's only if the session is the client's to keep.
  */
 async function sendByItself(pool: Pool, request: string) {
-  const rows = await pool.unsafe("call intake.run_by_itself($1)", [pool.typed(request, TEXT_TYPE)], { prepare: true });
+  const rows = await pool.unsafe("call intake.run_by_itself($1)", [pool.typed(request, TEXT_TYPE)]);
   pool.options.prepare = rows[0]?.pid === rows.state.pid;
   return rows;
 }

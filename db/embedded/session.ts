@@ -7,10 +7,6 @@ const SILENCE_LIMIT_MS = 10_000;
 /** A Sync alone would commit a statement that was executed outside BEGIN, so an error comes first. */
 const ROLL_BACK = Buffer.concat([message("P", "\0not sql\0\0\0"), message("S"), message("Q", "rollback\0")]);
 
-/** How Intake begins a transaction. It cannot fail, and does nothing that another client could see. */
-const BEGIN = /^begin isolation level read committed *\0$/;
-const BEGUN = Buffer.concat([message("C", "BEGIN\0"), message("Z", "T")]);
-
 export interface Client {
   /** Messages that Postgres has yet to see. */
   inbox: Buffer[];
@@ -28,8 +24,6 @@ type Chore = () => Promise<void>;
 export class Session {
   readonly #pglite: PGlite;
   readonly #line = new Set<Client | Chore>();
-  /** The BEGIN that each of these clients has been told is done, and that Postgres has yet to see. */
-  readonly #owedBegins = new WeakMap<Client, Buffer>();
   #holder: Client | Chore | undefined;
   readonly #silence = setTimeout(() => {
     if (typeof this.#holder === "object") {
@@ -46,7 +40,6 @@ export class Session {
 
   /** Runs what is in the client's inbox, now or when its turn comes. */
   serve(client: Client): void {
-    if (this.#holder !== client) this.#putOffBegin(client);
     if (this.#holder !== client && client.inbox.length > 0) this.#line.add(client);
     if (this.#holder === client || !this.#holder) this.#advance();
   }
@@ -83,16 +76,6 @@ export class Session {
     return joined(replies);
   }
 
-  /** Others can use the session for one more round trip, until the transaction's first statement is here. */
-  #putOffBegin(client: Client): void {
-    const [only, ...later] = client.inbox;
-    if (only?.[0] !== QUERY || later.length > 0 || this.#owedBegins.has(client)) return;
-    if (!BEGIN.test(only.toString("latin1", 5, 100))) return;
-    this.#owedBegins.set(client, only);
-    client.inbox.length = 0;
-    client.send(BEGUN);
-  }
-
   #advance(): void {
     for (;;) {
       const [first] = this.#line;
@@ -119,9 +102,6 @@ export class Session {
 
   /** False if the client's messages ran out in mid-transaction. */
   #runUntilIdle(client: Client): boolean {
-    const begin = this.#owedBegins.get(client);
-    if (begin) this.exchange(begin);
-    this.#owedBegins.delete(client);
     while (client.inbox.length > 0) {
       // Only these two are answered with ReadyForQuery, and then it is the last reply.
       const last = client.inbox.findIndex(([type]) => type === SYNC || type === QUERY);

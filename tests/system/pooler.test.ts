@@ -6,6 +6,9 @@ import { sql } from "drizzle-orm";
 import postgres from "postgres";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { openDatabase } from "../../db/connection/connect.js";
+import { recordAnswers } from "../../db/ledger/functions/claim-work.js";
+import { call } from "../../db/ledger/transition.js";
+import { runMigrations } from "../../db/migrations/migrate.js";
 import { scannedPdf } from "../support/files.js";
 import { startPooler } from "../support/pooler.js";
 import { startPostgres } from "../support/postgres.js";
@@ -95,6 +98,19 @@ describe("through pgbouncer in transaction mode", () => {
     expect(await servers[0].sql("select reason from intake.events where type = 'warning'")).toEqual([]);
     expect(servers.map(({ output }) => output).join("")).not.toMatch(/"level":"(warn|error)"/);
     expect((await connectionsTo("scaled_out")).length).toBeLessThanOrEqual(POOL_SIZE);
+  });
+
+  test("statements are prepared only where it is not in the way", async () => {
+    const pooled = await newDatabase("prepared", { port: poolerPort });
+    const prepares = async (url: string) => {
+      const db = openDatabase(url, 1);
+      onTestFinished(() => db.$client.end());
+      await runMigrations(db);
+      await call(db.$client, { subscriptions: [] }, recordAnswers, {});
+      return db.$client.options.prepare;
+    };
+    expect(await prepares(pooled)).toBe(false);
+    expect(await prepares(Object.assign(new URL(pooled), { port: direct.port }).href)).toBe(true);
   });
 
   test("a URL as Prisma's users have it works, on a database with another DateStyle", async () => {

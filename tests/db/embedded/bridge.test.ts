@@ -67,19 +67,6 @@ test("several processes each get their own rows, and no update is lost", async (
   expect(await sql`select body from notes`).toEqual([{ body: "200" }]);
 });
 
-test("a transaction of Intake's holds the session only from its first statement, and is whole all the same", async () => {
-  const client = await rawClient();
-  client.socket.write(message("Q", "begin isolation level read committed\0"));
-  await expect.poll(client.replies).toBe("CZ");
-  await sql`insert into notes values (1)`;
-
-  client.socket.write(message("Q", "insert into notes values (2)\0"));
-  await expect.poll(client.replies).toBe("CZCZ");
-  client.socket.write(message("Q", "rollback\0"));
-  await expect.poll(client.replies).toBe("CZCZCZ");
-  expect(await ids()).toEqual([1]);
-});
-
 test("connections take turns, however much one has pipelined", async () => {
   const [holder, greedy, modest] = [await rawClient(), await rawClient(), await rawClient()];
   await sql`create temporary sequence turn`;

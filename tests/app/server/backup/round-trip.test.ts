@@ -23,6 +23,9 @@ const targetDatabase = onPostgres ? await createTestDatabase() : undefined;
 let documentId: string;
 let runningId: string;
 let tablesAtBackup: Record<string, string[]>;
+let indexesAtBackup: unknown[];
+
+const INDEXES = "select indexname from pg_indexes where schemaname = 'intake' order by indexname::text collate \"C\"";
 
 /** Leaves out what a restore changes on purpose: the ledger's own row, and the open step with its dispatch and history. */
 const digest = (run) =>
@@ -59,6 +62,7 @@ beforeAll(async () => {
     async () => (await source.sql("select from intake.tag_tallies")).length === 0,
   );
   tablesAtBackup = await digest((statement) => source.sql(statement));
+  indexesAtBackup = await source.sql(INDEXES);
 
   const { code, out } = await intakeOf(source)(["backup", file]);
   expect([code, out]).toEqual([0, expect.stringContaining("Backed up 4 items and 3 files from http")]);
@@ -126,6 +130,7 @@ describe("once restored", () => {
 
   test("originals download, searches find, the open step carries on, and new items come first", async () => {
     await target.start();
+    expect(await target.sql(INDEXES)).toEqual(indexesAtBackup);
     const download = await fetch(`${target.url}/api/items/${documentId}/file`);
     expect(Buffer.from(await download.arrayBuffer()).equals(original)).toBe(true);
     expect(await target.list({ q: "harbour pilots" })).toMatchObject([{ id: documentId }]);
