@@ -11,6 +11,8 @@ const SETTINGS = [
   "fsync=on",
   // PGlite's fdatasync, the default, does nothing and cannot be hooked.
   "wal_sync_method=fsync",
+  // After each checkpoint, the WAL gets a copy of every page that changes. Smaller copies make checkpoints rarer.
+  "wal_compression=lz4",
   "shared_buffers=32MB",
   "min_wal_size=32MB",
   "max_wal_size=64MB",
