@@ -45,7 +45,7 @@ export default defineConfig(({ mode }) => ({
       TRIGGER_API_URL: "http://127.0.0.1:1",
       TRIGGER_SECRET_KEY: "",
       DATABASE_URL: "",
-      NODE_OPTIONS: `--require=${JSON.stringify(join(import.meta.dirname, "tests/support/lazy-wasm.cjs"))}`,
+      NODE_OPTIONS: `--require=${JSON.stringify(join(import.meta.dirname, "tests/support/optimize-late.cjs"))}`,
     },
   },
 }));
