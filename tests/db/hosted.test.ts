@@ -18,7 +18,7 @@ import { startItems } from "../../db/ledger/functions/start-items.js";
 import { readItem } from "../../db/ledger/reads/item.js";
 import { call } from "../../db/ledger/transition.js";
 import { SCHEMA_VERSION } from "../../db/migrations/index.js";
-import { lockSchema, runMigrations } from "../../db/migrations/migrate.js";
+import { lockSchema, migrationScript, runMigrations } from "../../db/migrations/migrate.js";
 import { createTestDatabase, onPostgres } from "../support/database.js";
 import { CALLER, spec } from "./ledger.js";
 
@@ -75,6 +75,16 @@ test("a URL with other clients' options and no sslmode works on a server without
   url.searchParams.delete("sslmode");
   const db = open(`${url}${url.search ? "&" : "?"}uselibpqcompat=true&gssencmode=disable&keepalives=1`);
   expect(await db.execute(sql`select 1 as one`)).toEqual([{ one: 1 }]);
+});
+
+test("a ledger that was migrated with its schema on the search path works without", async () => {
+  const db = open(await emptyDatabase());
+  await db.transaction(async (tx) => {
+    await tx.execute(sql`set local search_path = intake, public`);
+    await tx.execute(sql.raw(migrationScript()));
+    expect(await tx.execute(sql`show search_path`)).toEqual([{ search_path: "intake, public" }]);
+  });
+  expect((await call(db.$client, CALLER, startItems, newItem)).result).toEqual(["a"]);
 });
 
 class EntityManager {

@@ -1,3 +1,4 @@
+import { cpus } from "node:os";
 import type { TaskRunError } from "@trigger.dev/core/v3";
 import type { ServerLink } from "../library/process-state.js";
 import { Crowding } from "./crowding.js";
@@ -42,8 +43,9 @@ export class WorkerPool implements Pool {
   constructor(launch: Launch, options: PoolOptions) {
     this.#launch = launch;
     this.#options = options;
-    // A test's runs spend most of their time waiting for each other, or for the test.
-    this.#crowding = new Crowding(options.test ? Infinity : options.cores, () => this.onChange?.());
+    // A test's runs mostly wait for each other. And in a container with some of the cores, their idle time is not known.
+    const isLimited = !options.test && options.cores === cpus().length;
+    this.#crowding = new Crowding(isLimited ? options.cores : Infinity, () => this.onChange?.());
   }
 
   /** Starts a worker and resolves with what it found in the project, or rejects with why it could not load it. */

@@ -51,7 +51,7 @@ export type SentOutcome =
 export type WorkerSettings = {
   /** The only task file to import. The default is all of them. */
   file?: string;
-  /** With it, the runner's process does what follows each commit, in place of the worker. */
+  /** With it, the runner's process dispatches what the worker commits, and delivers its events if it has the same observers. */
   server?: { hasSameObservers: boolean };
   test?: { skipWaits: boolean };
 };

@@ -10,7 +10,7 @@ import { database } from "../../../trigger/index.js";
 import { unpackPages } from "../../../trigger/tasks/shared/stored-pages.js";
 import { itemSchema } from "../../contract/items.js";
 import { removeOwnCover, replaceFile, swapCover } from "../items/change.js";
-import { releaseUpload, stageUpload } from "../items/upload.js";
+import { prepareUpload, releaseUpload } from "../items/upload.js";
 import { Refusal } from "../refusal.js";
 import { existingItem, itemWithContent } from "./existing-item.js";
 import { fileForm, receiveFile } from "./multipart.js";
@@ -122,7 +122,7 @@ const CHANGES = [
 for (const [what, change, summary] of CHANGES) {
   fileRoutes.openapi(putRoute(what, summary), async (c) => {
     const { id } = await itemWithContent(c.req.valid("param").id);
-    const { file } = await receiveFile(c, stageUpload, releaseUpload);
+    const { file } = await receiveFile(c, prepareUpload, releaseUpload);
     await change(id, file).finally(() => releaseUpload(file));
     return c.json(await existingItem(id), 202);
   });

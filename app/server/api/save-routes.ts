@@ -6,7 +6,7 @@ import { cleanText } from "../../../db/text.js";
 import { parseLink } from "../../../trigger/extract/link.js";
 import { itemSchema, knownItemSchema } from "../../contract/items.js";
 import { type Link, type Saved, saveFile, saveLink, saveLinkWithFile } from "../items/save.js";
-import { releaseUpload, stageUpload } from "../items/upload.js";
+import { prepareUpload, releaseUpload } from "../items/upload.js";
 import { expectOwnTasks, type Project } from "../project.js";
 import { Refusal } from "../refusal.js";
 import { BY_OWNER } from "./access.js";
@@ -101,7 +101,7 @@ export function linkOf(typed: string): Link {
 }
 
 async function saveUpload(c: Context<Env>): Promise<Saved> {
-  const { file, fields } = await receiveFile(c, stageUpload, releaseUpload);
+  const { file, fields } = await receiveFile(c, prepareUpload, releaseUpload);
   try {
     const options = { ...validated(fieldsSchema, fields), ...c.var.scope };
     const url = fields.get("url");

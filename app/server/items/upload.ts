@@ -11,7 +11,7 @@ import { tidyFileName } from "./labels.js";
 export type Upload = NewFile & FileType & { name: string | null; digest: string };
 
 /** Streams a large file into the database, so that memory does not grow with it. */
-export async function stageUpload(name: string, source: AsyncIterable<Uint8Array>): Promise<Upload> {
+export async function prepareUpload(name: string, source: AsyncIterable<Uint8Array>): Promise<Upload> {
   const hash = createHash("sha256");
   let head = Buffer.alloc(0);
   async function* measured() {

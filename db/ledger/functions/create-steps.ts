@@ -35,7 +35,7 @@ export const createSteps = /* sql */ `
       from unnest(plans) plan,
         jsonb_to_record(plan.spec) as spec (task text, input jsonb, policy jsonb, host text, dependency text, info jsonb,
           fallback jsonb, "triggerOptions" jsonb, plain jsonb),
-        intake.line_for(item_id, task, bulk, parent_id, coalesce(dependency, host), host) line
+        intake.line_for((select owner from intake.items where id = item_id), task, bulk, parent_id, coalesce(dependency, host), host) line
       returning steps)
     select array(select steps from inserted) into created;
 
@@ -58,13 +58,12 @@ export const createSteps = /* sql */ `
 
   -- The line in which a pending step waits. It is null for a user's own root step, which needs none unless it is paused.
   -- The hash is cut to the 53 bits that a JavaScript number holds.
-  create function intake.line_for(item_id text, task text, bulk boolean, parent_id uuid, dependency text, host text)
-  returns bigint language plpgsql stable as $$
-  begin
-    if not bulk and parent_id is null and not intake.is_paused(task) then return null; end if;
-    return hashtextextended(jsonb_build_array(
-      task, bulk, parent_id is null, (select owner from intake.items where id = item_id), dependency, host is null)::text, 0) >> 11;
-  end $$;
+  -- As one expression, with the owner given, it becomes part of its caller's statement and costs an import no call a row.
+  create function intake.line_for(owner text, task text, bulk boolean, parent_id uuid, dependency text, host text)
+  returns bigint language sql stable as $$
+    select case when bulk or parent_id is not null or intake.is_paused(task)
+      then hashtextextended(jsonb_build_array(task, bulk, parent_id is null, owner, dependency, host is null)::text, 0) >> 11 end
+  $$;
 
   -- Sends pending steps on their way: one that has a line joins it, and any other gets its dispatch at once.
   create function intake.enqueue(pending intake.steps[]) returns void language plpgsql as $$
@@ -92,7 +91,8 @@ export const createSteps = /* sql */ `
   create function intake.send_back(step intake.steps) returns void language plpgsql as $$
   begin
     perform intake.dequeue(array[step], cancel_runs => false);
-    step.line := intake.line_for(step.item_id, step.task, step.bulk, step.parent_id, step.dependency, step.host);
+    step.line := intake.line_for(
+      (select owner from intake.items where id = step.item_id), step.task, step.bulk, step.parent_id, step.dependency, step.host);
     update intake.steps set state = 'pending', run_id = null, line = step.line, attempts = step.attempts,
       next_run_at = step.next_run_at, settings = case when step.line is null then intake.settings_for(task) else settings end
     where id = step.id;

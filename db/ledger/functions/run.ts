@@ -32,7 +32,11 @@ const NEW_SUBSCRIPTIONS = /* sql */ `
  */
 export const callByName = (names: string[]) => /* sql */ `
   do $write$
+  declare
+    own_path text := current_setting('search_path');
   begin
+    -- The catalogue leaves out the schema of a type that is on the path, and other sessions may have another path.
+    perform set_config('search_path', 'pg_catalog', true);
     execute format($function$
       create function intake.call_by_name(name text, args jsonb) returns jsonb language plpgsql as $$
       #variable_conflict use_column
@@ -51,6 +55,7 @@ export const callByName = (names: string[]) => /* sql */ `
         proname, coalesce(proargnames, '{}'), array_to_string(proargnames, ', '),
         'from jsonb_to_record(args) as (' || nullif(pg_get_function_identity_arguments(oid), '') || ')'), E'\\n')
       from pg_proc where pronamespace = 'intake'::regnamespace and proname = any ('{${names}}')));
+    perform set_config('search_path', own_path, true);
   end $write$;`;
 
 export const run = /* sql */ `

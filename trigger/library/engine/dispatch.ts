@@ -90,8 +90,8 @@ let gathering: { answers: Answer[]; recording: Promise<Reply<string[]>> } | unde
 let gatherUntil = 0;
 
 /**
- * Records answers that nobody is waiting for: at once if they come alone, and in a burst many with one call. A run can
- * start before its answer is recorded, so no work waits for this either.
+ * Records answers that no caller is waiting for: at once if they come alone, and in a burst many with one call. A run
+ * can start before its answer is recorded, so its work is not held up.
  */
 function recordWithOthers(answers: Answer[]): Promise<Reply<string[]>> {
   if (gathering) {
@@ -107,6 +107,11 @@ function recordWithOthers(answers: Answer[]): Promise<Reply<string[]>> {
   if (performance.now() >= gatherUntil) return record();
   gathering = { answers: all, recording: sleep(Math.min(gatherUntil - performance.now(), GATHER_MS)).then(record) };
   return gathering.recording;
+}
+
+/** Resolves once the answers that are being gathered have been recorded. Until then, the ledger may not know their runs. */
+export async function gatheredAnswers(): Promise<void> {
+  await gathering?.recording.catch(() => {});
 }
 
 /** Makes the engine's calls side by side, records its answers, and goes on while there is more and it takes any. */
@@ -132,7 +137,10 @@ async function carryOut(followUps: FollowUp[], runs?: Runs, { isAwaited = true }
   const wakeUpAt = wakeUp && hasMore && !goesOn ? await scheduleWakeUp(engine, wakeUp) : wokenAt;
   if (!goesOn && answers.length + cancelled.length === 0 && !wakeUpAt) return;
 
-  const { result: firstRefused, ...next } = await (isAwaited || goesOn || cancelled.length > 0 || wakeUpAt
+  // A step that is cancelled before its run is known leaves that run in the engine, for the whole of any delay.
+  const isDelayed = offers.some(({ offer }) => offer.delayMs > 0);
+  const isUrgent = isAwaited || isDelayed || goesOn || cancelled.length > 0 || wakeUpAt;
+  const { result: firstRefused, ...next } = await (isUrgent
     ? callLedger(recordAnswers, { answers, cancelled, wakeUpAt }, goesOn ? "all" : undefined)
     : recordWithOthers(answers));
   for (const answer of answers) {

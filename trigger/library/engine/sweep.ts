@@ -23,7 +23,7 @@ import { database } from "../database.js";
 import { log, logWarning } from "../log.js";
 import { deliverEvents } from "../observers/deliver.js";
 import { judge, recordVerdict } from "../run/endings.js";
-import { dispatch } from "./dispatch.js";
+import { dispatch, gatheredAnswers } from "./dispatch.js";
 import { type EngineLink, inTime, NO_ANSWER, type RunReport } from "./engine.js";
 import { endOfLostRun, type RunNews, readRun } from "./run-reports.js";
 
@@ -106,6 +106,7 @@ async function checkBatch(request: LookupRequest): Promise<{ checks: Check[]; dr
 
 /** Checks one run at once, for the embedded runner, which says when a run has ended. */
 export async function checkRun(runId: string): Promise<void> {
+  await gatheredAnswers();
   await checkBatch({ runId });
 }
 
