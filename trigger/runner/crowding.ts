@@ -6,6 +6,8 @@ import { clearTimeout, setTimeout } from "node:timers";
 
 /** An attempt that has lasted longer, such as a scan's, keeps no other from starting. */
 const SHORT_MS = 250;
+/** Nor does one of a task whose last attempt was active for less of its time, even if other programs fill the machine. */
+const ACTIVE_SHARE = 0.25;
 const SAMPLE_MS = 100;
 /** With more of the machine's time unused than this, the workers are waiting for something. */
 const SPARE_SHARE = 0.2;
@@ -23,8 +25,9 @@ function readCpuTimes(): CpuTimes {
 
 /** Keeps the short attempts to one a core, for as long as the machine has no time to spare. */
 export class Crowding {
-  /** When each worker's attempt began. */
-  readonly #began = new Map<object, number>();
+  /** By their workers. */
+  readonly #attempts = new Map<object, { task: string; began: number }>();
+  readonly #tasksThatWait = new Set<string>();
   #sampling?: NodeJS.Timeout;
   #spareUntil = 0;
 
@@ -35,18 +38,24 @@ export class Crowding {
     readonly readTimes = readCpuTimes,
   ) {}
 
-  began(worker: object): void {
-    this.#began.set(worker, performance.now());
+  began(worker: object, task: string): void {
+    this.#attempts.set(worker, { task, began: performance.now() });
   }
 
-  ended(worker: object): void {
-    this.#began.delete(worker);
+  /** `activeShare` is the attempt's event loop utilization. */
+  ended(worker: object, activeShare: number): void {
+    const attempt = this.#attempts.get(worker);
+    if (!attempt) return;
+    this.#attempts.delete(worker);
+    this.#tasksThatWait[activeShare < ACTIVE_SHARE ? "add" : "delete"](attempt.task);
   }
 
   /** How many more attempts may begin now. */
   room(): number {
     const now = performance.now();
-    const short = [...this.#began.values()].filter((began) => now - began < SHORT_MS).length;
+    const short = [...this.#attempts.values()].filter(
+      ({ task, began }) => now - began < SHORT_MS && !this.#tasksThatWait.has(task),
+    ).length;
     if (short >= this.cores) this.#sample();
     return now < this.#spareUntil ? Infinity : Math.max(0, this.cores - short);
   }

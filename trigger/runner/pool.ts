@@ -73,17 +73,17 @@ export class WorkerPool implements Pool {
     return [...this.#workers].some(({ launch }) => launch.entry === entry);
   }
 
-  take(file: string | undefined): WorkerProcess | undefined {
+  take(file: string | undefined, task: string): WorkerProcess | undefined {
     if (this.#crowding.room() === 0) return undefined;
     const worker = this.#idle.findLast(({ worker }) => worker.isAlive && worker.settings.file === file)?.worker;
     if (!worker) return undefined;
     this.#leaveIdle(worker);
-    this.#crowding.began(worker);
+    this.#crowding.began(worker, task);
     return worker;
   }
 
   giveBack(worker: WorkerProcess): void {
-    this.#crowding.ended(worker);
+    this.#crowding.ended(worker, worker.activeShare);
     if (worker.rss - this.#freshRss > BLOATED || worker.launch !== this.#launch) worker.kill();
     if (worker.isAlive) this.#idle.push({ worker, retirement: setTimeout(() => this.#retire(worker), IDLE_MS) });
   }

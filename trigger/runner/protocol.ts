@@ -85,7 +85,7 @@ export type FromWorker =
   /** Only in tests: a run has called `fetch`, and the test may want to answer. */
   | { type: "fetch"; id: number; request: SentRequest; caller: Caller }
   /** `isSpent` means that a wait was left open or an error uncaught, so the worker cannot serve another. */
-  | { type: "ended"; result: TaskRunExecutionResult; rss: number; isSpent: boolean }
+  | { type: "ended"; result: TaskRunExecutionResult; rss: number; activeShare: number; isSpent: boolean }
   | { type: "uncaught"; error: TaskRunError };
 
 /** What executes one attempt at a time: a process, or a place in the test's own. */
@@ -104,8 +104,8 @@ export type Worker = {
 export type Pool = {
   /** Called when a worker is ready or has left room for another. */
   onChange?: () => void;
-  /** An idle worker that has imported only `file`, or without one, every task file. */
-  take(file: string | undefined): Worker | undefined;
+  /** An idle worker that has imported only `file`, or without one, every task file, for an attempt of `task`. */
+  take(file: string | undefined, task: string): Worker | undefined;
   giveBack(worker: Worker): void;
   /** Starts workers for this many runs. */
   grow(runs: number, file: string | undefined): void;

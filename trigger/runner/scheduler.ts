@@ -95,7 +95,7 @@ export class Scheduler {
     for (let next = this.#next(); next; next = this.#next()) {
       const { run } = next;
       const file = isolatesFiles ? this.#engine.taskOf(run).filePath : undefined;
-      const executor = this.stubs.get(run.taskId) ?? pool.take(file);
+      const executor = this.stubs.get(run.taskId) ?? pool.take(file, run.taskId);
       if (!executor) {
         const places = capacity.workers - this.#executing().length;
         pool.grow(Math.min(this.queue.size, places, mostProcesses(capacity) - this.attempts.size), file);

@@ -14,14 +14,14 @@ function crowded(idleShare: number) {
   );
   onTestFinished(() => crowding.stop());
   const workers = [{}, {}];
-  for (const worker of workers) crowding.began(worker);
+  for (const worker of workers) crowding.began(worker, "read");
   return { crowding, workers, rooms: seen.rooms };
 }
 
 test("on a busy machine, a short attempt begins only in place of another", () => {
   const { crowding, workers } = crowded(0.05);
   expect(crowding.room()).toBe(0);
-  crowding.ended(workers[0]);
+  crowding.ended(workers[0], 0.6);
   expect(crowding.room()).toBe(1);
 });
 
@@ -36,4 +36,16 @@ test("nor do attempts that compute for a long time, and the pool is told without
   expect(crowding.room()).toBe(0);
   await expect.poll(() => rooms.at(-1)).toBeGreaterThan(0);
   expect(rooms).not.toContain(Infinity);
+});
+
+test("nor do those of a task that mostly waits, on a machine that other programs keep busy, until it computes again", () => {
+  const { crowding, workers } = crowded(0);
+  crowding.ended(workers[0], 0.05);
+  crowding.began(workers[0], "read");
+  expect(crowding.room()).toBe(2);
+
+  crowding.began({}, "index");
+  expect(crowding.room()).toBe(1);
+  crowding.ended(workers[0], 0.6);
+  expect(crowding.room()).toBe(0);
 });

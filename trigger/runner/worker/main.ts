@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { performance } from "node:perf_hooks";
 import { inspect } from "node:util";
 import { apiClientManager } from "@trigger.dev/core/v3";
 import { hideSecrets } from "../../library/log.js";
@@ -49,9 +50,12 @@ export async function serve(modules: ProjectModules): Promise<void> {
     if (execution) forTests?.moveDateFor(execution);
     if (!execution || message.type !== "execute") return;
 
+    const before = performance.eventLoopUtilization();
     const result = await origin.run(execution, () => execution.run());
     forTests?.moveDateFor(execution);
-    send({ type: "ended", result, rss: process.memoryUsage.rss(), isSpent: execution.waits.isOpen || isTainted });
+    const activeShare = performance.eventLoopUtilization(before).utilization;
+    const isSpent = execution.waits.isOpen || isTainted;
+    send({ type: "ended", result, rss: process.memoryUsage.rss(), activeShare, isSpent });
   });
   send({ type: "ready", manifest: project.manifest, rss: process.memoryUsage.rss() });
 }
