@@ -74,12 +74,16 @@ describe("saving", () => {
     expect(body).toMatchObject({ url: "https://a.example/nul", title: "cut \ufffd", tags: ["t"], info: { k: "v" } });
   });
 
-  test("a file of exactly 100 MB keeps every byte", async () => {
-    const bytes = Buffer.alloc(100 * MEGABYTE, randomBytes(4099));
-    const item = await product.item(await product.upload("large.bin", bytes));
-    expect(bytes.equals(Buffer.from(await (await fetch(product.url + item.originalUrl)).arrayBuffer()))).toBe(true);
-    await product.ok("DELETE", `/api/items/${item.id}`);
-  });
+  // A file of less than a megabyte is saved with its item, and a larger one is staged first.
+  test.each([MEGABYTE - 1, MEGABYTE, MEGABYTE + 1, 100 * MEGABYTE])(
+    "a file of %i bytes keeps them all",
+    async (size) => {
+      const bytes = Buffer.alloc(size, randomBytes(4099));
+      const item = await product.item(await product.upload("large.bin", bytes));
+      expect(bytes.equals(Buffer.from(await (await fetch(product.url + item.originalUrl)).arrayBuffer()))).toBe(true);
+      await product.ok("DELETE", `/api/items/${item.id}`);
+    },
+  );
 });
 
 describe("bad input", () => {

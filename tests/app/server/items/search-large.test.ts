@@ -45,6 +45,18 @@ test("a word is found within any tag, however it is spelt and however many the i
   for (const tag of ["STRASSE NORD", "🌿", "f# 東京"]) expect(await idsOf("fern", { tag }), tag).toEqual([wanted]);
 });
 
+test("a tag lists its items newest first, page after page, within the owner and any other tag", async () => {
+  const labels = (n) => ({ owner: n % 2 ? "ada" : "bo", ownTags: n % 3 ? ["Attic"] : ["attic", "letters"] });
+  const tagged = await add(...Array.from({ length: 450 }, (_, n) => labels(n)));
+  await add({ ownTags: ["letters"] }, { ownTags: ["cellar"] });
+  const newestFirst = (isWanted) => tagged.filter((_, n) => isWanted(n)).reverse();
+
+  expect(await allIdsOf("", { tag: " ATTIC" })).toEqual(tagged.toReversed());
+  expect(await allIdsOf("tag:attic", { owner: "ada" })).toEqual(newestFirst((n) => n % 2));
+  expect(await allIdsOf("tag:letters", { tag: "attic" })).toEqual(newestFirst((n) => n % 3 === 0));
+  expect(await allIdsOf("-tag:letters", { tag: "attic" })).toEqual(newestFirst((n) => n % 3));
+});
+
 test.each(["moss", "7,45"])("%s sorted by date gives every match once, in that order", async (query) => {
   const newestFirst = others.map((id, n) => ({ id, date: dateOf(n) ?? "" })).reverse();
   const inOrder = newestFirst.sort((a, b) => b.date.localeCompare(a.date)).map(({ id }) => id);
