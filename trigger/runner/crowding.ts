@@ -6,8 +6,8 @@ import { clearTimeout, setTimeout } from "node:timers";
 
 /** An attempt that has lasted longer, such as a scan's, keeps no other from starting. */
 const SHORT_MS = 250;
-/** Nor does one of a task whose last attempt was active for less of its time, even if other programs fill the machine. */
-const ACTIVE_SHARE = 0.25;
+/** Nor does one of a task whose last attempt waited longer than this, even if other programs fill the machine. */
+const LONG_WAIT_MS = 100;
 const SAMPLE_MS = 100;
 /** With more of the machine's time unused than this, the workers are waiting for something. */
 const SPARE_SHARE = 0.2;
@@ -42,12 +42,12 @@ export class Crowding {
     this.#attempts.set(worker, { task, began: performance.now() });
   }
 
-  /** `activeShare` is the attempt's event loop utilization. */
-  ended(worker: object, activeShare: number): void {
+  ended(worker: object, waitedMs: number): void {
     const attempt = this.#attempts.get(worker);
     if (!attempt) return;
     this.#attempts.delete(worker);
-    this.#tasksThatWait[activeShare < ACTIVE_SHARE ? "add" : "delete"](attempt.task);
+    if (waitedMs > LONG_WAIT_MS) this.#tasksThatWait.add(attempt.task);
+    else this.#tasksThatWait.delete(attempt.task);
   }
 
   /** How many more attempts may begin now. */

@@ -83,7 +83,7 @@ export class WorkerPool implements Pool {
   }
 
   giveBack(worker: WorkerProcess): void {
-    this.#crowding.ended(worker, worker.activeShare);
+    this.#crowding.ended(worker, worker.waitedMs);
     if (worker.rss - this.#freshRss > BLOATED || worker.launch !== this.#launch) worker.kill();
     if (worker.isAlive) this.#idle.push({ worker, retirement: setTimeout(() => this.#retire(worker), IDLE_MS) });
   }

@@ -85,7 +85,7 @@ export type FromWorker =
   /** Only in tests: a run has called `fetch`, and the test may want to answer. */
   | { type: "fetch"; id: number; request: SentRequest; caller: Caller }
   /** `isSpent` means that a wait was left open or an error uncaught, so the worker cannot serve another. */
-  | { type: "ended"; result: TaskRunExecutionResult; rss: number; activeShare: number; isSpent: boolean }
+  | { type: "ended"; result: TaskRunExecutionResult; rss: number; waitedMs: number; isSpent: boolean }
   | { type: "uncaught"; error: TaskRunError };
 
 /** What executes one attempt at a time: a process, or a place in the test's own. */

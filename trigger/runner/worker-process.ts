@@ -30,8 +30,8 @@ export class WorkerProcess implements Worker {
   /** Resident memory in bytes, as the worker last reported it between attempts. */
   rss = 0;
   attempts = 0;
-  /** For how much of its last attempt the worker was not waiting. */
-  activeShare = 1;
+  /** How long its event loop was idle in its last attempt. */
+  waitedMs = 0;
   onMessage?: (message: FromWorker) => void;
   onCommitted?: (followUps: FollowUp[]) => void;
   onFetch?: (request: SentRequest, caller: Caller) => Promise<SentOutcome>;
@@ -72,7 +72,7 @@ export class WorkerProcess implements Worker {
       }
       if (message.type === "uncaught") return this.kill(message.error);
       if (message.type === "ready" || message.type === "ended") this.rss = message.rss;
-      if (message.type === "ended") this.activeShare = message.activeShare;
+      if (message.type === "ended") this.waitedMs = message.waitedMs;
       if (message.type === "ended" && message.isSpent) this.kill();
       this.onMessage?.(message);
     });

@@ -21,7 +21,7 @@ function crowded(idleShare: number) {
 test("on a busy machine, a short attempt begins only in place of another", () => {
   const { crowding, workers } = crowded(0.05);
   expect(crowding.room()).toBe(0);
-  crowding.ended(workers[0], 0.6);
+  crowding.ended(workers[0], 10);
   expect(crowding.room()).toBe(1);
 });
 
@@ -38,14 +38,14 @@ test("nor do attempts that compute for a long time, and the pool is told without
   expect(rooms).not.toContain(Infinity);
 });
 
-test("nor do those of a task that mostly waits, on a machine that other programs keep busy, until it computes again", () => {
+test("nor do those of a task that waits for long, on a machine that other programs keep busy, until it stops waiting", () => {
   const { crowding, workers } = crowded(0);
-  crowding.ended(workers[0], 0.05);
+  crowding.ended(workers[0], 400);
   crowding.began(workers[0], "read");
   expect(crowding.room()).toBe(2);
 
   crowding.began({}, "index");
   expect(crowding.room()).toBe(1);
-  crowding.ended(workers[0], 0.6);
+  crowding.ended(workers[0], 10);
   expect(crowding.room()).toBe(0);
 });

@@ -53,9 +53,9 @@ export async function serve(modules: ProjectModules): Promise<void> {
     const before = performance.eventLoopUtilization();
     const result = await origin.run(execution, () => execution.run());
     forTests?.moveDateFor(execution);
-    const activeShare = performance.eventLoopUtilization(before).utilization;
+    const waitedMs = performance.eventLoopUtilization(before).idle;
     const isSpent = execution.waits.isOpen || isTainted;
-    send({ type: "ended", result, rss: process.memoryUsage.rss(), activeShare, isSpent });
+    send({ type: "ended", result, rss: process.memoryUsage.rss(), waitedMs, isSpent });
   });
   send({ type: "ready", manifest: project.manifest, rss: process.memoryUsage.rss() });
 }

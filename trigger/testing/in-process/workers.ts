@@ -69,7 +69,7 @@ class InProcessWorker implements Worker {
     this.#later(async () => {
       const result = await execution.run();
       moveDateFor(execution);
-      send({ type: "ended", result, rss: 0, activeShare: 1, isSpent: true });
+      send({ type: "ended", result, rss: 0, waitedMs: 0, isSpent: true });
     });
   }
 
