@@ -16,6 +16,8 @@ const [socketDir = "", dataDir] = process.argv.slice(2);
 // Service managers signal every process at once, and the parent still has its last writes to make.
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => {});
 new Worker(new URL("./watchdog.js", import.meta.url));
+// Postgres often asks for a file that is not there, and each time Node would record the stack. Only messages are reported.
+Error.stackTraceLimit = 0;
 
 const report = (what: Report) => process.send?.(what, () => {});
 

@@ -30,7 +30,7 @@ const dueCommands = (isFirstRound: boolean) => `
         or ${isFirstRound} and pg_relation_size(c.oid) / 8192 > 10 + 1.2 * c.relpages)),
       (2, 'vacuum',
         pg_stat_get_dead_tuples(c.oid) > 2000 + 0.2 * size
-        or pg_stat_get_ins_since_vacuum(c.oid) > 2000 + 0.2 * size
+        or pg_stat_get_ins_since_vacuum(c.oid) > 2000 + 0.5 * size
         or age(c.relfrozenxid) > 200000000)
     ) as commands (rank, command, due)
   where c.relkind in ('r', 't') and due
