@@ -17,7 +17,8 @@ const nextBatch = () => reindexBatch(database(), (...text) => inThread("indexTex
 const dateOf = (n) => (n % 3 ? `${2000 + (n % 7)}-01-01` : null);
 let titled: string, rare: string, others: string[];
 beforeAll(async () => {
-  [titled, rare] = await add({ ownTitle: "Moss" }, { note: "green moss on a sundial, 7,45" });
+  // The sample is of the lowest ids, and a title in it would weigh as much as two words of a note.
+  [titled, rare] = await add({ itemId: "z", ownTitle: "Moss" }, { note: "green moss on a sundial, 7,45" });
   others = await add(...Array.from({ length: 1500 }, (_, n) => ({ note: "moss, green, 45 or 7", ownDate: dateOf(n) })));
   await database().execute(sql`analyze intake.contents`);
 }, 120_000);
@@ -43,18 +44,6 @@ test("a word is found within any tag, however it is spelt and however many the i
     ...Array.from({ length: 100 }, () => ({ ownTags: tags })),
   );
   for (const tag of ["STRASSE NORD", "🌿", "f# 東京"]) expect(await idsOf("fern", { tag }), tag).toEqual([wanted]);
-});
-
-test("a tag lists its items newest first, page after page, within the owner and any other tag", async () => {
-  const labels = (n) => ({ owner: n % 2 ? "ada" : "bo", ownTags: n % 3 ? ["Attic"] : ["attic", "letters"] });
-  const tagged = await add(...Array.from({ length: 450 }, (_, n) => labels(n)));
-  await add({ ownTags: ["letters"] }, { ownTags: ["cellar"] });
-  const newestFirst = (isWanted) => tagged.filter((_, n) => isWanted(n)).reverse();
-
-  expect(await allIdsOf("", { tag: " ATTIC" })).toEqual(tagged.toReversed());
-  expect(await allIdsOf("tag:attic", { owner: "ada" })).toEqual(newestFirst((n) => n % 2));
-  expect(await allIdsOf("tag:letters", { tag: "attic" })).toEqual(newestFirst((n) => n % 3 === 0));
-  expect(await allIdsOf("-tag:letters", { tag: "attic" })).toEqual(newestFirst((n) => n % 3));
 });
 
 test.each(["moss", "7,45"])("%s sorted by date gives every match once, in that order", async (query) => {
@@ -119,4 +108,17 @@ test("a long text with an earlier version's terms is indexed again too", async (
     update intake.contents set terms_version = 0, text_words = '', text_terms = '' where item_id in ${ids}`);
   expect(await nextBatch()).toBe(1);
   expect(await idsOf('"cormorant dived"')).toEqual(ids);
+});
+
+// This comes last, because its items would make the words above less common.
+test("a tag lists its items newest first, page after page, within the owner and any other tag", async () => {
+  const labels = (n) => ({ owner: n % 2 ? "ada" : "bo", ownTags: n % 3 ? ["Attic"] : ["attic", "letters"] });
+  const tagged = await add(...Array.from({ length: 450 }, (_, n) => labels(n)));
+  await add({ ownTags: ["letters"] }, { ownTags: ["cellar"] });
+  const newestFirst = (isWanted) => tagged.filter((_, n) => isWanted(n)).reverse();
+
+  expect(await allIdsOf("", { tag: " ATTIC" })).toEqual(tagged.toReversed());
+  expect(await allIdsOf("tag:attic", { owner: "ada" })).toEqual(newestFirst((n) => n % 2));
+  expect(await allIdsOf("tag:letters", { tag: "attic" })).toEqual(newestFirst((n) => n % 3 === 0));
+  expect(await allIdsOf("-tag:letters", { tag: "attic" })).toEqual(newestFirst((n) => n % 3));
 });
