@@ -6,7 +6,7 @@ import { clearTimeout, setTimeout } from "node:timers";
 
 /** An attempt that has lasted longer, such as a scan's, keeps no other from starting. */
 const SHORT_MS = 250;
-/** Nor does one of a task whose last attempt waited longer than this, even if other programs fill the machine. */
+/** A task whose last attempt waited longer than this needs little CPU, so its attempts do not count against the cores. */
 const LONG_WAIT_MS = 100;
 const SAMPLE_MS = 100;
 /** With more of the machine's time unused than this, the workers are waiting for something. */
@@ -25,7 +25,7 @@ function readCpuTimes(): CpuTimes {
 
 /** Keeps the short attempts to one a core, for as long as the machine has no time to spare. */
 export class Crowding {
-  /** By their workers. */
+  /** The attempt that each busy worker is running. */
   readonly #attempts = new Map<object, { task: string; began: number }>();
   readonly #tasksThatWait = new Set<string>();
   #sampling?: NodeJS.Timeout;
