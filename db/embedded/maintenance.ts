@@ -70,9 +70,13 @@ export function maintain(session: Session, onProblem: (message: string) => void)
     return (await takeTurn((pglite) => pglite.query<Row>(text)))?.rows ?? [];
   }
 
-  async function runInSteps(command: string): Promise<void> {
+  async function runInSteps(command: string, beforeEach?: string): Promise<void> {
+    async function step(pglite: PGlite) {
+      if (beforeEach) await pglite.query(beforeEach);
+      return meter?.runOneStep(command);
+    }
     let hasEnded: boolean | undefined = false;
-    while (hasEnded === false) hasEnded = await takeTurn(async () => meter?.runOneStep(command));
+    while (hasEnded === false) hasEnded = await takeTurn(step);
   }
 
   const turns: Turns = { query, runInSteps };

@@ -6,8 +6,9 @@ export type Turns = {
   /**
    * For VACUUM and ANALYZE. They copy each page that they change to the WAL, and cannot stop for a checkpoint, so they
    * are cancelled after each few megabytes and started again. What they had done to those pages stays done.
+   * `beforeEach` runs to its end before each step, with no client's turn between them.
    */
-  runInSteps(command: string): Promise<void>;
+  runInSteps(command: string, beforeEach?: string): Promise<void>;
 };
 
 /** 8 MB. It is also about the least that VACUUM cuts off the end of a large table. */
@@ -15,8 +16,15 @@ const PAGES_A_STEP = 1024;
 
 const inStepFrom = (page: number) => `ctid >= '(${page},0)' and ctid < '(${page + PAGES_A_STEP},0)'`;
 
+/**
+ * VACUUM moves the pending entries of a GIN index to their places, and only then takes them off the pending list. If it
+ * is cancelled, it writes them all again, so with a long list it would never get any further. They are moved beforehand.
+ */
 export function vacuum({ runInSteps }: Turns, table: string): Promise<void> {
-  return runInSteps(`vacuum (process_toast false, index_cleanup on) ${table}`);
+  const movePendingEntries = `
+    select gin_clean_pending_list(indexrelid) from pg_index join pg_class on oid = indexrelid
+    where indrelid = '${table}'::regclass and relam = (select oid from pg_am where amname = 'gin')`;
+  return runInSteps(`vacuum (process_toast false, index_cleanup on) ${table}`, movePendingEntries);
 }
 
 /** Files' bytes are in a TOAST table, which has four pieces of 1,996 bytes on a page. */

@@ -89,6 +89,19 @@ test.each([
   expect(largestWal).toBeLessThan(70_000_000);
 });
 
+test("VACUUM ends although the pending entries of a search index take more than one step's WAL", async () => {
+  const database = await start();
+  const sql = connect(database.url);
+  // In a large library, each entry goes to another page. Long words do the same to a small index.
+  await sql`
+    create table texts (words text[]);
+    create index on texts using gin (words) with (gin_pending_list_limit = 100000);
+    insert into texts select array[string_agg(md5(n || '.' || part), '')]
+    from generate_series(1, 6000) n, generate_series(1, 60) part group by n`.simple();
+  await expect.poll(async () => (await statsOf(sql, "texts")).vacuums).toBe(1);
+  expect(database.problems).toEqual([]);
+});
+
 test("a table that grew just before a crash is analyzed after it", async () => {
   const database = await start(temporaryFolder());
   const sql = connect(database.url);
