@@ -22,12 +22,14 @@ export function lookUp(asked: SQL, scope: SQL | undefined, labelRank = sql`0`): 
 }
 
 /**
- * Runs a read that asks an index of terms. The planner does not know that testing a row means reading its terms from
- * TOAST, which the index never does. And it would take the penalty on a table scan as a reason to compile the query.
+ * Runs a read of candidates. The planner does not know that testing a row means reading its terms from TOAST, which an
+ * index never does, so table scans are turned off. It would take their penalty as a reason to compile the query. And it
+ * would start parallel workers for a tag's newest items, which takes longer than reading them.
  */
 export function byIndex<Result>(db: Database, read: (tx: Queryable) => PromiseLike<Result>): Promise<Result> {
   return db.transaction(async (tx) => {
-    await tx.execute(sql`select set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`);
+    await tx.execute(sql`select set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
+      set_config('max_parallel_workers_per_gather', '0', true)`);
     return read(tx);
   });
 }

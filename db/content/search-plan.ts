@@ -12,12 +12,15 @@ import { tagKey } from "./tags.js";
 import { termsOf } from "./terms.js";
 
 export const SAMPLE_SIZE = 100;
-/** The share of items from which it is quicker to read the newest than to ask the index. */
+export const MIN_SLICE = 250;
+/** A slice of the newest items is made large enough to rank about this many. */
+export const MATCHES_A_SLICE = 100;
+/** The index gives about so many matches in the time that it takes to read one of the newest items. */
+const MATCHES_A_READ = 4;
+/** Below this share of the sample, a word may be far rarer than it seems, and the newest items may have none of it. */
 const COMMON = 0.05;
 /** From this share on, the newest items have enough such titles, and looking up all the others would be slow. */
 const COMMON_IN_TITLES = 0.02;
-/** So many matches are always sorted together, however small the library and so however common the words. */
-const FEW_MATCHES = 1000;
 /** From this share on, a word fills a page from the newest items at once, and narrows a look-up by less than it costs. */
 const EVERYWHERE = 0.25;
 /** More narrow the candidates down by little, and each has its cost. */
@@ -61,6 +64,9 @@ const NO_WORDS: Plan = {
 /** What to ask the index of terms, for the items of the scope that match all of these. */
 export const hasAllOf = (tsqueries: string[], { tagLexemes }: Plan) =>
   has(allTerms, allOf([...tsqueries, ...tagLexemes]));
+
+/** How many of the newest items make a slice, for words that this share of the items have. */
+export const newestToRead = (share: number) => Math.max(MIN_SLICE, Math.ceil(MATCHES_A_SLICE / share));
 
 function commonestFirst(languages: Language[]): Language[] {
   const countOf = (language: Language) => languages.filter((other) => other === language).length;
@@ -106,7 +112,7 @@ export async function planSearch(
   // So the smaller the tag's part of the library, the more matches are left to the index.
   const weighedSize = scopeSize * (scopeSize / Math.max(1, librarySize));
   const isCommon = (part: number, least = COMMON) =>
-    part >= least && part * (part >= EVERYWHERE ? librarySize : weighedSize) > FEW_MATCHES;
+    part >= least && part * (part >= EVERYWHERE ? librarySize : weighedSize) > MATCHES_A_READ * newestToRead(part);
 
   const rarestFirst = words
     .map((word, at) => ({ word, share: shares[at] ?? 0 }))

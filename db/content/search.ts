@@ -21,7 +21,7 @@ import {
   tsqueryOfFigure,
   wholeTerms,
 } from "./search-conditions.js";
-import { hasAllOf, type Plan } from "./search-plan.js";
+import { hasAllOf, MATCHES_A_SLICE, MIN_SLICE, newestToRead, type Plan } from "./search-plan.js";
 import type { SearchQuery, Word } from "./search-query.js";
 
 export type Search = {
@@ -39,10 +39,7 @@ export type Search = {
  * Before any of those come the items that have one of the query's figures.
  */
 export const SOURCES = { index: 0, titles: 1, otherTitles: 2, newest: 3, figures: 4 } as const;
-export const MIN_SLICE = 250;
 export const MAX_SLICE = 1000;
-/** A slice of the newest items is made large enough to rank about this many. */
-const MATCHES_A_SLICE = 100;
 /** A word adds at most 2 to a rank. */
 const ABOVE_ANY_RANK = 100;
 
@@ -120,7 +117,7 @@ async function readSlice(
   };
 }
 
-const sliceOfNewest = ({ share }: Plan) => Math.min(MAX_SLICE, Math.max(MIN_SLICE, Math.ceil(MATCHES_A_SLICE / share)));
+const sliceOfNewest = ({ share }: Plan) => Math.min(MAX_SLICE, newestToRead(share));
 
 function firstPlaceOfWords(plan: Plan): Place {
   if (plan.lookedUp.length > 0) return { source: SOURCES.index, size: MIN_SLICE, given: 0 };
@@ -147,11 +144,8 @@ export async function findMatches(search: Search, limit: number, from?: Place): 
   while (next && ids.length < limit) {
     const place: Place = next;
     const isLookUp = place.source !== SOURCES.newest && place.source !== SOURCES.otherTitles;
-    const slice = await search.inTurn((db) =>
-      isLookUp
-        ? byIndex(db, (tx) => readSlice(tx, bestLabelled(search, place), search, place))
-        : readSlice(db, inOrder(search, place), search, place),
-    );
+    const candidates = isLookUp ? bestLabelled(search, place) : inOrder(search, place);
+    const slice = await search.inTurn((db) => byIndex(db, (tx) => readSlice(tx, candidates, search, place)));
     const given = Math.min(slice.ids.length, place.given + limit - ids.length);
     ids.push(...slice.ids.slice(place.given, given));
     next = given < slice.ids.length ? { ...place, given } : placeAfter(place, slice, search.plan);

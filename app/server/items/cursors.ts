@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { MAX_SLICE, MIN_SLICE, type Place, SOURCES } from "../../../db/content/search.js";
+import { MAX_SLICE, type Place, SOURCES } from "../../../db/content/search.js";
 import type { Guess } from "../../../db/content/search-fewer.js";
+import { MIN_SLICE } from "../../../db/content/search-plan.js";
 import { Refusal } from "../refusal.js";
 
 /** The years 1 to 9999, which JavaScript and Postgres write alike. */
