@@ -8,7 +8,7 @@ const MEGABYTE = 1024 * 1024;
 const LEAST_FREE = 128 * MEGABYTE;
 /** Saving resumes at a little more, so that it does not start and stop with every checkpoint. */
 export const ENOUGH_FREE = LEAST_FREE + 16 * MEGABYTE;
-/** Held back in a file, in case another program takes the rest. It is more than the WAL can grow by. */
+/** Held back in a file, in case another program takes the rest. It is more than the WAL grows by while users delete. */
 const RESERVE = 48 * MEGABYTE;
 const CHECK_MS = 200;
 

@@ -3,7 +3,7 @@
 import type { PGlite } from "@electric-sql/pglite";
 import type { Session } from "./session.js";
 import { INSTALL } from "./triggers.js";
-import { compactFiles, type Turns, vacuum } from "./vacuum.js";
+import { compactFiles, IS_GIN, type Turns, vacuum } from "./vacuum.js";
 import { WalMeter } from "./wal.js";
 
 /** How soon after a client's transaction the next round begins. With no transactions there are no rounds. */
@@ -12,13 +12,19 @@ const ROUND_DELAY_MS = 1_000;
 const REST_FACTOR = 10;
 /** Someone may be waiting for the space. */
 const LONGEST_REST_MS = 15_000;
+/**
+ * Each step of a VACUUM begins with the rows that clients have changed since the last. If those alone fill a step, it
+ * gets no further while they keep writing. So it is given up, and rests, after this many steps that followed a write.
+ */
+const MOST_STEPS_AFTER_WRITES = 16;
 /** For changes that are too small to cause a checkpoint by their size. */
 const CHECKPOINT_INTERVAL_MS = 60_000;
 
 /**
  * Autovacuum's rules with higher thresholds, because each command makes every client plan its statements anew. Its
  * counters are lost in a crash, so a table that has outgrown its last measured size counts as changed too.
- * TOAST tables have their own counters, and are vacuumed by themselves.
+ * TOAST tables have their own counters, and are vacuumed by themselves. A table with a GIN index is not vacuumed on a
+ * full disk: moving the index's pending entries cannot be done in steps, and may take more WAL than there is room for.
  */
 const dueCommands = (isFirstRound: boolean) => `
   select command, c.oid::regclass::text as name
@@ -28,15 +34,21 @@ const dueCommands = (isFirstRound: boolean) => `
       (1, 'analyze', c.relkind = 'r' and c.relnamespace <> 'pg_catalog'::regnamespace and (
         pg_stat_get_mod_since_analyze(c.oid) > 1000 + 0.5 * size
         or ${isFirstRound} and pg_relation_size(c.oid) / 8192 > 10 + 1.2 * c.relpages)),
-      (2, 'vacuum',
+      (2, 'vacuum', (
         pg_stat_get_dead_tuples(c.oid) > 2000 + 0.2 * size
         or pg_stat_get_ins_since_vacuum(c.oid) > 2000 + 0.5 * size
-        or age(c.relfrozenxid) > 200000000)
+        or age(c.relfrozenxid) > 200000000
+      ) and (
+        current_setting('intake.disk_full', true) is distinct from 'true'
+        or not exists (select from pg_index join pg_class on oid = indexrelid where indrelid = c.oid and ${IS_GIN})))
     ) as commands (rank, command, due)
   where c.relkind in ('r', 't') and due
   order by rank`;
 
 const DELETED_CHUNKS = "select pg_stat_get_tuples_deleted(to_regclass('intake.file_chunks'))::float8 as deleted";
+
+/** Only a transaction that writes is given an id. */
+const NEXT_TRANSACTION = "select pg_snapshot_xmax(pg_current_snapshot())::text as id";
 
 /** Vacuums, analyzes and checkpoints as clients' work calls for it. Returns a function that stops it. */
 export function maintain(session: Session, onProblem: (message: string) => void): () => void {
@@ -70,25 +82,28 @@ export function maintain(session: Session, onProblem: (message: string) => void)
     return (await takeTurn((pglite) => pglite.query<Row>(text)))?.rows ?? [];
   }
 
-  async function runInSteps(command: string, beforeEach?: string): Promise<void> {
+  async function runInSteps(command: string, beforeEach?: string): Promise<boolean> {
+    const nextTransactions = new Set<string | undefined>();
     async function step(pglite: PGlite) {
+      nextTransactions.add((await pglite.query<{ id: string }>(NEXT_TRANSACTION)).rows[0]?.id);
       if (beforeEach) await pglite.query(beforeEach);
       return meter?.runOneStep(command);
     }
-    let hasEnded: boolean | undefined = false;
-    while (hasEnded === false) hasEnded = await takeTurn(step);
+    while ((await takeTurn(step)) === false) if (nextTransactions.size > MOST_STEPS_AFTER_WRITES) return false;
+    return true;
   }
 
   const turns: Turns = { query, runInSteps };
 
-  /** False if that chore must still rest. */
-  async function unlessResting(name: string, chore: () => Promise<unknown>) {
+  /** False if that chore must still rest, or was given up. */
+  async function unlessResting(name: string, chore: () => Promise<boolean>): Promise<boolean> {
     if (performance.now() < (restUntil.get(name) ?? 0)) return false;
     const before = busyMs;
     // The table may have been dropped since it was listed.
-    await chore().catch((error) => error.code === "42P01" || Promise.reject(error));
-    restUntil.set(name, performance.now() + Math.min(REST_FACTOR * (busyMs - before), LONGEST_REST_MS));
-    return true;
+    const isDone = await chore().catch((error) => error.code === "42P01" || Promise.reject(error));
+    const restMs = REST_FACTOR * (busyMs - before);
+    restUntil.set(name, performance.now() + (isDone ? Math.min(restMs, LONGEST_REST_MS) : restMs));
+    return isDone;
   }
 
   /** False if something that is due must still rest. */

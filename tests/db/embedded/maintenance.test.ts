@@ -4,6 +4,7 @@ import { maintain } from "../../../db/embedded/maintenance.js";
 import { openPGlite } from "../../../db/embedded/open.js";
 import { Session } from "../../../db/embedded/session.js";
 import { INSTALL } from "../../../db/embedded/triggers.js";
+import { WalMeter } from "../../../db/embedded/wal.js";
 import { connect, start, temporaryFolder } from "./fixtures.js";
 
 const statsOf = async (sql, table) =>
@@ -100,6 +101,44 @@ test("VACUUM ends although the pending entries of a search index take more than 
     from generate_series(1, 6000) n, generate_series(1, 60) part group by n`.simple();
   await expect.poll(async () => (await statsOf(sql, "texts")).vacuums).toBe(1);
   expect(database.problems).toEqual([]);
+});
+
+test("a VACUUM that gets no further while a client writes gives way to other tables, and ends afterwards", async () => {
+  const pglite = await openPGlite(undefined, expect.unreachable);
+  const session = new Session(pglite);
+  const asClient = async (text) => (await session.borrow(() => pglite.exec(text))).at(-1).rows;
+  const vacuumed = async () => (await asClient("select from pg_stat_user_tables where vacuum_count > 0")).length;
+  await asClient(`
+    create table "day's busy" as select generate_series(1, 5000) as id;
+    create table quiet as table "day's busy";
+    delete from "day's busy" where id > 1; delete from quiet`);
+
+  const { runOneStep } = WalMeter.prototype;
+  const steps = vi.spyOn(WalMeter.prototype, "runOneStep").mockImplementation(async function (command) {
+    if (!/^vacuum.*busy/.test(command)) return runOneStep.call(this, command);
+    void asClient(`update "day's busy" set id = 1 where id = 1`);
+    return false;
+  });
+  onTestFinished(() => steps.mockRestore());
+  onTestFinished(maintain(session, expect.unreachable));
+  await expect.poll(() => steps.mock.calls.filter(([text]) => /^vacuum.*busy/.test(text)).length).toBeGreaterThan(20);
+  expect(await vacuumed()).toBe(1);
+  steps.mockRestore();
+  await expect.poll(vacuumed).toBe(2);
+});
+
+test("on a full disk, only a table with a search index waits for its VACUUM", async () => {
+  const sql = connect((await start()).url);
+  await sql`
+    set intake.disk_full = true;
+    create table texts as select array[n] as words from generate_series(1, 5000) n;
+    create index on texts using gin (words);
+    create table others as table texts;
+    delete from texts; delete from others`.simple();
+  await expect.poll(() => statsOf(sql, "others")).toMatchObject({ vacuums: 1 });
+  expect(await statsOf(sql, "texts")).toMatchObject({ vacuums: 0 });
+  await sql`set intake.disk_full = false; insert into others default values`.simple();
+  await expect.poll(() => statsOf(sql, "texts")).toMatchObject({ vacuums: 1 });
 });
 
 test("a table that grew just before a crash is analyzed after it", async () => {
