@@ -1,6 +1,7 @@
 import { afterAll, expect, test, vi } from "vitest";
 import { readWholeCard } from "../../../db/content/cards.js";
 import { connect, database, disconnect, migrate, startItem } from "../../../trigger/index.js";
+import { gatheredAnswers } from "../../../trigger/library/engine/dispatch.js";
 import { createTestDatabase } from "../../support/database.js";
 import { latch } from "../../support/site.js";
 import { work } from "./project/steps.js";
@@ -31,6 +32,24 @@ test("answers that come together are recorded together, each with its own step",
   const recordings = sent.mock.calls.filter(([, [request] = []]) => String(request?.value).includes("record_answers"));
   expect(recordings.length).toBeGreaterThan(0);
   expect(recordings.length).toBeLessThan(ids.length);
+});
+
+test("the check of a run that has ended waits for an answer that is on its way to the ledger", async () => {
+  const { released, release } = latch();
+  engine.triggerFault = () => released;
+  await start("late");
+  const sent = vi.spyOn(sql, "unsafe").mockClear();
+  const recorded = vi.fn();
+  // This takes the only connection.
+  await sql.begin(async (tx) => {
+    release();
+    await expect.poll(() => sent.mock.calls.length).toBeGreaterThan(0);
+    void gatheredAnswers().then(recorded);
+    await tx`select`;
+    expect(recorded).not.toHaveBeenCalled();
+  });
+  await expect.poll(() => recorded.mock.calls).toHaveLength(1);
+  expect(await sql`select state from intake.steps where item_id = 'late'`).toEqual([{ state: "queued" }]);
 });
 
 test("with no pooler in the way, a look-up by key is prepared once", async () => {

@@ -88,6 +88,8 @@ export async function ensureWakeUp(): Promise<void> {
 
 let gathering: { answers: Answer[]; recording: Promise<Reply<string[]>> } | undefined;
 let gatherUntil = 0;
+/** The recordings that are being gathered, or are on their way to the ledger. */
+const recordings = new Set<Promise<unknown>>();
 
 /**
  * Records answers that no caller is waiting for: at once if they come alone, and in a burst many with one call. A run
@@ -104,14 +106,16 @@ function recordWithOthers(answers: Answer[]): Promise<Reply<string[]>> {
     gatherUntil = performance.now() + GATHER_MS;
     return callLedger(recordAnswers, { answers: all });
   };
-  if (performance.now() >= gatherUntil) return record();
-  gathering = { answers: all, recording: sleep(Math.min(gatherUntil - performance.now(), GATHER_MS)).then(record) };
-  return gathering.recording;
+  const waitMs = Math.min(gatherUntil - performance.now(), GATHER_MS);
+  const recording = (waitMs > 0 ? sleep(waitMs).then(record) : record()).finally(() => recordings.delete(recording));
+  if (waitMs > 0) gathering = { answers: all, recording };
+  recordings.add(recording);
+  return recording;
 }
 
-/** Resolves once the answers that are being gathered have been recorded. Until then, the ledger may not know their runs. */
+/** Resolves once the answers that no caller waits for have been recorded. Until then, the ledger may not know their runs. */
 export async function gatheredAnswers(): Promise<void> {
-  await gathering?.recording.catch(() => {});
+  await Promise.allSettled(recordings);
 }
 
 /** Makes the engine's calls side by side, records its answers, and goes on while there is more and it takes any. */
