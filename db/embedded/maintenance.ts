@@ -47,7 +47,7 @@ const dueCommands = (isFirstRound: boolean) => `
 
 const DELETED_CHUNKS = "select pg_stat_get_tuples_deleted(to_regclass('intake.file_chunks'))::float8 as deleted";
 
-/** Only a transaction that writes is given an id. */
+/** Only a transaction that writes is given an id. So if this changes between two steps, a client has written. */
 const NEXT_TRANSACTION = "select pg_snapshot_xmax(pg_current_snapshot())::text as id";
 
 /** Vacuums, analyzes and checkpoints as clients' work calls for it. Returns a function that stops it. */
@@ -102,6 +102,7 @@ export function maintain(session: Session, onProblem: (message: string) => void)
     // The table may have been dropped since it was listed.
     const isDone = await chore().catch((error) => error.code === "42P01" || Promise.reject(error));
     const restMs = REST_FACTOR * (busyMs - before);
+    // One that was given up takes its whole rest, because it would only be given up again while the writes go on.
     restUntil.set(name, performance.now() + (isDone ? Math.min(restMs, LONGEST_REST_MS) : restMs));
     return isDone;
   }
